@@ -1,0 +1,17 @@
+# Language levels, warnings and the layout of the build tree, which mirrors an installed one.
+option(PENUMBRA_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${PENUMBRA_WERROR})
+add_compile_options(-Wall -Wextra)
+
+set(PENUMBRA_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
+set(PENUMBRA_LIB_DIR "${PROJECT_BINARY_DIR}/lib")
+set(PENUMBRA_INCLUDE_DIR "${PROJECT_BINARY_DIR}/include")

@@ -1,0 +1,22 @@
+find_package(GTest CONFIG REQUIRED)
+
+# Tests spend their time in the compiler, not in their own code.
+set(CMAKE_CXX_FLAGS_RELEASE "-O0")
+
+# More ranks than cores, on one host, over loopback alone. Other MPIs ignore these.
+set(PENUMBRA_MPI_TEST_ENVIRONMENT
+    OMPI_MCA_rmaps_base_oversubscribe=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    OMPI_MCA_oob_tcp_if_include=lo
+    OMPI_MCA_btl_tcp_if_include=lo
+    OMPI_ALLOW_RUN_AS_ROOT=1
+    OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    UCX_NET_DEVICES=lo)
+
+add_subdirectory(runtime)
+if(PENUMBRA_COMPILER)
+  add_subdirectory(frontend)
+  add_subdirectory(translator)
+  add_subdirectory(driver)
+  add_subdirectory(programs)
+endif()
