@@ -1,0 +1,28 @@
+# libxmprt. Each folder adds its sources with target_sources.
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI 3.0 REQUIRED COMPONENTS C GLOBAL)
+find_package(fmt CONFIG REQUIRED GLOBAL)
+find_package(nlohmann_json CONFIG REQUIRED GLOBAL)
+
+add_library(xmprt SHARED)
+set_target_properties(xmprt PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PENUMBRA_LIB_DIR}"
+                                       INSTALL_RPATH_USE_LINK_PATH ON)
+target_include_directories(xmprt PUBLIC "${PROJECT_SOURCE_DIR}" include)
+target_compile_definitions(xmprt PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_link_libraries(xmprt PUBLIC MPI::MPI_C fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+# Calls within the library are direct.
+target_compile_options(xmprt PRIVATE -fno-semantic-interposition -fno-plt)
+target_link_options(xmprt PRIVATE LINKER:-Bsymbolic-functions)
+
+foreach(folder IN ITEMS core collectives library startup mapping plan copy datatype gmove transform io
+                        memory shared onesided reflect report)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/include"
+     include/*.h)
+foreach(header IN LISTS public_headers)
+  configure_file("include/${header}" "${PENUMBRA_INCLUDE_DIR}/${header}" COPYONLY)
+endforeach()

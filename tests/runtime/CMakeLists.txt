@@ -1,0 +1,39 @@
+add_library(runtime_test_support STATIC support/Failures.cpp)
+target_link_libraries(runtime_test_support PUBLIC xmprt GTest::gtest)
+add_library(runtime_mpi_test_main OBJECT support/MpiTestMain.cpp)
+target_link_libraries(runtime_mpi_test_main PUBLIC runtime_test_support)
+
+# penumbra_add_runtime_test(NAME SOURCES...): a suite that needs no MPI launch.
+function(penumbra_add_runtime_test name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE runtime_test_support GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+# penumbra_add_mpi_run(NAME TARGET RANKS [ENVIRONMENT VAR=VALUE...] [ARGUMENTS ...])
+function(penumbra_add_mpi_run name target ranks)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "" "ENVIRONMENT;ARGUMENTS")
+  add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks}
+                                ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${target}> ${arg_ARGUMENTS})
+  set(environment ${PENUMBRA_MPI_TEST_ENVIRONMENT} XMP_TIMEOUT=120 ${arg_ENVIRONMENT})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300
+                                          PROCESSORS ${ranks})
+endfunction()
+
+# penumbra_add_mpi_test(NAME SOURCES ... RANKS ...): a suite that every rank runs with XMP started,
+# once for each rank count.
+function(penumbra_add_mpi_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;RANKS")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE runtime_mpi_test_main)
+  foreach(ranks IN LISTS arg_RANKS)
+    penumbra_add_mpi_run(${name}.np${ranks} ${name} ${ranks})
+  endforeach()
+endfunction()
+
+foreach(folder IN ITEMS core collectives library startup mapping plan copy datatype gmove transform io
+                        memory shared onesided reflect report)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,0 +1,3 @@
+target_sources(xmprt PRIVATE
+  Environment.cpp
+  NodeSet.cpp)

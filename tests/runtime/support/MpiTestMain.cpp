@@ -1,0 +1,42 @@
+// Runs a suite on every rank, with XMP started. Rank 0 prints as usual; the others print failures.
+#include "runtime/core/Lifetime.h"
+#include "runtime/core/World.h"
+#include "xmprt.h"
+
+#include <gtest/gtest.h>
+#include <iostream>
+
+namespace runtime = penumbra::runtime;
+
+namespace {
+
+class FailurePrinter : public testing::EmptyTestEventListener {
+public:
+  explicit FailurePrinter(int rank) : rank(rank) {}
+
+  void OnTestPartResult(const testing::TestPartResult &result) override {
+    if (result.failed())
+      std::cerr << "[rank " << rank << "] " << result;
+  }
+
+private:
+  int rank;
+};
+
+} // namespace
+
+int main(int argc, char **argv) {
+  xmprt_register_v1(nullptr, XMPRT_NEEDS_HALOS | XMPRT_NEEDS_REMOTE);
+  runtime::startMpi(&argc, &argv, MPI_THREAD_SERIALIZED);
+  runtime::start(MPI_COMM_WORLD);
+  testing::InitGoogleTest(&argc, argv);
+  if (const int rank = runtime::world().rank; rank != 0) {
+    testing::TestEventListeners &listeners = testing::UnitTest::GetInstance()->listeners();
+    delete listeners.Release(listeners.default_result_printer());
+    listeners.Append(new FailurePrinter(rank));
+  }
+  const int status = RUN_ALL_TESTS();
+  runtime::stop();
+  MPI_Finalize();
+  return status;
+}
