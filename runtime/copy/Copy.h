@@ -1,5 +1,5 @@
-// The strided-copy engine. A Copy is compiled once from regions: loops are merged and ordered, and a
-// kernel is chosen for each nest. Running it binds two addresses and allocates nothing.
+// The strided-copy engine. A Copy is compiled once from regions: loops are merged and ordered, and
+// a kernel is chosen for each nest. Running it binds two addresses and allocates nothing.
 //
 // Whatever moves array elements in memory does it through this class, and so need not know where
 // that memory lives. No element may be both read and written by one Copy.

@@ -1,4 +1,5 @@
-// The compiled form of one piece of a Copy. Internal to the copy engine; all distances are in bytes.
+// The compiled form of one piece of a Copy. Internal to the copy engine; all distances are in
+// bytes.
 #pragma once
 
 #include "runtime/mapping/Index.h"
@@ -13,8 +14,8 @@ struct Sweep {
   Index targetStride = 0, sourceStride = 0;
 };
 
-/// What one call of a kernel handles: rows x columns cells. A cell is a contiguous run of bytes when
-/// assigning, and one element otherwise.
+/// What one call of a kernel handles: rows x columns cells. A cell is a contiguous run of bytes
+/// when assigning, and one element otherwise.
 struct Tile {
   Sweep rows, columns;
   Index cellBytes = 0;

@@ -1,7 +1,7 @@
 // The vocabulary of all index arithmetic: 64-bit indices, intervals, and checked sizes.
 #pragma once
 
-#include "runtime/include/xmprt/descriptors.h"
+#include "xmprt/descriptors.h"
 
 #include <algorithm>
 #include <array>
@@ -55,8 +55,7 @@ struct Triplet {
   Index last() const { return (*this)[count - 1]; }
   /// The smallest interval that holds every index.
   Interval hull() const {
-    return count <= 0 ? Interval{}
-                      : Interval{std::min(first, last()), std::max(first, last()) + 1};
+    return count <= 0 ? Interval{} : Interval{std::min(first, last()), std::max(first, last()) + 1};
   }
   /// The k whose index lies in `interval`.
   Interval ordinalsIn(Interval interval) const;

@@ -25,6 +25,8 @@ struct NodeGrid {
   int size() const;
   PerDimension<int> coordinatesOf(int node) const;
   int nodeAt(const PerDimension<int> &coordinates) const;
+  /// The nodes at every combination of the listed coordinates, in row-major order.
+  std::vector<int> nodesAt(const PerDimension<std::vector<int>> &coordinates) const;
   /// By how much the node number grows with one step along `axis`.
   int stride(int axis) const;
 };
@@ -72,6 +74,7 @@ struct Replication {
   Distribution distribution;
 
   bool holdsCopy(int coordinate) const { return !distribution.owned(coordinate).empty(); }
+  std::vector<int> holders() const;
   bool operator==(const Replication &other) const {
     return nodeAxis == other.nodeAxis && distribution == other.distribution;
   }
@@ -99,8 +102,8 @@ public:
   /// cyclic dimension, or the size of the array or of a local section overflows.
   Layout(const NodeGrid &grid, const std::vector<Distribution> &templateAxes,
          const std::vector<Alignment> &alignments);
-  /// Of a plain C array: one node that has everything.
-  static Layout undistributed(const std::vector<Index> &extents);
+  /// Of a plain C array, of which each of `nodeCount` nodes has its own copy.
+  static Layout replicated(const std::vector<Index> &extents, int nodeCount);
 
   const NodeGrid &grid() const { return record_->grid; }
   int rank() const { return static_cast<int>(record_->dimensions.size()); }

@@ -37,7 +37,8 @@ struct Region {
   }
 };
 
-/// Two regions whose loops have equal counts: the k-th element of one goes to the k-th of the other.
+/// Two regions whose loops have equal counts: the k-th element of one goes to the k-th of the
+/// other.
 struct Piece {
   Region source, target;
 

@@ -11,7 +11,8 @@ namespace penumbra::runtime {
 ///        anchor      anchor + period
 ///          |  [###.....######.....######.....##)      width 6, period 11
 ///
-/// The hull is tight: it begins and ends with a member. A set without gaps has width == period == 1.
+/// The hull is tight: it begins and ends with a member. A set without gaps has width == period
+/// == 1.
 class Stripes {
 public:
   Stripes() = default;

@@ -32,8 +32,7 @@ enum class Corners : unsigned char {
 /// What a directive without `width` updates.
 HaloWidths declaredWidths(const Layout &layout);
 
-/// Throws MappingError if the array has no shadow, or a width is negative, exceeds the shadow, or is
-/// periodic on a full shadow.
+/// Throws MappingError if a width is negative, exceeds the shadow, or is periodic on a full shadow.
 void checkWidths(const Layout &layout, const HaloWidths &widths);
 
 /// Unless corners are skipped, a face includes the sender's shadow cells in every dimension whose

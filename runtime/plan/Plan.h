@@ -1,7 +1,7 @@
 // The planner's result: which elements one node exchanges with which others, as plain values.
 //
-// The two ends of a transfer compute equal `pieces` without talking to each other. So a message needs
-// no header, and either end may copy directly between the two storages.
+// The two ends of a transfer compute equal `pieces` without talking to each other. So a message
+// needs no header, and either end may copy directly between the two storages.
 #pragma once
 
 #include "runtime/mapping/Region.h"

@@ -1,0 +1,1 @@
+target_sources(xmprt PRIVATE ArithmeticKernels.cpp AssignKernels.cpp Copy.cpp Nest.cpp)
