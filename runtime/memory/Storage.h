@@ -47,10 +47,11 @@ struct Slab {
   std::size_t bytes = 0;
 };
 
-/// Has a null base if `pointer` is in none. Takes no lock.
-Slab slabContaining(const void *pointer) noexcept;
+/// The slab around `pointer`, with a null base if there is none. Its pages are never given back to
+/// the system afterwards, since a network card may hold on to them. Takes no lock.
+Slab pinSlabAround(const void *pointer) noexcept;
 
-/// Calls `observer` for every slab, present and future.
-void observeSlabs(void (*observer)(Slab));
+/// Gives the released blocks that are being kept back to the system.
+void trimStorage();
 
 } // namespace penumbra::runtime

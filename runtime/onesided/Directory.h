@@ -8,13 +8,12 @@
 
 namespace penumbra::runtime {
 
-/// Collective over `world`, after startOneSided, for programs that access arrays remotely. Makes
-/// all storage, present and future, reachable.
+/// Collective over `world`, after startOneSided, for programs that access arrays remotely.
 void startDirectory(MPI_Comm world);
 void stopDirectory();
 
-/// Makes `data` the meaning of `key` on this rank, hiding any earlier meaning until it is withdrawn.
-/// Both do nothing unless the directory was started.
+/// Makes `data` the meaning of `key` on this rank, hiding any earlier meaning until it is
+/// withdrawn. Both do nothing unless the directory was started.
 void publishStorage(std::uint64_t key, const void *data);
 void withdrawStorage(std::uint64_t key, const void *data);
 

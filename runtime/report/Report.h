@@ -1,14 +1,19 @@
 // XMP_REPORT: what each directive ran and what it cost, as a table on stderr or as a JSON file.
 #pragma once
 
+#include "runtime/report/HaloRecord.h"
+
 #include <mpi.h>
 
 namespace penumbra::runtime {
 
-/// Reads XMP_REPORT, and fails if it is neither 0, 1 nor a file that rank 0 can write.
+/// Collective. Reads XMP_REPORT on rank 0, and fails unless it is 0, 1 or a writable FILE.json.
 void startReport(MPI_Comm world);
 
 bool reportWanted();
+
+/// Enters what one directive did on this rank.
+void addToReport(HaloRecord record);
 
 /// Collective over the communicator given to startReport. Does nothing unless a report is wanted.
 void finishReport();

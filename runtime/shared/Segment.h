@@ -26,17 +26,17 @@ constexpr std::uint64_t slabSpan(int slab) { return std::uint64_t{1} << (firstSl
 constexpr int slabOf(std::uint64_t offset) { return 63 - __builtin_clzll(offset) - firstSlabShift; }
 
 /// Where this process sees `offset` of the segment of `rank`, which must be on this host. Null if
-/// it cannot be mapped. The address stays valid until the process ends.
+/// it cannot be mapped. The address stays valid until stopHost.
 std::byte *peerAddress(int rank, SharedOffset offset);
 
-/// Stops counting the pages of peers towards this process's resident size, until next touched.
+/// Stops counting the pages of peers towards the resident size of this process, until next touched.
 void forgetPeerPages();
 
 /// Maps one slab at an address fit for huge pages: of the file `descriptor`, or private memory if
-/// that is negative. Null on failure.
+/// that is negative. Null on failure. Reserves addresses only, no memory.
 std::byte *mapSlab(int descriptor, int slab);
 
-/// The file behind this rank's segment; negative unless hostSharesMemory().
+/// The file behind the segment of this rank; negative if it has none.
 int ownSegment();
 
 } // namespace penumbra::runtime

@@ -1,0 +1,1 @@
+target_sources(xmprt PRIVATE Arena.cpp FreeRanges.cpp Storage.cpp)

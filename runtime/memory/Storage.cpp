@@ -1,0 +1,217 @@
+#include "runtime/memory/Storage.h"
+
+#include "runtime/memory/Arena.h"
+#include "runtime/memory/SharedBlock.h"
+#include "runtime/shared/Host.h"
+
+#include <sys/sysinfo.h>
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+#include <vector>
+
+namespace penumbra::runtime {
+namespace {
+
+constexpr std::size_t cacheLine = 64;
+constexpr std::size_t mebibyte = std::size_t{1} << 20;
+
+// Shared pages are claimed at once rather than on first touch, and the larger an array, the less of
+// it is halo. Without huge pages the loops lose more than direct copies save much sooner.
+constexpr std::size_t largestSharedArray = 256 * mebibyte;
+constexpr std::size_t largestSharedArrayInSmallPages = 16 * mebibyte;
+
+constexpr std::size_t mostSpareBlocks = 32;
+constexpr std::size_t mostSpareBytes = 256 * mebibyte;
+
+SlabTable privateSlabs, sharedSlabs;
+
+struct Block : Storage {
+  Arena *arena = nullptr;
+  std::byte *pages = nullptr;
+  std::size_t span = 0;
+  std::size_t alignment = 0;
+  bool live = false;
+};
+
+std::size_t roundUp(std::size_t bytes, std::size_t unit) {
+  return (bytes + unit - 1) / unit * unit;
+}
+
+/// Slabs reserve no memory, so this stands in for the check that malloc gets from the kernel.
+bool exceedsMachine(std::size_t bytes) {
+  struct sysinfo machine{};
+  return sysinfo(&machine) == 0 && bytes / machine.mem_unit > machine.totalram + machine.totalswap;
+}
+
+class Heap {
+public:
+  std::mutex mutex;
+  Arena privateArena{Arena::Backing::Private, privateSlabs};
+  Arena sharedArena{Arena::Backing::Segment, sharedSlabs};
+  bool sharesArrays = false;
+
+  Block *reuse(const Arena &arena, std::size_t bytes, std::size_t alignment);
+  Block *create(Arena &arena, std::size_t bytes, std::size_t alignment);
+  void release(Block &block);
+  Block *find(const void *pointer);
+  void trimTo(std::size_t count, std::size_t bytes);
+
+private:
+  std::size_t nextStagger(std::size_t alignment);
+
+  std::map<const std::byte *, Block> blocks; // live and spare, by their data
+  std::vector<Block *> spares;               // oldest first
+  std::size_t spareBytes = 0;
+  std::size_t staggered = 0;
+};
+
+// Never destroyed: arrays outlive main.
+Heap &heap() {
+  static auto *const state = new Heap;
+  return *state;
+}
+
+Block *Heap::reuse(const Arena &arena, std::size_t bytes, std::size_t alignment) {
+  const auto spare = std::find_if(spares.rbegin(), spares.rend(), [&](const Block *block) {
+    return block->arena == &arena && block->bytes == bytes && block->alignment == alignment;
+  });
+  if (spare == spares.rend())
+    return nullptr;
+  Block *block = *spare;
+  spares.erase(std::next(spare).base());
+  spareBytes -= block->span;
+  block->owner = nullptr;
+  block->live = true;
+  return block;
+}
+
+// Steps through all 64 lines of a 4 KiB page, with successive blocks far apart.
+std::size_t Heap::nextStagger(std::size_t alignment) {
+  constexpr std::size_t step = 23, lines = 64;
+  return staggered++ * step % lines * cacheLine / alignment * alignment;
+}
+
+Block *Heap::create(Arena &arena, std::size_t bytes, std::size_t alignment) {
+  if (exceedsMachine(bytes))
+    return nullptr;
+  // A program whose sizes have changed should not hold the old ones as well.
+  if (bytes >= mebibyte)
+    trimTo(mostSpareBlocks, spareBytes - std::min(spareBytes, bytes));
+  const std::size_t stagger = nextStagger(alignment);
+  const std::size_t slack = alignment > pageSize() ? alignment : stagger;
+  const std::size_t span = roundUp(slack + std::max<std::size_t>(bytes, 1), pageSize());
+  std::byte *pages = arena.take(span);
+  if (!pages)
+    return nullptr;
+  std::byte *data = pages + stagger + -reinterpret_cast<std::uintptr_t>(pages) % alignment;
+  Block &block = blocks[data];
+  block = {{data, bytes, sharedOffsetOf(data), nullptr}, &arena, pages, span, alignment, true};
+  return &block;
+}
+
+void Heap::release(Block &block) {
+  block.live = false;
+  spares.push_back(&block);
+  spareBytes += block.span;
+  trimTo(mostSpareBlocks, mostSpareBytes);
+}
+
+void Heap::trimTo(std::size_t count, std::size_t bytes) {
+  while (spares.size() > count || spareBytes > bytes) {
+    const Block *oldest = spares.front();
+    spares.erase(spares.begin());
+    spareBytes -= oldest->span;
+    oldest->arena->give(oldest->pages, oldest->span);
+    blocks.erase(blocks.find(oldest->data));
+  }
+}
+
+Block *Heap::find(const void *pointer) {
+  const auto *address = static_cast<const std::byte *>(pointer);
+  const auto after = blocks.upper_bound(address);
+  if (after == blocks.begin())
+    return nullptr;
+  Block &block = std::prev(after)->second;
+  return block.live && address < block.data + std::max<std::size_t>(block.bytes, 1) ? &block
+                                                                                    : nullptr;
+}
+
+Block *allocateIn(Arena &arena, std::size_t bytes, std::size_t alignment, Fill fill) {
+  Block *block = heap().reuse(arena, bytes, alignment);
+  if (!block)
+    return heap().create(arena, bytes, alignment);
+  if (fill == Fill::Zero)
+    std::memset(block->data, 0, bytes);
+  return block;
+}
+
+bool belongsInSegment(std::size_t bytes) {
+  const bool smallPages = heap().sharedArena.lacksHugePages();
+  return heap().sharesArrays &&
+         bytes <= (smallPages ? largestSharedArrayInSmallPages : largestSharedArray);
+}
+
+} // namespace
+
+void shareStorageWithHost() {
+  const std::lock_guard lock(heap().mutex);
+  heap().sharesArrays = hostSharesMemory() && hostRanks().size() > 1;
+}
+
+Storage *allocateStorage(std::size_t bytes, std::size_t alignment, Fill fill) {
+  alignment = std::max(alignment, cacheLine);
+  const std::lock_guard lock(heap().mutex);
+  Block *block =
+      belongsInSegment(bytes) ? allocateIn(heap().sharedArena, bytes, alignment, fill) : nullptr;
+  return block ? block : allocateIn(heap().privateArena, bytes, alignment, fill);
+}
+
+SharedBlock allocateSharedBlock(std::size_t bytes) {
+  const std::lock_guard lock(heap().mutex);
+  return SharedBlock(
+      hostSharesMemory() ? allocateIn(heap().sharedArena, bytes, cacheLine, Fill::Zero) : nullptr);
+}
+
+SharedBlock allocatePrivateBlock(std::size_t bytes) {
+  const std::lock_guard lock(heap().mutex);
+  return SharedBlock(allocateIn(heap().privateArena, bytes, cacheLine, Fill::Zero));
+}
+
+void releaseStorage(Storage *storage) {
+  const std::lock_guard lock(heap().mutex);
+  if (storage)
+    heap().release(*static_cast<Block *>(storage));
+}
+
+void trimStorage() {
+  const std::lock_guard lock(heap().mutex);
+  heap().trimTo(0, 0);
+}
+
+Storage *findStorage(const void *pointer) {
+  if (!isStorageAddress(pointer))
+    return nullptr;
+  const std::lock_guard lock(heap().mutex);
+  return heap().find(pointer);
+}
+
+bool isStorageAddress(const void *pointer) noexcept {
+  return sharedSlabs.offsetOf(pointer) != 0 || privateSlabs.offsetOf(pointer) != 0;
+}
+
+SharedOffset sharedOffsetOf(const void *pointer) noexcept { return sharedSlabs.offsetOf(pointer); }
+
+Slab pinSlabAround(const void *pointer) noexcept {
+  for (SlabTable *slabs : {&sharedSlabs, &privateSlabs})
+    if (const std::uint64_t offset = slabs->offsetOf(pointer)) {
+      const int slab = slabOf(offset);
+      if (!slabs->isPinned(slab))
+        slabs->pin(slab);
+      return {slabs->addressOf(slabSpan(slab)), slabSpan(slab)};
+    }
+  return {};
+}
+
+} // namespace penumbra::runtime

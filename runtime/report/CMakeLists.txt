@@ -1,0 +1,1 @@
+target_sources(xmprt PRIVATE HaloRecord.cpp Report.cpp ReportJson.cpp ReportTable.cpp)

@@ -1,0 +1,124 @@
+#include "runtime/report/Report.h"
+
+#include "runtime/core/Environment.h"
+#include "runtime/core/Mpi.h"
+#include "runtime/core/World.h"
+#include "runtime/report/ReportText.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+namespace penumbra::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Report {
+  Communicator communicator;
+  fs::path file; // absolute, since the program may change directory; empty for the table
+  HaloRecords records;
+};
+
+Report *report = nullptr;
+
+fs::path writableJsonFile(const std::string &name) {
+  if (fs::path(name).extension() != ".json")
+    fail(nullptr, "XMP_REPORT is '{}'; the choices are 0, 1 and FILE.json", name);
+  std::error_code error;
+  fs::path file = fs::absolute(name, error);
+  if (!error && fs::is_directory(fs::status(file, error)))
+    fail(nullptr, "XMP_REPORT: cannot write '{}': it is a directory", name);
+  if (access(file.parent_path().c_str(), W_OK) != 0)
+    fail(nullptr, "XMP_REPORT: cannot write '{}': {}", name, std::strerror(errno));
+  return file;
+}
+
+/// Leaves the whole file or none.
+void writeFile(const fs::path &file, const std::string &text) {
+  const fs::path draft = fmt::format("{}.{}", file.string(), getpid());
+  std::ofstream stream(draft);
+  stream << text;
+  stream.close();
+  if (stream && std::rename(draft.c_str(), file.c_str()) == 0)
+    return;
+  const int cause = errno;
+  std::remove(draft.c_str());
+  fail(nullptr, "XMP_REPORT: cannot write '{}': {}", file.string(), std::strerror(cause));
+}
+
+HaloRecords receiveRecords(int rank, MPI_Comm communicator) {
+  MPI_Status status;
+  MPI_Probe(rank, 0, communicator, &status);
+  int length = 0;
+  MPI_Get_count(&status, MPI_CHAR, &length);
+  std::string text(length, '\0');
+  MPI_Recv(text.data(), length, MPI_CHAR, rank, 0, communicator, MPI_STATUS_IGNORE);
+  return decodeRecords(text);
+}
+
+/// Merges along a binomial tree, so that no rank holds more than two lists. Complete on rank 0.
+HaloRecords mergeOverRanks(HaloRecords records, MPI_Comm communicator) {
+  const int rank = world().rank;
+  for (int distance = 1; distance < world().size; distance *= 2) {
+    if ((rank & distance) != 0) {
+      const std::string text = encodeRecords(records);
+      MPI_Send(text.data(), static_cast<int>(text.size()), MPI_CHAR, rank - distance, 0,
+               communicator);
+      break;
+    }
+    if (rank + distance < world().size) {
+      const HaloRecords more = receiveRecords(rank + distance, communicator);
+      records.insert(records.end(), more.begin(), more.end());
+      records = mergedByDirective(std::move(records), &HaloRecord::addRank);
+    }
+  }
+  return records;
+}
+
+} // namespace
+
+void startReport(MPI_Comm world) {
+  int rank = 0;
+  MPI_Comm_rank(world, &rank);
+  // Launchers need not pass the variable to every host.
+  const std::string setting = rank == 0 ? textSetting("XMP_REPORT").value_or("0") : "0";
+  const fs::path file = setting == "0" || setting == "1" ? fs::path() : writableJsonFile(setting);
+  int wanted = setting == "0" ? 0 : 1;
+  MPI_Bcast(&wanted, 1, MPI_INT, 0, world);
+  if (wanted == 0)
+    return;
+  report = new Report{{}, file, {}};
+  MPI_Comm_dup(world, report->communicator.out());
+}
+
+bool reportWanted() { return report != nullptr; }
+
+void addToReport(HaloRecord record) {
+  if (report)
+    report->records.push_back(std::move(record));
+}
+
+void finishReport() {
+  const std::unique_ptr<Report> finished(std::exchange(report, nullptr));
+  if (!finished)
+    return;
+  // A directive in a header is one site in each file that includes it.
+  HaloRecords own = mergedByDirective(std::move(finished->records), &HaloRecord::addSchedule);
+  // Only text that has been through the encoding compares equal to that of other ranks.
+  own = decodeRecords(encodeRecords(own));
+  const RunSummary run{world().size, world().hostCount,
+                       mergeOverRanks(std::move(own), finished->communicator)};
+  if (world().rank != 0)
+    return;
+  if (finished->file.empty())
+    std::fputs(reportAsTable(run).c_str(), stderr);
+  else
+    writeFile(finished->file, reportAsJson(run));
+}
+
+} // namespace penumbra::runtime

@@ -1,0 +1,64 @@
+#include "runtime/report/ReportText.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace penumbra::runtime {
+namespace {
+
+constexpr double microsecondsPerSecond = 1e6;
+
+std::string placeOf(const HaloRecord &record) {
+  return fmt::format("{}:{}", record.file, record.line);
+}
+
+std::string methodsOf(const HaloRecord &record) {
+  const bool mixed =
+      !record.methodBetweenHosts.empty() && record.methodBetweenHosts != record.method;
+  return mixed ? record.method + '+' + record.methodBetweenHosts : record.method;
+}
+
+std::string trialsOf(const HaloRecord &record) {
+  std::string text;
+  for (const TrialRecord &trial : record.tried) {
+    text += text.empty() ? "" : ", ";
+    text += trial.seconds > 0
+                ? fmt::format("{} {:.2f} us", trial.name, trial.seconds * microsecondsPerSecond)
+                : trial.name;
+  }
+  return text;
+}
+
+std::string detailsOf(const HaloRecord &record) {
+  std::string text = fmt::format("    {} ({})\n", record.directive, record.arrays);
+  if (!record.tried.empty())
+    text += fmt::format("    tried: {}{}\n", trialsOf(record),
+                        record.tuning == "unfinished" ? " (too few calls to finish)" : "");
+  return text + fmt::format("    pin with: {}\n", record.setting);
+}
+
+} // namespace
+
+std::string reportAsTable(const RunSummary &run) {
+  std::string text = fmt::format("XMP report: {} rank{} on {} host{}\n", run.ranks,
+                                 run.ranks == 1 ? "" : "s", run.hosts, run.hosts == 1 ? "" : "s");
+  if (run.halos.empty())
+    return text + "No reflect or reduce_shadow ran.\n";
+  const std::string heading = "directive";
+  std::size_t width = heading.size();
+  for (const HaloRecord &record : run.halos)
+    width = std::max(width, placeOf(record).size());
+  const auto addRow = [&](const std::string &place, const auto &...cells) {
+    text += fmt::format("{:<{}}", place, width);
+    text += fmt::format("  {:<15} {:>9} {:>10} {:>14} {:>14} {:>7} {:>10}\n", cells...);
+  };
+  addRow(heading, "method", "calls", "messages", "bytes", "between hosts", "threads", "seconds");
+  for (const HaloRecord &record : run.halos) {
+    addRow(placeOf(record), methodsOf(record), record.calls, record.messages, record.bytes,
+           record.bytesBetweenHosts, record.threads, fmt::format("{:.6f}", record.seconds));
+    text += detailsOf(record);
+  }
+  return text;
+}
+
+} // namespace penumbra::runtime
