@@ -3,6 +3,7 @@
 #include "runtime/mapping/Ordinals.h"
 
 #include <fmt/core.h>
+#include <numeric>
 
 namespace penumbra::runtime {
 namespace {
@@ -107,7 +108,12 @@ std::vector<int> Distribution::owners(Triplet indices) const {
     return result;
   indices = ascending(indices);
 
-  if (kind_ == Kind::Cyclic && indices.count >= nodeCount_) {
+  if (kind_ == Kind::Cyclic) { // the owners repeat after one period
+    const Index period = width_ * nodeCount_;
+    indices.count = std::min(indices.count, period / std::gcd(indices.step, period));
+  }
+  if (kind_ == Kind::Cyclic && indices.count >= nodeCount_ &&
+      indices.hull().size() / width_ >= nodeCount_) {
     for (int coordinate = 0; coordinate < nodeCount_; ++coordinate)
       if (ownsAny(coordinate, indices))
         result.push_back(coordinate);

@@ -59,12 +59,14 @@ std::size_t hashOf(const std::vector<Dimension> &dimensions,
 }
 
 xmprt_dimension describeDimension(const Dimension &dimension, const Stripes &stored, Index stride) {
-  xmprt_dimension result{dimension.extent, stored.hull().begin, stride, 0, 1, 1};
   const Distribution &distribution = dimension.distribution;
-  if (distribution.kind() == Distribution::Kind::Cyclic && !dimension.shadow.full) {
-    result.shift = dimension.offset - distribution.bounds().begin;
-    result.width = distribution.width();
-    result.period = distribution.width() * distribution.nodeCount();
+  const Index shift = dimension.offset - distribution.bounds().begin;
+  xmprt_dimension result{dimension.extent, stored.hull().begin, stride, shift, 1, 1};
+  if (distribution.kind() != Distribution::Kind::Cyclic)
+    return result;
+  result.width = distribution.width();
+  result.period = distribution.width() * distribution.nodeCount();
+  if (!dimension.shadow.full) {
     const Index x = stored.hull().begin + result.shift;
     result.first = x / result.period * result.width + x % result.width;
   }
@@ -179,6 +181,23 @@ Layout::Layout(const NodeGrid &grid, const std::vector<Distribution> &templateAx
   record_ = intern(std::move(record));
 }
 
+Layout Layout::companion(const std::vector<Alignment> &alignments) const {
+  std::vector<Distribution> templateAxes(grid().rank);
+  for (const Dimension &along : dimensions())
+    if (along.nodeAxis != noAxis)
+      templateAxes[along.nodeAxis] = along.distribution;
+  for (const Replication &along : replications())
+    templateAxes[along.nodeAxis] = along.distribution;
+  return {grid(), templateAxes, alignments};
+}
+
+Layout Layout::withoutShadow() const {
+  std::vector<Alignment> alignments;
+  for (const Dimension &along : dimensions())
+    alignments.push_back(along.alignment());
+  return companion(alignments);
+}
+
 Layout Layout::replicated(const std::vector<Index> &extents, int nodeCount) {
   std::vector<Alignment> alignments;
   alignments.reserve(extents.size());
@@ -220,6 +239,13 @@ std::shared_ptr<const Layout::Record> Layout::intern(Record record) {
   return shared;
 }
 
+std::vector<Index> Layout::extents() const {
+  std::vector<Index> result;
+  for (const Dimension &dimension : dimensions())
+    result.push_back(dimension.extent);
+  return result;
+}
+
 Index Layout::globalSize() const {
   Index size = 1;
   for (const Dimension &dimension : dimensions())
@@ -245,7 +271,7 @@ LocalSection Layout::sectionOf(int node) const {
   LocalSection section;
   section.rank = rank();
   section.coordinates.fill(outside);
-  if (!holdsCopy(node))
+  if (node == outside)
     return section;
 
   const PerDimension<int> coordinates = grid().coordinatesOf(node);

@@ -63,12 +63,15 @@ struct Dimension {
   /// An empty block has no numeric shadow.
   Stripes stored(int coordinate) const;
   std::vector<int> owners(Triplet indices) const;
+  /// For Layout::companion: a dimension that is mapped like this one, without a shadow.
+  Alignment alignment() const { return {extent, nodeAxis, offset, {}}; }
 
   bool operator==(const Dimension &other) const;
 };
 
-/// A node dimension along which the array is replicated: every node there that owns any part of the
-/// template dimension has a copy.
+/// A node dimension along which the array is replicated. The nodes there that own any part of the
+/// template dimension hold a copy. The others have a spare one, since `loop on t[i][*]` runs on
+/// them too: it is stored and updated like the rest, but never read on behalf of another node.
 struct Replication {
   int nodeAxis = noAxis;
   Distribution distribution;
@@ -104,16 +107,20 @@ public:
          const std::vector<Alignment> &alignments);
   /// Of a plain C array, of which each of `nodeCount` nodes has its own copy.
   static Layout replicated(const std::vector<Index> &extents, int nodeCount);
+  /// Of another array on the same template. Here `templateAxis` names a dimension of the grid.
+  Layout companion(const std::vector<Alignment> &alignments) const;
+  Layout withoutShadow() const;
 
   const NodeGrid &grid() const { return record_->grid; }
   int rank() const { return static_cast<int>(record_->dimensions.size()); }
   const std::vector<Dimension> &dimensions() const { return record_->dimensions; }
   const Dimension &dimension(int d) const { return record_->dimensions[d]; }
   const std::vector<Replication> &replications() const { return record_->replications; }
+  std::vector<Index> extents() const;
   Index globalSize() const;
   bool hasShadow() const;
 
-  /// Whether `node` is in the node array and, along every replicated dimension, has a copy.
+  /// Whether `node` is in the node array and its copy is not a spare one.
   bool holdsCopy(int node) const;
   LocalSection sectionOf(int node) const;
   /// Fills `origin` and `dimensions`, which generated code reads.
@@ -121,7 +128,7 @@ public:
 
   /// The lowest-numbered node that owns the element.
   int firstOwner(const PerDimension<Index> &indices) const;
-  /// Every node that owns any element, replicas included, ascending.
+  /// Every node that owns any element, replicas included but not spare ones, ascending.
   std::vector<int> owners() const;
   /// Likewise for a section, given by one triplet per dimension.
   std::vector<int> owners(const std::vector<Triplet> &section) const;

@@ -35,6 +35,24 @@ Interval Ordinals::firstRunIn(Interval window) const {
   return {};
 }
 
+std::vector<Interval> Ordinals::runsIn(Interval window) const {
+  std::vector<Interval> runs;
+  for (Interval run = firstRunIn(window); !run.empty(); run = firstRunIn({run.end, window.end}))
+    runs.push_back(run);
+  return runs;
+}
+
+Index Ordinals::countBelow(Index k) const {
+  const auto countInFirst = [this](Index length) {
+    Index count = 0;
+    for (const Interval run : runsIn({range_.begin, range_.begin + length}))
+      count += run.size();
+    return count;
+  };
+  const Index length = range_.clippedTo({0, k}).size();
+  return length / period_ * countInFirst(period_) + countInFirst(length % period_);
+}
+
 bool Ordinals::continuesRun(Index k) const {
   return Interval{0, stripes_.width()}.contains(phaseOf(k) - drift_);
 }

@@ -4,6 +4,8 @@
 
 #include "runtime/mapping/Stripes.h"
 
+#include <vector>
+
 namespace penumbra::runtime {
 
 /// The k for which `stripes` contains `indices[k]`.
@@ -21,6 +23,11 @@ public:
 
   /// The first run within `window`, clipped to it; empty if there is none.
   Interval firstRunIn(Interval window) const;
+  /// All of them, which takes time for each.
+  std::vector<Interval> runsIn(Interval window) const;
+  /// How many members are less than k.
+  Index countBelow(Index k) const;
+  Index size() const { return countBelow(range_.end); }
   /// Whether the member k continues a run, were the range unbounded.
   bool continuesRun(Index k) const;
 

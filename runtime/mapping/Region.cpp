@@ -15,6 +15,17 @@ std::vector<Region> sideOf(const Pieces &pieces, Region Piece::*side) {
   return regions;
 }
 
+void visitRuns(const std::vector<Loop> &loops, std::size_t level, Index offset,
+               const std::function<void(Interval)> &visit) {
+  if (level == loops.size())
+    visit({offset, offset + 1});
+  else if (level + 1 == loops.size() && loops[level].stride == 1)
+    visit({offset, offset + loops[level].count});
+  else
+    for (Index i = 0; i < loops[level].count; ++i)
+      visitRuns(loops, level + 1, offset + i * loops[level].stride, visit);
+}
+
 } // namespace
 
 Index Region::size() const {
@@ -53,6 +64,10 @@ Region Region::packedAt(Index start) const {
     stride *= loop->count;
   }
   return result;
+}
+
+void forEachRun(const Region &region, const std::function<void(Interval)> &visit) {
+  visitRuns(region.merged().loops, 0, region.offset, visit);
 }
 
 Piece Piece::merged() const {

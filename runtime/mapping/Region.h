@@ -4,6 +4,7 @@
 
 #include "runtime/mapping/Index.h"
 
+#include <functional>
 #include <vector>
 
 namespace penumbra::runtime {
@@ -36,6 +37,9 @@ struct Region {
     return offset == other.offset && loops == other.loops;
   }
 };
+
+/// Calls `visit(Interval)` for each contiguous run of the region, in its order.
+void forEachRun(const Region &region, const std::function<void(Interval)> &visit);
 
 /// Two regions whose loops have equal counts: the k-th element of one goes to the k-th of the
 /// other.

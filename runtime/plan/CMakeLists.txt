@@ -1,1 +1,1 @@
-target_sources(xmprt PRIVATE HaloPlan.cpp Intersection.cpp)
+target_sources(xmprt PRIVATE ArraySection.cpp HaloPlan.cpp Intersection.cpp MovePlan.cpp)

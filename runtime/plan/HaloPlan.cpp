@@ -19,12 +19,6 @@ namespace {
 
 enum class Direction : unsigned char { Send, Receive };
 
-/// What passes along one dimension between this node and the one at `coordinate`.
-struct Link {
-  int coordinate = 0;
-  Pieces pieces;
-};
-
 using Links = std::vector<Link>;
 
 /// The halo geometry of one dimension.

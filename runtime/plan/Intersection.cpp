@@ -30,8 +30,7 @@ struct Filters {
 void collect(Interval window, Filters filters, Patterns &patterns);
 
 void collectRuns(Interval window, Filters filters, Patterns &patterns) {
-  for (Interval run = filters.first->firstRunIn(window); !run.empty();
-       run = filters.first->firstRunIn({run.end, window.end}))
+  for (const Interval run : filters.first->runsIn(window))
     collect(run, filters.rest(), patterns);
 }
 

@@ -20,6 +20,12 @@ struct End {
 /// Pairs the positions of all k that both ends allow.
 Pieces intersect(const End &source, const End &target);
 
+/// What passes along one dimension between this node and the one at `coordinate`.
+struct Link {
+  int coordinate = 0;
+  Pieces pieces;
+};
+
 /// One dimension's pieces, with the strides of that dimension in the two storages.
 struct Factor {
   const Pieces *pieces = nullptr;
