@@ -10,6 +10,7 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(BuildSettings)
 
 add_subdirectory(runtime)
+include(DescribeRuntime)
 if(PENUMBRA_COMPILER)
   add_subdirectory(frontend)
   add_subdirectory(translator)

@@ -15,3 +15,7 @@ add_compile_options(-Wall -Wextra)
 set(PENUMBRA_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
 set(PENUMBRA_LIB_DIR "${PROJECT_BINARY_DIR}/lib")
 set(PENUMBRA_INCLUDE_DIR "${PROJECT_BINARY_DIR}/include")
+
+# What xmpcc adds under gcc, which otherwise leaves loops with run-time bounds scalar at -O2.
+set(PENUMBRA_GCC_OPTIMIZATION_FLAGS
+    -fvect-cost-model=dynamic --param=vect-max-version-for-alias-checks=100)

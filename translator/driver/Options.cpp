@@ -1,0 +1,218 @@
+#include "translator/driver/Options.h"
+
+#include "translator/driver/CompilerFlags.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringMap.h>
+
+#include <deque>
+
+namespace penumbra::driver {
+namespace {
+
+using llvm::StringRef;
+
+void aimAt(Options &options, Goal goal) { options.goal = std::min(options.goal, goal); }
+
+void stopAt(Options &options, Stop stop) {
+  options.stop = stop;
+  options.keepsIntermediates = true;
+}
+
+/// Options of our own that take no value.
+const llvm::StringMap<void (*)(Options &)> switches = {
+    {"-E", [](Options &o) { aimAt(o, Goal::Preprocess); }},
+    {"--translate", [](Options &o) { aimAt(o, Goal::Translate); }},
+    {"-S", [](Options &o) { aimAt(o, Goal::Assembly); }},
+    {"-c", [](Options &o) { aimAt(o, Goal::Object); }},
+    {"-fsyntax-only", [](Options &o) { aimAt(o, Goal::CheckSyntax); }},
+    {"--verbose", [](Options &o) { o.showsSteps = true; }},
+    {"-###", [](Options &o) { o.runsSteps = false; }},
+    {"--help", [](Options &o) { o.information = Information::Help; }},
+    {"--version", [](Options &o) { o.information = Information::Version; }},
+    {"--show-env", [](Options &o) { o.information = Information::Environment; }},
+    {"--show-optimization-flags",
+     [](Options &o) { o.information = Information::OptimizationFlags; }},
+    {"--tmp", [](Options &o) { o.keepsTranslation = true; }},
+    {"--debug", [](Options &o) { o.keepsIntermediates = true; }},
+    {"--stop-pp", [](Options &o) { stopAt(o, Stop::AfterPreprocessor); }},
+    {"--stop-translator", [](Options &o) { stopAt(o, Stop::AfterTranslator); }},
+    {"--stop-compile", [](Options &o) { stopAt(o, Stop::AfterCompiler); }},
+};
+
+const llvm::StringMap<StringRef> aliases = {
+    {"-omp", "-fopenmp"},
+    {"--openmp", "-fopenmp"},
+    {"-h", "--help"},
+    {"--dry", "-###"},
+    {"--stop-frontend", "--stop-translator"},
+    {"--stop-backend", "--stop-translator"},
+};
+
+bool isUnimplemented(StringRef word) {
+  return llvm::is_contained(
+      {"-xacc", "--xcalableacc", "-fxmp-check", "-fxmp-auto-reflect", "-fxmp-optimize", "-Rxmp"},
+      word.split('=').first);
+}
+
+/// These tune programs that are part of Omni and have no counterpart here.
+bool isIgnored(StringRef word) {
+  for (StringRef prefix :
+       {"--Wf", "--Wx", "--Wb", "--no-ldg", "--default-veclen=", "--platform=", "--device="})
+    if (word.starts_with(prefix))
+      return true;
+  return false;
+}
+
+class Parser {
+public:
+  explicit Parser(llvm::ArrayRef<std::string> words) : pending(words.begin(), words.end()) {}
+
+  llvm::Expected<Options> parse() {
+    while (!pending.empty() && problem.empty()) {
+      const std::string word = take();
+      read(aliases.contains(word) ? aliases.at(word) : word);
+    }
+    if (!problem.empty())
+      return llvm::createStringError(problem);
+    return std::move(options);
+  }
+
+private:
+  std::string take() {
+    std::string word = std::move(pending.front());
+    pending.pop_front();
+    return word;
+  }
+
+  std::string valueOf(StringRef flag) {
+    if (!pending.empty())
+      return take();
+    problem = ("'" + flag + "' needs a value").str();
+    return {};
+  }
+
+  /// Reads `NAME value`, or `NAME`, the joint and the value in one word.
+  std::optional<std::string> valueIf(StringRef word, StringRef name, StringRef joint) {
+    if (!word.consume_front(name) || !(word.empty() || word.starts_with(joint)))
+      return std::nullopt;
+    std::string value = word.empty() ? valueOf(name) : word.drop_front(joint.size()).str();
+    if (value.empty())
+      problem = ("'" + name + "' needs a value").str();
+    return value;
+  }
+
+  void read(StringRef word) {
+    if (word == "-" || !word.starts_with("-"))
+      readInput(word);
+    else if (isUnimplemented(word))
+      problem = ("'" + word + "' is not implemented").str();
+    else if (word.starts_with("-fxmp-"))
+      problem = ("unknown option '" + word + "'").str();
+    else if (const auto found = switches.find(word); found != switches.end())
+      found->second(options);
+    else if (!isIgnored(word) && !readValueOption(word) && !readForwarded(word))
+      readCompilerFlag(word);
+  }
+
+  void readInput(StringRef path) {
+    if (path == "/dev/stdin")
+      path = "-";
+    const bool isSource = !language.empty() || path == "-" || isSourceName(path);
+    options.arguments.push_back(
+        {isSource ? Role::Source : Role::LinkerFile, {path.str()}, language});
+  }
+
+  bool readValueOption(StringRef word) {
+    if (auto path = valueIf(word, "-o", ""))
+      options.output = *path;
+    else if (auto name = valueIf(word, "-x", ""))
+      language = *name == "none" ? "" : *name;
+    else if (auto compiler = valueIf(word, "--cc", "="))
+      options.compiler = *compiler;
+    else if (auto prefix = valueIf(word, "--runtime", "="))
+      options.runtime = *prefix;
+    else if (auto tool = valueIf(word, "--profile", "="))
+      setProfile(Profile::All, *tool);
+    else if (auto tool = valueIf(word, "--selective-profile", "="))
+      setProfile(Profile::Selected, *tool);
+    else
+      return false;
+    return true;
+  }
+
+  void setProfile(Profile profile, StringRef tool) {
+    options.profile = profile;
+    if (tool == "scalasca")
+      problem = "profiling with 'scalasca' is not implemented; 'tlog' is";
+    else if (tool != "tlog" && problem.empty())
+      problem = ("unknown profiler '" + tool + "'; the choice is 'tlog'").str();
+  }
+
+  /// A flag wrapped for one stage. The translator and the compiler must see the same program, so
+  /// all but the linker's are read as if they stood bare.
+  bool readForwarded(StringRef word) {
+    if (word.consume_front("--Wl")) {
+      if (!word.empty())
+        options.arguments.push_back({Role::Linker, {word.str()}});
+    } else if (word.consume_front("--Wp") || word.consume_front("--Wn")) {
+      if (!word.empty())
+        pending.push_front(word.str());
+    } else if (word.starts_with("-Wp,-MD,") || word.starts_with("-Wp,-MMD,")) {
+      const auto [flag, path] = word.split(',').second.split(',');
+      pending.insert(pending.begin(), {flag.str(), "-MF", path.str()});
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void readCompilerFlag(StringRef word) {
+    const CompilerFlag flag = classifyFlag(word);
+    Argument argument{flag.role, {word.str()}};
+    if (word == flag.name && (flag.form == Form::Separate || flag.form == Form::JoinedOrSeparate))
+      argument.words.push_back(valueOf(word));
+    else if (flag.role == Role::Dependency && word != flag.name)
+      argument.words = {flag.name.str(), word.drop_front(flag.name.size()).str()};
+    options.arguments.push_back(std::move(argument));
+
+    if (word == "-M" || word == "-MM")
+      aimAt(options, Goal::Preprocess);
+    else if (word == "-v")
+      options.showsSteps = true;
+    else if (word.split('=').first == "-fopenmp" || word == "-fno-openmp")
+      options.openMP = word != "-fno-openmp";
+  }
+
+  std::deque<std::string> pending;
+  Options options;
+  std::string language;
+  std::string problem;
+};
+
+} // namespace
+
+bool Options::has(Role role) const {
+  return llvm::any_of(arguments, [&](const Argument &argument) { return argument.role == role; });
+}
+
+const Argument *Options::find(StringRef flag) const {
+  for (const Argument &argument : llvm::reverse(arguments))
+    if (argument.words.front() == flag)
+      return &argument;
+  return nullptr;
+}
+
+std::vector<std::string> Options::wordsFor(std::initializer_list<Role> roles) const {
+  std::vector<std::string> words;
+  for (const Argument &argument : arguments)
+    if (llvm::is_contained(roles, argument.role))
+      llvm::append_range(words, argument.words);
+  return words;
+}
+
+llvm::Expected<Options> parseOptions(llvm::ArrayRef<std::string> words) {
+  return Parser(words).parse();
+}
+
+} // namespace penumbra::driver
