@@ -31,6 +31,7 @@ block()
   penumbra_json_strings(mpi_include_dirs ${mpi_include_dirs})
   penumbra_json_strings(link_flags ${PENUMBRA_LINK_FLAGS} ${PENUMBRA_SANITIZER_FLAGS})
   penumbra_json_strings(program_link_flags ${PENUMBRA_PROGRAM_LINK_FLAGS})
+  penumbra_json_strings(shared_link_flags ${PENUMBRA_SHARED_LINK_FLAGS})
   configure_file("${CMAKE_CURRENT_LIST_DIR}/runtime.json.in"
                  "${PENUMBRA_LIB_DIR}/penumbra/runtime.json" @ONLY)
 endblock()

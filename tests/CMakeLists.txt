@@ -15,6 +15,7 @@ set(PENUMBRA_MPI_TEST_ENVIRONMENT
 
 add_subdirectory(runtime)
 if(PENUMBRA_COMPILER)
+  find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
   add_subdirectory(frontend)
   add_subdirectory(translator)
   add_subdirectory(driver)

@@ -313,8 +313,7 @@ std::vector<std::string> linkFlags(const Options &options, const Runtime &runtim
     return {};
   Words flags = {"-L" + runtime.libraryDir(), "-Xlinker", "-rpath", "-Xlinker",
                  runtime.libraryDir()};
-  if (!options.find("-shared"))
-    append(flags, runtime.programLinkFlags);
+  append(flags, options.find("-shared") ? runtime.sharedLinkFlags : runtime.programLinkFlags);
   append(flags, runtime.linkFlags);
   // The runtime's threads use whichever OpenMP library this compiler chooses. Naming one could put
   // two in the process.

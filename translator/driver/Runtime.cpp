@@ -26,7 +26,8 @@ llvm::Expected<Runtime> loadRuntime(llvm::StringRef prefix) {
   if (!fields || !fields.map("version", version) || !fields.map("mpicc", runtime.mpicc) ||
       !fields.map("mpiIncludeDirs", runtime.mpiIncludeDirs) ||
       !fields.map("linkFlags", runtime.linkFlags) ||
-      !fields.map("programLinkFlags", runtime.programLinkFlags))
+      !fields.map("programLinkFlags", runtime.programLinkFlags) ||
+      !fields.map("sharedLinkFlags", runtime.sharedLinkFlags))
     return llvm::createFileError(path, root.getError());
   if (version != PENUMBRA_VERSION)
     return llvm::createStringError("the runtime in '" + prefix + "' is version " + version +

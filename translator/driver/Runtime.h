@@ -15,6 +15,7 @@ struct Runtime {
   std::vector<std::string> mpiIncludeDirs;
   std::vector<std::string> linkFlags;        // for programs and shared libraries
   std::vector<std::string> programLinkFlags; // for programs alone
+  std::vector<std::string> sharedLinkFlags;  // for shared libraries alone
 
   std::string includeDir() const { return prefix + "/include"; }
   std::string libraryDir() const { return prefix + "/lib"; }
