@@ -8,6 +8,9 @@
 #include "runtime/mapping/Layout.h"
 #include "xmprt.h"
 
+#include <cstdint>
+#include <vector>
+
 namespace penumbra::runtime {
 
 /// A global array's storage, with the layout that it really has.
@@ -16,10 +19,15 @@ struct BoundArray {
   const Layout &layout;
   /// Node n of the layout's grid is rank `nodes[n]`.
   const NodeSet &nodes;
+  /// Just `nodes`, unless a `*` after `=` gave each node its own slice of another node array: then
+  /// all of those, in the same order on every node.
+  const std::vector<NodeSet> &slices;
   int node; // this one's number in the grid, or `outside`
   xmprt_element element;
   bool hasShadow; // whether a `shadow` directive named it, even with widths of 0
-  void *data;     // the start of the local section
+  /// What the storage is published under on every node, or 0 for a plain buffer.
+  std::uint64_t remoteKey;
+  void *data; // the start of the local section
 };
 
 /// Turns the MappingError of pure code into a failure: "<what> '<name>': <cause>".

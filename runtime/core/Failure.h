@@ -9,6 +9,7 @@
 #include "xmprt/descriptors.h"
 
 #include <fmt/core.h>
+#include <string>
 #include <string_view>
 
 namespace penumbra::runtime {
@@ -25,6 +26,12 @@ template <typename... Arguments>
                                   Arguments &&...arguments) {
   failFormatted(site, format, fmt::make_format_args(arguments...));
 }
+
+/// "file:line", or empty for a null site.
+std::string describe(const Site *site);
+
+/// Prints `text` unless another rank is already ending the job, then ends it with `status`.
+[[noreturn]] void endJob(int status, const std::string &text);
 
 /// Prints a warning, once per site and process. The caller chooses which ranks speak.
 void warn(const Site *site, std::string_view message);

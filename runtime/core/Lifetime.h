@@ -15,14 +15,22 @@
 
 namespace penumbra::runtime {
 
-/// Starts MPI unless the program has. Runs the BeforeMpi hooks first. Returns MPI's thread level.
+/// Starts MPI, with at least that thread level, unless the program has. Returns the level provided.
 int startMpi(int *argc, char ***argv, int threadLevel);
 
 /// Makes `communicator` the entire node set and runs the file-scope directives. Collective.
 void start(MPI_Comm communicator);
 
-/// Completes what is pending and destroys all state; MPI stays usable. Collective.
-void stop();
+/// Why this node is ending XMP. It decides what happens if the others are not.
+struct Departure {
+  enum class Cause { Finalize, ReturnFromMain, Exit };
+  Cause cause = Cause::Finalize;
+  int status = 0;
+};
+
+/// Completes what is pending and destroys all state; MPI stays usable, and MPI_Finalize does this
+/// too. Collective. Node numbers, descriptors and arrays stay valid. Does nothing unless running.
+void stop(Departure departure = {});
 
 bool isRunning();
 
@@ -63,18 +71,6 @@ public:
 
   State &operator*() { return *static_cast<State *>(get()); }
   State *operator->() { return &**this; }
-};
-
-/// `const BeforeMpi chooseComponents([] { ... });` at namespace scope runs just before MPI_Init,
-/// whether the runtime or the program calls that. programNeeds() has this process's files by then.
-class BeforeMpi {
-public:
-  explicit BeforeMpi(void (*hook)()) noexcept;
-  static void runAll();
-
-private:
-  void (*hook)();
-  const BeforeMpi *next;
 };
 
 } // namespace penumbra::runtime

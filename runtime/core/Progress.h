@@ -8,12 +8,11 @@
 #include "runtime/core/Failure.h"
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mpi.h>
 
 namespace penumbra::runtime {
-
-class NodeSet;
 
 constexpr int unknownRank = -1;
 
@@ -26,10 +25,14 @@ public:
   /// called again after that. It may run inside any wait, and must not wait itself.
   virtual bool progress() = 0;
 
-  /// Called once, after completion, when the program waits for this operation (or XMP ends).
+  /// Called once, after completion, when the program waits for this operation.
   virtual void finish() {}
 
-  /// A rank that progress depends on now, for the message after a timeout.
+  /// Called instead if XMP ends first. The program's local variables may be gone by then.
+  virtual void abandon() { finish(); }
+
+  /// A rank without which progress is impossible now. If that one has left the program, the job
+  /// ends; so when in doubt, name none.
   virtual int awaitedRank() const { return unknownRank; }
 };
 
@@ -37,23 +40,25 @@ public:
 class Waiter {
 public:
   explicit Waiter(const Site *site) : site(site) {}
-  /// Returns false once the time is up.
+  /// Returns true now and then in a long wait, to ask for a call of check().
   bool pause();
-  [[noreturn]] void timeOut(int awaitedRank) const;
+  /// Ends the job if the time is up, or the awaited rank will never come.
+  void check(int awaitedRank);
 
 private:
   const Site *site;
   std::uint64_t pauses = 0;
-  double deadline = 0;
+  double began = 0, nextCheck = 0;
+  int suspect = unknownRank;
 };
 
-/// Polls `done()` until it holds. `awaitedRank()` is asked only after a timeout.
+/// Polls `done()` until it holds. `awaitedRank()` is asked only in a long wait.
 template <typename Done, typename AwaitedRank>
 void waitUntil(const Site *site, Done &&done, AwaitedRank &&awaitedRank) {
   Waiter waiter(site);
   while (!done())
-    if (!waiter.pause())
-      waiter.timeOut(awaitedRank());
+    if (waiter.pause())
+      waiter.check(awaitedRank());
 }
 
 template <typename Done>
@@ -71,7 +76,7 @@ void complete(const Site *site, SomeOperation &operation) {
 /// MPI_Waitall, by the rules above.
 void waitForRequests(const Site *site, int count, MPI_Request *requests);
 
-/// Enters a started operation in the table under `id`, which must fit an int. The table allocates
+/// Enters a started operation in the table under `id`, which may be any int. The table allocates
 /// nothing in a steady state, and drops its reference after finish().
 void addPending(const Site *site, std::int64_t id, std::shared_ptr<Operation> operation);
 
@@ -92,8 +97,19 @@ void waitForOperation(const Site *site, const Operation &operation);
 /// Completes and finishes everything in the table.
 void waitForAll(const Site *site);
 
-/// Gives each pending operation one turn.
-void progressPending();
+/// Gives each pending operation one turn, and returns whether all are complete.
+bool progressPending();
 bool anyPending();
+
+/// Runs `action` once the operations that are pending now are complete: at once if there are none.
+void afterPending(std::function<void()> action);
+
+/// Reads XMP_TIMEOUT.
+void startProgress();
+/// Abandons every operation in the table. They must be complete.
+void stopProgress();
+
+/// Wall-clock seconds since the library was loaded.
+double now();
 
 } // namespace penumbra::runtime

@@ -1,6 +1,5 @@
 // The entire node set, the hosts that it runs on, and the executing node set. A "rank" is always a
-// position in the entire set. Valid while the runtime runs; nothing is collective unless it says
-// so.
+// position in the entire set. Nothing is collective unless it says so.
 #pragma once
 
 #include "runtime/core/Mpi.h"
@@ -18,21 +17,19 @@ struct World {
   /// For MPI collectives that all nodes call at the same point. Messages go on a duplicate.
   Communicator communicator;
 
-  /// The ranks that share memory with this one, ascending, and their communicator.
-  NodeSet host;
-  Communicator hostCommunicator;
-  int hostCount = 1;
   /// Hosts are numbered in the order of their lowest ranks.
   int hostOf(int someRank) const { return hostOfRank.empty() ? 0 : hostOfRank[someRank]; }
+  int hostCount = 1;
   std::vector<int> hostOfRank; // empty on one host
 
-  /// How many cores this rank need not share with another; at least 1.
-  int ownCores = 1;
-  /// Whether ranks outnumber the cores that this one may run on.
-  bool oversubscribed = false;
   int threadLevel = MPI_THREAD_SINGLE;
   int largestTag = 32767;
+  bool blockedPlacement = false; // XMP_PLACEMENT
 };
+
+/// The first and last steps of start() and stop(). Collective. The numbers outlive the second.
+void startWorld(MPI_Comm communicator);
+void stopWorld();
 
 namespace detail {
 extern const World *world;
@@ -51,6 +48,12 @@ Communicator duplicateEntire();
 
 /// Valid until the next task is entered or left.
 const NodeSet &executingSet();
+/// This node's position in executingSet().
+int executingPosition();
+
+/// `set` must contain this node.
+void pushExecutingSet(NodeSet set);
+void popExecutingSet();
 
 /// A communicator whose ranks are the positions in `set`, for MPI collectives and MPI-IO.
 ///
@@ -59,5 +62,10 @@ const NodeSet &executingSet();
 /// each call forms one that lives as long as the result.
 using SharedCommunicator = std::shared_ptr<const Communicator>;
 SharedCommunicator communicatorOf(const NodeSet &set);
+
+/// As communicatorOf, but for the program's own messages, with the program's error handler.
+SharedCommunicator programCommunicatorOf(const NodeSet &set);
+/// The same for the executing set. It lives at least until the task is left.
+MPI_Comm executingCommunicator();
 
 } // namespace penumbra::runtime

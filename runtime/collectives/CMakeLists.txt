@@ -1,0 +1,10 @@
+target_sources(xmprt PRIVATE
+  Async.cpp
+  Blocking.cpp
+  Directives.cpp
+  Kernels.cpp
+  Messenger.cpp
+  Operand.cpp)
+# A fused multiply-add would make the complex product depend on the order of its operands.
+set_source_files_properties(Kernels.cpp TARGET_DIRECTORY xmprt
+                            PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

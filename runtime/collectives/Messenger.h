@@ -1,0 +1,40 @@
+// The steps of a blocking collective: send, receive or both, with one peer at a time.
+//
+// Bytes go through the Mailbox to a rank of this host, and through MPI to any other. Either way
+// they arrive in order, and carry a label that says which collective the sender is in. So ranks
+// that disagree about that get an error instead of each other's data.
+#pragma once
+
+#include "runtime/collectives/Payload.h"
+#include "runtime/core/Failure.h"
+#include "runtime/core/NodeSet.h"
+
+#include <optional>
+
+namespace penumbra::runtime {
+
+enum class Collective { Barrier, Broadcast, Reduction };
+
+/// Fits any MPI tag. `root` is a broadcast's.
+int labelOf(Collective collective, const NodeSet &set, const Payload &payload, int root = 0);
+
+class Messenger {
+public:
+  Messenger(const Site *site, int label) : site(site), label(label) {}
+
+  /// With a `reduction`, what arrives is combined into `in` instead of replacing it; `in` is then
+  /// all of its bytes, or a stretch of a vector. `out` may be the same bytes as `in`.
+  void exchange(int rank, std::optional<Bytes> out, std::optional<Bytes> in,
+                const Payload *reduction = nullptr) const;
+
+  void send(int rank, Bytes out) const { exchange(rank, out, std::nullopt); }
+  void receive(int rank, Bytes in, const Payload *reduction = nullptr) const {
+    exchange(rank, std::nullopt, in, reduction);
+  }
+
+private:
+  const Site *site;
+  int label;
+};
+
+} // namespace penumbra::runtime

@@ -1,0 +1,257 @@
+// The `align` and `shadow` directives.
+//
+// A function may align a dozen parameters on each of millions of calls. So a released descriptor is
+// kept for its directive, and if that comes again with the same numbers, they are only compared.
+#include "runtime/core/ArrayStorage.h"
+#include "runtime/core/Binding.h"
+#include "runtime/core/Lifetime.h"
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+namespace penumbra::runtime {
+namespace {
+
+static_assert(XMPRT_COLLAPSED == noAxis);
+
+/// Lists of released descriptors, by their site. There are never more than were alive at once.
+std::array<Array *, 1024> idle;
+
+Array *&idleList(const Site *site) {
+  return idle[reinterpret_cast<std::uintptr_t>(site) / sizeof(Site) % idle.size()];
+}
+
+Array *takeIdleOrNew(const Site *site) {
+  for (Array **link = &idleList(site); *link; link = &(*link)->nextIdle)
+    if ((*link)->alignSite == site)
+      return std::exchange(*link, (*link)->nextIdle);
+  auto *array = new Array();
+  array->alignSite = site;
+  return array;
+}
+
+void makeIdle(Array &array) { array.nextIdle = std::exchange(idleList(array.alignSite), &array); }
+
+/// By the address of the pointer variable.
+Module<std::unordered_map<const void *, Array *>> sharedPointers;
+
+bool mapAlike(const Template &a, const Template &b) {
+  return a.fixed && b.fixed && a.nodes->node == b.nodes->node && a.distributions == b.distributions;
+}
+
+bool sameAlignment(const Alignment &known, const xmprt_alignment &given) {
+  return known.extent == given.extent && known.templateAxis == given.axis &&
+         known.offset == given.offset;
+}
+
+bool sameDirectives(const Array &a, const Array &b) {
+  return a.element.size == b.element.size &&
+         std::equal(a.alignments.begin(), a.alignments.end(), b.alignments.begin(),
+                    b.alignments.end(), [](const Alignment &x, const Alignment &y) {
+                      return sameAlignment(x, {y.extent, y.templateAxis, y.offset}) &&
+                             x.shadow == y.shadow;
+                    });
+}
+
+void setShadow(Array &array, int dimension, const Shadow &shadow) {
+  if (array.alignments[dimension].shadow == shadow)
+    return;
+  array.alignments[dimension].shadow = shadow;
+  array.layout.reset();
+}
+
+Index defaultFirstExtent(const Array &array) {
+  const Alignment &first = array.alignments[0];
+  if (first.templateAxis == noAxis)
+    return 1; // no address depends on it
+  return std::max<Index>(array.with->bounds[first.templateAxis].end - first.offset, 0);
+}
+
+Layout layoutOf(const Site *site, const Array &array, Index firstExtent) {
+  std::vector<Alignment> alignments = array.alignments;
+  alignments[0].extent = firstExtent;
+  return reportingErrors(site, "array", array.object.name, [&] {
+    return Layout(array.nodes().grid, array.with->distributions, alignments);
+  });
+}
+
+/// Settles an array at its directives, and blames the one that is at fault.
+void settleAsDeclared(Array &array) {
+  if (array.hasShadow) {
+    const std::vector<Alignment> declared = array.alignments;
+    for (Alignment &alignment : array.alignments)
+      alignment.shadow = {};
+    array.settle(array.alignSite);
+    array.alignments = declared;
+  }
+  array.settle(array.hasShadow ? array.shadowSite : array.alignSite);
+}
+
+void stopAwaitingFix(Array &array) {
+  std::vector<Array *> &awaiting = array.with->awaitingFix;
+  awaiting.erase(std::remove(awaiting.begin(), awaiting.end(), &array), awaiting.end());
+}
+
+/// Returns the descriptor that all files use for the pointer at `variable`.
+Array &shareAmongFiles(const Site *site, Array &array, const void *variable) {
+  const auto [entry, isFirst] = sharedPointers->try_emplace(variable, &array);
+  Array &shared = *entry->second;
+  ++shared.users;
+  if (isFirst)
+    return shared;
+  if (!sameDirectives(array, shared))
+    fail(site, "'{}' is aligned or shadowed differently at {}", array.object.name,
+         describe(shared.alignSite));
+  Template &target = *array.with;
+  shared.otherTemplates.emplace_back(target);
+  if (target.fixed)
+    shared.templateFixed(site, target);
+  else
+    target.awaitingFix.push_back(&shared);
+  stopAwaitingFix(array);
+  makeIdle(array);
+  return shared;
+}
+
+void awaitFix(const Site *site, Array &array) {
+  if (!array.isPointer())
+    array.with->requireFixed(site);
+  array.with->awaitingFix.push_back(&array);
+}
+
+void allocateForBlock(const Site *site, Array &array, void **pointer) {
+  if (array.firstExtentUnknown())
+    fail(site, "the first extent of '{}' is unknown", array.object.name);
+  allocateArray(site, array, Fill::Anything);
+  if (array.storage == XMPRT_BORROWED) {
+    array.borrowedFrom = *pointer;
+    borrow(array);
+  }
+  *pointer = array.data;
+}
+
+} // namespace
+
+void Array::settle(const Site *site) {
+  layout = layoutOf(site, *this,
+                    firstExtentUnknown() ? defaultFirstExtent(*this) : alignments[0].extent);
+  layout->describe(nodes().node, *this);
+}
+
+void Array::setFirstExtent(const Site *site, std::optional<Index> extent) {
+  if (!firstExtentUnknown())
+    return;
+  const Index wanted = extent ? *extent : defaultFirstExtent(*this);
+  if (wanted == dimensions[0].extent)
+    return;
+  layout = layoutOf(site, *this, wanted);
+  dimensions[0].extent = wanted;
+}
+
+void Array::templateFixed(const Site *site, Template &fixed) {
+  if (!layout) {
+    if (with.get() != &fixed)
+      otherTemplates.push_back(std::exchange(with, Retained(fixed)));
+    settle(site);
+  } else if (!mapAlike(*with, fixed)) {
+    fail(site, "'{}' is aligned in several files, whose templates '{}' are distributed differently",
+         object.name, fixed.object.name);
+  }
+}
+
+} // namespace penumbra::runtime
+
+using namespace penumbra::runtime;
+
+xmprt_array *xmprt_align(const xmprt_site *site, const char *name, xmprt_element element, int rank,
+                         const xmprt_alignment *dimensions, xmprt_template *with) {
+  auto &target = static_cast<Template &>(*with);
+  if (!target.nodes)
+    fail(site, "'{}' is aligned with template '{}', which is not distributed", name,
+         target.object.name);
+  Array &array = *takeIdleOrNew(site);
+  array.users = 1;
+  array.object = {Array::kind, name};
+  array.element = element;
+  array.hasShadow = false;
+  array.storage = XMPRT_PARAMETER;
+  array.data = nullptr;
+
+  if (array.with.get() != &target) {
+    if (array.layout && !mapAlike(*array.with, target))
+      array.layout.reset();
+    array.with = Retained(target);
+  }
+  if (!std::equal(array.alignments.begin(), array.alignments.end(), dimensions, dimensions + rank,
+                  sameAlignment)) {
+    array.layout.reset();
+    array.alignments.resize(rank);
+    for (int d = 0; d < rank; ++d)
+      array.alignments[d] = {dimensions[d].extent, dimensions[d].axis, dimensions[d].offset, {}};
+  }
+  return &array;
+}
+
+void xmprt_shadow(const xmprt_site *site, xmprt_array *array, const xmprt_width *widths) {
+  auto &self = static_cast<Array &>(*array);
+  if (self.hasShadow)
+    fail(site, "'{}' already has a shadow", self.object.name);
+  self.hasShadow = true;
+  self.shadowSite = site;
+  for (int d = 0; d < self.rank(); ++d) {
+    const xmprt_width &width = widths[d];
+    const bool full = width.flags & XMPRT_FULL;
+    if (!full && (width.below < 0 || width.above < 0))
+      fail(site, "the shadow of '{}' has the negative width {}", self.object.name,
+           std::min(width.below, width.above));
+    setShadow(self, d, full ? Shadow{0, 0, true} : Shadow{width.below, width.above, false});
+  }
+}
+
+void xmprt_define(const xmprt_site *site, xmprt_array **array, xmprt_storage storage,
+                  void *pointer) {
+  auto &self = static_cast<Array &>(**array);
+  self.storage = storage;
+  if (!self.hasShadow)
+    for (int d = 0; d < self.rank(); ++d)
+      setShadow(self, d, {});
+  if (!self.with->fixed)
+    awaitFix(site, self);
+  else if (!self.layout)
+    settleAsDeclared(self);
+
+  switch (storage) {
+  case XMPRT_PARAMETER:
+    self.data = pointer;
+    adoptStorage(site, self, pointer);
+    break;
+  case XMPRT_POINTER:
+    if (self.layout)
+      self.setFirstExtent(site, std::nullopt);
+    break;
+  case XMPRT_SHARED_POINTER:
+    *array = &shareAmongFiles(site, self, pointer);
+    break;
+  case XMPRT_STATIC:
+    attachStatic(site, self, static_cast<void **>(pointer));
+    break;
+  case XMPRT_AUTOMATIC:
+  case XMPRT_BORROWED:
+    allocateForBlock(site, self, static_cast<void **>(pointer));
+    break;
+  }
+}
+
+void xmprt_release_array(xmprt_array **array) {
+  auto *self = static_cast<Array *>(std::exchange(*array, nullptr));
+  if (!self || --self->users > 0)
+    return;
+  if (!self->layout)
+    stopAwaitingFix(*self);
+  if (self->data && self->storage == XMPRT_BORROWED)
+    giveBack(*self);
+  if (self->data && (self->storage == XMPRT_AUTOMATIC || self->storage == XMPRT_BORROWED))
+    releaseArray(self->data);
+  makeIdle(*self);
+}

@@ -1,0 +1,19 @@
+target_sources(xmprt PRIVATE Process.cpp)
+
+# What is linked into each program; see Startup.h.
+add_library(xmprt_startup STATIC Init.c OpenMp.c WrapCalls.c WrapMain.c)
+set_target_properties(xmprt_startup PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PENUMBRA_LIB_DIR}")
+target_link_libraries(xmprt_startup PUBLIC xmprt)
+target_compile_options(xmprt_startup PRIVATE -fopenmp -fno-lto)
+
+# For xmpcc's link line, after the user's objects. It must also have -fopenmp.
+set(PENUMBRA_LINK_FLAGS
+    -Wl,--wrap=free,--wrap=MPI_Init,--wrap=MPI_Init_thread,--undefined=xmprt_offer_threads
+    -lxmprt_startup -lxmprt
+    CACHE INTERNAL "For every link")
+# main may be in an archive, where nothing else asks for it once it is wrapped.
+set(PENUMBRA_PROGRAM_LINK_FLAGS -Wl,--wrap=main,--undefined=main CACHE INTERNAL "For executables")
+# A library offers xmp_init to its callers, and stays loaded: the runtime points into it.
+set(PENUMBRA_SHARED_LINK_FLAGS -Wl,--undefined=xmp_init,-z,nodelete
+    CACHE INTERNAL "For shared libraries")
+set(PENUMBRA_RUNTIME_TARGETS xmprt xmprt_startup CACHE INTERNAL "What xmpcc needs built")

@@ -1,0 +1,119 @@
+// Who starts and ends XMP and MPI in a process: the wrapper of main, or the program by xmp_init.
+#include "runtime/core/Environment.h"
+#include "runtime/core/Lifetime.h"
+#include "runtime/core/World.h"
+#include "runtime/startup/Startup.h"
+#include "xmp.h"
+
+#include <cstdlib>
+#include <unistd.h>
+
+using namespace penumbra::runtime;
+
+namespace {
+
+/// The process that must end MPI when it exits; not a child that it has forked.
+pid_t owner = 0;
+bool returnedFromMain = false;
+
+bool mpiHasStarted() {
+  int initialized = 0;
+  MPI_Initialized(&initialized);
+  return initialized != 0;
+}
+
+bool mpiHasEnded() {
+  int finalized = 0;
+  MPI_Finalized(&finalized);
+  return finalized != 0;
+}
+
+bool xmpSpansJob() {
+  int size = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  return isRunning() && world().size == size;
+}
+
+void endProcess(int status, void * /*unused*/) {
+  if (getpid() != owner || !mpiHasStarted() || mpiHasEnded())
+    return;
+  // After a failure, MPI_Finalize is safe only if stop() has seen every rank arrive. Leaving
+  // without it makes the launcher end the job.
+  const bool finalize = status == 0 || xmpSpansJob();
+  stop({returnedFromMain ? Departure::Cause::ReturnFromMain : Departure::Cause::Exit, status});
+  if (finalize)
+    MPI_Finalize();
+}
+
+/// Registered before the program's own exit handlers, so it runs after them.
+void endWithProcess() {
+  if (std::exchange(owner, getpid()) == 0)
+    on_exit(endProcess, nullptr);
+}
+
+void startOwnMpi(int *argc, char ***argv) {
+  if (mpiHasStarted())
+    return;
+  const std::optional<int> level =
+      choiceSetting<int>("XMP_THREAD_LEVEL", {{"serialized", MPI_THREAD_SERIALIZED},
+                                              {"multiple", MPI_THREAD_MULTIPLE}});
+  startMpi(argc, argv, level.value_or(MPI_THREAD_SERIALIZED));
+  endWithProcess();
+}
+
+} // namespace
+
+void xmprt_enter_main(int *argc, char ***argv) {
+  startOwnMpi(argc, argv);
+  if (!isRunning())
+    start(MPI_COMM_WORLD);
+}
+
+void xmprt_leave_main() { returnedFromMain = true; }
+
+void xmprt_init(MPI_Comm communicator) {
+  const AtSite at(takeCallerSite());
+  if (mpiHasEnded())
+    fail(nullptr, "xmp_init comes after MPI_Finalize");
+  startOwnMpi(nullptr, nullptr);
+  if (communicator == MPI_COMM_NULL)
+    fail(nullptr, "xmp_init was given MPI_COMM_NULL; only the communicator's members may call it");
+  if (!isRunning()) {
+    start(communicator);
+    return;
+  }
+  int relation = MPI_UNEQUAL;
+  MPI_Comm_compare(communicator, world().communicator, &relation);
+  if (relation != MPI_IDENT && relation != MPI_CONGRUENT)
+    fail(nullptr, "XMP is already running on other ranks; call xmp_finalize before xmp_init");
+}
+
+int xmprt_init_mpi(int *argc, char ***argv, int required) {
+  const int provided = startMpi(argc, argv, required);
+  if (provided < required && isRunning() && world().rank == 0)
+    warn(nullptr, "MPI started before main, with a lower thread level than MPI_Init_thread asks "
+                  "for; set XMP_THREAD_LEVEL=multiple");
+  return provided;
+}
+
+// For a program that is not linked by xmpcc. Otherwise Init.c has the one that counts.
+void xmp_init(MPI_Comm comm) { xmprt_init(comm); }
+
+void xmp_init_py(MPI_Fint comm) {
+  startOwnMpi(nullptr, nullptr);
+  xmprt_init(MPI_Comm_f2c(comm));
+}
+
+void xmp_finalize() {
+  const AtSite at(takeCallerSite());
+  stop();
+}
+
+void xmp_init_mpi(int *argc, char ***argv) { xmprt_enter_main(argc, argv); }
+
+void xmp_finalize_mpi() {}
+
+void xmp_exit(int status) {
+  endWithProcess();
+  std::exit(status);
+}

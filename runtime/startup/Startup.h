@@ -1,0 +1,42 @@
+/* Between libxmprt and the small archive that is linked into every program.
+ *
+ * The linker's --wrap sends a program's main, free, MPI_Init and MPI_Init_thread to the archive,
+ * so the translator leaves them alone and files built by plain mpicc take part too. */
+#ifndef PENUMBRA_RUNTIME_STARTUP_H
+#define PENUMBRA_RUNTIME_STARTUP_H
+
+#include <mpi.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Each program and shared library has its own copy of the archive. */
+#define XMPRT_HIDDEN __attribute__((visibility("hidden")))
+
+/* Starts MPI and XMP, and has both end when the process does. Collective. */
+void xmprt_enter_main(int *argc, char ***argv);
+void xmprt_leave_main(void);
+
+/* xmp_init. */
+void xmprt_init(MPI_Comm communicator);
+
+/* MPI_Init_thread, for an MPI that may be running already. Returns the level provided. */
+int xmprt_init_mpi(int *argc, char ***argv, int required);
+
+/* Releases `pointer` and returns 1 if it is array storage. Otherwise takes no lock. */
+int xmprt_free_if_storage(void *pointer);
+
+typedef struct {
+  int (*available)(void);
+  /* Returns how many threads ran. */
+  int (*parallel_for)(int parts, void (*body)(void *context, int part), void *context);
+} xmprt_threads;
+
+void xmprt_use_threads(const xmprt_threads *offered);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
