@@ -57,10 +57,6 @@ std::vector<Declare> &files() {
   return registered;
 }
 
-bool needsOneSided() {
-  return (needs & XMPRT_NEEDS_REMOTE) || ((needs & XMPRT_NEEDS_HALOS) && halosMayUseOneSided());
-}
-
 /// MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, while MPI still works.
 void stopWhenMpiEnds() {
   static int key = MPI_KEYVAL_INVALID;
@@ -78,10 +74,10 @@ void startParts(MPI_Comm communicator) {
   MPI_Allreduce(MPI_IN_PLACE, &needs, 1, MPI_UNSIGNED, MPI_BOR, communicator);
   if (needs & XMPRT_NEEDS_HALOS)
     shareStorageWithHost();
-  if (needsOneSided())
+  if (needs & XMPRT_NEEDS_REMOTE) {
     startOneSided(communicator);
-  if (needs & XMPRT_NEEDS_REMOTE)
     startDirectory(communicator);
+  }
   startReport(communicator);
   ModuleList::makeThoseAtStart();
   startHalos();
@@ -119,7 +115,6 @@ int startMpi(int *argc, char ***argv, int threadLevel) {
     MPI_Query_thread(&provided);
     return provided;
   }
-  // The settings are not read yet: a mistake in them is reported once, after MPI has started.
   if (needs != 0)
     prepareOneSided();
   checkMpi(

@@ -88,8 +88,9 @@ std::vector<int> nearSquare(int product, int count) {
 NodeSet placeInTiles(const NodeGrid &grid, const std::vector<int> &hostOfRank) {
   std::vector<int> ranksByHost(hostOfRank.size());
   std::iota(ranksByHost.begin(), ranksByHost.end(), 0);
-  std::stable_sort(ranksByHost.begin(), ranksByHost.end(),
-                   [&](int a, int b) { return hostOfRank[a] < hostOfRank[b]; });
+  std::sort(ranksByHost.begin(), ranksByHost.end(), [&](int a, int b) {
+    return std::pair(hostOfRank[a], a) < std::pair(hostOfRank[b], b);
+  });
   int tileSize = grid.size();
   for (int i = 1; i < grid.size(); ++i)
     if (hostOfRank[ranksByHost[i]] != hostOfRank[ranksByHost[i - 1]])

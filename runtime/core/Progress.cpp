@@ -181,6 +181,9 @@ void completeOrAddPending(const Site *site, std::int64_t async,
 }
 
 void waitForId(const Site *site, std::int64_t id) {
+  for (const Entry &entry : table)
+    if (entry.id == id)
+      entry.operation->awaited();
   waitForMatching(site, [id](const Entry &entry) { return entry.id == id; });
 }
 

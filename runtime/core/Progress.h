@@ -25,6 +25,9 @@ public:
   /// called again after that. It may run inside any wait, and must not wait itself.
   virtual bool progress() = 0;
 
+  /// Called when the program begins to wait for this operation's id.
+  virtual void awaited() {}
+
   /// Called once, after completion, when the program waits for this operation.
   virtual void finish() {}
 
