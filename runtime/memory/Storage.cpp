@@ -22,6 +22,7 @@ constexpr std::size_t mebibyte = std::size_t{1} << 20;
 constexpr std::size_t largestSharedArray = 256 * mebibyte;
 constexpr std::size_t largestSharedArrayInSmallPages = 16 * mebibyte;
 
+constexpr std::size_t largestSpareBuffer = mebibyte / 32;
 constexpr std::size_t mostSpareBlocks = 32;
 constexpr std::size_t mostSpareBytes = 256 * mebibyte;
 
@@ -33,6 +34,7 @@ struct Block : Storage {
   std::size_t span = 0;
   std::size_t alignment = 0;
   bool live = false;
+  bool worthKeeping = true; ///< as a spare, once released
 };
 
 std::size_t roundUp(std::size_t bytes, std::size_t unit) {
@@ -60,6 +62,7 @@ public:
 
 private:
   std::size_t nextStagger(std::size_t alignment);
+  void destroy(const Block &block);
 
   std::map<const std::byte *, Block> blocks; // live and spare, by their data
   std::vector<Block *> spares;               // oldest first
@@ -113,9 +116,18 @@ Block *Heap::create(Arena &arena, std::size_t bytes, std::size_t alignment) {
 
 void Heap::release(Block &block) {
   block.live = false;
+  if (!block.worthKeeping) {
+    destroy(block);
+    return;
+  }
   spares.push_back(&block);
   spareBytes += block.span;
   trimTo(mostSpareBlocks, mostSpareBytes);
+}
+
+void Heap::destroy(const Block &block) {
+  block.arena->give(block.pages, block.span);
+  blocks.erase(blocks.find(block.data));
 }
 
 void Heap::trimTo(std::size_t count, std::size_t bytes) {
@@ -123,8 +135,7 @@ void Heap::trimTo(std::size_t count, std::size_t bytes) {
     const Block *oldest = spares.front();
     spares.erase(spares.begin());
     spareBytes -= oldest->span;
-    oldest->arena->give(oldest->pages, oldest->span);
-    blocks.erase(blocks.find(oldest->data));
+    destroy(*oldest);
   }
 }
 
@@ -145,6 +156,14 @@ Block *allocateIn(Arena &arena, std::size_t bytes, std::size_t alignment, Fill f
   if (fill == Fill::Zero)
     std::memset(block->data, 0, bytes);
   return block;
+}
+
+/// A large buffer is released when its method has lost, and will not be asked for again.
+SharedBlock allocateBlockIn(Arena &arena, std::size_t bytes) {
+  Block *block = allocateIn(arena, bytes, cacheLine, Fill::Zero);
+  if (block)
+    block->worthKeeping = bytes <= largestSpareBuffer;
+  return SharedBlock(block);
 }
 
 bool belongsInSegment(std::size_t bytes) {
@@ -170,13 +189,12 @@ Storage *allocateStorage(std::size_t bytes, std::size_t alignment, Fill fill) {
 
 SharedBlock allocateSharedBlock(std::size_t bytes) {
   const std::lock_guard lock(heap().mutex);
-  return SharedBlock(
-      hostSharesMemory() ? allocateIn(heap().sharedArena, bytes, cacheLine, Fill::Zero) : nullptr);
+  return hostSharesMemory() ? allocateBlockIn(heap().sharedArena, bytes) : nullptr;
 }
 
 SharedBlock allocatePrivateBlock(std::size_t bytes) {
   const std::lock_guard lock(heap().mutex);
-  return SharedBlock(allocateIn(heap().privateArena, bytes, cacheLine, Fill::Zero));
+  return allocateBlockIn(heap().privateArena, bytes);
 }
 
 void releaseStorage(Storage *storage) {

@@ -207,6 +207,8 @@ void prepareOneSided() {
 }
 
 void startOneSided(MPI_Comm world) {
+  if (state().layer)
+    return;
   Communicator communicator;
   MPI_Comm_dup(world, communicator.out());
   int size = 0;

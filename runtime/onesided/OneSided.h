@@ -66,7 +66,7 @@ public:
 /// network, unless the user has chosen.
 void prepareOneSided();
 
-/// Collective over `world`. All ranks succeed, or all fail and keep the reason.
+/// Collective over `world`. All ranks succeed, or all fail and keep the reason. Harmless to repeat.
 void startOneSided(MPI_Comm world);
 /// Collective if startOneSided was called; otherwise does nothing.
 void stopOneSided();

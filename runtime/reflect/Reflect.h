@@ -3,12 +3,13 @@
 
 namespace penumbra::runtime {
 
-/// Whether the settings let halos use one-sided calls, and so need a window. Callable before MPI.
-bool halosMayUseOneSided();
+struct HaloSettings;
 
-/// Collective over all nodes, after the host, the one-sided layer and the report have started.
-/// Checks XMP_REFLECT_METHOD, XMP_REFLECT_TYPE and XMP_REFLECT_OPTIONS.
+/// Collective over all nodes, after the host and the report have started. Reads XMP_REFLECT_METHOD,
+/// XMP_REFLECT_TYPE and XMP_REFLECT_OPTIONS, and starts the one-sided layer if halos may need it.
 void startHalos();
+/// The same, with the given settings. Those of rank 0 hold for all.
+void startHalos(const HaloSettings &settings);
 
 /// Collective over all nodes, once no operation is pending and before finishReport.
 void stopHalos();

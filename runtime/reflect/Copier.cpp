@@ -1,0 +1,106 @@
+#include "runtime/reflect/Copier.h"
+
+#include "runtime/core/Progress.h"
+#include "runtime/core/Threads.h"
+
+#include <array>
+#include <cstring>
+#include <limits>
+#include <optional>
+
+namespace penumbra::runtime {
+namespace {
+
+// Sizes are measured in powers of two. Below the range, waking a thread takes longer than the copy;
+// above it, the answer no longer changes.
+constexpr int smallestSizeClass = 15, largestSizeClass = 21;
+
+/// Times a copy of data that this thread has just written, as it has the edges of an array.
+bool threadsCopyFaster(std::size_t bytes, int threads) {
+  constexpr int repeats = 7;
+  constexpr double margin = 0.9;
+  std::vector<char> source(bytes), target(bytes);
+  const auto bestTime = [&](int parts) {
+    double best = std::numeric_limits<double>::infinity();
+    for (int repeat = 0; repeat < repeats; ++repeat) {
+      std::memset(source.data(), repeat, bytes);
+      const double began = now();
+      parallelFor(parts, [&](int part) {
+        const std::size_t share = bytes / parts;
+        std::memcpy(target.data() + part * share, source.data() + part * share, share);
+      });
+      best = std::min(best, now() - began);
+    }
+    return best;
+  };
+  const double alone = bestTime(1);
+  return bestTime(threads) < margin * alone;
+}
+
+/// Each size is measured at most once, and only if the program has a copy that large.
+int threadsWorthUsing(Index bytes) {
+  static std::array<std::optional<bool>, largestSizeClass + 1> faster;
+  if (bytes < Index{1} << smallestSizeClass)
+    return 1;
+  const int threads = availableThreads();
+  if (threads == 1)
+    return 1;
+  const int sizeClass = std::min(63 - __builtin_clzll(bytes), largestSizeClass);
+  if (!faster[sizeClass])
+    faster[sizeClass] = threadsCopyFaster(std::size_t{1} << sizeClass, threads);
+  return *faster[sizeClass] ? threads : 1;
+}
+
+ElementOperation assignmentOf(const Part &part) {
+  return ElementOperation::assign(part.elementSize);
+}
+
+} // namespace
+
+template <typename MakeStep>
+Copier::Copier(const Parts &parts, Threading &threading, MakeStep makeStep)
+    : threading(&threading) {
+  for (const Part &part : parts) {
+    steps.push_back(makeStep(part, static_cast<int>(steps.size()), totalBytes));
+    totalBytes += part.bytes();
+  }
+  if (!steps.empty())
+    threads = threading.pinned != 0 ? threading.pinned : threadsWorthUsing(totalBytes);
+}
+
+Copier Copier::packing(const Parts &parts, Threading &threading) {
+  return {parts, threading, [](const Part &part, int, Index offset) {
+            return Step{Copy::pack(part.pieces, assignmentOf(part)), {0, offset}, {part.source}};
+          }};
+}
+
+Copier Copier::unpacking(const Parts &parts, Threading &threading) {
+  return {parts, threading, [](const Part &part, int, Index offset) {
+            return Step{Copy::unpack(part.pieces, assignmentOf(part)), {part.target}, {0, offset}};
+          }};
+}
+
+Copier Copier::local(const Parts &parts, Threading &threading) {
+  return {parts, threading, [](const Part &part, int, Index) {
+            return Step{
+                Copy::between(part.pieces, assignmentOf(part)), {part.target}, {part.source}};
+          }};
+}
+
+Copier Copier::pulling(const Parts &parts, Threading &threading) {
+  return {parts, threading, [](const Part &part, int number, Index) {
+            return Step{Copy::between(part.pieces, assignmentOf(part)), {part.target}, {number}};
+          }};
+}
+
+void Copier::runOnThreads(std::byte *const *targets, const std::byte *const *sources) const {
+  const int parts = std::min(threads, availableThreads());
+  const int used = parallelFor(parts, [&](int part) {
+    for (const auto &[copy, target, source] : steps)
+      copy.runPart(targets[target.index] + target.offset, sources[source.index] + source.offset,
+                   part, parts);
+  });
+  threading->used = std::max(threading->used, used);
+}
+
+} // namespace penumbra::runtime

@@ -1,0 +1,220 @@
+// xmprt_reflect and xmprt_reduce_shadow: find the directive's schedule, and call it.
+#include "runtime/reflect/Reflect.h"
+
+#include "runtime/core/Binding.h"
+#include "runtime/core/Lifetime.h"
+#include "runtime/core/World.h"
+#include "runtime/onesided/OneSided.h"
+#include "runtime/reflect/Schedule.h"
+#include "runtime/reflect/methods/Channel.h"
+#include "runtime/report/Report.h"
+#include "runtime/shared/Host.h"
+
+#include <algorithm>
+#include <deque>
+
+namespace penumbra::runtime {
+namespace {
+
+/// Per directive and set of members. Each member sees every call of its set, so all of them drop
+/// the same schedule at the same call.
+constexpr std::ptrdiff_t mostSchedules = 32;
+
+/// What generated code passes for one call.
+struct Arguments {
+  HaloKind kind;
+  int count;
+  const xmprt_field *fields;
+  const xmprt_width *widths;
+  bool orthogonal;
+  bool async;
+};
+
+HaloWidth widthFrom(const xmprt_width &width) {
+  return {width.below, width.above, (width.flags & XMPRT_PERIODIC) != 0,
+          (width.flags & XMPRT_FULL) != 0};
+}
+
+HaloField checkedField(const Site *site, const Arguments &arguments, const BoundArray &array) {
+  const char *directive = nameOf(arguments.kind);
+  if (!array.hasShadow)
+    fail(site, "{} of '{}': the array has no shadow", directive, array.name);
+  if (arguments.kind == HaloKind::ReduceShadow && array.element.type == XMPRT_OPAQUE)
+    fail(site, "{} of '{}': its elements are not numbers", directive, array.name);
+  HaloWidths widths = declaredWidths(array.layout);
+  for (int d = 0; arguments.widths && d < array.layout.rank(); ++d)
+    widths[d] = widthFrom(arguments.widths[d]);
+  reportingErrors(site, fmt::format("{} of", directive).c_str(), array.name,
+                  [&] { checkWidths(array.layout, widths); });
+  return {array.name, array.layout, array.nodes, array.node, array.element, widths};
+}
+
+bool fieldMatches(const HaloField &field, const BoundArray &array, const xmprt_width *widths) {
+  if (field.layout != array.layout || field.nodes != array.nodes ||
+      field.element.size != array.element.size || field.element.type != array.element.type)
+    return false;
+  for (int d = 0; widths && d < field.layout.rank(); ++d)
+    if (!(field.widths[d] == widthFrom(widths[d])))
+      return false;
+  return true;
+}
+
+/// The schedules of one directive. Its clauses are fixed; its mappings and widths are not.
+class Directive {
+public:
+  explicit Directive(const Site &site) : file(site.file ? site.file : ""), line(site.line) {}
+
+  /// Also binds `arrays`.
+  Schedule &scheduleFor(const Site *site, const Arguments &arguments, const HaloPolicy &policy) {
+    const auto found = std::find_if(schedules.begin(), schedules.end(), [&](const auto &schedule) {
+      return bindsTo(*schedule, site, arguments);
+    });
+    if (found == schedules.end())
+      addSchedule(site, arguments, policy);
+    else if (found != schedules.begin())
+      std::rotate(schedules.begin(), found, found + 1);
+    return *schedules.front();
+  }
+
+  /// Drops the schedules, and hands their record to the report.
+  void close() {
+    while (!schedules.empty())
+      retire(schedules.begin());
+    if (!retired)
+      return;
+    retired->file = file;
+    retired->line = line;
+    addToReport(*std::exchange(retired, std::nullopt));
+  }
+
+  Addresses arrays;
+
+private:
+  using Schedules = std::vector<std::unique_ptr<Schedule>>;
+
+  bool bindsTo(const Schedule &schedule, const Site *site, const Arguments &arguments) {
+    const HaloRequest &request = schedule.request();
+    if (request.executing != executingSet())
+      return false;
+    for (int k = 0; k < arguments.count; ++k) {
+      const BoundArray array = bind(site, arguments.fields[k]);
+      if (!fieldMatches(request.fields[k], array, arguments.widths))
+        return false;
+      arrays[k] = static_cast<std::byte *>(array.data);
+    }
+    return true;
+  }
+
+  [[gnu::noinline]] void addSchedule(const Site *site, const Arguments &arguments,
+                                     const HaloPolicy &policy) {
+    HaloRequest request{arguments.kind, arguments.orthogonal, arguments.async, {}, executingSet()};
+    arrays.clear();
+    for (int k = 0; k < arguments.count; ++k) {
+      const BoundArray array = bind(site, arguments.fields[k]);
+      request.fields.push_back(checkedField(site, arguments, array));
+      arrays.push_back(static_cast<std::byte *>(array.data));
+    }
+    schedules.insert(schedules.begin(),
+                     std::make_unique<Schedule>(site, std::move(request), policy));
+    const auto isPeer = [&members = schedules.front()->members()](const auto &schedule) {
+      return schedule->members() == members;
+    };
+    if (std::count_if(schedules.begin(), schedules.end(), isPeer) > mostSchedules)
+      retire(std::prev(std::find_if(schedules.rbegin(), schedules.rend(), isPeer).base()));
+  }
+
+  void retire(Schedules::iterator schedule) {
+    if (retired)
+      retired->addSchedule((*schedule)->record());
+    else if (reportWanted())
+      retired = (*schedule)->record();
+    schedules.erase(schedule);
+  }
+
+  std::string file;
+  int line;
+  Schedules schedules; // the most recently used first
+  std::optional<HaloRecord> retired;
+};
+
+struct Halos {
+  HaloPolicy policy;
+  /// Sites point at these, so they last as long as the process. They are empty while XMP is not
+  /// running.
+  std::deque<Directive> directives;
+};
+
+Halos &halos = *new Halos;
+
+void exchange(Site *site, const Arguments &arguments, xmprt_index async) {
+  const AtSite at(site);
+  if (!site->cache)
+    site->cache = &halos.directives.emplace_back(*site);
+  Directive &directive = *static_cast<Directive *>(site->cache);
+  directive.scheduleFor(site, arguments, halos.policy).call(site, directive.arrays, async);
+  Channel::releaseClosed();
+}
+
+/// On one host `auto` has no use for puts, which only wrap the copies that `shared` makes.
+bool mayUseOneSided(const HaloPolicy &policy) {
+  const HaloSettings &settings = policy.settings;
+  const MethodId rdma = methodNamed("rdma");
+  if (settings.method && !methods()[*settings.method]->withinHostOnly)
+    return settings.method == rdma;
+  return settings.betweenHosts.value_or(rdma) == rdma &&
+         (world().hostCount > 1 || !policy.allHostsShareMemory);
+}
+
+void prepareForced(std::optional<MethodId> id) {
+  const Method *method = id ? methods()[*id] : nullptr;
+  if (!method || !method->prepare)
+    return;
+  if (const std::string obstacle = method->prepare(); !obstacle.empty())
+    fail(nullptr, "the method {} cannot work here: {}", method->name, obstacle);
+}
+
+} // namespace
+
+void startHalos() { startHalos(HaloSettings::fromEnvironment()); }
+
+void startHalos(const HaloSettings &settings) {
+  HaloPolicy &policy = halos.policy;
+  // Launchers need not pass variables to every host.
+  policy.settings = settings;
+  MPI_Bcast(&policy.settings, sizeof policy.settings, MPI_BYTE, 0, world().communicator);
+  int shares = hostSharesMemory() || hostRanks().size() == 1 ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &shares, 1, MPI_INT, MPI_MIN, world().communicator);
+  policy.allHostsShareMemory = shares != 0;
+  if ((programNeeds() & XMPRT_NEEDS_HALOS) == 0)
+    return;
+  if (mayUseOneSided(policy))
+    startOneSided(world().communicator);
+  prepareForced(policy.settings.method);
+  prepareForced(policy.settings.betweenHosts);
+}
+
+void stopHalos() {
+  for (Directive &directive : halos.directives)
+    directive.close();
+  waitUntil(nullptr, Channel::releaseClosed);
+}
+
+} // namespace penumbra::runtime
+
+using penumbra::runtime::HaloKind;
+
+void xmprt_reflect(xmprt_site *site, int count, const xmprt_field *fields,
+                   const xmprt_width *widths, unsigned flags, xmprt_index async) {
+  penumbra::runtime::exchange(site,
+                              {HaloKind::Reflect, count, fields, widths,
+                               (flags & XMPRT_ORTHOGONAL) != 0, async != XMPRT_NONE},
+                              async);
+}
+
+void xmprt_reduce_shadow(xmprt_site *site, int count, const xmprt_field *fields,
+                         const xmprt_width *widths, unsigned flags, xmprt_index async) {
+  penumbra::runtime::exchange(site,
+                              {HaloKind::ReduceShadow, count, fields, widths,
+                               (flags & XMPRT_ORTHOGONAL) != 0, async != XMPRT_NONE},
+                              async);
+}

@@ -1,0 +1,40 @@
+// Gives a Tuner its clock and its votes. All members call `beginCall` for the same calls.
+#pragma once
+
+#include "runtime/core/NodeSet.h"
+#include "runtime/core/Progress.h"
+#include "runtime/reflect/Tuner.h"
+
+namespace penumbra::runtime {
+
+class Tuning {
+public:
+  /// `neighbors` are the ranks that this one exchanges with, which also list this one.
+  Tuning(int candidateCount, NodeSet members, std::vector<int> neighbors, bool async);
+
+  /// Returns the candidate for this call, which is the winner if `tuner()` has made its choice.
+  /// `secondsSoFar` is the time that all earlier calls took.
+  int beginCall(const Site *site, double secondsSoFar);
+  /// Just before the exchange. Ahead of a timed, blocking one it waits for the neighbours.
+  void beginExchange(const Site *site);
+
+  Tuner &tuner() { return logic; }
+  const Tuner &tuner() const { return logic; }
+
+private:
+  class Vote;
+
+  void meetNeighbors(const Site *site) const;
+
+  Tuner logic;
+  NodeSet members;
+  std::vector<int> neighbors;
+  bool async;
+  std::shared_ptr<Vote> vote;
+
+  // Of the latest call.
+  Tuner::Step step;
+  double began = 0, secondsBefore = 0;
+};
+
+} // namespace penumbra::runtime
