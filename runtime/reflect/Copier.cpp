@@ -51,16 +51,16 @@ int threadsWorthUsing(Index bytes) {
   return *faster[sizeClass] ? threads : 1;
 }
 
-ElementOperation assignmentOf(const Part &part) {
+ElementOperation assignmentOf(const ArrayPart &part) {
   return ElementOperation::assign(part.elementSize);
 }
 
 } // namespace
 
 template <typename MakeStep>
-Copier::Copier(const Parts &parts, Threading &threading, MakeStep makeStep)
+Copier::Copier(const ArrayParts &parts, Threading &threading, MakeStep makeStep)
     : threading(&threading) {
-  for (const Part &part : parts) {
+  for (const ArrayPart &part : parts) {
     steps.push_back(makeStep(part, static_cast<int>(steps.size()), totalBytes));
     totalBytes += part.bytes();
   }
@@ -68,27 +68,27 @@ Copier::Copier(const Parts &parts, Threading &threading, MakeStep makeStep)
     threads = threading.pinned != 0 ? threading.pinned : threadsWorthUsing(totalBytes);
 }
 
-Copier Copier::packing(const Parts &parts, Threading &threading) {
-  return {parts, threading, [](const Part &part, int, Index offset) {
+Copier Copier::packing(const ArrayParts &parts, Threading &threading) {
+  return {parts, threading, [](const ArrayPart &part, int, Index offset) {
             return Step{Copy::pack(part.pieces, assignmentOf(part)), {0, offset}, {part.source}};
           }};
 }
 
-Copier Copier::unpacking(const Parts &parts, Threading &threading) {
-  return {parts, threading, [](const Part &part, int, Index offset) {
+Copier Copier::unpacking(const ArrayParts &parts, Threading &threading) {
+  return {parts, threading, [](const ArrayPart &part, int, Index offset) {
             return Step{Copy::unpack(part.pieces, assignmentOf(part)), {part.target}, {0, offset}};
           }};
 }
 
-Copier Copier::local(const Parts &parts, Threading &threading) {
-  return {parts, threading, [](const Part &part, int, Index) {
+Copier Copier::local(const ArrayParts &parts, Threading &threading) {
+  return {parts, threading, [](const ArrayPart &part, int, Index) {
             return Step{
                 Copy::between(part.pieces, assignmentOf(part)), {part.target}, {part.source}};
           }};
 }
 
-Copier Copier::pulling(const Parts &parts, Threading &threading) {
-  return {parts, threading, [](const Part &part, int number, Index) {
+Copier Copier::pulling(const ArrayParts &parts, Threading &threading) {
+  return {parts, threading, [](const ArrayPart &part, int number, Index) {
             return Step{Copy::between(part.pieces, assignmentOf(part)), {part.target}, {number}};
           }};
 }

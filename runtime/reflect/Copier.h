@@ -15,12 +15,12 @@ struct Threading {
 class Copier {
 public:
   /// From this rank's arrays to a message, which holds the parts one after the other.
-  static Copier packing(const Parts &parts, Threading &threading);
-  static Copier unpacking(const Parts &parts, Threading &threading);
+  static Copier packing(const ArrayParts &parts, Threading &threading);
+  static Copier unpacking(const ArrayParts &parts, Threading &threading);
   /// Between this rank's arrays.
-  static Copier local(const Parts &parts, Threading &threading);
+  static Copier local(const ArrayParts &parts, Threading &threading);
   /// From a peer's arrays, of which the n-th address is that of the n-th part.
-  static Copier pulling(const Parts &parts, Threading &threading);
+  static Copier pulling(const ArrayParts &parts, Threading &threading);
 
   Index bytes() const { return totalBytes; }
 
@@ -44,7 +44,7 @@ private:
   };
 
   template <typename MakeStep>
-  Copier(const Parts &parts, Threading &threading, MakeStep makeStep);
+  Copier(const ArrayParts &parts, Threading &threading, MakeStep makeStep);
 
   void run(std::byte *const *targets, const std::byte *const *sources) const {
     if (threads > 1) {

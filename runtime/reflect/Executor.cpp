@@ -43,7 +43,7 @@ void Executor::Program::addRound(const runtime::Round &round, const Choice &choi
         {{}, choice.options & method->options, async, members, &meter->threading, &obstacle}};
   };
   Leg within = makeLeg(choice.method), beyond = makeLeg(choice.betweenHosts);
-  for (const Link &link : round.links) {
+  for (const PeerLink &link : round.links) {
     const bool near = isOnThisHost(link.peer);
     const bool served = !within.method->withinHostOnly || (near && hostSharesMemory());
     (served ? within : beyond).route.links.push_back(link);

@@ -110,7 +110,7 @@ Situation situationOf(const HaloRequest &request, const NodeSet &members,
 std::vector<int> neighborsOf(const HaloRequest &request) {
   const Traffic traffic = trafficOf(request, /*staged=*/false);
   std::vector<int> ranks;
-  for (const Link &link : traffic.rounds.front().links)
+  for (const PeerLink &link : traffic.rounds.front().links)
     ranks.push_back(link.peer);
   return ranks;
 }

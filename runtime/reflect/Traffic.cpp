@@ -5,9 +5,10 @@
 namespace penumbra::runtime {
 namespace {
 
-Link &linkTo(Round &round, int peer) {
-  const auto place = std::partition_point(round.links.begin(), round.links.end(),
-                                          [peer](const Link &link) { return link.peer < peer; });
+PeerLink &linkTo(Round &round, int peer) {
+  const auto place =
+      std::partition_point(round.links.begin(), round.links.end(),
+                           [peer](const PeerLink &link) { return link.peer < peer; });
   if (place != round.links.end() && place->peer == peer)
     return *place;
   return *round.links.insert(place, {peer, {}, {}});
@@ -24,9 +25,9 @@ void packSide(Pieces &pieces, Region Piece::*side) {
 
 } // namespace
 
-Index bytesOf(const Parts &parts) {
+Index bytesOf(const ArrayParts &parts) {
   Index bytes = 0;
-  for (const Part &part : parts)
+  for (const ArrayPart &part : parts)
     bytes += part.bytes();
   return bytes;
 }
@@ -43,14 +44,15 @@ void Traffic::add(const Plan &plan, const NodeSet &nodes, const NodeSet &present
   for (std::size_t index = 0; index < plan.stages.size(); ++index) {
     const Stage &stage = plan.stages[index];
     Round &round = rounds[index];
-    const auto addAll = [&](const std::vector<Transfer> &transfers, Parts Link::*direction) {
+    const auto addAll = [&](const std::vector<Transfer> &transfers,
+                            ArrayParts PeerLink::*direction) {
       for (const Transfer &transfer : transfers)
         if (const int peer = nodes[transfer.peer]; present.contains(peer))
           (linkTo(round, peer).*direction)
               .push_back({source, target, elementSize, transfer.pieces});
     };
-    addAll(stage.sends, &Link::sends);
-    addAll(stage.receives, &Link::receives);
+    addAll(stage.sends, &PeerLink::sends);
+    addAll(stage.receives, &PeerLink::receives);
     if (!stage.local.empty())
       round.local.push_back({source, target, elementSize, stage.local});
   }
@@ -58,13 +60,13 @@ void Traffic::add(const Plan &plan, const NodeSet &nodes, const NodeSet &present
 
 void Traffic::turnIntoSums(const std::vector<xmprt_type> &types) {
   Round &round = rounds.front();
-  for (const Part &part : round.local)
+  for (const ArrayPart &part : round.local)
     additions.push_back({part, types[part.target]});
   round.local.clear();
-  for (Link &link : round.links) {
-    for (Part &part : link.sends)
+  for (PeerLink &link : round.links) {
+    for (ArrayPart &part : link.sends)
       packSide(part.pieces, &Piece::target);
-    for (Part &part : link.receives) {
+    for (ArrayPart &part : link.receives) {
       Addition addition{part, types[part.target]};
       packSide(addition.part.pieces, &Piece::source);
       packSide(part.pieces, &Piece::target);

@@ -16,7 +16,7 @@ namespace penumbra::runtime {
 using Addresses = std::vector<std::byte *>;
 
 /// One array's share of a transfer. Of `source` and `target`, only those on this rank count.
-struct Part {
+struct ArrayPart {
   int source = 0, target = 0;
   Index elementSize = 1;
   Pieces pieces;
@@ -24,29 +24,29 @@ struct Part {
   Index bytes() const { return elementCount(pieces) * elementSize; }
 };
 
-using Parts = std::vector<Part>;
+using ArrayParts = std::vector<ArrayPart>;
 
-Index bytesOf(const Parts &parts);
+Index bytesOf(const ArrayParts &parts);
 
 /// Whether a piece is contiguous at both ends, and so long that packing it costs more than a
 /// message.
 bool isWorthOwnMessage(const Piece &piece, Index elementSize);
 
 /// What passes between this rank and one other. One direction may be empty.
-struct Link {
+struct PeerLink {
   int peer = 0; ///< a rank of the entire node set
-  Parts sends, receives;
+  ArrayParts sends, receives;
 };
 
 /// Transfers that may all run at once.
 struct Round {
-  std::vector<Link> links; ///< by ascending peer
-  Parts local;
+  std::vector<PeerLink> links; ///< by ascending peer
+  ArrayParts local;
 };
 
 /// Elements to add to their targets once everything has arrived.
 struct Addition {
-  Part part;
+  ArrayPart part;
   xmprt_type type = XMPRT_OPAQUE;
 };
 

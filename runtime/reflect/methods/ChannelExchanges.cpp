@@ -6,7 +6,7 @@ namespace penumbra::runtime {
 namespace {
 
 struct Mailbox {
-  Mailbox(const Route &route, const Link &link, MediumFactory makeMedium)
+  Mailbox(const Route &route, const PeerLink &link, MediumFactory makeMedium)
       : packer(Copier::packing(link.sends, *route.threading)),
         unpacker(Copier::unpacking(link.receives, *route.threading)),
         channel(
@@ -21,9 +21,10 @@ struct Mailbox {
 /// Siblings share their mailboxes, whose channels keep the calls in order.
 class MailboxExchange final : public Exchange {
 public:
-  MailboxExchange(const Route &route, const Link *first, const Link *last, MediumFactory makeMedium)
+  MailboxExchange(const Route &route, const PeerLink *first, const PeerLink *last,
+                  MediumFactory makeMedium)
       : async(route.async) {
-    for (const Link *link = first; link != last; ++link)
+    for (const PeerLink *link = first; link != last; ++link)
       calls.push_back({std::make_shared<Mailbox>(route, *link, makeMedium)});
   }
 
@@ -113,7 +114,7 @@ private:
 /// The direct protocol on one link.
 class DirectLink {
 public:
-  DirectLink(const Route &route, const Link &link, MediumFactory makeMedium,
+  DirectLink(const Route &route, const PeerLink &link, MediumFactory makeMedium,
              AccessFactory makeAccess)
       : route(route), link(link), makeMedium(makeMedium), access(makeAccess(route, link)),
         channel(link.peer,
@@ -190,7 +191,7 @@ private:
   }
 
   const Route &route;
-  const Link &link;
+  const PeerLink &link;
   MediumFactory makeMedium;
   std::unique_ptr<DirectAccess> access;
   Channel channel;
@@ -205,7 +206,7 @@ class DirectExchange final : public Exchange {
 public:
   DirectExchange(const Route &route, MediumFactory makeMedium, AccessFactory makeAccess)
       : senders(countSenders(route.links)) {
-    for (const Link &link : route.links)
+    for (const PeerLink &link : route.links)
       links.push_back(std::make_unique<DirectLink>(route, link, makeMedium, makeAccess));
   }
 
@@ -246,7 +247,7 @@ private:
 } // namespace
 
 std::unique_ptr<Exchange> makeMailboxExchange(const Route &route, MediumFactory makeMedium) {
-  const Link *first = route.links.data();
+  const PeerLink *first = route.links.data();
   return std::make_unique<MailboxExchange>(route, first, first + route.links.size(), makeMedium);
 }
 

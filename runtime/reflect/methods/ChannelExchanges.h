@@ -39,7 +39,7 @@ public:
   virtual void move(const Addresses &arrays, const std::uint64_t *peerLocations) = 0;
 };
 
-using AccessFactory = std::unique_ptr<DirectAccess> (*)(const Route &route, const Link &link);
+using AccessFactory = std::unique_ptr<DirectAccess> (*)(const Route &route, const PeerLink &link);
 
 /// With `Option::Barriers` step 3 is left out, since a barrier of all members follows.
 std::unique_ptr<Exchange> makeDirectExchange(const Route &route, MediumFactory makeMedium,

@@ -33,15 +33,16 @@ struct Binding {
 };
 
 /// One side of all the parts, as a type whose displacements count from `base`.
-Datatype typeOf(const Parts &parts, int Part::*array, std::vector<Region> (*side)(const Pieces &),
-                const Addresses &arrays, std::byte *&base) {
+Datatype typeOf(const ArrayParts &parts, int ArrayPart::*array,
+                std::vector<Region> (*side)(const Pieces &), const Addresses &arrays,
+                std::byte *&base) {
   base = arrays[parts.front().*array];
   if (parts.size() == 1)
     return regionType(side(parts.front().pieces), parts.front().elementSize);
   MPI_Aint origin = 0;
   MPI_Get_address(base, &origin);
   TypeSequence sequence;
-  for (const Part &part : parts) {
+  for (const ArrayPart &part : parts) {
     MPI_Aint address = 0;
     MPI_Get_address(arrays[part.*array], &address);
     sequence.append(regionType(side(part.pieces), part.elementSize), address - origin);
@@ -102,8 +103,9 @@ private:
 
   std::unique_ptr<Binding> makeBinding(const Addresses &arrays) const {
     auto binding = std::make_unique<Binding>(arrays);
-    const auto addAll = [&](Parts Link::*direction, int Part::*array, auto side, auto initialize) {
-      for (const Link &link : route.links) {
+    const auto addAll = [&](ArrayParts PeerLink::*direction, int ArrayPart::*array, auto side,
+                            auto initialize) {
+      for (const PeerLink &link : route.links) {
         if ((link.*direction).empty())
           continue;
         std::byte *base = nullptr;
@@ -113,9 +115,9 @@ private:
                    &binding->requests.emplace_back());
       }
     };
-    addAll(&Link::receives, &Part::target, targetsOf, MPI_Recv_init);
+    addAll(&PeerLink::receives, &ArrayPart::target, targetsOf, MPI_Recv_init);
     binding->receiveCount = static_cast<int>(binding->requests.size());
-    addAll(&Link::sends, &Part::source, sourcesOf, MPI_Send_init);
+    addAll(&PeerLink::sends, &ArrayPart::source, sourcesOf, MPI_Send_init);
     return binding;
   }
 

@@ -15,7 +15,7 @@ namespace penumbra::runtime {
 
 /// The links of one round that one method serves. It outlives the exchanges made for it.
 struct Route {
-  std::vector<Link> links;
+  std::vector<PeerLink> links;
   Options options; ///< only those that the method reads
   /// Whether calls are asynchronous. If so, neither `create` nor `start` may wait for a peer's
   /// arrival, and a call must complete with no more from its peers than their own `start`.
@@ -75,6 +75,6 @@ SharedBlock allocateBuffer(Index bytes);
 constexpr Index inCacheLines(Index bytes) { return ceilDiv(bytes, 64) * 64; }
 
 /// The links that have something to send.
-int countSenders(const std::vector<Link> &links);
+int countSenders(const std::vector<PeerLink> &links);
 
 } // namespace penumbra::runtime

@@ -55,7 +55,7 @@ SharedGraph makeGraph(const NodeSet &members, std::vector<int> neighbors) {
 /// Collective over the members: a cached graph serves only if it fits every one of them.
 SharedGraph graphFor(const Route &route) {
   std::vector<int> neighbors;
-  for (const Link &link : route.links)
+  for (const PeerLink &link : route.links)
     neighbors.push_back(link.peer);
   std::deque<SharedGraph> &cached = graphs->byMembers[route.members];
   std::uint32_t fitting = 0;
@@ -98,7 +98,7 @@ public:
       : route(route), graph(std::move(sharedGraph)), out(graph->neighbors.size()),
         in(graph->neighbors.size()) {
     const std::vector<int> &neighbors = graph->neighbors;
-    for (const Link &link : route.links) {
+    for (const PeerLink &link : route.links) {
       const std::size_t neighbor =
           std::lower_bound(neighbors.begin(), neighbors.end(), link.peer) - neighbors.begin();
       out.add(neighbor, Copier::packing(link.sends, *route.threading));

@@ -22,7 +22,7 @@ struct Message {
 class PackExchange final : public Exchange {
 public:
   explicit PackExchange(const Route &route) : route(route) {
-    for (const Link &link : route.links) {
+    for (const PeerLink &link : route.links) {
       addMessages(receives, link.peer, link.receives, Direction::In);
       addMessages(sends, link.peer, link.sends, Direction::Out);
     }
@@ -76,18 +76,19 @@ private:
   enum class Direction { In, Out };
 
   // Both ends must reach the same verdict, so it looks at both sides of the piece.
-  bool travelsInPlace(const Piece &piece, const Part &part, const Parts &all) const {
+  bool travelsInPlace(const Piece &piece, const ArrayPart &part, const ArrayParts &all) const {
     const bool alone = all.size() == 1 && part.pieces.size() == 1 && piece.source.isContiguous() &&
                        piece.target.isContiguous();
     return route.options.has(Option::InPlace) &&
            (alone || isWorthOwnMessage(piece, part.elementSize));
   }
 
-  void addMessages(std::vector<Message> &list, int peer, const Parts &parts, Direction direction) {
+  void addMessages(std::vector<Message> &list, int peer, const ArrayParts &parts,
+                   Direction direction) {
     const bool out = direction == Direction::Out;
-    Parts packed;
-    for (const Part &part : parts) {
-      Part rest{part.source, part.target, part.elementSize, {}};
+    ArrayParts packed;
+    for (const ArrayPart &part : parts) {
+      ArrayPart rest{part.source, part.target, part.elementSize, {}};
       for (const Piece &piece : part.pieces) {
         const Region &region = out ? piece.source : piece.target;
         if (travelsInPlace(piece, part, parts))

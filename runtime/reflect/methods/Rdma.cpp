@@ -52,8 +52,8 @@ private:
 
 class Put final : public DirectAccess {
 public:
-  explicit Put(const Link &link) : link(link) {
-    for (const Part &part : link.sends)
+  explicit Put(const PeerLink &link) : link(link) {
+    for (const ArrayPart &part : link.sends)
       copies.push_back(layer.compile(part.pieces, part.elementSize));
   }
 
@@ -61,7 +61,7 @@ public:
   std::size_t needed() const override { return link.sends.size(); }
 
   void locate(const Addresses &arrays, std::uint64_t *locations) const override {
-    for (const Part &part : link.receives)
+    for (const ArrayPart &part : link.receives)
       *locations++ = layer.expose(arrays[part.target]).value_or(0);
     layer.synchronize();
   }
@@ -75,7 +75,7 @@ public:
 
 private:
   OneSided &layer = *oneSided();
-  const Link &link;
+  const PeerLink &link;
   std::vector<std::unique_ptr<RemoteCopy>> copies;
 };
 
@@ -87,7 +87,7 @@ std::unique_ptr<Medium> makeMedium(const Route &route, int peer, SlotLayout outg
   return slots;
 }
 
-std::unique_ptr<DirectAccess> makeAccess(const Route & /*route*/, const Link &link) {
+std::unique_ptr<DirectAccess> makeAccess(const Route & /*route*/, const PeerLink &link) {
   return std::make_unique<Put>(link);
 }
 

@@ -25,9 +25,9 @@ SharedBlock allocateBuffer(Index bytes) {
   return buffer;
 }
 
-int countSenders(const std::vector<Link> &links) {
+int countSenders(const std::vector<PeerLink> &links) {
   return static_cast<int>(std::count_if(links.begin(), links.end(),
-                                        [](const Link &link) { return !link.sends.empty(); }));
+                                        [](const PeerLink &link) { return !link.sends.empty(); }));
 }
 
 } // namespace penumbra::runtime

@@ -45,7 +45,7 @@ private:
 
 class Pull final : public DirectAccess {
 public:
-  Pull(const Route &route, const Link &link)
+  Pull(const Route &route, const PeerLink &link)
       : link(link), copier(Copier::pulling(link.receives, *route.threading)),
         offsets(link.receives.size(), notShared), sources(link.receives.size()) {}
 
@@ -53,7 +53,7 @@ public:
   std::size_t needed() const override { return link.receives.size(); }
 
   void locate(const Addresses &arrays, std::uint64_t *locations) const override {
-    for (const Part &part : link.sends)
+    for (const ArrayPart &part : link.sends)
       *locations++ = sharedOffsetOf(arrays[part.source]);
   }
 
@@ -65,7 +65,7 @@ public:
   }
 
 private:
-  const Link &link;
+  const PeerLink &link;
   Copier copier;
   std::vector<SharedOffset> offsets; // as in the last call
   Addresses sources;
@@ -79,7 +79,7 @@ std::unique_ptr<Medium> makeMedium(const Route &route, int peer, SlotLayout outg
   return slots;
 }
 
-std::unique_ptr<DirectAccess> makeAccess(const Route &route, const Link &link) {
+std::unique_ptr<DirectAccess> makeAccess(const Route &route, const PeerLink &link) {
   return std::make_unique<Pull>(route, link);
 }
 
