@@ -242,8 +242,7 @@ std::string TestArray::bytes() const {
 
 xmprt_site *newSite() {
   static auto &sites = *new std::deque<xmprt_site>;
-  return &sites.emplace_back(
-      xmprt_site{"halo_test.c", static_cast<int>(sites.size()) + 2, nullptr});
+  return &sites.emplace_back(xmprt_site{"halo_test.c", 2, nullptr});
 }
 
 void reflect(xmprt_site *site, const std::vector<const TestArray *> &arrays, xmprt_index async) {

@@ -152,7 +152,7 @@ TEST(HaloMemory, AutoStepsAroundSharedMemoryThatIsFullOnOneRank) {
   useSettings("");
   const nlohmann::json entry = reportOf([] {
     const FullSegment limit(world().rank == world().size - 1);
-    reflectOften(rowsOf(1200), 30);
+    reflectOften(rowsOf(200), Tuner::mostCalls(8) + 1);
   });
   if (!entry.is_null() && world().size > 1 && world().hostCount == 1)
     EXPECT_NE(entry["method"], "shared");
