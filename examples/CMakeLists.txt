@@ -1,0 +1,13 @@
+include(ExamplePrograms.cmake)
+
+penumbra_add_plain_library(twin twin/halo.c twin/tile.c)
+target_link_libraries(twin PUBLIC MPI::MPI_C)
+penumbra_add_plain_library(hydro_deck hydro/deck.c)
+
+penumbra_add_xmp_program(heat heat/heat.c)
+penumbra_add_plain_program(heat_serial heat/heat.c)
+penumbra_add_application(climate)
+penumbra_add_application(himeno)
+penumbra_add_application(hydro LIBRARIES hydro_deck)
+
+add_subdirectory(benchmarks)

@@ -1,0 +1,26 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
+penumbra_add_plain_library(race race.c)
+target_link_libraries(race PUBLIC twin)
+
+penumbra_add_plain_library(shape_baselines shapes/bare_exchange.c shapes/mpi_exchange.c shapes/ring.c)
+target_link_libraries(shape_baselines PUBLIC race)
+find_package(PkgConfig QUIET)
+if(PkgConfig_FOUND)
+  pkg_check_modules(PETSC QUIET IMPORTED_TARGET PETSc)
+endif()
+if(PETSC_FOUND)
+  target_sources(shape_baselines PRIVATE shapes/petsc_exchange.c)
+  target_compile_definitions(shape_baselines PRIVATE WITH_PETSC)
+  target_link_libraries(shape_baselines PRIVATE PkgConfig::PETSC)
+endif()
+penumbra_add_xmp_program(shapes shapes/shapes.c LIBRARIES shape_baselines race twin ${PETSC_LDFLAGS})
+
+penumbra_add_xmp_program(reduction reduction.c LIBRARIES race twin)
+penumbra_add_xmp_program(cyclic cyclic.c LIBRARIES race twin)
+
+# Static arrays need their size at compile time. runner/benchmarks.py has the same list.
+foreach(size IN ITEMS 16 32 64 128 192)
+  penumbra_add_xmp_program(heat3d_${size} heat3d.c FLAGS -DN=${size})
+  penumbra_add_plain_program(heat3d_${size}_mpi heat3d_mpi.c FLAGS -DN=${size} LIBRARIES MPI::MPI_C)
+endforeach()
