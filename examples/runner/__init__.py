@@ -1,0 +1,1 @@
+"""The code behind examples/compare and examples/benchmark."""

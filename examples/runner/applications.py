@@ -1,0 +1,163 @@
+"""The applications that can be compared, and the variants that each is run in."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from .launch import REPOSITORY
+
+Size = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Application:
+    name: str
+    default_size: Size
+    default_steps: int
+    arguments: Callable[[Size, int, Path], list[str]]  # of size, steps and a scratch folder
+    divided_axes: tuple[int, int]  # where the size has the slower and the faster divided axis
+    answer: str = "checksum"  # the line of output on which all variants must agree
+    tolerance: float | None = None  # relative; None asks for the same text
+    named_sizes: Mapping[str, Size] = field(default_factory=dict)
+    overlaps: bool = False
+    twin_styles: tuple[str, ...] = ("packed", "datatype", "in-place")
+    folder: str = "."  # of its programs, within build/examples
+
+    def agree(self, one: str, other: str) -> bool:
+        if self.tolerance is None:
+            return one == other
+        return math.isclose(float(one), float(other), rel_tol=self.tolerance)
+
+
+def size_text(size: Size) -> str:
+    return "x".join(map(str, size))
+
+
+def hydro_arguments(size: Size, steps: int, scratch: Path) -> list[str]:
+    """Problem 2 with another mesh and length."""
+    text = (REPOSITORY / "examples/hydro/decks/problem2.in").read_text()
+    settings = f"x_cells={size[0]} y_cells={size[1]} end_step={steps} end_time=1e9 test_problem=0"
+    deck = scratch / "hydro.in"
+    deck.write_text(text.replace("*endclover", f"{settings}\n*endclover"))
+    return [str(deck)]
+
+
+APPLICATIONS = {
+    application.name: application
+    for application in (
+        Application(
+            "climate",
+            default_size=(32, 32, 128),
+            default_steps=100,
+            arguments=lambda size, steps, _: [*map(str, size), str(steps)],
+            divided_axes=(1, 0),
+            overlaps=True,
+        ),
+        Application(
+            "hydro",
+            default_size=(96, 96),
+            default_steps=2000,
+            arguments=hydro_arguments,
+            divided_axes=(1, 0),
+            answer="kinetic energy",
+            tolerance=1e-10,
+        ),
+        Application(
+            "himeno",
+            default_size=(32, 32, 64),
+            default_steps=5000,
+            arguments=lambda size, steps, _: [size_text(size), str(steps)],
+            divided_axes=(0, 1),
+            named_sizes={
+                name: (32 << shift, 32 << shift, 64 << shift)
+                for shift, name in enumerate(("xs", "s", "m", "l", "xl"))
+            },
+        ),
+    )
+}
+
+
+def node_grid(ranks: int) -> tuple[int, int]:
+    """The shape of `nodes p[*][*]`."""
+    across = max(side for side in range(1, math.isqrt(ranks) + 1) if ranks % side == 0)
+    return ranks // across, across
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    application: Application
+    size: Size
+    steps: int
+    weak: bool = False  # the size is one rank's
+
+    def size_on(self, ranks: int) -> Size:
+        size = list(self.size)
+        if self.weak:
+            for axis, parts in zip(self.application.divided_axes, node_grid(ranks), strict=True):
+                size[axis] *= parts
+        return tuple(size)
+
+    def per_rank(self) -> "Problem":
+        return replace(self, weak=True)
+
+    def __str__(self) -> str:
+        share = " a rank" if self.weak else ""
+        return f"{self.application.name} {size_text(self.size)}{share}, {self.steps} steps"
+
+
+def parse_problem(text: str) -> Problem:
+    """Reads APPLICATION[:SIZE[:STEPS]], or raises ValueError."""
+    name, _, rest = text.lower().partition(":")
+    size, _, steps = rest.partition(":")
+    if name not in APPLICATIONS:
+        raise ValueError(f"unknown application '{name}'; choose from {', '.join(APPLICATIONS)}")
+    application = APPLICATIONS[name]
+    extents = application.named_sizes.get(size) if size else application.default_size
+    if extents is None:
+        pattern = "x".join(["[1-9][0-9]*"] * len(application.default_size))
+        if not re.fullmatch(pattern, size):
+            example = size_text(application.default_size)
+            raise ValueError(f"a size of {name} looks like {example}, not '{size}'")
+        extents = tuple(map(int, size.split("x")))
+    if not re.fullmatch("([1-9][0-9]*)?", steps):
+        raise ValueError(f"steps must be a whole number above 0, not '{steps}'")
+    return Problem(application, extents, int(steps or application.default_steps))
+
+
+FORCED_METHODS = ("datatype", "pack", "rdma", "neighbor", "shared")
+METHODS = (*FORCED_METHODS, "async", "auto", "mpi")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One row of the comparison. The twin has several styles, of which its row shows the best."""
+
+    method: str
+    style: str = ""
+
+    def program(self, application: Application, threaded: bool) -> Path:
+        twin = "_mpi" if self.method == "mpi" else ""
+        return Path(application.folder, application.name + twin + ("_omp" if threaded else ""))
+
+    def arguments(self) -> list[str]:
+        return ["--async"] if self.method == "async" else []
+
+    def settings(self) -> dict[str, str]:
+        if self.method == "mpi":
+            return {"TWIN_HALO": self.style}
+        return {"XMP_REFLECT_METHOD": self.method} if self.method in FORCED_METHODS else {}
+
+    def __str__(self) -> str:
+        return f"MPI ({self.style})" if self.style else method_label(self.method)
+
+
+def method_label(method: str) -> str:
+    return "hand-written MPI" if method == "mpi" else f"XMP {method}"
+
+
+def variants_of(application: Application, method: str) -> list[Variant]:
+    if method == "mpi":
+        return [Variant(method, style) for style in application.twin_styles]
+    return [Variant(method)] if method != "async" or application.overlaps else []

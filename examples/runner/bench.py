@@ -1,0 +1,68 @@
+"""The two ways in which a benchmark takes its measurements."""
+
+import json
+import statistics
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .applications import Problem
+from .launch import Launcher, RunError
+from .sweep import Summary, Sweep, plan_jobs, summarize_styles
+
+Times = dict[str, dict[str, float]]  # seconds, by case and contender
+
+
+class NotRunError(Exception):
+    """This machine cannot run the benchmark."""
+
+
+@dataclass(frozen=True)
+class Bench:
+    build: Path
+    launcher: Launcher
+    two_hosts: Launcher
+    ranks: int
+    repeats: int
+
+    def race(self, program: str, settings: Mapping[str, str] | None = None) -> Times:
+        """Runs a program of examples/benchmarks that prints the lines that race.h describes."""
+        path = self.build / "examples/benchmarks" / program
+        return parse_race(self.launcher.run(path, ranks=self.ranks, settings=settings))
+
+    def typical_race(self, program: str, settings: Mapping[str, str] | None = None) -> Times:
+        """For each case, the launch in which "xmp" fared in the middle against the others.
+
+        Times shift together between launches, with the placement of cores and pages, so a row
+        never mixes two launches.
+        """
+        launches = [self.race(program, settings) for _ in range(min(self.repeats, 3))]
+        typical = {}
+        for case in launches[0]:
+            ranked = sorted(
+                (launch[case] for launch in launches),
+                key=lambda times: statistics.geometric_mean(times.values()) / times["xmp"],
+            )
+            typical[case] = ranked[(len(ranked) - 1) // 2]
+        return typical
+
+    def against_twin(self, problem: Problem) -> tuple[Summary, Sequence[Summary]]:
+        """Whole runs in turns: `auto`, and the twin in each of its styles."""
+        sweep = Sweep(self.launcher, self.build / "examples")
+        jobs = plan_jobs([problem], ["auto", "mpi"], [self.ranks], [1])
+        ours, *twins = summarize_styles(map(sweep.run, jobs * self.repeats))
+        return ours, twins
+
+
+def parse_race(output: str) -> Times:
+    times: Times = defaultdict(dict)
+    for line in output.splitlines():
+        if line.startswith("{"):
+            result = json.loads(line)
+            contender = result["contender"].partition(":")[0]
+            case = times[result["case"]]
+            case[contender] = min(result["seconds"], case.get(contender, float("inf")))
+    if not times:
+        raise RunError("the benchmark printed no results")
+    return dict(times)

@@ -1,0 +1,199 @@
+"""The benchmarks and their targets. To add one, write a function here and mark it @benchmark.
+
+Its name is the one on the command line, and its docstring stands above its table.
+"""
+
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from .applications import Application, Problem, parse_problem
+from .bench import Bench, NotRunError
+from .launch import REPOSITORY, RunError, note, run_command
+from .results import MPI, Row, geometric_mean, within
+
+Benchmark = Callable[[Bench], list[Row]]
+BENCHMARKS: dict[str, Benchmark] = {}
+
+
+def benchmark(function: Benchmark) -> Benchmark:
+    BENCHMARKS[function.__name__.replace("_", "-")] = function
+    return function
+
+
+@benchmark
+def shapes(bench: Bench) -> list[Row]:
+    """Six halo exchanges on one host: write the edge cells, exchange, read the halo."""
+    times = bench.typical_race("shapes")
+    rows: list[Row] = []
+    for key, baseline, each, mean in (
+        ("mpi", MPI, 1.0, 1.6),
+        ("bare", "bare copy", within(0.15), within(0.15)),
+        ("petsc", "PETSc DMDA", None, None),
+    ):
+        found = [
+            Row(case, t["xmp"], baseline, t[key], each) for case, t in times.items() if key in t
+        ]
+        if found:
+            rows += [*found, geometric_mean("six shapes", found, mean)]
+    return rows
+
+
+FORCED_SETTINGS = (
+    ("datatype", ""),
+    ("pack", "in_place=off"),
+    ("pack", "in_place=on"),
+    ("rdma", "puts=packed"),
+    ("rdma", "puts=direct"),
+    ("neighbor", ""),
+    ("shared", "copy=mailbox"),
+    ("shared", "copy=direct"),
+)
+
+
+@benchmark
+def tuner(bench: Bench) -> list[Row]:
+    """The same exchanges under `auto` against the best forced setting.
+
+    A setting needs a launch of its own, so its time is scaled by that of the bare copy in the same
+    launch.
+    """
+    contenders = {"RACE_CONTENDERS": "xmp,bare"}
+    auto = bench.typical_race("shapes", contenders)
+    if any("bare" not in times for times in auto.values()):
+        raise NotRunError("the ranks are not on one host")
+    rows: dict[str, list[Row]] = {case: [] for case in auto}
+    for method, options in FORCED_SETTINGS:
+        name = f"{method} {options}".strip()
+        note(f"  {name}")
+        settings = {"XMP_REFLECT_METHOD": method, "XMP_REFLECT_OPTIONS": options}
+        for case, times in bench.race("shapes", contenders | settings).items():
+            scaled = times["xmp"] * auto[case]["bare"] / times["bare"]
+            rows[case].append(Row(case, auto[case]["xmp"], f"`{name}`", scaled, within(0.05)))
+    return [min(tried, key=lambda row: row.theirs) for tried in rows.values()]
+
+
+@benchmark
+def two_hosts(bench: Bench) -> list[Row]:
+    """The same exchanges between two hosts, with one rank on each.
+
+    By default the hosts are simulated: two network namespaces of one machine, joined by TCP.
+    """
+    try:
+        run_command([*bench.two_hosts.command(ranks=2, threads=1), "true"], 60)
+    except RunError as error:
+        note(str(error))
+        raise NotRunError("the launcher of --two-hosts does not work here") from error
+    remote = replace(bench, launcher=bench.two_hosts, ranks=2)
+    times = remote.typical_race("shapes", {"RACE_CONTENDERS": "xmp,mpi,bare"})
+    if any("bare" in case for case in times.values()):
+        raise NotRunError("the launcher of --two-hosts put both ranks on one host")
+    rows = [Row(f"{case}, two hosts", t["xmp"], MPI, t["mpi"], 0.97) for case, t in times.items()]
+    return [*rows, geometric_mean("two hosts", rows, 0.97)]
+
+
+def whole_runs(
+    bench: Bench,
+    problem: Problem,
+    whole: float | None,
+    exchange: float | None = None,
+    memory: float | None = None,
+) -> list[Row]:
+    """Rows for the given targets. Each cost is held against the twin's best style for that cost."""
+    note(f"  {problem}")
+    ours, twins = bench.against_twin(problem)
+    fastest = min(twins, key=lambda twin: twin.seconds)
+    rows = [Row(str(problem), ours.seconds, MPI, fastest.seconds, whole)]
+    if exchange:
+        theirs = min(twin.exchange_seconds for twin in twins)
+        rows.append(Row(f"{problem}: exchanges", ours.exchange_seconds, MPI, theirs, exchange))
+    if memory:
+        theirs = min(twin.mebibytes for twin in twins)
+        rows.append(Row(f"{problem}: memory a rank", ours.mebibytes, MPI, theirs, memory, "MiB"))
+    return rows
+
+
+@benchmark
+def climate(bench: Bench) -> list[Row]:
+    """The climate model against its twin. 16x16x128 is a rank's share of 512x512x128 on 1,024."""
+    return [
+        *whole_runs(bench, parse_problem("climate:16x16x128:400").per_rank(), None, exchange=1.5),
+        *whole_runs(bench, parse_problem("climate:32x16x128:400"), within(0.03), None, within(0.1)),
+        *whole_runs(
+            bench, parse_problem("climate:128x128x128:12"), within(0.03), None, within(0.1)
+        ),
+        *whole_runs(bench, parse_problem("climate:256x256x128:4"), 1.0),
+    ]
+
+
+@benchmark
+def heat(bench: Bench) -> list[Row]:
+    """A 7-point heat solver on static arrays against its twin."""
+    rows = []
+    for size, steps in ((16, 80000), (32, 20000), (64, 3000), (128, 300), (192, 80)):
+        solver = Application(
+            f"heat3d_{size}",
+            default_size=(size,) * 3,
+            default_steps=steps,
+            arguments=lambda _size, steps, _scratch: [str(steps)],
+            divided_axes=(0, 1),
+            twin_styles=("in-place",),
+            folder="benchmarks",
+        )
+        row = whole_runs(bench, Problem(solver, solver.default_size, steps), 0.97)[0]
+        rows.append(replace(row, case=f"heat {size}^3, {steps} steps"))
+    return [*rows, geometric_mean("heat", rows, 1.1)]
+
+
+@benchmark
+def hydro(bench: Bench) -> list[Row]:
+    """CloverLeaf's problem 2, and the same on a small mesh, against the twin."""
+    return [
+        *whole_runs(bench, parse_problem("hydro:96x96:1500"), 1.0, exchange=1.5),
+        *whole_runs(bench, parse_problem("hydro:960x960:87"), 1.0),
+    ]
+
+
+@benchmark
+def himeno(bench: Bench) -> list[Row]:
+    """Himeno's sizes XS and M against the twin."""
+    return [
+        *whole_runs(bench, parse_problem("himeno:XS:8000"), 1.0, exchange=1.5),
+        *whole_runs(bench, parse_problem("himeno:M:50"), 1.0),
+    ]
+
+
+@benchmark
+def reduction(bench: Bench) -> list[Row]:
+    """The `reduction` directive against `MPI_Allreduce`."""
+    times = bench.typical_race("reduction")
+    return [Row(case, t["xmp"], MPI, t["mpi"], 1.5) for case, t in times.items()]
+
+
+@benchmark
+def cyclic(bench: Bench) -> list[Row]:
+    """`y[i] += x[i]` over 16,384 elements, in cache, under cyclic distributions."""
+    times = bench.typical_race("cyclic")
+    return [Row(case, t["xmp"], "block", t["block"], within(0.15)) for case, t in times.items()]
+
+
+@benchmark
+def translation(bench: Bench) -> list[Row]:
+    """What `xmpcc -O2 -c` takes beyond `mpicc -O2 -c` for hydro.c, which includes its kernels."""
+
+    def seconds(compiler: str, output: Path) -> float:
+        source = REPOSITORY / "examples/hydro/hydro.c"
+        start = time.perf_counter()
+        run_command([compiler, "-O2", "-c", str(source), "-o", str(output)], bench.launcher.timeout)
+        return time.perf_counter() - start
+
+    with tempfile.TemporaryDirectory() as scratch:
+        output = Path(scratch) / "hydro.o"
+        added = [
+            seconds(str(bench.build / "bin/xmpcc"), output) - seconds("mpicc", output)
+            for _ in range(bench.repeats)
+        ]
+    return [Row("added compile time", statistics.median(added), "limit", 0.5, 1.0)]

@@ -1,0 +1,9 @@
+# The examples are whole programs, so their tests run them and read what they print.
+set(environment ${PENUMBRA_MPI_TEST_ENVIRONMENT} "PENUMBRA_BUILD=${PROJECT_BINARY_DIR}"
+                "PENUMBRA_MPIEXEC=${MPIEXEC_EXECUTABLE}" "PYTHONPATH=${PROJECT_SOURCE_DIR}/examples"
+                PYTHONDONTWRITEBYTECODE=1)
+
+foreach(suite IN ITEMS climate hydro programs runner)
+  add_test(NAME examples.${suite} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py")
+  set_tests_properties(examples.${suite} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
+endforeach()

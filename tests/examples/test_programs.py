@@ -1,0 +1,67 @@
+#!/usr/bin/python3
+"""Himeno, heat, and the programs behind the benchmarks. Nothing here asserts a time."""
+
+import unittest
+
+from example_programs import BUILD, LAUNCHER, ExampleTest, Launch, run_all, run_serial
+from runner.bench import Bench
+
+
+class Himeno(ExampleTest):
+    def test_known_residuals(self) -> None:
+        for size, iterations, gosa in (
+            ("XS", "3", 6.229796e-03),
+            ("xs", "100", 2.317159e-03),
+            ("S", "3", 3.296794e-03),
+            ("64x64x128", "200", 1.688480e-03),
+        ):
+            self.assert_close(run_serial("himeno_serial", size, iterations)["gosa"], gosa, 3e-7)
+
+    def test_same_bits_with_mixed_derivatives(self) -> None:
+        # Only these read the halo's corners.
+        arguments = ["14x11x9", "80", "--skew", "0.05"]
+        serial = run_serial("himeno_serial", *arguments)
+        plain = run_serial("himeno_serial", *arguments[:2])
+        self.assertNotEqual(serial["checksum"], plain["checksum"])
+        programs = (("himeno", 6), ("himeno_omp", 2), ("himeno_mpi", 6), ("himeno_mpi_omp", 2))
+        for launch, report in run_all([Launch(name, arguments, ranks) for name, ranks in programs]):
+            with self.subTest(launch):
+                self.assertEqual(report["checksum"], serial["checksum"])
+                self.assert_close(report["gosa"], float(serial["gosa"]), 1e-6)
+                self.assertIn("MFLOPS", report)
+
+    def test_mistakes_are_named(self) -> None:
+        self.assert_refused(["himeno_serial", "XS"], "expected a size and a number of iterations")
+        self.assert_refused(["himeno_serial", "XXL", "3"], "SIZE must be XS, S, M, L, XL or IxJxK")
+        self.assert_refused(["himeno_serial", "8x2x8", "3"], "J must be a whole number from 3")
+        self.assert_refused(["himeno_serial", "S", "0"], "ITERATIONS must be a whole number")
+
+
+class Heat(ExampleTest):
+    def test_plate(self) -> None:
+        ((_, report),) = run_all([Launch("heat", [], 4)])
+        self.assertEqual(report, run_serial("heat_serial"))
+        self.assertGreater(float(report["mean temperature after 2000 steps"]), 5)
+
+    def test_cube_matches_its_twin(self) -> None:
+        programs = (("benchmarks/heat3d_16", 3), ("benchmarks/heat3d_16_mpi", 5))
+        (_, ours), (_, twin) = run_all([Launch(name, ["20"], ranks) for name, ranks in programs])
+        self.assertEqual(ours["checksum"], twin["checksum"])
+
+
+class Races(ExampleTest):
+    def test_every_contender_gives_the_right_answer(self) -> None:
+        # A race ends the job on a wrong one.
+        bench = Bench(BUILD, LAUNCHER, LAUNCHER, ranks=2, repeats=1)
+        for program, case, contenders in (
+            ("shapes", "columns of 256^2 (10 fields)", {"xmp", "mpi", "bare"}),
+            ("reduction", "sum of one double", {"xmp", "mpi"}),
+            ("cyclic", "cyclic(3)", {"xmp", "block"}),
+        ):
+            times = bench.race(program, {"RACE_CASES": case})
+            self.assertEqual(list(times), [case])
+            self.assertLessEqual(contenders, set(times[case]))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,122 @@
+#!/usr/bin/python3
+"""The comparison runner, mostly with a launcher that plays back lines instead of starting MPI."""
+
+import csv
+import shlex
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from example_programs import BUILD, LAUNCHER, ExampleTest
+from runner.applications import node_grid, parse_problem
+from runner.bench import parse_race
+from runner.launch import REPOSITORY
+from runner.results import MPI, Row, geometric_mean, markdown_table, within
+
+COMPARE = REPOSITORY / "examples/compare"
+
+# A case of the test sets `seconds` or `answer`, or ends the script, by matching "$*".
+PLAYBACK = """
+seconds=2 answer=same
+case "$*" in
+{cases}
+esac
+echo "total seconds: $seconds"
+echo "exchange seconds: 0.5"
+echo "peak MiB per rank: 10"
+echo "checksum: $answer"
+"""
+
+
+class Compare(ExampleTest):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="with space")))
+
+    def compare(self, options: str, launcher: list[str]) -> "subprocess.CompletedProcess[str]":
+        command = [str(COMPARE), "--build", str(BUILD), "--csv", "runs.csv", *options.split()]
+        command += ["--launcher", shlex.join(launcher)]
+        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+
+    def play(self, options: str, cases: str = "") -> "subprocess.CompletedProcess[str]":
+        script = self.folder / "launcher"
+        script.write_text(PLAYBACK.format(cases=cases))
+        return self.compare(options, ["sh", str(script)])
+
+    def column(self, name: str) -> list[str]:
+        with (self.folder / "runs.csv").open(newline="") as file:
+            return [row[name] for row in csv.DictReader(file)]
+
+    def test_real_applications_agree(self) -> None:
+        options = "climate:8x8x4:2 hydro:12x9:5 himeno:8x8x8:2 --methods auto --repeats 1"
+        result = self.compare(f"{options} --plot scaling.png", list(LAUNCHER.words or ()))
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertIn("The answers of all 6 runs agree.", result.stdout)
+        self.assertEqual((self.folder / "scaling.png").read_bytes()[1:4], b"PNG")
+
+    def test_variants_take_turns_and_the_twin_shows_its_best_style(self) -> None:
+        result = self.play("--methods pack,mpi --ranks 1 --repeats 2", "*in-place*) seconds=1.25")
+        self.assertEqual(self.column("style"), ["", "packed", "datatype", "in-place"] * 2)
+        self.assertRegex(result.stdout, r"XMP pack +0.5000 +1.500 +2.000 +0%")
+        self.assertRegex(result.stdout, r"hand-written MPI +0.5000 +0.750 +1.250 +0%")
+
+    def test_weak_scaling_grows_the_mesh_and_oversubscription_is_marked(self) -> None:
+        result = self.play("climate:8x4x2 --weak --methods auto --ranks 2,6 --cores 4 --repeats 1")
+        self.assertEqual(self.column("size"), ["8x8x2", "16x12x2"])
+        self.assertEqual(self.column("oversubscribed"), ["no", "yes"])
+        self.assertRegex(result.stdout, r"ranks +2 +6\*")
+
+    def test_a_bad_run_is_reported_and_the_others_are_kept(self) -> None:
+        for action, message in (
+            ("answer=other", "its checksum is other, but"),
+            ("echo no window >&2; exit 3", "ended with status 3\nno window"),
+            ("exit 0", "printed no line 'total seconds'"),
+            ("sleep 60", "took over 1 s"),
+        ):
+            with self.subTest(action):
+                options = "--methods pack,rdma,auto --ranks 1 --repeats 2 --timeout 1"
+                result = self.play(options, f"*rdma*) {action}")
+                self.assertEqual(result.returncode, 1)
+                self.assertIn(message, result.stderr)
+                self.assertEqual(self.column("method"), ["pack", "auto"] * 2)
+                self.assertNotIn("agree", result.stdout)
+
+    def test_an_interrupted_sweep_keeps_its_rows(self) -> None:
+        result = self.play("--ranks 1", "*rdma*) kill -TERM $PPID; sleep 60")
+        self.assertEqual(result.returncode, 130)
+        self.assertEqual(self.column("method"), ["datatype", "pack"])
+        self.assertIn("XMP pack", result.stdout)
+
+    def test_mistakes_are_named(self) -> None:
+        for arguments, message in (
+            ("ocean", "unknown application 'ocean'"),
+            ("climate:8x8", "a size of climate looks like 32x32x128, not '8x8'"),
+            ("himeno:M:many", "steps must be a whole number"),
+            ("--ranks 1,0", "'0' is not a whole number above 0"),
+            ("--methods fast", "no method 'fast'"),
+            ("hydro --methods async", "only climate has an async variant"),
+            (f"--build {BUILD} --csv /nonexistent/runs.csv", "No such file or directory"),
+        ):
+            self.assert_refused([COMPARE, *arguments.split()], message)
+
+
+class Arithmetic(unittest.TestCase):
+    def test_node_grid(self) -> None:
+        self.assertEqual([node_grid(n) for n in (2, 6, 7, 72)], [(2, 1), (3, 2), (7, 1), (9, 8)])
+        self.assertEqual(parse_problem("himeno:XS").per_rank().size_on(6), (96, 64, 64))
+
+    def test_the_fastest_variant_stands_for_a_baseline(self) -> None:
+        line = '{{"case": "a", "contender": "{}", "seconds": {}}}\n'
+        output = "".join(line.format(*r) for r in (("xmp", 1), ("mpi:x", 2), ("mpi:y", 3)))
+        self.assertEqual(parse_race(output), {"a": {"xmp": 1, "mpi": 2}})
+
+    def test_targets(self) -> None:
+        rows = [Row("a", 1e-6, MPI, 8e-6, 1.5), Row("b", 2e-3, MPI, 1e-3, within(0.15))]
+        self.assertAlmostEqual(geometric_mean("both", rows).ratio, 2)
+        table = markdown_table(rows)
+        self.assertRegex(table, r"a +\| 1 µs .* 8.00 +\| 1.50 met")
+        self.assertRegex(table, r"b +\| 2 ms .* 0.50 +\| 0.87 missed")
+
+
+if __name__ == "__main__":
+    unittest.main()
