@@ -25,6 +25,11 @@ struct ElementOperation {
   static ElementOperation add(xmprt_type type);
   /// `target = source` as in C, between two arithmetic types.
   static ElementOperation convert(xmprt_type from, xmprt_type to);
+
+  bool operator==(const ElementOperation &other) const {
+    return kind == other.kind && sourceType == other.sourceType && targetType == other.targetType &&
+           sourceSize == other.sourceSize;
+  }
 };
 
 class Copy {

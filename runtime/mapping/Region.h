@@ -61,6 +61,9 @@ Index elementCount(const Pieces &pieces);
 std::vector<Region> sourcesOf(const Pieces &pieces);
 std::vector<Region> targetsOf(const Pieces &pieces);
 
+/// The smallest interval that holds them all.
+Interval hullOf(const std::vector<Region> &regions);
+
 /// Whether the regions, one after the other, are a single contiguous run.
 bool isContiguous(const std::vector<Region> &regions);
 

@@ -1,0 +1,1 @@
+target_sources(xmprt PRIVATE Gmove.cpp Mover.cpp Routes.cpp)

@@ -1,0 +1,186 @@
+// The `gmove` directive: checks the two operands and turns them into a Move. Local data is an array
+// that is replicated over the executing nodes, so the language's four cases need no code of their
+// own.
+#include "runtime/collectives/Collectives.h"
+#include "runtime/core/Binding.h"
+#include "runtime/core/World.h"
+#include "runtime/gmove/Mover.h"
+
+#include <string>
+
+namespace penumbra::runtime {
+namespace {
+
+struct Side {
+  const char *name;
+  ArraySection section;
+  std::byte *data;
+  std::uint64_t remoteKey = 0;
+};
+
+/// `extent` is XMPRT_NONE behind a pointer, where any index may be valid.
+Triplet resolve(const Site *site, const char *name, int d, const xmprt_subscript &subscript,
+                Index extent) {
+  Triplet triplet{subscript.first == XMPRT_NONE ? 0 : subscript.first, 1, 1};
+  if (subscript.kind == XMPRT_SUBSCRIPT_TRIPLET) {
+    triplet.step = subscript.step;
+    triplet.count = subscript.bound;
+    if (triplet.step == 0)
+      fail(site, "the step in dimension {} of '{}' is zero", d + 1, name);
+    if (triplet.count == XMPRT_NONE && extent == XMPRT_NONE && triplet.step > 0)
+      fail(site, "dimension {} of '{}' needs a length, since its extent is unknown", d + 1, name);
+    if (triplet.count == XMPRT_NONE) {
+      const Index remaining = triplet.step > 0 ? extent - triplet.first : triplet.first + 1;
+      // A base out of bounds is reported below.
+      triplet.count = remaining < 0 ? 1 : ceilDiv(remaining, std::abs(triplet.step));
+    }
+    if (triplet.count < 0)
+      fail(site, "the length {} in dimension {} of '{}' is negative", triplet.count, d + 1, name);
+  }
+  if (triplet.count == 0)
+    return {};
+
+  const Index last = checkedSum(triplet.first, checkedProduct(triplet.count - 1, triplet.step));
+  for (const Index index : {triplet.first, last})
+    if (extent != XMPRT_NONE && !Interval{0, extent}.contains(index))
+      fail(site, "index {} in dimension {} of '{}' is out of bounds: the extent is {}", index,
+           d + 1, name, extent);
+  if (triplet.count == 1)
+    triplet.step = 1;
+  return triplet;
+}
+
+/// Everything of a section but its layout and ranks.
+struct Subscripts {
+  PerDimension<Triplet> triplets{};
+  PerDimension<int> shape{};
+  int shapeRank = 0;
+
+  Subscripts(const Site *site, const xmprt_operand &operand, const std::vector<Index> &extents) {
+    static constexpr xmprt_subscript everything = XMPRT_ALL;
+    for (int d = 0; d < static_cast<int>(extents.size()); ++d) {
+      const xmprt_subscript &subscript = operand.subscripts ? operand.subscripts[d] : everything;
+      triplets[d] = resolve(site, operand.name, d, subscript, extents[d]);
+      if (subscript.kind == XMPRT_SUBSCRIPT_TRIPLET)
+        shape[shapeRank++] = d;
+    }
+  }
+
+  ArraySection of(const Layout &layout, std::vector<NodeSet> slices) const {
+    return {layout, std::move(slices), triplets, shape, shapeRank};
+  }
+};
+
+Side globalSide(const Site *site, const xmprt_operand &operand) {
+  const BoundArray array = bind(site, operand);
+  return {operand.name,
+          Subscripts(site, operand, array.layout.extents()).of(array.layout, array.slices),
+          static_cast<std::byte *>(array.data), array.remoteKey};
+}
+
+Side localSide(const Site *site, const xmprt_operand &operand) {
+  if (operand.rank > maxRank)
+    fail(site, "'{}' has {} dimensions, and gmove takes at most {}", operand.name, operand.rank,
+         maxRank);
+  std::vector<Index> extents(operand.extents, operand.extents + operand.rank);
+  Subscripts subscripts(site, operand, extents);
+  auto *data = static_cast<std::byte *>(const_cast<void *>(operand.data));
+
+  // Behind a pointer, the array is taken to be just the rows that the section spans.
+  if (operand.rank > 0 && extents[0] == XMPRT_NONE) {
+    const Interval rows = subscripts.triplets[0].hull();
+    Index rowBytes = operand.element_size;
+    for (int d = 1; d < operand.rank; ++d)
+      rowBytes = checkedProduct(rowBytes, extents[d]);
+    if (!data && !rows.empty())
+      fail(site, "'{}' is a null pointer", operand.name);
+    data += checkedProduct(rows.begin, rowBytes);
+    subscripts.triplets[0].first -= rows.begin;
+    extents[0] = rows.size();
+  }
+  const NodeSet &executing = executingSet();
+  return {operand.name, subscripts.of(Layout::replicated(extents, executing.size()), {executing}),
+          data};
+}
+
+Side sideOf(const Site *site, const xmprt_operand &operand) {
+  return reportingErrors(site, "the section of", operand.name, [&] {
+    return operand.array ? globalSide(site, operand) : localSide(site, operand);
+  });
+}
+
+std::string describeShape(const ArraySection &section) {
+  std::string text;
+  for (int axis = 0; axis < section.shapeRank; ++axis)
+    text += fmt::format("[{}]", section.length(axis));
+  return text.empty() ? "one value" : text;
+}
+
+/// A right side of one element loses its shape, and so fills the left.
+void conform(const Site *site, const Side &left, Side &right) {
+  bool equal = left.section.shapeRank == right.section.shapeRank;
+  for (int axis = 0; equal && axis < left.section.shapeRank; ++axis)
+    equal = left.section.length(axis) == right.section.length(axis);
+  if (equal)
+    return;
+  if (right.section.size() != 1)
+    fail(site, "the shapes differ: the section of '{}' is {}, but that of '{}' is {}", left.name,
+         describeShape(left.section), right.name, describeShape(right.section));
+  right.section.shape = {};
+  right.section.shapeRank = 0;
+}
+
+void checkOwners(const Site *site, const Side &left, const Side &right, xmprt_gmove_mode mode) {
+  const auto require = [&](const Side &side, int outsider, const char *cure) {
+    if (outsider != NodeSet::absent)
+      fail(site,
+           "rank {} owns part of the section of '{}' but is outside the executing node set "
+           "({}); only 'gmove {}' allows that",
+           outsider, side.name, executingSet().describe(), cure);
+  };
+  if (mode != XMPRT_GMOVE_OUT)
+    require(left, left.section.ownerOutside(executingSet()), "out");
+  if (mode != XMPRT_GMOVE_IN)
+    require(right, right.section.soleOwnerOutside(executingSet()), "in");
+}
+
+ElementOperation assignment(const Site *site, const xmprt_operand &left,
+                            const xmprt_operand &right) {
+  if (left.type != XMPRT_OPAQUE && right.type != XMPRT_OPAQUE)
+    return ElementOperation::convert(right.type, left.type);
+  if (left.type != right.type || left.element_size != right.element_size)
+    fail(site, "the elements of '{}' cannot be assigned to those of '{}'", right.name, left.name);
+  return ElementOperation::assign(left.element_size);
+}
+
+void gmove(const Site *site, const xmprt_operand &left, const xmprt_operand &right,
+           xmprt_gmove_mode mode, Index async) {
+  const bool writesOutside = mode == XMPRT_GMOVE_OUT;
+  if (writesOutside && !left.array)
+    fail(site, "the left side of 'gmove out' must be a global array, and '{}' is not", left.name);
+  Side target = sideOf(site, left), source = sideOf(site, right);
+  conform(site, target, source);
+  if (target.section.size() == 0)
+    return;
+  checkOwners(site, target, source, mode);
+
+  const Side &remote = writesOutside ? target : source;
+  const MoveData data{
+      target.data,      source.data, assignment(site, left, right),
+      remote.remoteKey, remote.name, async != XMPRT_NONE && !(left.array && right.array)};
+  runMove(site,
+          {std::move(source.section), std::move(target.section), executingSet(), writesOutside},
+          data, async);
+  // From local data to executing nodes, the language promises that nothing is communicated.
+  if (async == XMPRT_NONE && (right.array || writesOutside))
+    barrier(site, executingSet());
+}
+
+} // namespace
+} // namespace penumbra::runtime
+
+void xmprt_gmove(xmprt_site *site, const xmprt_operand *left, const xmprt_operand *right,
+                 xmprt_gmove_mode mode, xmprt_index async) {
+  const penumbra::runtime::AtSite at(site);
+  penumbra::runtime::gmove(site, *left, *right, mode, async);
+}

@@ -1,0 +1,265 @@
+#include "runtime/gmove/Mover.h"
+
+#include "runtime/core/Lifetime.h"
+#include "runtime/core/Progress.h"
+#include "runtime/core/World.h"
+#include "runtime/datatype/RegionType.h"
+#include "runtime/gmove/Routes.h"
+#include "runtime/gmove/Scratch.h"
+#include "runtime/onesided/Directory.h"
+
+#include <list>
+#include <unordered_map>
+
+namespace penumbra::runtime {
+namespace {
+
+using Message = MoveRoutes::Message;
+using Access = MoveRoutes::Access;
+
+/// A plan, with its routes compiled when first needed.
+class MoveSchedule {
+public:
+  MoveSchedule(const Move &move, ElementOperation operation)
+      : move(move), operation(operation), plan(planMove(move, world().rank)) {
+    std::vector<Region> sources = sourcesOf(plan.messages.local);
+    std::vector<Region> targets = targetsOf(plan.messages.local);
+    for (const Transfer &transfer : plan.messages.sends)
+      for (const Piece &piece : transfer.pieces)
+        sources.push_back(piece.source);
+    for (const Transfer &transfer : plan.messages.receives)
+      for (const Piece &piece : transfer.pieces)
+        targets.push_back(piece.target);
+    read = hullOf(sources);
+    written = hullOf(targets);
+  }
+
+  bool isFor(const Move &otherMove, ElementOperation otherOperation) const {
+    return move == otherMove && operation == otherOperation;
+  }
+  std::size_t hash() const { return move.hash(); }
+
+  std::shared_ptr<const MoveRoutes> routesFor(const MoveData &data) {
+    const bool bufferAll = data.mayVanish || overlaps(data);
+    std::shared_ptr<const MoveRoutes> &routes = bufferAll ? buffered : direct;
+    if (!routes)
+      routes = std::make_shared<MoveRoutes>(plan, operation, move.fills(), bufferAll);
+    return routes;
+  }
+
+private:
+  bool overlaps(const MoveData &data) const {
+    const auto addresses = [](const void *base, Interval elements, Index size) {
+      return Interval{elements.begin * size, elements.end * size}.shifted(
+          reinterpret_cast<std::intptr_t>(base));
+    };
+    return !addresses(data.source, read, operation.sourceSize)
+                .clippedTo(addresses(data.target, written, operation.targetSize))
+                .empty();
+  }
+
+  Move move;
+  ElementOperation operation;
+  MovePlan plan;
+  Interval read, written; // the elements that routes may touch without a buffer in between
+  std::shared_ptr<const MoveRoutes> direct, buffered;
+};
+
+/// Forgets the schedule that has gone unused longest.
+class ScheduleCache {
+public:
+  MoveSchedule &find(const Move &move, ElementOperation operation) {
+    const std::size_t hash = move.hash();
+    const auto [first, last] = byHash.equal_range(hash);
+    for (auto entry = first; entry != last; ++entry)
+      if (entry->second->isFor(move, operation)) {
+        byRecency.splice(byRecency.begin(), byRecency, entry->second);
+        return byRecency.front();
+      }
+    if (byRecency.size() == capacity)
+      forgetOldest();
+    byRecency.emplace_front(move, operation);
+    byHash.emplace(hash, byRecency.begin());
+    return byRecency.front();
+  }
+
+private:
+  static constexpr std::size_t capacity = 256;
+
+  void forgetOldest() {
+    const auto oldest = std::prev(byRecency.end());
+    const auto [first, last] = byHash.equal_range(oldest->hash());
+    byHash.erase(
+        std::find_if(first, last, [&](const auto &entry) { return entry.second == oldest; }));
+    byRecency.erase(oldest);
+  }
+
+  std::list<MoveSchedule> byRecency;
+  std::unordered_multimap<std::size_t, std::list<MoveSchedule>::iterator> byHash;
+};
+
+struct MoveState {
+  /// One tag serves all moves: a start posts every message, two nodes start the moves that they
+  /// share in the same order, and MPI keeps that order.
+  static constexpr int tag = 0;
+  Communicator channel = duplicateEntire();
+  ScheduleCache schedules;
+};
+
+Module<MoveState> moves(Made::AtStart);
+
+/// One move in flight. Its constructor starts it, and needs no help from any peer.
+class MoveOperation final : public Operation {
+public:
+  MoveOperation(const Site *site, std::shared_ptr<const MoveRoutes> compiled, const MoveData &data)
+      : site(site), routes(std::move(compiled)), data(data), scratch(routes->scratchBytes) {
+    // Everything that is buffered is read before anything is written.
+    routes->saveLocal.run(scratch.data(), data.source);
+    startAccesses();
+    startMessages();
+    routes->local.run(data.target, routes->saveLocal.empty() ? data.source : scratch.data());
+  }
+
+  bool progress() override {
+    if (pending == 0)
+      return true;
+    int count = 0;
+    MPI_Testsome(static_cast<int>(requests.size()), requests.data(), &count, completed.data(),
+                 statuses.data());
+    for (int i = 0; i < count; ++i)
+      if (completed[i] < static_cast<int>(routes->receives.size()))
+        accept(routes->receives[completed[i]], statuses[i]);
+    pending -= count;
+    return pending == 0;
+  }
+
+  void finish() override {
+    flushAccesses();
+    for (const Access &get : routes->gets)
+      get.copy.run(data.target, scratch.data() + get.offset);
+    if (data.mayVanish)
+      for (const Message &receive : routes->receives)
+        unpack(receive);
+  }
+
+  void abandon() override { flushAccesses(); }
+
+  int awaitedRank() const override {
+    for (std::size_t i = 0; i < routes->receives.size(); ++i)
+      if (requests[i] != MPI_REQUEST_NULL)
+        return routes->receives[i].peer;
+    return unknownRank;
+  }
+
+private:
+  template <class Start>
+  void post(const Message &message, const void *storage, Start start) {
+    // MPI only reads the storage of a send.
+    auto *base =
+        message.buffered ? scratch.data() : static_cast<std::byte *>(const_cast<void *>(storage));
+    const ByteCount bytes(message.type.empty() ? message.bytes : 1);
+    start(base + message.offset, bytes.count(),
+          message.type.empty() ? bytes.type() : message.type.get(), message.peer, MoveState::tag,
+          moves->channel.get(), &requests.emplace_back());
+  }
+
+  void startMessages() {
+    pending = static_cast<int>(routes->receives.size() + routes->sends.size());
+    requests.reserve(pending);
+    completed.resize(pending);
+    statuses.resize(pending);
+    for (const Message &receive : routes->receives)
+      post(receive, data.target, MPI_Irecv);
+    for (const Message &send : routes->sends) {
+      if (send.buffered)
+        send.copy.run(scratch.data() + send.offset, data.source);
+      post(send, data.source, MPI_Isend);
+    }
+  }
+
+  void accept(const Message &receive, const MPI_Status &status) const {
+    MPI_Count bytes = 0;
+    MPI_Get_elements_x(&status, receive.type.empty() ? MPI_BYTE : receive.type.get(), &bytes);
+    if (bytes != receive.bytes)
+      fail(site, "rank {} sent {} bytes where {} were due: the nodes disagree on the sections",
+           receive.peer, bytes, receive.bytes);
+    if (!data.mayVanish)
+      unpack(receive);
+  }
+
+  void unpack(const Message &receive) const {
+    if (receive.buffered)
+      receive.copy.run(data.target, scratch.data() + receive.offset);
+  }
+
+  RemoteAddress remoteStorage(int rank) const {
+    if (!oneSided())
+      fail(site, "cannot reach '{}' on rank {} without one-sided communication: {}",
+           data.remoteName, rank, whyNoOneSided());
+    const std::optional<RemoteAddress> address =
+        data.remoteKey == 0 ? std::nullopt : findRemoteStorage(rank, data.remoteKey);
+    if (!address)
+      fail(site,
+           "'{}' is not remotely accessible on rank {}: that node must have allocated it as "
+           "a global array before a barrier",
+           data.remoteName, rank);
+    return *address;
+  }
+
+  /// Calls `transfer(buffer, remote address, bytes)` for each contiguous run.
+  template <class Action>
+  void forEachRemoteRun(const Access &access, Index elementSize, Action transfer) const {
+    const RemoteAddress storage = remoteStorage(access.peer);
+    std::byte *buffer = scratch.data() + access.offset;
+    for (const Region &region : access.regions)
+      forEachRun(region, [&](Interval run) {
+        transfer(buffer, storage + run.begin * elementSize, run.size() * elementSize);
+        buffer += run.size() * elementSize;
+      });
+  }
+
+  void startAccesses() const {
+    for (const Access &get : routes->gets)
+      forEachRemoteRun(get, data.operation.sourceSize,
+                       [&](void *buffer, RemoteAddress remote, Index bytes) {
+                         oneSided()->get(buffer, get.peer, remote, bytes);
+                       });
+    for (const Access &put : routes->puts) {
+      put.copy.run(scratch.data() + put.offset, data.source);
+      forEachRemoteRun(put, data.operation.targetSize,
+                       [&](const void *buffer, RemoteAddress remote, Index bytes) {
+                         oneSided()->put(put.peer, remote, buffer, bytes);
+                       });
+    }
+  }
+
+  void flushAccesses() const {
+    for (const auto *accesses : {&routes->gets, &routes->puts})
+      for (const Access &access : *accesses)
+        oneSided()->flush(access.peer);
+  }
+
+  const Site *site;
+  std::shared_ptr<const MoveRoutes> routes;
+  MoveData data;
+  Scratch scratch;
+  std::vector<MPI_Request> requests; // the receives, then the sends
+  std::vector<int> completed;
+  std::vector<MPI_Status> statuses;
+  int pending = 0;
+};
+
+} // namespace
+
+void runMove(const Site *site, const Move &move, const MoveData &data, Index async) {
+  std::shared_ptr<const MoveRoutes> routes =
+      moves->schedules.find(move, data.operation).routesFor(data);
+  if (async != XMPRT_NONE) {
+    addPending(site, async, std::make_shared<MoveOperation>(site, std::move(routes), data));
+    return;
+  }
+  MoveOperation operation(site, std::move(routes), data);
+  complete(site, operation);
+}
+
+} // namespace penumbra::runtime

@@ -1,0 +1,31 @@
+// Carries out a Move. Plans and their routes are cached; the cache is bounded, since a program such
+// as a blocked LU names other sections on every call.
+#pragma once
+
+#include "runtime/copy/Copy.h"
+#include "runtime/core/Failure.h"
+#include "runtime/plan/MovePlan.h"
+
+#include <cstdint>
+
+namespace penumbra::runtime {
+
+/// Where the two sides of a move are on this node, and how to find them on nodes that do not take
+/// part.
+struct MoveData {
+  void *target = nullptr;
+  const void *source = nullptr;
+  ElementOperation operation;
+  /// Of the one side that may lie outside the executing set.
+  std::uint64_t remoteKey = 0;
+  const char *remoteName = "";
+  /// Whether a side may be gone before an asynchronous move ends, if the program never waits for
+  /// it.
+  bool mayVanish = false;
+};
+
+/// Collective over `move.executing`, but synchronises only the nodes that exchange data. The sides
+/// may overlap. `async` is an id, or XMPRT_NONE to complete now.
+void runMove(const Site *site, const Move &move, const MoveData &data, Index async = XMPRT_NONE);
+
+} // namespace penumbra::runtime

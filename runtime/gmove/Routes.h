@@ -1,0 +1,54 @@
+// A move's plan, compiled for one kind of element: the way that each transfer's bytes take.
+//
+//     in place    storage ------------------------------> MPI     one contiguous run
+//     typed       storage ---- derived datatype --------> MPI     long runs
+//     buffered    storage ---- copy ----> scratch ------> MPI     anything else
+//
+// Sender and receiver choose independently, since all three carry the same bytes: the source's
+// elements in the order of the pieces. Nothing here communicates or holds an address.
+#pragma once
+
+#include "runtime/copy/Copy.h"
+#include "runtime/core/Mpi.h"
+#include "runtime/plan/MovePlan.h"
+
+namespace penumbra::runtime {
+
+struct MoveRoutes {
+  struct Message {
+    int peer = 0;
+    Index bytes = 0;
+    bool buffered = false;
+    Index offset = 0; ///< in bytes, within the scratch memory if buffered, else the storage
+    Datatype type;    ///< if typed
+    Copy copy;        ///< to or from the buffer; empty for a send that shares an earlier one's
+  };
+
+  /// A one-sided transfer between a buffer and `regions` of the peer's storage.
+  struct Access {
+    int peer = 0;
+    std::vector<Region> regions;
+    Index offset = 0;
+    Copy copy;
+  };
+
+  /// With `bufferAll`, the source is read completely by the copies of `sends`, `puts` and
+  /// `saveLocal`, and the target is written by copies alone. `fills` is Move::fills().
+  MoveRoutes(const MovePlan &plan, ElementOperation operation, bool fills, bool bufferAll);
+
+  ElementOperation operation;
+  std::vector<Message> sends, receives;
+  std::vector<Access> gets, puts;
+  Copy saveLocal; ///< if not empty, `local` reads the start of the scratch memory, which this fills
+  Copy local;
+  Index scratchBytes = 0;
+
+private:
+  Index reserve(Index bytes);
+  bool routeDirectly(const std::vector<Region> &regions, Message &message) const;
+  void addSends(const std::vector<Transfer> &transfers, bool fills, bool bufferAll);
+  void addReceive(const Transfer &transfer, bool fills, bool bufferAll);
+  void addGet(const Transfer &transfer);
+};
+
+} // namespace penumbra::runtime
