@@ -12,6 +12,10 @@ extern "C" {
 /* Of a node array, template or aligned array: the result of xmp_desc_of(name). */
 typedef void *xmp_desc_t;
 
+/* For the functions of xmp_io.h. */
+typedef struct xmp_file xmp_file_t;
+typedef struct xmp_range xmp_range_t;
+
 #define XMP_ENTIRE_NODES 2000
 #define XMP_EXECUTING_NODES 2001
 #define XMP_PRIMARY_NODES 2002

@@ -1,0 +1,239 @@
+// The C interface of global I/O. A request that cannot be met gives the failure value, and a
+// warning that says why.
+#include "runtime/core/Binding.h"
+#include "runtime/core/Lifetime.h"
+#include "runtime/io/File.h"
+#include "xmp_io.h"
+
+#include <list>
+
+using namespace penumbra::runtime;
+
+struct xmp_file : File {
+  using File::File;
+};
+
+struct xmp_range {
+  std::vector<std::optional<Triplet>> dimensions;
+};
+
+namespace {
+
+struct OpenFiles {
+  std::list<xmp_file> files;
+
+  /// Closes what the program left open. The order of opening is the same on all nodes.
+  ~OpenFiles() {
+    for (File &file : files)
+      try {
+        file.closeAll();
+      } catch (const IoError &error) {
+        warn(nullptr, error.what());
+      }
+  }
+
+  std::list<xmp_file>::iterator find(const xmp_file *handle) {
+    return std::find_if(files.begin(), files.end(),
+                        [&](const xmp_file &file) { return &file == handle; });
+  }
+};
+
+Module<OpenFiles> openFiles(Made::AtStart);
+
+constexpr int failure = 1, closingFailure = 2;
+constexpr long long noCount = -1;
+
+template <class Result, class Action>
+Result attempt(const char *function, Result onFailure, Action action) {
+  const AtSite at(takeCallerSite());
+  try {
+    return action();
+  } catch (const IoError &error) {
+    if (*error.what()) // of a collective failure, one node knows the cause
+      warn(currentSite(), fmt::format("{}: {}", function, error.what()));
+    return onFailure;
+  }
+}
+
+File &opened(xmp_file *handle) {
+  if (openFiles->find(handle) == openFiles->files.end())
+    throw IoError("the file is not open");
+  return *handle;
+}
+
+template <class Action>
+int statusOf(const char *function, xmp_file *handle, Action action) {
+  return attempt(function, failure, [&] {
+    action(opened(handle));
+    return 0;
+  });
+}
+
+Buffer bufferOf(const void *data, std::size_t size, std::size_t count) {
+  Index bytes = 0;
+  if (__builtin_mul_overflow(size, count, &bytes))
+    throw IoError(fmt::format("{} items of {} bytes are too many", count, size));
+  if (!data && bytes > 0)
+    throw IoError("the buffer is null");
+  return {const_cast<void *>(data), bytes};
+}
+
+Triplet checkedTriplet(const BoundArray &array, int d, const std::optional<Triplet> &triplet) {
+  if (!triplet)
+    throw IoError(fmt::format("dimension {} of the range was not set", d + 1));
+  const Index extent = array.layout.dimension(d).extent;
+  const Interval hull = triplet->hull();
+  if (triplet->count < 0 || triplet->step == 0 || hull.begin < 0 || hull.end > extent)
+    throw IoError(
+        fmt::format("{}:{}:{} is not a section of dimension {} of '{}', whose extent is {}",
+                    triplet->first, triplet->count, triplet->step, d + 1, array.name, extent));
+  return *triplet;
+}
+
+struct BoundSection {
+  std::optional<SectionShare> share;
+  void *storage = nullptr;
+};
+
+/// Collective, so that every node fails if one does.
+BoundSection bindSectionAll(const File &file, xmp_desc_t descriptor, const xmp_range *range) {
+  BoundSection bound;
+  file.togetherAll([&] {
+    if (!descriptor || !range)
+      throw IoError("the descriptor or the range is null");
+    const BoundArray array = bindDescriptor(currentSite(), descriptor);
+    if (static_cast<int>(range->dimensions.size()) != array.layout.rank())
+      throw IoError(fmt::format("the range has {} dimensions, but '{}' has {}",
+                                range->dimensions.size(), array.name, array.layout.rank()));
+    ArraySection section = ArraySection::whole(array.layout, array.slices);
+    for (int d = 0; d < array.layout.rank(); ++d)
+      section.triplets[d] = checkedTriplet(array, d, range->dimensions[d]);
+    bound = {SectionShare(std::move(section), array.element.size, world().rank), array.data};
+  });
+  return bound;
+}
+
+ssize_t transfer(const char *function, Index (File::*method)(Flow, Buffer), Flow flow,
+                 xmp_file *handle, const void *data, std::size_t size, std::size_t count) {
+  return attempt(function, noCount, [&] {
+    File &file = opened(handle);
+    Buffer buffer;
+    const auto check = [&] { buffer = bufferOf(data, size, count); };
+    if (method == &File::transferAll)
+      file.togetherAll(check);
+    else
+      check();
+    return (file.*method)(flow, buffer);
+  });
+}
+
+ssize_t transferSection(const char *function, Flow flow, xmp_file *handle, xmp_desc_t descriptor,
+                        const xmp_range *range) {
+  return attempt(function, noCount, [&] {
+    File &file = opened(handle);
+    const BoundSection section = bindSectionAll(file, descriptor, range);
+    return file.transferSectionAll(flow, *section.share, section.storage);
+  });
+}
+
+} // namespace
+
+xmp_range_t *xmp_allocate_range(int n_dim) {
+  if (n_dim < 1 || n_dim > maxRank)
+    return nullptr;
+  return new xmp_range{std::vector<std::optional<Triplet>>(n_dim)};
+}
+
+void xmp_set_range(xmp_range_t *range, int i_dim, int lb, int length, int step) {
+  const Site *site = takeCallerSite();
+  if (!range)
+    fail(site, "xmp_set_range: the range is null");
+  if (i_dim < 1 || i_dim > static_cast<int>(range->dimensions.size()))
+    fail(site, "xmp_set_range: there is no dimension {}; those of the range are 1 to {}", i_dim,
+         range->dimensions.size());
+  range->dimensions[i_dim - 1] = Triplet{lb, length, step};
+}
+
+void xmp_free_range(xmp_range_t *range) { delete range; }
+
+xmp_file_t *xmp_fopen_all(const char *fname, const char *amode) {
+  return attempt<xmp_file *>(__func__, nullptr,
+                             [&] { return &openFiles->files.emplace_back(fname, amode); });
+}
+
+int xmp_fclose_all(xmp_file_t *file) {
+  if (!file)
+    return failure;
+  return attempt(__func__, closingFailure, [&] {
+    opened(file);
+    std::list<xmp_file> closing; // forgotten even if closing fails
+    closing.splice(closing.end(), openFiles->files, openFiles->find(file));
+    file->closeAll();
+    return 0;
+  });
+}
+
+int xmp_file_sync_all(xmp_file_t *file) {
+  return statusOf(__func__, file, [](File &open) { open.syncAll(); });
+}
+
+int xmp_file_set_view_all(xmp_file_t *file, long long disp, xmp_desc_t d, xmp_range_t *range) {
+  return statusOf(__func__, file,
+                  [&](File &open) { open.setViewAll(disp, bindSectionAll(open, d, range).share); });
+}
+
+int xmp_file_clear_view_all(xmp_file_t *file, long long disp) {
+  return statusOf(__func__, file, [&](File &open) { open.setViewAll(disp, std::nullopt); });
+}
+
+int xmp_fseek(xmp_file_t *file, long long offset, int whence) {
+  return statusOf(__func__, file, [&](File &open) { open.seek(offset, whence); });
+}
+
+int xmp_fseek_shared(xmp_file_t *file, long long offset, int whence) {
+  return statusOf(__func__, file, [&](File &open) { open.seekShared(offset, whence); });
+}
+
+int xmp_fseek_shared_all(xmp_file_t *file, long long offset, int whence) {
+  return statusOf(__func__, file, [&](File &open) { open.seekSharedAll(offset, whence); });
+}
+
+long long xmp_ftell(xmp_file_t *file) {
+  return attempt(__func__, noCount, [&] { return opened(file).tell(); });
+}
+
+long long xmp_ftell_shared(xmp_file_t *file) {
+  return attempt(__func__, noCount, [&] { return opened(file).tellShared(); });
+}
+
+ssize_t xmp_fread(xmp_file_t *file, void *buffer, size_t size, size_t count) {
+  return transfer(__func__, &File::transfer, Flow::Read, file, buffer, size, count);
+}
+
+ssize_t xmp_fwrite(xmp_file_t *file, const void *buffer, size_t size, size_t count) {
+  return transfer(__func__, &File::transfer, Flow::Write, file, buffer, size, count);
+}
+
+ssize_t xmp_fread_all(xmp_file_t *file, void *buffer, size_t size, size_t count) {
+  return transfer(__func__, &File::transferAll, Flow::Read, file, buffer, size, count);
+}
+
+ssize_t xmp_fwrite_all(xmp_file_t *file, const void *buffer, size_t size, size_t count) {
+  return transfer(__func__, &File::transferAll, Flow::Write, file, buffer, size, count);
+}
+
+ssize_t xmp_fread_shared(xmp_file_t *file, void *buffer, size_t size, size_t count) {
+  return transfer(__func__, &File::transferShared, Flow::Read, file, buffer, size, count);
+}
+
+ssize_t xmp_fwrite_shared(xmp_file_t *file, const void *buffer, size_t size, size_t count) {
+  return transfer(__func__, &File::transferShared, Flow::Write, file, buffer, size, count);
+}
+
+ssize_t xmp_fread_darray_all(xmp_file_t *file, xmp_desc_t d, xmp_range_t *range) {
+  return transferSection(__func__, Flow::Read, file, d, range);
+}
+
+ssize_t xmp_fwrite_darray_all(xmp_file_t *file, xmp_desc_t d, xmp_range_t *range) {
+  return transferSection(__func__, Flow::Write, file, d, range);
+}

@@ -1,0 +1,194 @@
+#include "runtime/core/World.h"
+#include "tests/runtime/gmove/TestArray.h"
+#include "tests/runtime/support/Failures.h"
+
+namespace penumbra::runtime {
+namespace {
+
+using Subscripts = std::vector<xmprt_subscript>;
+
+Subscripts subscriptsOf(const RandomSection &section) {
+  Subscripts subscripts;
+  for (const Triplet &triplet : section.triplets)
+    subscripts.push_back(XMPRT_INDEX(triplet.first));
+  for (const int d : section.shape) {
+    const Triplet &triplet = section.triplets[d];
+    subscripts[d] = XMPRT_TRIPLET(triplet.first, triplet.count, triplet.step);
+  }
+  return subscripts;
+}
+
+Indices numbersOf(const RandomSection &section) {
+  Indices numbers;
+  for (const Indices &element : section.elements()) {
+    numbers.push_back(0);
+    for (std::size_t d = 0; d < element.size(); ++d)
+      numbers.back() = numbers.back() * section.extents[d] + element[d];
+  }
+  return numbers;
+}
+
+/// The serial model.
+template <class To, class From>
+std::vector<To> assigned(std::vector<To> target, const RandomSection &to,
+                         const std::vector<From> &source, const RandomSection &from) {
+  const Indices written = numbersOf(to), read = numbersOf(from);
+  for (std::size_t k = 0; k < written.size(); ++k)
+    target[written[k]] = static_cast<To>(source[read[k % read.size()]]);
+  return target;
+}
+
+xmprt_operand localOperand(std::vector<int> &values, const Indices &extents,
+                           const xmprt_subscript *subscripts) {
+  return {"v",
+          nullptr,
+          values.data(),
+          XMPRT_INT32,
+          sizeof(int),
+          static_cast<int>(extents.size()),
+          extents.data(),
+          subscripts};
+}
+
+void gmove(const xmprt_operand &left, const xmprt_operand &right, bool async = false,
+           xmprt_gmove_mode mode = XMPRT_GMOVE_COLLECTIVE) {
+  const Index id = -5;
+  xmprt_gmove(&testSite, &left, &right, mode, async ? id : XMPRT_NONE);
+  xmprt_wait_async(&testSite, 1, &id, nullptr);
+}
+
+/// Two sections that conform, or a source that fills.
+struct RandomAssignment {
+  Indices lengths;
+  RandomSection from, to;
+  Subscripts right, left;
+  std::vector<int> source;
+  bool async;
+
+  explicit RandomAssignment(Random &random)
+      : lengths(randomExtents(random, random.below(4))),
+        from(random, random.oneIn(6) ? Indices{} : lengths), to(random, lengths),
+        right(subscriptsOf(from)), left(subscriptsOf(to)), source(counting<int>(from.extents, 1)),
+        async(random.oneIn(3)) {}
+
+  template <class T>
+  std::vector<T> before() const {
+    return counting<T>(to.extents, -100000);
+  }
+  template <class T>
+  std::vector<T> after() const {
+    return assigned(before<T>(), to, source, from);
+  }
+};
+
+template <class T, xmprt_type Type>
+void checkRedistribution(Random &random) {
+  const RandomAssignment move(random);
+  const IntArray a("a", random, move.from.extents, move.source);
+  const TestArray<T, Type> b("b", random, move.to.extents, move.before<T>());
+  gmove(b.operand(move.left.data()), a.operand(move.right.data()), move.async);
+  EXPECT_TRUE(b.holds(move.after<T>()));
+  EXPECT_TRUE(a.holds(move.source));
+}
+
+TEST(Gmove, MatchesTheSerialModelBetweenRandomMappings) {
+  forSeeds(300, checkRedistribution<int, XMPRT_INT32>);
+}
+
+TEST(Gmove, ConvertsBetweenArithmeticTypes) {
+  forSeeds(40, checkRedistribution<double, XMPRT_DOUBLE>);
+}
+
+TEST(Gmove, ReadsBeforeItWritesWithinOneArray) {
+  forSeeds(100, [](Random &random) {
+    const RandomSection to(random, randomExtents(random, 1 + random.below(2)));
+    RandomSection from(random, to);
+    if (random.oneIn(5)) {
+      from.shape.clear();
+      for (Triplet &triplet : from.triplets)
+        triplet.count = 1;
+    }
+    const std::vector<int> before = counting<int>(to.extents, 1);
+    const IntArray a("a", random, to.extents, before);
+    gmove(a.operand(subscriptsOf(to).data()), a.operand(subscriptsOf(from).data()),
+          random.oneIn(2));
+    EXPECT_TRUE(a.holds(assigned(before, to, before, from)));
+  });
+}
+
+TEST(Gmove, MovesToAndFromLocalData) {
+  forSeeds(100, [](Random &random) {
+    RandomAssignment move(random);
+    const IntArray a("a", random, move.from.extents, move.source);
+    const IntArray b("b", random, move.to.extents, move.before<int>());
+    Indices toExtents = move.to.extents;
+    if (random.oneIn(2))
+      toExtents[0] = XMPRT_NONE;
+    const xmprt_operand local = localOperand(move.source, move.from.extents, move.right.data());
+    for (const xmprt_operand &right : {a.operand(move.right.data()), local}) {
+      std::vector<int> result = move.before<int>();
+      gmove(localOperand(result, toExtents, move.left.data()), right, move.async);
+      EXPECT_EQ(result, move.after<int>());
+    }
+    gmove(b.operand(move.left.data()), local, move.async);
+    EXPECT_TRUE(b.holds(move.after<int>()));
+  });
+}
+
+TEST(Gmove, InAndOutReachNodesThatDoNotTakePart) {
+  forSeeds(150, [](Random &random) {
+    const RandomAssignment move(random);
+    const bool out = random.oneIn(2);
+    const Index first = random.below(world().size);
+    const Interval task{first, random.between(first + 1, world().size)};
+    const IntArray a("a", random, move.from.extents, randomRanks(random, out ? task : allRanks()),
+                     move.source);
+    const DoubleArray b("b", random, move.to.extents, randomRanks(random, out ? allRanks() : task),
+                        move.before<double>());
+    xmprt_barrier(&testSite, nullptr);
+    inTask(task, [&] {
+      gmove(b.operand(move.left.data()), a.operand(move.right.data()), move.async,
+            out ? XMPRT_GMOVE_OUT : XMPRT_GMOVE_IN);
+    });
+    xmprt_barrier(&testSite, nullptr);
+    EXPECT_TRUE(b.holds(move.after<double>()));
+  });
+}
+
+TEST(Gmove, OmittedLengthsReachTheEndAndZeroLengthsDoNothing) {
+  std::vector<int> v{1, 2, 3, 4, 5}, w(3);
+  const xmprt_subscript backwards = XMPRT_TRIPLET(4, XMPRT_NONE, -2), none = XMPRT_TRIPLET(9, 0, 1);
+  gmove(localOperand(w, {3}, nullptr), localOperand(v, {5}, &backwards));
+  gmove(localOperand(w, {3}, &none), localOperand(v, {5}, &none));
+  EXPECT_EQ(w, (std::vector<int>{5, 3, 1}));
+}
+
+TEST(Gmove, NamesWhatIsWrong) {
+  Random random(1);
+  std::vector<int> v = counting<int>({8}, 0);
+  const IntArray a("a", random, {8}, {0, 1}, v);
+  const auto from = [&](xmprt_subscript subscript) {
+    gmove(localOperand(v, {4}, nullptr), a.operand(&subscript));
+  };
+  EXPECT_FAILURE(from(XMPRT_TRIPLET(0, 5, 1)), "section of 'v' is [4], but that of 'a' is [5]");
+  EXPECT_FAILURE(from(XMPRT_TRIPLET(2, 4, 2)), "index 8 in dimension 1 of 'a' is out of bounds");
+  EXPECT_FAILURE(from(XMPRT_INDEX(-1)), "index -1 in dimension 1 of 'a' is out of bounds");
+  EXPECT_FAILURE(from(XMPRT_TRIPLET(0, 4, 0)), "step in dimension 1 of 'a' is zero");
+  EXPECT_FAILURE(from(XMPRT_TRIPLET(0, -4, 1)), "length -4 in dimension 1 of 'a' is negative");
+  EXPECT_FAILURE(from(XMPRT_TRIPLET(0, 4, INT64_MAX)), "overflows");
+  EXPECT_FAILURE(gmove(localOperand(v, {XMPRT_NONE}, nullptr), a.operand(nullptr)),
+                 "needs a length");
+
+  const Indices extents{8};
+  const xmprt_operand local = localOperand(v, extents, nullptr), global = a.operand(nullptr);
+  EXPECT_FAILURE(gmove(local, global, false, XMPRT_GMOVE_OUT), "must be a global array");
+  if (world().size > 1)
+    inTask({1, 2}, [&] {
+      EXPECT_FAILURE(gmove(local, global), "rank 0 owns part of the section of 'a'");
+      EXPECT_FAILURE(gmove(global, local, false, XMPRT_GMOVE_IN), "only 'gmove out' allows that");
+      EXPECT_FAILURE(gmove(global, global, false, XMPRT_GMOVE_OUT), "only 'gmove in' allows that");
+    });
+}
+
+} // namespace
+} // namespace penumbra::runtime

@@ -1,0 +1,1 @@
+target_sources(movement_test PRIVATE GlobalIoTest.cpp)
