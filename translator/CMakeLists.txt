@@ -1,0 +1,55 @@
+find_package(Clang 19.1 CONFIG REQUIRED)
+
+add_library(penumbra_translator STATIC
+  Diagnostics.cpp
+  Translate.cpp
+  tokens/BackEndMacros.cpp
+  tokens/Drain.cpp
+  tokens/Markers.cpp
+  tokens/Operands.cpp
+  tokens/Tokens.cpp
+  tokens/XmpSyntax.cpp
+  check/Alignments.cpp
+  check/Check.cpp
+  check/Communication.cpp
+  check/ElementTypes.cpp
+  check/LoopShape.cpp
+  check/Loops.cpp
+  check/Mappings.cpp
+  check/OpenMP.cpp
+  check/Placement.cpp
+  check/Program.cpp
+  check/References.cpp
+  check/Sections.cpp
+  check/Selections.cpp
+  check/SyntaxIndex.cpp
+  check/Uses.cpp
+  analysis/Dependences.cpp
+  analysis/Effects.cpp
+  lower/Accesses.cpp
+  lower/ArrayAssignments.cpp
+  lower/Communication.cpp
+  lower/Declarations.cpp
+  lower/Emitter.cpp
+  lower/Library.cpp
+  lower/LoopLevels.cpp
+  lower/LoopReductions.cpp
+  lower/Loops.cpp
+  lower/Lower.cpp
+  lower/OpenMP.cpp
+  lower/Operands.cpp
+  lower/Tasks.cpp
+  print/FilePrinter.cpp
+  print/TokenPrinter.cpp)
+target_include_directories(penumbra_translator SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
+target_link_libraries(penumbra_translator PUBLIC penumbra_frontend LLVM PRIVATE clang-cpp)
+# Clang finds its own headers relative to its executable, which xmpcc is not.
+target_compile_definitions(penumbra_translator PRIVATE
+  PENUMBRA_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
+target_precompile_headers(penumbra_translator PRIVATE
+  <clang/AST/ASTContext.h> <clang/AST/Expr.h> <clang/AST/Stmt.h> <clang/Lex/Preprocessor.h>
+  <llvm/Support/FormatVariadic.h> <deque> <map> <set> <variant>)
+# The time goes to Clang's own library, so optimising this one would only slow the build.
+set(CMAKE_CXX_FLAGS_RELEASE "-O0 -DNDEBUG")
+
+add_subdirectory(driver)

@@ -14,7 +14,8 @@ namespace penumbra {
 /// The C compiler that will read the output. Clang must take the same `#if` branches as it does.
 struct BackEnd {
   bool isClang = false;
-  std::string predefinedMacros; // what `-dM -E` prints under the user's flags, less -D, -U, -include
+  std::string
+      predefinedMacros; // what `-dM -E` prints under the user's flags, less -D, -U, -include
   std::vector<std::string> systemIncludeDirs; // MPI's and ours, searched before the standard ones
   std::vector<std::string> ownIncludeDirs;    // the compiler's own (quadmath.h), searched last
 };

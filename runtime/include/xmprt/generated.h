@@ -1,0 +1,43 @@
+/* The one header that generated code includes. */
+#ifndef XMPRT_GENERATED_H
+#define XMPRT_GENERATED_H
+
+#ifdef __clang__
+/* A loop that is marked independent need not be one that Clang can vectorise. */
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define XMPRT_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+/* That mark would also let Clang reorder a floating-point sum. */
+#define XMPRT_INDEPENDENT_BUT_FOR_SCALARS
+#else
+#define XMPRT_INDEPENDENT _Pragma("GCC ivdep")
+#define XMPRT_INDEPENDENT_BUT_FOR_SCALARS _Pragma("GCC ivdep")
+#endif
+
+#include "../xmprt.h"
+#include "loops.h"
+#include "sections.h"
+
+/* clang-format off */
+#define XMPRT_FORMAT(kind, width) {kind, width, 0, XMPRT_OPAQUE, XMPRT_NONE}
+#define XMPRT_GBLOCK_FORMAT(map, type, length) {XMPRT_GBLOCK, XMPRT_NONE, map, type, length}
+/* clang-format on */
+
+/* Any object pointer without its qualifiers. */
+#define XMPRT_ADDRESS(pointer) ((void *)(__UINTPTR_TYPE__)(pointer))
+
+#define XMPRT_EXTENT_OF(array) xmprt_count_of(sizeof(array), sizeof((array)[0]))
+
+#define XMPRT_REGISTER(declare, needs)                                                             \
+  static void __attribute__((__constructor__)) xmp_register(void) {                                \
+    xmprt_register_v1(declare, needs);                                                             \
+  }
+
+/* Whether a variable of a location reduction differs from its copy, which it then replaces. */
+XMPRT_INLINE int xmprt_has_changed(void *copy, const void *variable, __SIZE_TYPE__ size) {
+  if (__builtin_memcmp(copy, variable, size) == 0)
+    return 0;
+  __builtin_memcpy(copy, variable, size);
+  return 1;
+}
+
+#endif

@@ -1,0 +1,161 @@
+// The stages, in one CompilerInstance: drain the preprocessor, find XMP in the tokens, let Clang
+// parse them with markers in its place, check, lower, print.
+#include "translator/Translate.h"
+
+#include "translator/check/Check.h"
+#include "translator/lower/Lower.h"
+#include "translator/tokens/Markers.h"
+
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendAction.h"
+#include "clang/Frontend/TextDiagnosticPrinter.h"
+#include "clang/Frontend/Utils.h"
+#include "clang/Lex/Preprocessor.h"
+#include "clang/Parse/Parser.h"
+#include "llvm/Support/thread.h"
+
+namespace penumbra {
+namespace {
+
+using namespace clang;
+
+/// Skips the functions that need no translation. That is faster, and leaves C that only the back
+/// end knows, such as nested functions, to the back end.
+class BodySkipper : public ASTConsumer {
+public:
+  std::function<bool()> isNextBodyPlainC;
+
+  bool shouldSkipFunctionBody(Decl *) override { return isNextBodyPlainC(); }
+};
+
+class TranslateAction : public ASTFrontendAction {
+public:
+  TranslateAction(const TranslationRequest &request, Translation &translation)
+      : request(request), translation(translation) {}
+
+protected:
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &, StringRef) override {
+    auto consumer = std::make_unique<BodySkipper>();
+    skipper = consumer.get();
+    return consumer;
+  }
+
+  void ExecuteAction() override {
+    CompilerInstance &compiler = getCompilerInstance();
+    Preprocessor &preprocessor = compiler.getPreprocessor();
+    compiler.createSema(TU_Complete, nullptr);
+    Parser parser(preprocessor, compiler.getSema(), /*SkipFunctionBodies=*/true);
+    preprocessor.setPredefines(markerDeclarations.str() + preprocessor.getPredefines());
+
+    Tokens tokens(preprocessor);
+    drainPreprocessor(tokens, request.backEnd);
+    listDependencies(tokens);
+    Diagnostics diagnostics(tokens, request.flags);
+    const XmpSyntax syntax = findXmpSyntax(tokens, diagnostics);
+    if (diagnostics.hasErrors() || syntax.empty())
+      return;
+
+    skipper->isNextBodyPlainC = [&] {
+      const TokenIndex open = tokens.indexOf(parser.getCurToken().getLocation());
+      const std::vector<const Pragma *> above = tokens.pragmasAbove(open);
+      return !mentionsXmp(
+          tokens, syntax,
+          {above.empty() ? open : above.front()->tokens.begin, tokens.endOfGroup(open)});
+    };
+    const std::vector<Token> marked = withMarkers(tokens, syntax);
+    parse(parser, marked);
+    if (diagnostics.hasErrors())
+      return;
+
+    Program program(tokens, syntax, compiler.getASTContext(), request.openMP);
+    checkProgram(program, diagnostics);
+    if (!diagnostics.hasErrors())
+      diagnostics.attempt([&] { translation.code = lowerProgram(program, request); });
+  }
+
+private:
+  static void parse(Parser &parser, ArrayRef<Token> marked) {
+    parser.getPreprocessor().EnterTokenStream(marked, /*DisableMacroExpansion=*/true,
+                                              /*IsReinject=*/true);
+    parser.Initialize();
+    Parser::DeclGroupPtrTy declarations;
+    Sema::ModuleImportState state = {};
+    for (bool isDone = parser.ParseFirstTopLevelDecl(declarations, state); !isDone;)
+      isDone = parser.ParseTopLevelDecl(declarations, state);
+  }
+
+  void listDependencies(const Tokens &tokens) {
+    llvm::StringSet<> listed;
+    translation.dependencies.push_back({request.path, false});
+    for (const Include &include : tokens.includes)
+      if (include.file && listed.insert(include.file->getName()).second)
+        translation.dependencies.push_back(
+            {llvm::sys::path::remove_leading_dotslash(include.file->getName()).str(),
+             include.isSystem});
+  }
+
+  const TranslationRequest &request;
+  Translation &translation;
+  BodySkipper *skipper = nullptr;
+};
+
+std::vector<std::string> clangArguments(const TranslationRequest &request) {
+  std::vector<std::string> arguments = {"clang", "-fsyntax-only", "-resource-dir",
+                                        PENUMBRA_CLANG_RESOURCE_DIR};
+  llvm::copy_if(request.flags, std::back_inserter(arguments),
+                [](StringRef flag) { return !flag.starts_with("-W"); });
+  // Warnings about the C are the back end's business.
+  arguments.insert(arguments.end(), {"-Wno-everything", "-fbracket-depth=1024"});
+  if (!request.backEnd.isClang)
+    arguments.insert(arguments.end(), {"-D_Float128=__float128", "-D__malloc__(...)=__malloc__"});
+  for (const std::string &folder : request.backEnd.systemIncludeDirs)
+    arguments.insert(arguments.end(), {"-isystem", folder});
+  for (const std::string &folder : request.backEnd.ownIncludeDirs)
+    arguments.insert(arguments.end(), {"-idirafter", folder});
+  arguments.insert(arguments.end(), {"-x", "c", "--", request.path});
+  return arguments;
+}
+
+std::optional<Translation> runClang(const TranslationRequest &request, llvm::raw_ostream &output) {
+  const std::vector<std::string> arguments = clangArguments(request);
+  std::vector<const char *> pointers;
+  llvm::transform(arguments, std::back_inserter(pointers), std::mem_fn(&std::string::c_str));
+
+  IntrusiveRefCntPtr<DiagnosticOptions> options = new DiagnosticOptions;
+  options->ShowColors = output.has_colors();
+  options->ShowPresumedLoc = true;
+  options->ErrorLimit = 20;
+  output.enable_colors(options->ShowColors);
+  TextDiagnosticPrinter printer(output, options.get());
+  CreateInvocationOptions creation;
+  creation.Diags =
+      CompilerInstance::createDiagnostics(options.get(), &printer, /*ShouldOwnClient=*/false);
+  creation.Diags->setIgnoreAllWarnings(true);
+  std::shared_ptr<CompilerInvocation> invocation = createInvocation(pointers, creation);
+  if (!invocation || creation.Diags->hasErrorOccurred())
+    return std::nullopt;
+
+  CompilerInstance compiler;
+  compiler.setInvocation(std::move(invocation));
+  compiler.getFrontendOpts().DisableFree = false;
+  compiler.createDiagnostics(&printer, /*ShouldOwnClient=*/false);
+  compiler.setVerboseOutputStream(output);
+  Translation translation;
+  TranslateAction action(request, translation);
+  return compiler.ExecuteAction(action) ? std::optional(std::move(translation)) : std::nullopt;
+}
+
+} // namespace
+
+std::optional<Translation> translate(const TranslationRequest &request,
+                                     llvm::raw_ostream &diagnostics) {
+  // Clang's parser recurses on nested statements and long expressions.
+  constexpr unsigned stackBytes = 1U << 30;
+  std::optional<Translation> translation;
+  llvm::thread(std::optional(stackBytes), [&] {
+    translation = runClang(request, diagnostics);
+  }).join();
+  return translation;
+}
+
+} // namespace penumbra

@@ -1,0 +1,45 @@
+// What a piece of C may change, and which memory an lvalue names. Every answer errs on the side
+// that forbids an optimisation.
+#pragma once
+
+#include "translator/check/Program.h"
+
+namespace penumbra {
+
+/// The array or scalar that an lvalue lies in, or the pointer through which it is reached.
+struct MemoryObject {
+  const clang::DeclaratorDecl *declaration = nullptr; // null if unknown
+  bool isPointee = false;
+};
+
+class Effects {
+public:
+  explicit Effects(const Program &program);
+
+  /// An automatic variable that only its name can reach.
+  bool isPrivate(const clang::VarDecl *variable) const;
+  /// Private, and never stored to after its initialisation.
+  bool isImmutable(const clang::VarDecl *variable) const;
+
+  /// Whether `root` calls anything but pure functions and the C library's mathematics.
+  bool hasOpaqueCall(const clang::Stmt *root) const;
+  /// Whether `variable` exists before `root` and has one value throughout it.
+  bool isInvariant(const clang::VarDecl *variable, const clang::Stmt *root) const;
+  /// The same for an expression of variables, which is then also safe to evaluate again.
+  bool isInvariant(const clang::Expr *expression, const clang::Stmt *root) const;
+
+  /// Whether the variable is read anywhere but in the `for` statements that it controls.
+  bool isReadOutsideItsLoops(const clang::VarDecl *variable) const;
+
+  MemoryObject objectOf(const clang::Expr *lvalue) const;
+  bool areDisjoint(MemoryObject a, MemoryObject b) const;
+
+  /// The lvalues below `root` whose values are loaded.
+  std::vector<const clang::Expr *> loads(const clang::Stmt *root) const;
+
+private:
+  const Program &program;
+  llvm::DenseSet<const clang::VarDecl *> addressTaken, stored, readOutsideLoops;
+};
+
+} // namespace penumbra

@@ -1,0 +1,31 @@
+// Recognises counted loops.
+#pragma once
+
+#include "translator/check/Program.h"
+
+namespace penumbra {
+
+/// The variable that the loop's first clause sets, or null.
+const clang::VarDecl *controlVariable(const clang::ForStmt *loop);
+
+/// The mistake says why the loop's trip count cannot be known on entry.
+std::variant<LoopShape, Mistake> shapeOf(const Program &program, const clang::ForStmt *loop);
+
+/// With its sign.
+Constant constantStep(const Program &program, const LoopShape &shape);
+
+/// The first place below `root` that stores to `variable`, directives included, or null.
+const clang::Stmt *findStore(const Program &program, const clang::Stmt *root,
+                             const clang::VarDecl *variable);
+
+/// In `i`, `i + c`, `c + i`, `i - c + d` and so on: the one mention of a variable that `isIndex`
+/// accepts, and the sum of the other terms if that is constant.
+struct IndexPlusOffset {
+  const clang::DeclRefExpr *index = nullptr;
+  Constant offset;
+};
+std::optional<IndexPlusOffset>
+asIndexPlusOffset(const Program &program, const clang::Expr *expression,
+                  llvm::function_ref<bool(const clang::DeclRefExpr *)> isIndex);
+
+} // namespace penumbra

@@ -1,0 +1,77 @@
+#include "translator/check/OpenMP.h"
+
+namespace penumbra {
+
+using llvm::StringRef;
+
+std::optional<OpenMPPragma> OpenMPPragma::read(const Program &program, const Pragma &pragma) {
+  const std::vector<std::string> &words = pragma.words;
+  if (!program.openMP || words.empty() || words[0] != "omp")
+    return std::nullopt;
+  OpenMPPragma result(pragma);
+  int depth = 0;
+  for (size_t i = 1; i < words.size(); i++) {
+    if (depth == 0 && words[i] != "(" && words[i] != ",")
+      result.clauses.push_back({words[i], i, i});
+    depth += (words[i] == "(") - (words[i] == ")");
+    if (!result.clauses.empty() && (depth > 0 || words[i] != ","))
+      result.clauses.back().end = i + 1;
+  }
+  return result;
+}
+
+const OpenMPPragma::Clause *OpenMPPragma::find(StringRef name) const {
+  const auto found = llvm::find_if(clauses, [&](const Clause &c) { return c.name == name; });
+  return found == clauses.end() ? nullptr : &*found;
+}
+
+llvm::ArrayRef<std::string> OpenMPPragma::arguments(const Clause &clause) const {
+  const size_t count = clause.end - clause.begin;
+  return count < 3 ? llvm::ArrayRef<std::string>()
+                   : llvm::ArrayRef(pragma.words).slice(clause.begin + 2, count - 3);
+}
+
+bool OpenMPPragma::governsLoop() const {
+  return !has("declare") && !has("cancel") && !has("cancellation") &&
+         (has("for") || has("simd") || has("taskloop") || has("distribute") || has("loop"));
+}
+
+unsigned OpenMPPragma::collapsedLoops() const {
+  const Clause *collapse = find("collapse");
+  unsigned count = 1;
+  if (collapse && (arguments(*collapse).size() != 1 ||
+                   StringRef(arguments(*collapse).front()).getAsInteger(10, count)))
+    return std::numeric_limits<unsigned>::max();
+  return count;
+}
+
+TokenRange OpenMPPragma::region(const Program &program) const {
+  return {pragma.tokens.begin, program.tokens.endOfStatement(pragma.tokens.begin)};
+}
+
+std::optional<OpenMPPragma> openMPLoopAbove(const Program &program, const clang::ForStmt *loop) {
+  for (const Pragma *pragma : program.tokens.pragmasAbove(program.begin(loop)))
+    if (auto openMP = OpenMPPragma::read(program, *pragma); openMP && openMP->governsLoop())
+      return openMP;
+  return std::nullopt;
+}
+
+TokenIndex startOfLoopPragmas(const Program &program, const clang::ForStmt *loop) {
+  const auto asksForLoop = [](const std::string &word) {
+    return llvm::is_contained({"for", "simd", "taskloop", "distribute", "loop", "ivdep", "unroll",
+                               "nounroll", "unroll_and_jam", "vector", "novector"},
+                              StringRef(word));
+  };
+  for (const Pragma *pragma : program.tokens.pragmasAbove(program.begin(loop)))
+    if (!pragma->isXmp && llvm::any_of(pragma->words, asksForLoop))
+      return pragma->tokens.begin;
+  return program.begin(loop);
+}
+
+bool runsInThreads(const Program &program, const Construct &loop) {
+  return program.index.any<clang::ForStmt>(loop.body, [&](const clang::ForStmt *inner) {
+    return openMPLoopAbove(program, inner).has_value();
+  });
+}
+
+} // namespace penumbra

@@ -1,0 +1,132 @@
+// Where a directive may stand: among C's statements, jumps and OpenMP's regions.
+#include "translator/check/Check.h"
+#include "translator/check/OpenMP.h"
+
+namespace penumbra {
+namespace {
+
+using namespace clang;
+
+/// Whether the directive is a statement of a block, or the body of a task.
+bool standsInBlock(const Program &program, const Construct &construct) {
+  const Stmt *parent = program.index.parent(construct.marker);
+  while (isa_and_nonnull<LabelStmt, SwitchCase>(parent))
+    parent = program.index.parent(parent);
+  const Construct *outer = parent ? program.constructAt(parent) : nullptr;
+  return isa_and_nonnull<CompoundStmt>(parent) ||
+         (outer && outer->as<frontend::Task>() && !construct.as<frontend::Declarations>());
+}
+
+/// A `loop` that shares its `for` with an OpenMP loop directive stands outside that region. Beside
+/// `omp for` every thread runs it, which is harmless while it only computes bounds.
+bool isBesideOpenMPLoop(const Program &program, const Construct &construct,
+                        const OpenMPPragma &region) {
+  const auto *directive = construct.as<frontend::Loop>();
+  const auto *loop = directive ? dyn_cast<ForStmt>(construct.body) : nullptr;
+  const std::optional<OpenMPPragma> own = loop ? openMPLoopAbove(program, loop) : std::nullopt;
+  if (!own)
+    return false;
+  const IndexSpace &on = construct.space(directive->on.name);
+  return &own->pragma == &region.pragma ||
+         (own->has("for") && !own->has("parallel") && directive->reductions.empty() &&
+          on.isTemplate && !(directive->reshape && directive->reshape->async));
+}
+
+bool isOneThreadAtATime(const OpenMPPragma &pragma) {
+  return pragma.has("single") || pragma.has("master") || pragma.has("masked") ||
+         pragma.has("critical");
+}
+
+void checkParallelRegion(const Program &program, const OpenMPPragma &parallel) {
+  const TokenRange region = parallel.region(program);
+  const auto end = program.tokens.pragmas.lower_bound(region.end);
+  TokenIndex serialUntil = 0;
+  for (auto it = program.tokens.pragmas.find(region.begin); it != end; ++it) {
+    if (const auto inner = OpenMPPragma::read(program, it->second);
+        inner && isOneThreadAtATime(*inner))
+      serialUntil = std::max(serialUntil, inner->region(program).end);
+    const auto found = program.constructs.find(it->first);
+    if (found != program.constructs.end() && it->first >= serialUntil &&
+        !isBesideOpenMPLoop(program, found->second, parallel))
+      throw Mistake{
+          it->first,
+          formatted("'{0}' would be run by every thread; put it outside the parallel region, "
+                    "or in 'omp single', 'master' or 'critical'",
+                    found->second.parsed->directive.name),
+          "", std::pair(region.begin, "the region starts here")};
+  }
+}
+
+void checkArraysInClauses(const Program &program, const OpenMPPragma &pragma) {
+  const TokenRange region = pragma.region(program);
+  const auto end = program.uses.lower_bound(region.end);
+  for (auto it = program.uses.lower_bound(region.begin); it != end; ++it) {
+    const GlobalArray &array = *it->second.array;
+    if (pragma.has("target"))
+      reject(region.begin, "the global array '{0}' in an OpenMP target region is not implemented",
+             array.name());
+    for (const OpenMPPragma::Clause &clause : pragma.clauses)
+      if (array.isArrayObject() && clause.name != "shared" &&
+          llvm::is_contained(pragma.arguments(clause), array.name()))
+        reject(region.begin, "the global array '{0}' in OpenMP's '{1}' clause is not implemented",
+               array.name(), clause.name);
+  }
+}
+
+/// The construct or block that control may enter only from the top, of those that `target` is in
+/// and `source` is not.
+const Construct *enteredByJump(const Program &program, TokenIndex source, const Stmt *target) {
+  for (const Stmt *outer = program.index.parent(target);
+       outer && !program.statementRange(outer).contains(source);
+       outer = program.index.parent(outer)) {
+    if (const Construct *construct = program.constructAt(outer))
+      return construct;
+    if (const auto *block = dyn_cast<CompoundStmt>(outer))
+      for (const Stmt *statement : block->body())
+        if (const Construct *construct = program.constructAt(statement->stripLabelLikeStatements());
+            construct && construct->as<frontend::Declarations>())
+          return construct;
+  }
+  return nullptr;
+}
+
+} // namespace
+
+void checkPlacement(const Program &program, const Construct &construct) {
+  if (!construct.parsed->isAtFileScope && !construct.body && !standsInBlock(program, construct))
+    reject(construct.at(),
+           "'{0}' cannot be the unbraced body of a statement, which would mean something else in "
+           "the serial program; add braces",
+           construct.parsed->directive.name);
+}
+
+void checkJumps(const Program &program, Diagnostics &diagnostics) {
+  for (const Stmt *node : program.index.all()) {
+    const Stmt *source = node, *target = node;
+    if (const auto *jump = dyn_cast<GotoStmt>(node))
+      target = jump->getLabel()->getStmt();
+    else if (isa<SwitchCase>(node))
+      source = program.index.enclosing<SwitchStmt>(node);
+    else
+      continue;
+    if (const Construct *entered = enteredByJump(program, program.begin(source), target))
+      diagnostics.error({program.begin(node),
+                         formatted(entered->body ? "a jump into a '{0}' construct"
+                                                 : "a jump into a block that has a '{0}' directive",
+                                   entered->parsed->directive.name),
+                         "", std::pair(entered->at(), "the directive is here")});
+  }
+}
+
+void checkOpenMPClauses(const Program &program, Diagnostics &diagnostics) {
+  for (const auto &[token, pragma] : program.tokens.pragmas)
+    if (const std::optional<OpenMPPragma> openMP = OpenMPPragma::read(program, pragma);
+        openMP && !openMP->has("declare"))
+      diagnostics.attempt([&] {
+        if (openMP->has("parallel") && !openMP->has("cancel"))
+          checkParallelRegion(program, *openMP);
+        checkArraysInClauses(program, *openMP);
+      });
+}
+
+} // namespace penumbra

@@ -1,0 +1,191 @@
+#include "translator/lower/Accesses.h"
+
+#include "translator/analysis/Dependences.h"
+#include "translator/check/LoopShape.h"
+#include "translator/check/Selections.h"
+
+namespace penumbra {
+
+using namespace clang;
+
+void Accesses::addCyclicLoop(const Nest &nest, const Level &level, std::string counter) {
+  cyclicLoops[level.shape.loop] = {&nest, &level, std::move(counter)};
+}
+
+void Accesses::lower() {
+  for (const auto &[token, use] : program.uses) {
+    if (use.subscripts.empty())
+      lowerBareName(use);
+    else if (use.subscripts.size() < use.array->rank())
+      lowerRow(use);
+    else
+      lowerElement(use);
+  }
+}
+
+const Stmt *Accesses::outermostRegion(const Use &use) const {
+  const Stmt *outermost = nullptr;
+  for (const Stmt *node = use.name; const Stmt *parent = program.index.parent(node);
+       node = parent) {
+    if (program.begin(node) < use.array->completedBy()->scope.begin)
+      break;
+    const Construct *construct = program.constructAt(parent);
+    if (program.assignments.contains(node) ||
+        (construct && construct->as<frontend::Loop>() && construct->body == node))
+      outermost = node;
+  }
+  return outermost;
+}
+
+Accesses::Layout Accesses::layoutFromDescriptor(const GlobalArray &array) {
+  Layout layout{{}, call("xmprt_origin", {emitter.descriptor(array)})};
+  for (unsigned dimension = 0; dimension + 1 < array.rank(); dimension++) {
+    const Constant stride = constantStride(array, dimension);
+    layout.strides.push_back(
+        stride ? formatted("{0}L", *stride)
+               : call("xmprt_stride", {emitter.descriptor(array), std::to_string(dimension)}));
+  }
+  return layout;
+}
+
+Accesses::Layout Accesses::layoutIn(const Stmt *region, const GlobalArray &array) {
+  Layout layout = layoutFromDescriptor(array);
+  if (!region)
+    return layout;
+  Region &locals = regions[region];
+  const auto [shared, isNew] =
+      locals.layouts.try_emplace(layoutKey(program, emitter.effects, array));
+  if (!isNew)
+    return shared->second;
+  Strings declarators;
+  const auto hoist = [&](std::string &value, const std::string &suffix) {
+    const std::string name = emitter.name(emitter.stem(array) + suffix);
+    declarators.push_back(name + " = " + std::exchange(value, name));
+  };
+  for (const auto &[dimension, stride] : llvm::enumerate(layout.strides))
+    if (!constantStride(array, dimension))
+      hoist(stride, formatted("_stride{0}", dimension));
+  hoist(layout.origin, "_origin");
+  locals.declarations += "const xmprt_index " + commaSeparated(declarators) + ";\n";
+  return shared->second = layout;
+}
+
+std::string Accesses::dataIn(const Stmt *region, const GlobalArray &array) {
+  const auto *variable = dyn_cast<VarDecl>(array.declaration);
+  if (!region || !variable)
+    return "";
+  Region &locals = regions[region];
+  const auto [data, isNew] = locals.data.try_emplace(&array);
+  if (isNew && (array.isArrayObject() || emitter.effects.isInvariant(variable, region))) {
+    data->second = emitter.name(emitter.stem(array) + "_data");
+    locals.declarations += formatted("{0} *const {1} = ({0} *){2};\n", emitter.elementType(array),
+                                     data->second, emitter.pointerName(array));
+  }
+  return data->second;
+}
+
+/// The counter of the cyclic loop whose iteration this subscript names, or nothing.
+std::string Accesses::knownPosition(const Use &use, unsigned dimension) const {
+  const ArraySubscriptExpr *subscript = use.subscripts[dimension];
+  const GlobalArray::Dimension &along = use.array->dimensions[dimension];
+  for (const Stmt *node = subscript; const Stmt *parent = program.index.parent(node);
+       node = parent) {
+    const auto *loop = dyn_cast<ForStmt>(parent);
+    const auto found = cyclicLoops.find(loop);
+    if (found == cyclicLoops.end() || loop->getBody() != node)
+      continue;
+    const auto &[nest, level, counter] = found->second;
+    const auto sum =
+        asIndexPlusOffset(program, subscript->getIdx(), [level = level](const DeclRefExpr *name) {
+          return variableOf(name) == level->shape.variable;
+        });
+    if (sum && sum->offset && along.offset && nest->on == use.array->with &&
+        level->axis == along.axis &&
+        nest->axes[*level->axis].offset == *sum->offset + *along.offset)
+      return counter;
+  }
+  return "";
+}
+
+/// Puts the array's pointer, between two texts, in the place of its name.
+void Accesses::lowerName(const Use &use, const std::string &before, const std::string &after) {
+  const TokenRange range = program.rangeOf(use.name);
+  const std::string pointer = emitter.pointerName(*use.array) + after;
+  if (isa<MemberExpr>(use.name))
+    emitter.edits.prepend(range.begin, before);
+  emitter.edits.replace(range.end - 1, isa<MemberExpr>(use.name) ? pointer : before + pointer);
+}
+
+void Accesses::lowerBareName(const Use &use) {
+  const GlobalArray &array = *use.array;
+  if (!array.isArrayObject())
+    return;
+  std::string cast;
+  if (array.hasRunTimeExtents()) {
+    cast = "(" + emitter.elementType(array) + " (*)";
+    for (unsigned dimension = 0; dimension < array.rank(); dimension++)
+      cast += formatted("[xmprt_extent({0}, {1})]", emitter.descriptor(array), dimension);
+    cast += ")";
+  }
+  lowerName(use, "(*" + cast, ")");
+}
+
+void Accesses::lowerSubscripts(const Use &use, const Layout &layout, const std::string &closing) {
+  for (const auto &[dimension, subscript] : llvm::enumerate(use.subscripts)) {
+    // `(a[i])[j]` must lose its parentheses.
+    for (const Expr *base = subscript->getBase()->IgnoreImpCasts();
+         dimension > 0 && isa<ParenExpr>(base);
+         base = cast<ParenExpr>(base)->getSubExpr()->IgnoreImpCasts()) {
+      emitter.edits.replace(program.rangeOf(base).begin, "");
+      emitter.edits.replace(program.rangeOf(base).end - 1, "");
+    }
+    const TokenRange inside = subscriptOf(program, subscript).inside;
+    const bool isOneToken = inside.end == inside.begin + 1 || isSection(subscript);
+    std::string open = isOneToken ? "" : "(", close = isOneToken ? "" : ")";
+    const IndexSpace::Dimension *axis = use.array->axisOf(dimension);
+    if (axis && axis->isCyclic() && !use.array->dimensions[dimension].hasFullShadow) {
+      if (const std::string counter = knownPosition(use, dimension); !counter.empty()) {
+        emitter.edits.replace(inside, counter);
+      } else {
+        open = formatted("xmprt_cyclic_position({0}, {1}, ", emitter.descriptor(*use.array),
+                         dimension) +
+               open;
+        close += ")";
+      }
+    }
+    if (dimension < layout.strides.size())
+      close += " * " + layout.strides[dimension];
+    const bool isLast = dimension + 1 == use.subscripts.size();
+    emitter.edits.replace(inside.begin - 1, (dimension == 0 ? "[" : "") + open);
+    emitter.edits.replace(inside.end,
+                          close + (isLast ? " - " + layout.origin + "]" + closing : " + "));
+  }
+}
+
+void Accesses::lowerElement(const Use &use) {
+  const Stmt *region = outermostRegion(use);
+  if (const std::string data = dataIn(region, *use.array); !data.empty())
+    emitter.edits.replace(program.begin(use.name), data);
+  else
+    lowerName(use, "((" + emitter.elementType(*use.array) + " *)", ")");
+  lowerSubscripts(use, layoutIn(region, *use.array), "");
+}
+
+/// `a[i]` of a 2-D array keeps its type, and stands where the stored part of that row starts.
+void Accesses::lowerRow(const Use &use) {
+  const GlobalArray &array = *use.array;
+  const unsigned count = use.subscripts.size();
+  std::string row = "(*(" + emitter.elementType(array) + " (*)";
+  for (unsigned dimension = count; dimension < array.rank(); dimension++) {
+    const Constant extent = array.dimensions[dimension].extent;
+    row += extent ? formatted("[{0}]", *extent)
+                  : formatted("[xmprt_extent({0}, {1})]", emitter.descriptor(array), dimension);
+  }
+  lowerName(use, "((" + emitter.elementType(array) + " *)", ")");
+  emitter.edits.prepend(program.begin(use.subscripts.front()->getBase()), row + ")&");
+  Layout layout = layoutFromDescriptor(array);
+  layout.origin = call("xmprt_row_origin", {emitter.descriptor(array), std::to_string(count)});
+  lowerSubscripts(use, layout, ")");
+}
+
+} // namespace penumbra

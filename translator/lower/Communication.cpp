@@ -1,0 +1,94 @@
+// reflect, reduce_shadow, reduction, bcast, barrier, gmove and wait_async: one runtime call each.
+#include "translator/lower/Lower.h"
+#include "translator/lower/Operands.h"
+
+namespace penumbra {
+namespace {
+
+class CallWriter {
+public:
+  CallWriter(Emitter &emitter, const Construct &construct)
+      : emitter(emitter), construct(construct), site(emitter.site(construct.at())) {}
+
+  std::string operator()(const frontend::Reflect &reflect) const {
+    emitter.need("XMPRT_NEEDS_HALOS");
+    Strings fields;
+    for (const frontend::ArrayName &name : reflect.arrays) {
+      const GlobalArray &array = construct.array(name);
+      fields.push_back("{" + emitter.descriptor(array) + ", " +
+                       emitter.pointer(array, construct.operand(name)) + "}");
+    }
+    return statement(reflect.reduces ? "xmprt_reduce_shadow" : "xmprt_reflect",
+                     {site, std::to_string(fields.size()), arrayLiteral("xmprt_field", fields),
+                      widthsPointer(emitter, construct, reflect.widths),
+                      reflect.orthogonal ? "XMPRT_ORTHOGONAL" : "0", async(reflect.async)});
+  }
+
+  std::string operator()(const frontend::Reduction &reduction) const {
+    const ReducedVariables variables(emitter, construct, reduction.items, !reduction.async);
+    return "{ " + variables.declarations() +
+           variables.callWith("xmprt_reduction", {on(reduction.on), async(reduction.async)}) + " }";
+  }
+
+  std::string operator()(const frontend::Bcast &bcast) const {
+    Strings variables;
+    for (const frontend::Variable &variable : bcast.variables)
+      variables.push_back(operandValue(emitter, construct.selection(variable)));
+    return statement("xmprt_bcast", {site, std::to_string(variables.size()),
+                                     arrayLiteral("xmprt_operand", variables), on(bcast.from),
+                                     on(bcast.on), async(bcast.async)});
+  }
+
+  std::string operator()(const frontend::Barrier &barrier) const {
+    return statement("xmprt_barrier", {site, on(barrier.on)});
+  }
+
+  std::string operator()(const frontend::WaitAsync &wait) const {
+    Strings ids;
+    for (const frontend::Expr id : wait.ids)
+      ids.push_back(emitter.term(construct, id));
+    return statement("xmprt_wait_async", {site, std::to_string(ids.size()),
+                                          arrayLiteral("xmprt_index", ids), on(wait.on)});
+  }
+
+  std::string operator()(const frontend::Gmove &gmove) const {
+    using Mode = frontend::Gmove::Mode;
+    if (gmove.mode != Mode::Collective)
+      emitter.need("XMPRT_NEEDS_REMOTE");
+    const Gmove &sides = emitter.program.gmoves.at(construct.at());
+    return statement("xmprt_gmove", {site, "&(xmprt_operand)" + operandValue(emitter, sides.left),
+                                     "&(xmprt_operand)" + operandValue(emitter, sides.right),
+                                     gmove.mode == Mode::In    ? "XMPRT_GMOVE_IN"
+                                     : gmove.mode == Mode::Out ? "XMPRT_GMOVE_OUT"
+                                                               : "XMPRT_GMOVE_COLLECTIVE",
+                                     async(gmove.async)});
+  }
+
+  template <typename Form>
+  std::string operator()(const Form &) const {
+    llvm_unreachable("not a communication directive");
+  }
+
+private:
+  static std::string statement(llvm::StringRef function, const Strings &arguments) {
+    return call(function, arguments) + ";";
+  }
+  std::string on(const std::optional<frontend::Reference> &reference) const {
+    return referencePointer(emitter, construct, reference);
+  }
+  std::string async(const std::optional<frontend::Expr> &id) const {
+    return emitter.term(construct, id, "XMPRT_NONE");
+  }
+
+  Emitter &emitter;
+  const Construct &construct;
+  std::string site;
+};
+
+} // namespace
+
+std::string communicationCode(Emitter &emitter, const Construct &construct) {
+  return std::visit(CallWriter(emitter, construct), construct.parsed->directive.form);
+}
+
+} // namespace penumbra

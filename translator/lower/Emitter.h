@@ -1,0 +1,109 @@
+// What all of lowering shares: the edits so far, the names of generated variables, and the C text
+// of values, types and descriptors.
+#pragma once
+
+#include "translator/Translate.h"
+#include "translator/analysis/Effects.h"
+#include "translator/print/Edits.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace penumbra {
+
+using Strings = std::vector<std::string>;
+
+std::string commaSeparated(const Strings &items);
+/// `(type[]){items}`, or a null pointer if there are none.
+std::string arrayLiteral(llvm::StringRef type, const Strings &items);
+/// `function(arguments)`.
+std::string call(llvm::StringRef function, const Strings &arguments);
+
+class Emitter {
+public:
+  Emitter(const Program &program, const TranslationRequest &request)
+      : program(program), effects(program), request(request) {}
+
+  const Program &program;
+  const Effects effects;
+  const TranslationRequest &request;
+  Edits edits;
+
+  // ---- Text. It includes the edits made so far, so lower what is inside first. ----
+
+  std::string text(TokenRange range) const;
+  std::string text(const clang::Expr *expression) const;
+  /// In parentheses, unless it is one token.
+  std::string term(TokenRange range) const;
+  std::string term(const clang::Expr *expression) const;
+  std::string term(const Construct &construct, frontend::Span span) const;
+  std::string term(const Construct &construct, const std::optional<frontend::Span> &span,
+                   llvm::StringRef absent) const;
+  /// The directive as the user wrote it.
+  std::string comment(const Construct &construct) const;
+
+  // ---- Names ----
+
+  /// `wanted`, changed if the program uses that name.
+  std::string name(std::string wanted) const;
+  /// The same, and different from every earlier result.
+  std::string uniqueName(const std::string &wanted);
+  /// The address of the xmprt_site for the directive or call at `token`.
+  std::string site(TokenIndex token);
+  /// What the names of an object's generated variables start with; no other object has the same.
+  std::string stem(const IndexSpace &space) { return stem(&space, space.name); }
+  std::string stem(const GlobalArray &array) { return stem(&array, array.name()); }
+  template <typename Object>
+  std::string descriptor(const Object &object) {
+    return name(stem(object) + "_desc");
+  }
+
+  // ---- Arrays and types ----
+
+  /// The variable that points at the local section. An array becomes a pointer to its own type
+  /// under another name, so that an access which was not translated cannot compile.
+  std::string pointerName(const GlobalArray &array) const;
+  /// The same as an expression, for the name or member access `named`.
+  std::string pointer(const GlobalArray &array, const clang::Expr *named) const;
+  /// An lvalue that has the array's or pointer's declared type.
+  std::string prototype(const GlobalArray &array) const;
+  /// `type` by its name if it is built in, and otherwise as that of `example`.
+  std::string typeName(clang::QualType type, const std::string &example) const;
+  std::string elementType(const GlobalArray &array) const;
+  /// The extent that the declaration of `base` gives a dimension, or XMPRT_NONE. `lvalue` spells
+  /// it.
+  std::string declaredExtent(const clang::Expr *base, const std::string &lvalue,
+                             unsigned dimension);
+
+  // ---- Code that goes elsewhere ----
+
+  /// Puts a declaration at the top of a block, above anything that a `goto` could skip.
+  void declareAtTop(const clang::CompoundStmt *block, const std::string &declaration);
+  /// Runs statements when XMP starts, in the order of their tokens.
+  void runAtStart(TokenIndex token, const std::string &statements);
+  void need(llvm::StringRef flag) { needs.insert(flag.str()); }
+
+  /// Changes to an OpenMP pragma, made once all loops are lowered.
+  struct PragmaChange {
+    bool dropsCollapse = false;
+    Strings privates;
+  };
+  std::map<const Pragma *, PragmaChange> pragmaChanges;
+
+  /// The whole translated file.
+  std::string finish();
+
+private:
+  std::string stem(const void *object, const std::string &name);
+  std::string prelude() const;
+  std::string startUp() const;
+
+  llvm::StringMap<unsigned> timesUsed;
+  std::map<TokenIndex, std::string> sites;
+  llvm::DenseMap<const void *, std::string> stems, parameterExtents;
+  llvm::StringSet<> takenStems;
+  llvm::MapVector<const clang::CompoundStmt *, std::string> blockTops;
+  std::map<TokenIndex, std::string> startStatements;
+  std::set<std::string> needs;
+};
+
+} // namespace penumbra

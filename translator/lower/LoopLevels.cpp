@@ -1,0 +1,264 @@
+// Rewrites the loops of a nest, one at a time.
+#include "translator/analysis/Dependences.h"
+#include "translator/check/LoopShape.h"
+#include "translator/check/OpenMP.h"
+#include "translator/lower/Loops.h"
+#include "translator/lower/Lower.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace penumbra {
+
+using namespace clang;
+
+static std::string variableType(const Emitter &emitter, const LoopShape &shape) {
+  QualType type = shape.variable->getType().getUnqualifiedType();
+  if (const auto *enumeration = type->getAs<EnumType>())
+    type = enumeration->getDecl()->getIntegerType();
+  return emitter.typeName(type, shape.variable->getName().str());
+}
+
+static bool hasOwnBreak(const Program &program, const ForStmt *loop) {
+  return program.index.any<BreakStmt>(loop, [&](const Stmt *node) {
+    do
+      node = program.index.parent(node);
+    while (!isa<ForStmt, WhileStmt, DoStmt, SwitchStmt>(node));
+    return node == loop;
+  });
+}
+
+bool NestLowering::isCyclic(const Level &level) const {
+  return level.axis && nest.on->dimensions[*level.axis].isCyclic();
+}
+
+// An inner loop along a `*` dimension that is known to stay inside keeps its constant bounds.
+bool NestLowering::isDivided(const Level &level) const {
+  if (!level.axis)
+    return false;
+  const IndexSpace::Dimension &along = nest.on->dimensions[*level.axis];
+  const LoopShape &shape = level.shape;
+  return along.isDistributed() || isReshaped(level) || !level.outer || !level.outer->axis ||
+         !along.lower || !along.size || !nest.axes[*level.axis].offset ||
+         !program.constant(shape.first) || !program.constant(shape.bound) ||
+         !constantStep(program, shape);
+}
+
+bool NestLowering::isReshaped(const Level &level) const {
+  if (!directive.reshape || !level.axis)
+    return false;
+  const frontend::Width &width = directive.reshape->widths[*level.axis];
+  return program.constant(construct.operand(*width.below)) != 0 ||
+         (width.above && program.constant(construct.operand(*width.above)) != 0);
+}
+
+bool NestLowering::isMargin() const {
+  return directive.reshape && directive.reshape->kind != frontend::Reshape::Kind::Expand;
+}
+
+bool NestLowering::isInnermostReshaped(const Level &level) const {
+  for (const Level &inner : nest.levels)
+    for (const Level *outer = inner.outer; outer && isReshaped(inner); outer = outer->outer)
+      if (outer == &level)
+        return false;
+  return true;
+}
+
+std::string NestLowering::serialRange(const LoopShape &shape) const {
+  std::string first = emitter.text(shape.first);
+  if (!program.context.hasSameUnqualifiedType(shape.first->getType(), shape.variable->getType()))
+    first = "(" + variableType(emitter, shape) + ")" + emitter.term(shape.first);
+
+  std::string end = emitter.term(shape.bound);
+  if (!shape.bound->getType()->isIntegerType())
+    end = call(shape.countsDown == shape.includesBound ? "xmprt_ceil" : "xmprt_floor", {end});
+  if (shape.includesBound)
+    end = "(xmprt_index)" + end + (shape.countsDown ? " - 1" : " + 1");
+
+  if (const Constant step = constantStep(program, shape))
+    return call("xmprt_make_range", {first, end, std::to_string(*step)});
+  return call("xmprt_serial",
+              {site, first, end,
+               (shape.subtractsStep ? "-(xmprt_index)" : "") + emitter.term(shape.step),
+               shape.countsDown ? "-1" : "1"});
+}
+
+/// Gives the variable its serial value once the loop has run out, and returns what that adds to the
+/// loop's condition.
+std::string NestLowering::finalValue(const Level &level, Surroundings &around) const {
+  const LoopShape &shape = level.shape;
+  const bool isNeeded = !shape.declaresVariable &&
+                        emitter.effects.isReadOutsideItsLoops(shape.variable) &&
+                        !collapsedInto.contains(shape.loop);
+  const std::string assignment =
+      formatted("{0} = xmprt_after({1})", shape.variable->getName(), local(level, "_all"));
+  if (isNeeded && hasOwnBreak(program, shape.loop))
+    return " || (" + assignment + ", 0)";
+  if (isNeeded)
+    around.after += " " + assignment + ";";
+  return "";
+}
+
+void NestLowering::lowerMarginLevel(const Level &level, const std::string &expanded,
+                                    Surroundings &around) {
+  const std::string plain = local(level, "_plain"), moved = local(level, "_expanded"),
+                    mine = local(level, "_mine");
+  around.declarations += formatted(", {0} = xmprt_block_part({1}, {2}), {3} = {4}", plain,
+                                   owner(*level.axis), local(level, "_all"), moved, expanded);
+  if (!isInnermostReshaped(level)) {
+    around.declarations += formatted(", {0} = xmprt_hull({1}, {2});\n", mine, plain, moved);
+    return;
+  }
+  // The first phase of peel_and_wait is the expanded space alone.
+  Strings inPlain = {directive.reshape->async ? local("xmp_phase") : "1"}, inExpanded = {"1"};
+  for (const Level *outer = level.outer; outer; outer = outer->outer)
+    if (const std::string index = outer->shape.variable->getName().str(); isReshaped(*outer)) {
+      inPlain.push_back(call("xmprt_spans", {local(*outer, "_plain"), index}));
+      inExpanded.push_back(call("xmprt_spans", {local(*outer, "_expanded"), index}));
+    }
+  const std::string piece = local(level, "_piece");
+  around.declarations +=
+      ";\n" + formatted("for (int {0} = 0; {0} < 2; {0}++) ", piece) + "{\n" +
+      formatted("const xmprt_range {0} = {1};\n", mine,
+                call("xmprt_margin_piece", {plain, llvm::join(inPlain, " && "), moved,
+                                            llvm::join(inExpanded, " && "), piece}));
+  around.after += " }";
+}
+
+void NestLowering::lowerBlockLevel(const Level &level, Surroundings &around) {
+  const LoopShape &shape = level.shape;
+  const std::string mine = local(level, "_mine");
+  std::string part = call("xmprt_block_part", {owner(*level.axis), local(level, "_all")});
+  if (isReshaped(level)) {
+    const frontend::Width &width = directive.reshape->widths[*level.axis];
+    const std::string below = emitter.term(construct, *width.below);
+    part = call("xmprt_expanded_part",
+                {owner(*level.axis), local(level, "_all"), below,
+                 emitter.term(construct, width.above, below), width.unbound ? "1" : "0"});
+  }
+  if (isReshaped(level) && isMargin())
+    lowerMarginLevel(level, part, around);
+  else
+    around.declarations += formatted(", {0} = {1};\n", mine, part);
+
+  const std::string type = variableType(emitter, shape);
+  emitter.edits.replace(program.rangeOf(shape.first), formatted("({0}){1}.xmp_first", type, mine));
+  emitter.edits.replace(program.rangeOf(shape.loop->getCond()),
+                        formatted("{0} {1} ({2}){3}.xmp_end", shape.variable->getName(),
+                                  shape.countsDown ? ">" : "<", type, mine) +
+                            finalValue(level, around));
+}
+
+void NestLowering::lowerCyclicLevel(const Level &level, Surroundings &around) {
+  const LoopShape &shape = level.shape;
+  const std::string mine = local(level, "_mine"), counter = local(level, "_local"),
+                    all = local(level, "_all");
+  const std::string index = shape.variable->getName().str(), type = variableType(emitter, shape);
+  const Constant width = nest.on->dimensions[*level.axis].width,
+                 step = constantStep(program, shape);
+  const bool isUnitStep = step == 1 || step == -1;
+  around.declarations +=
+      formatted(", {0} = xmprt_cyclic_part({1}, {2});\n", mine, owner(*level.axis), all);
+
+  const TokenRange header{program.tokens.indexOf(shape.loop->getLParenLoc()) + 1,
+                          program.tokens.indexOf(shape.loop->getRParenLoc())};
+  emitter.edits.replace(
+      header, formatted("xmprt_index {0} = {1}.xmp_first; {0} {2} {1}.xmp_end{3}; {0} += {4}",
+                        counter, mine, shape.countsDown ? ">" : "<", finalValue(level, around),
+                        isUnitStep ? std::to_string(*step) : mine + ".xmp_step"));
+
+  // OpenMP now takes the counter for the loop's variable, so each thread needs an index of its own.
+  const bool isThreaded =
+      collapsedInto.contains(shape.loop) || openMPLoopAbove(program, shape.loop);
+  if (isThreaded && !shape.declaresVariable)
+    around.declarations += formatted("(void){0};\n", index);
+  const std::string value =
+      call("xmprt_cyclic_index", {owner(*level.axis), std::to_string(width.value_or(0)), counter});
+  if (!isUnitStep && width != 1)
+    around.bodyStart += formatted("if (!xmprt_is_on_step({0}, {1})) continue; ", all, value);
+  around.bodyStart += formatted("{0}{1} = ({2}){3}; (void){1};\n",
+                                isThreaded || shape.declaresVariable ? "const " + type + " " : "",
+                                index, type, value);
+}
+
+void NestLowering::lowerIterationTests(const Level &level, Surroundings &around) {
+  for (const unsigned axis : level.testedAxes)
+    around.bodyStart += "if (!" + membershipTest(axis) + ") continue;\n";
+  around.bodyStart += reductions.atStartOfIteration(level);
+  if (!level.entersTask)
+    return;
+  Strings subscripts;
+  for (const auto &[use, subscript] : llvm::zip_equal(nest.axes, directive.on.subscripts->items))
+    subscripts.push_back(use.role == Nest::Role::Unrestricted &&
+                                 subscript.kind != frontend::Subscript::Kind::Own
+                             ? "XMPRT_ALL"
+                             : subscriptValue(emitter, construct, subscript));
+  around.bodyStart +=
+      openTask(emitter, "xmprt_enter_iteration", site,
+               "&(xmprt_ref)" + referenceValue(emitter, construct, directive.on, subscripts)) +
+      "\n";
+  around.bodyEnd += " } }";
+}
+
+std::string NestLowering::independenceMark(const ForStmt *loop) const {
+  const std::variant<LoopShape, Mistake> shape = shapeOf(program, loop);
+  const Level *level = levelOf(loop);
+  const bool hasOwnPragmas = startOfLoopPragmas(program, loop) != program.begin(loop);
+  // gcc cannot attach the mark to a condition that branches, and warns.
+  const bool conditionBranches =
+      program.index.contains<AbstractConditionalOperator>(loop->getCond()) ||
+      program.index.any<BinaryOperator>(loop->getCond(), [](const BinaryOperator *op) {
+        return op->isLogicalOp() || op->getOpcode() == BO_Div || op->getOpcode() == BO_Rem;
+      });
+  if (!std::holds_alternative<LoopShape>(shape) || hasOwnPragmas || collapsedInto.contains(loop) ||
+      (conditionBranches && !(level && isDivided(*level))) || reductions.hasLocations() ||
+      (level && (level->entersTask || !level->testedAxes.empty())))
+    return "";
+  switch (independenceOf(program, emitter.effects, std::get<LoopShape>(shape))) {
+  case Independence::Complete:
+    return "XMPRT_INDEPENDENT ";
+  case Independence::ThroughMemory:
+    return "XMPRT_INDEPENDENT_BUT_FOR_SCALARS ";
+  case Independence::Unknown:
+    return "";
+  }
+  llvm_unreachable("unknown independence");
+}
+
+void NestLowering::lowerLoop(const ForStmt *loop) {
+  const std::variant<LoopShape, Mistake> found = shapeOf(program, loop);
+  if (const auto *shape = std::get_if<LoopShape>(&found);
+      shape &&
+      llvm::all_of(std::array{shape->first, shape->bound, shape->step}, [&](const Expr *part) {
+        return emitter.effects.isInvariant(part, construct.body);
+      }))
+    serialRanges[loop] = {*shape, serialRange(*shape)};
+
+  Surroundings around;
+  if (const Level *level = levelOf(loop)) {
+    if (isDivided(*level)) {
+      around.declarations = formatted("const xmprt_range {0} = {1}", local(*level, "_all"),
+                                      serialRange(level->shape));
+      isCyclic(*level) ? lowerCyclicLevel(*level, around) : lowerBlockLevel(*level, around);
+    }
+    lowerIterationTests(*level, around);
+  }
+  if (!around.bodyStart.empty()) {
+    emitter.edits.append(program.tokens.indexOf(loop->getRParenLoc()), " { " + around.bodyStart);
+    emitter.edits.append(program.lastPrintedToken(program.statementRange(loop)),
+                         around.bodyEnd + " }");
+  }
+  if (const std::string mark = independenceMark(loop); !mark.empty())
+    emitter.edits.prepend(program.begin(loop), mark);
+
+  if (const ForStmt *head = collapsedInto.lookup(loop)) {
+    hoistedDeclarations[head].insert(0, around.declarations);
+    return;
+  }
+  around.declarations += hoistedDeclarations.lookup(loop);
+  if (!around.declarations.empty())
+    emitter.edits.wrap({startOfLoopPragmas(program, loop),
+                        program.lastPrintedToken(program.statementRange(loop)) + 1},
+                       "{ " + around.declarations, around.after + " }");
+}
+
+} // namespace penumbra

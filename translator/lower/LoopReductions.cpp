@@ -1,0 +1,164 @@
+#include "translator/lower/LoopReductions.h"
+
+#include "translator/check/LoopShape.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace penumbra {
+
+using namespace clang;
+using frontend::Operator;
+
+LoopReductions::LoopReductions(Emitter &emitter, const Nest &nest)
+    : emitter(emitter), nest(nest), construct(*nest.construct),
+      directive(*construct.as<frontend::Loop>()) {
+  for (const frontend::Reduced &item : directive.reductions) {
+    if (item.locations.empty())
+      continue;
+    const std::string name = item.variable.name.name.text;
+    Tracker tracker{
+        &item, emitter.uniqueName(name + "_when"), emitter.uniqueName(name + "_stored"), {}};
+    tracker.copies.emplace_back(construct.selection(item.variable).base,
+                                emitter.uniqueName(name + "_seen"));
+    for (const frontend::Variable &location : item.locations)
+      tracker.copies.emplace_back(construct.selection(location).base,
+                                  emitter.uniqueName(location.name.name.text + "_seen"));
+    trackers.push_back(std::move(tracker));
+  }
+  if (!hasLocations())
+    return;
+  now = emitter.uniqueName("xmp_iteration");
+  for (const Level &level : nest.levels)
+    depth = std::max(depth, loopsDownTo(level).size());
+}
+
+/// The counted loops of the nest that enclose the level's body, outermost first.
+std::vector<LoopShape> LoopReductions::loopsDownTo(const Level &level) const {
+  std::vector<LoopShape> shapes;
+  for (const ForStmt *loop = level.shape.loop;
+       loop && construct.tokens.contains(emitter.program.begin(loop));
+       loop = emitter.program.index.enclosing<ForStmt>(loop))
+    if (const auto shape = shapeOf(emitter.program, loop); std::holds_alternative<LoopShape>(shape))
+      shapes.insert(shapes.begin(), std::get<LoopShape>(shape));
+  return shapes;
+}
+
+void LoopReductions::markLocationStores() {
+  const Program &program = emitter.program;
+  for (const Tracker &tracker : trackers)
+    for (const Stmt *node : program.index.below(construct.body)) {
+      const auto *store = dyn_cast<BinaryOperator>(node);
+      if (!store || store->getOpcode() != BO_Assign)
+        continue;
+      const Expr *target = store->getLHS()->IgnoreParens();
+      if (const auto *element = dyn_cast<ArraySubscriptExpr>(target))
+        target = element->getBase()->IgnoreParenImpCasts();
+      const auto isTarget = [&](const Expr *other) {
+        return declarationOf(other) && declarationOf(other) == declarationOf(target) &&
+               program.spell(other) == program.spell(target);
+      };
+      // `at = better ? i : at` is no store unless it changes something.
+      if (llvm::any_of(llvm::make_first_range(llvm::drop_begin(tracker.copies)), isTarget) &&
+          !program.index.any<Expr>(store->getRHS(), isTarget))
+        emitter.edits.wrap(program.rangeOf(store), "(" + tracker.isStored + " = 1, ", ")");
+    }
+}
+
+std::string LoopReductions::noteChanges() const {
+  std::string code;
+  for (const Tracker &tracker : trackers) {
+    Strings tests = {tracker.isStored};
+    for (const auto &[variable, copy] : tracker.copies)
+      tests.push_back(
+          formatted("xmprt_has_changed(&{0}, &{1}, sizeof {0})", copy, emitter.term(variable)));
+    code += "if (" + llvm::join(tests, " | ") + ") { " +
+            formatted("__builtin_memcpy({0}, {1}, sizeof {1}); {2} = 0;", tracker.when, now,
+                      tracker.isStored) +
+            " }\n";
+  }
+  return code;
+}
+
+std::string LoopReductions::atStartOfIteration(const Level &level) const {
+  if (!hasLocations())
+    return "";
+  std::string code = noteChanges();
+  const std::vector<LoopShape> shapes = loopsDownTo(level);
+  for (size_t i = 0; i < depth; i++)
+    code += formatted("{0}[{1}] = {2}; ", now, i,
+                      i >= shapes.size() ? "XMPRT_NONE"
+                                         : (shapes[i].countsDown ? "-(xmprt_index)" : "") +
+                                               shapes[i].variable->getName().str());
+  return code + "\n";
+}
+
+/// Whether `subscript` uses the variable of a distributed loop around this nest. Only the owners of
+/// that iteration arrive here, so no others can be waited for.
+static bool followsOuterLoop(const Program &program, const Nest &nest, unsigned axis) {
+  const Construct &construct = *nest.construct;
+  const frontend::Subscript &subscript = construct.as<frontend::Loop>()->on.subscripts->items[axis];
+  if (!subscript.first)
+    return false;
+  for (const Stmt *marker = construct.marker; (marker = program.index.enclosing<IfStmt>(marker));) {
+    const auto outer = program.nests.find(program.begin(marker));
+    if (outer == program.nests.end())
+      continue;
+    for (const Level &level : outer->second.levels)
+      if (program.index.any<DeclRefExpr>(
+              construct.operand(*subscript.first),
+              [&](const DeclRefExpr *name) { return variableOf(name) == level.shape.variable; }))
+        return true;
+  }
+  return false;
+}
+
+std::string LoopReductions::groupReference() const {
+  Strings subscripts;
+  for (const auto &[axis, use] : llvm::enumerate(nest.axes)) {
+    const frontend::Subscript &subscript = directive.on.subscripts->items[axis];
+    if (use.role == Nest::Role::Divides || use.role == Nest::Role::Varies)
+      subscripts.emplace_back("XMPRT_LOOP");
+    else if (use.role == Nest::Role::Unrestricted || followsOuterLoop(emitter.program, nest, axis))
+      subscripts.emplace_back("XMPRT_OWN");
+    else
+      subscripts.push_back(subscriptValue(emitter, construct, subscript));
+  }
+  return referenceValue(emitter, construct, directive.on, subscripts);
+}
+
+std::string LoopReductions::before() {
+  if (directive.reductions.empty())
+    return "";
+  std::string code, snapshots;
+  Strings orders(directive.reductions.size(), "0, 0");
+  if (hasLocations())
+    code += formatted("xmprt_index {0}[{1}] = ", now, depth) + "{XMPRT_NONE};\n";
+  for (const Tracker &tracker : trackers) {
+    code += formatted("xmprt_index {0}[{1}] = ", tracker.when, depth) + "{XMPRT_NONE}; " +
+            formatted("int {0} = 0;\n", tracker.isStored);
+    orders[tracker.item - directive.reductions.data()] = formatted("{0}, {1}", depth, tracker.when);
+    for (const auto &[variable, copy] : tracker.copies) {
+      code += formatted("char {0}[sizeof {1}];\n", copy, emitter.term(variable));
+      snapshots +=
+          formatted("__builtin_memcpy({0}, &{1}, sizeof {0});\n", copy, emitter.term(variable));
+    }
+  }
+  variables.emplace(emitter, construct, directive.reductions, true, orders);
+  group = emitter.uniqueName("xmp_group");
+  code += variables->declarations() +
+          formatted("const xmprt_ref {0} = {1};\n", group, groupReference());
+  if (hasLocations() || llvm::any_of(directive.reductions, [](const frontend::Reduced &item) {
+        return item.kind == Operator::Sum || item.kind == Operator::Product ||
+               item.kind == Operator::BitXor;
+      }))
+    code += variables->callWith("xmprt_begin_loop_reduction", {"&" + group}) + "\n";
+  return code + snapshots;
+}
+
+std::string LoopReductions::after() const {
+  if (!variables)
+    return "";
+  return "\n" + noteChanges() + variables->callWith("xmprt_end_loop_reduction", {"&" + group});
+}
+
+} // namespace penumbra

@@ -1,0 +1,43 @@
+// The reduction clause of a loop.
+//
+// firstmax and its relatives break ties by serial order, so each node must know in which iteration
+// it last set the variables. Every iteration starts by looking at what the one before it changed.
+#pragma once
+
+#include "translator/lower/Operands.h"
+
+namespace penumbra {
+
+class LoopReductions {
+public:
+  LoopReductions(Emitter &emitter, const Nest &nest);
+
+  bool hasLocations() const { return !trackers.empty(); }
+  /// A store of the value that a location already has changes nothing, yet counts for a tie.
+  void markLocationStores();
+  std::string atStartOfIteration(const Level &level) const;
+  std::string before();
+  std::string after() const;
+
+private:
+  struct Tracker {
+    const frontend::Reduced *item;
+    std::string when, isStored;
+    std::vector<std::pair<const clang::Expr *, std::string>> copies; // of the value and locations
+  };
+
+  std::vector<LoopShape> loopsDownTo(const Level &level) const;
+  std::string noteChanges() const;
+  std::string groupReference() const;
+
+  Emitter &emitter;
+  const Nest &nest;
+  const Construct &construct;
+  const frontend::Loop &directive;
+  std::vector<Tracker> trackers;
+  std::string now, group;
+  size_t depth = 0;
+  std::optional<ReducedVariables> variables;
+};
+
+} // namespace penumbra

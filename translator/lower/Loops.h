@@ -1,0 +1,69 @@
+// The loop directive. Each distributed `for` keeps its variable and its step, and gets this node's
+// bounds, computed just above it and above any pragmas that belong to it:
+//
+//   { const xmprt_owner t_axis0 = xmprt_owner_of(&site, t_desc, 0, 0);
+//     { const xmprt_range i_all = xmprt_make_range(1, n, 1), i_mine = xmprt_block_part(t_axis0,
+//     i_all);
+//       for (int i = i_mine.xmp_first; i < i_mine.xmp_end; i++) ... } }
+#pragma once
+
+#include "translator/lower/Accesses.h"
+#include "translator/lower/LoopReductions.h"
+
+namespace penumbra {
+
+/// Call the members in the order of their declaration, and lowerLoop from the inside out.
+class NestLowering {
+public:
+  NestLowering(Emitter &emitter, Accesses &accesses, const Nest &nest);
+
+  void lowerExpressions() { reductions.markLocationStores(); }
+  /// For any loop of the nest, distributed or not.
+  void lowerLoop(const clang::ForStmt *loop);
+  void lowerDirective(TokenRange whole);
+
+private:
+  /// The text that goes around a loop and around its body.
+  struct Surroundings {
+    std::string declarations, after, bodyStart, bodyEnd;
+  };
+
+  std::string local(const std::string &wanted) const;
+  std::string local(const Level &level, llvm::StringRef suffix) const;
+  std::string owner(unsigned axis) const;
+  std::string ownersCode() const;
+  std::string membershipTest(unsigned axis) const;
+  const Level *levelOf(const clang::ForStmt *loop) const;
+
+  bool isCyclic(const Level &level) const;
+  bool isDivided(const Level &level) const;
+  bool isReshaped(const Level &level) const;
+  bool isMargin() const;
+  bool isInnermostReshaped(const Level &level) const;
+
+  void planCollapse(const clang::ForStmt *head);
+  std::string serialRange(const LoopShape &shape) const;
+  void lowerBlockLevel(const Level &level, Surroundings &around);
+  void lowerMarginLevel(const Level &level, const std::string &expanded, Surroundings &around);
+  void lowerCyclicLevel(const Level &level, Surroundings &around);
+  std::string finalValue(const Level &level, Surroundings &around) const;
+  void lowerIterationTests(const Level &level, Surroundings &around);
+  std::string independenceMark(const clang::ForStmt *loop) const;
+  std::string finalValuesCode() const;
+
+  Emitter &emitter;
+  const Program &program;
+  Accesses &accesses;
+  const Nest &nest;
+  const Construct &construct;
+  const frontend::Loop &directive;
+  std::string site, depthSuffix;
+  LoopReductions reductions;
+  /// OpenMP allows no code between collapsed loops, so theirs goes above the first of them.
+  llvm::DenseMap<const clang::ForStmt *, const clang::ForStmt *> collapsedInto;
+  llvm::DenseMap<const clang::ForStmt *, std::string> hoistedDeclarations;
+  /// Of the loops whose bounds are invariant in the whole nest.
+  llvm::DenseMap<const clang::Stmt *, std::pair<LoopShape, std::string>> serialRanges;
+};
+
+} // namespace penumbra

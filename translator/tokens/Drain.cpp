@@ -1,0 +1,203 @@
+// Fills a Tokens from the preprocessor's callbacks.
+#include "translator/Translate.h"
+#include "translator/tokens/BackEndMacros.h"
+#include "translator/tokens/Tokens.h"
+
+#include "clang/Basic/SourceManager.h"
+#include "clang/Lex/MacroArgs.h"
+#include "clang/Lex/Preprocessor.h"
+
+namespace penumbra {
+namespace {
+
+using namespace clang;
+
+void append(Tokens &tokens, const Token &token) {
+  if (!token.isAnnotation())
+    tokens.indexByLocation.try_emplace(token.getLocation(), tokens.size());
+  tokens.stream.push_back(token);
+}
+
+/// The rest of a directive's logical line, unexpanded.
+struct RawLine {
+  std::string text;
+  std::vector<std::string> words;
+  SourceLocation end;
+};
+
+RawLine readLine(const Preprocessor &preprocessor, SourceLocation from) {
+  const SourceManager &sources = preprocessor.getSourceManager();
+  const auto [file, offset] = sources.getDecomposedSpellingLoc(from);
+  const StringRef buffer = sources.getBufferData(file);
+  Lexer lexer(sources.getLocForStartOfFile(file), preprocessor.getLangOpts(), buffer.begin(),
+              buffer.begin() + offset, buffer.end());
+  lexer.setParsingPreprocessorDirective(true);
+  RawLine line;
+  line.end = sources.getSpellingLoc(from);
+  Token token;
+  for (lexer.LexFromRawLexer(token); !token.isOneOf(tok::eod, tok::eof);
+       lexer.LexFromRawLexer(token)) {
+    line.words.push_back(preprocessor.getSpelling(token));
+    line.text += (token.hasLeadingSpace() && !line.text.empty() ? " " : "") + line.words.back();
+    line.end = token.getEndLoc();
+  }
+  return line;
+}
+
+std::vector<Token> upToEof(const Token *first) {
+  return {first, first + MacroArgs::getArgLength(first)};
+}
+
+class DirectiveReader : public PragmaHandler {
+public:
+  DirectiveReader(StringRef name, Tokens &tokens) : PragmaHandler(name), tokens(tokens) {}
+
+  void HandlePragma(Preprocessor &preprocessor, PragmaIntroducer, Token &) override {
+    Pragma &pragma = tokens.pragmas.rbegin()->second;
+    Token token;
+    for (preprocessor.Lex(token); !token.isOneOf(tok::eod, tok::eof); preprocessor.Lex(token)) {
+      if (token.is(tok::coloncolon)) {
+        token.setKind(tok::colon);
+        token.setLength(1);
+        append(tokens, token);
+        token.setLocation(token.getLocation().getLocWithOffset(1));
+      }
+      append(tokens, token);
+    }
+    pragma.isXmp = true;
+    pragma.tokens.end = tokens.size();
+  }
+
+private:
+  Tokens &tokens;
+};
+
+class Recorder : public PPCallbacks {
+public:
+  Recorder(Tokens &tokens, const BackEnd &backEnd)
+      : tokens(tokens), preprocessor(tokens.preprocessor), sources(preprocessor.getSourceManager()),
+        backEndMacros(preprocessor, backEnd.predefinedMacros) {}
+
+  void PragmaDirective(SourceLocation location, PragmaIntroducerKind introducer) override {
+    Lexer &lexer = *static_cast<Lexer *>(preprocessor.getCurrentLexer());
+    const SourceLocation start = lexer.getSourceLocation(lexer.getBufferLocation());
+    RawLine line = readLine(preprocessor, start);
+    if (introducer != PIK_HashPragma) {
+      line.end = {};
+      recordCallEnd({location, sources.getImmediateExpansionRange(start).getEnd()});
+    }
+    const TokenIndex at = tokens.size();
+    tokens.pragmas[at] = {{at, at + 1}, std::move(line.text), std::move(line.words), line.end};
+    Token placeholder;
+    placeholder.startToken();
+    placeholder.setKind(tok::unknown);
+    placeholder.setLocation(location);
+    placeholder.setFlag(Token::LeadingSpace);
+    append(tokens, placeholder);
+  }
+
+  void MacroExpands(const Token &name, const MacroDefinition &definition, SourceRange range,
+                    const MacroArgs *arguments) override {
+    recordCallEnd(range);
+    const MacroInfo &macro = *definition.getMacroInfo();
+    if (name.getIdentifierInfo()->isStr("__COUNTER__"))
+      tokens.counterUses[sources.getExpansionLoc(range.getBegin())]++;
+    if (macro.isBuiltinMacro() || !isSystemMacro(macro) ||
+        preprocessor.isParsingIfOrElifDirective())
+      return;
+    SystemMacroCall call{name, range.getEnd(), macro.isFunctionLike(), {}};
+    for (unsigned i = 0; arguments && i < arguments->getNumMacroArguments(); i++) {
+      if (i + 1 == macro.getNumParams() && macro.isVariadic() && arguments->isVarargsElidedUse())
+        break;
+      SystemMacroCall::Argument argument{upToEof(arguments->getUnexpArgument(i)), {}};
+      // Clang keeps this expansion and uses it next, so nothing is expanded twice.
+      if (expandsArgument(macro, i))
+        argument.expanded =
+            upToEof(const_cast<MacroArgs *>(arguments)->getPreExpArgument(i, preprocessor).data());
+      call.arguments.push_back(std::move(argument));
+    }
+    tokens.systemMacroCalls[name.getLocation()] = std::move(call);
+  }
+
+  void InclusionDirective(SourceLocation hash, const Token &, StringRef, bool isAngled,
+                          CharSourceRange, OptionalFileEntryRef file, StringRef, StringRef,
+                          const Module *, bool, SrcMgr::CharacteristicKind kind) override {
+    tokens.includes.push_back(
+        {hash, readLine(preprocessor, hash).end, file, {}, isAngled, isSystem(kind)});
+  }
+
+  void LexedFileChanged(FileID file, LexedFileChangeReason reason, SrcMgr::CharacteristicKind kind,
+                        FileID, SourceLocation) override {
+    if (reason == LexedFileChangeReason::EnterFile && !tokens.includes.empty())
+      tokens.includes.back().entered = file;
+    const bool isStart = reason == LexedFileChangeReason::EnterFile && tokens.includes.empty();
+    if (!isStart)
+      backEndMacros.enterFile(!isSystem(kind), sources.getLocForStartOfFile(file));
+  }
+
+  void SourceRangeSkipped(SourceRange range, SourceLocation) override {
+    if (sources.isInSystemHeader(range.getBegin()))
+      return;
+    const auto [file, offset] = sources.getDecomposedLoc(range.getBegin());
+    const StringRef buffer = sources.getBufferData(file);
+    Lexer lexer(sources.getLocForStartOfFile(file), preprocessor.getLangOpts(), buffer.begin(),
+                buffer.begin() + offset, buffer.end());
+    Token token;
+    while (!lexer.LexFromRawLexer(token) && token.getLocation() < range.getEnd()) {
+      if (token.isNot(tok::hash) || !token.isAtStartOfLine())
+        continue;
+      const RawLine line = readLine(preprocessor, token.getEndLoc());
+      if (line.words.size() > 1 && line.words[0] == "pragma" && line.words[1] == "xmp")
+        tokens.skippedDirectives.push_back({token.getLocation(), line.end});
+    }
+  }
+
+private:
+  void recordCallEnd(SourceRange range) {
+    const CharSourceRange inFile = sources.getExpansionRange(range);
+    SourceLocation &end = tokens.macroCallEnds[inFile.getBegin()];
+    end = std::max(end, inFile.getEnd());
+  }
+
+  bool isSystemMacro(const MacroInfo &macro) const {
+    const SourceLocation definition = macro.getDefinitionLoc();
+    return !sources.isWrittenInCommandLineFile(definition) &&
+           (sources.isInSystemHeader(definition) || sources.isWrittenInBuiltinFile(definition));
+  }
+
+  /// Whether the body uses parameter `index` other than beside `#` or `##`.
+  static bool expandsArgument(const MacroInfo &macro, unsigned index) {
+    const ArrayRef<Token> body = macro.tokens();
+    for (size_t i = 0; i < body.size(); i++)
+      if (body[i].getIdentifierInfo() == macro.params()[index] &&
+          (i == 0 || !body[i - 1].isOneOf(tok::hash, tok::hashhash)) &&
+          (i + 1 == body.size() || body[i + 1].isNot(tok::hashhash)))
+        return true;
+    return false;
+  }
+
+  Tokens &tokens;
+  Preprocessor &preprocessor;
+  const SourceManager &sources;
+  BackEndMacros backEndMacros;
+};
+
+} // namespace
+
+void drainPreprocessor(Tokens &tokens, const BackEnd &backEnd) {
+  Preprocessor &preprocessor = tokens.preprocessor;
+  preprocessor.addPPCallbacks(std::make_unique<Recorder>(tokens, backEnd));
+  for (const char *name : {"xmp", "XMP"})
+    preprocessor.AddPragmaHandler(new DirectiveReader(name, tokens));
+
+  preprocessor.EnterMainSourceFile();
+  Token token;
+  do {
+    preprocessor.Lex(token);
+    // Only the back end needs loop hints, and Clang would not let a marker follow one.
+    if (token.isNot(tok::annot_pragma_loop_hint))
+      append(tokens, token);
+  } while (token.isNot(tok::eof));
+}
+
+} // namespace penumbra

@@ -1,0 +1,215 @@
+#include "translator/tokens/Markers.h"
+
+#include "translator/tokens/Operands.h"
+
+#include "clang/Lex/Preprocessor.h"
+
+namespace penumbra {
+namespace {
+
+namespace tok = clang::tok;
+
+class MarkerWriter {
+public:
+  MarkerWriter(const Tokens &tokens, const XmpSyntax &syntax) : tokens(tokens), syntax(syntax) {}
+
+  std::vector<clang::Token> output;
+
+  void copy(TokenRange range) {
+    for (TokenIndex token = range.begin; token < range.end;)
+      token = copyOne(token);
+  }
+
+private:
+  /// Returns the next token to copy.
+  TokenIndex copyOne(TokenIndex token) {
+    if (const Pragma *pragma = tokens.pragmaAt(token)) {
+      if (pragma->isXmp)
+        directive(syntax.directives.at(token));
+      return pragma->tokens.end;
+    }
+    if (const auto query = syntax.descriptorQueries.find(token);
+        query != syntax.descriptorQueries.end()) {
+      word(descriptorMarker, token);
+      output.push_back(tokens[token + 1]);
+      return token + (query->second ? 3 : 2);
+    }
+    output.push_back(tokens[token]);
+    if (tokens[token].is(tok::l_brace))
+      for (const ParsedDirective *waiting : std::exchange(beforeBody, {})) {
+        call(*waiting);
+        write({tok::semi}, waiting->placeholder());
+      }
+    if (const auto found = syntax.sections.find(token); found != syntax.sections.end())
+      return section(found->second);
+    if (syntax.fileScopeExtents.count(token))
+      return extent({token + 1, tokens.endOfGroup(token) - 1});
+    return token + 1;
+  }
+
+  void write(std::initializer_list<tok::TokenKind> kinds, TokenIndex at) {
+    for (const tok::TokenKind kind : kinds) {
+      clang::Token token;
+      token.startToken();
+      token.setKind(kind);
+      token.setLocation(tokens[at].getLocation());
+      output.push_back(token);
+    }
+  }
+
+  void word(llvm::StringRef text, TokenIndex at) {
+    clang::IdentifierInfo *identifier = tokens.preprocessor.getIdentifierInfo(text);
+    write({identifier->getTokenID()}, at);
+    output.back().setIdentifierInfo(identifier);
+  }
+
+  /// Clang reads a literal's digits from its location, so this one has its own.
+  void literal(tok::TokenKind kind, llvm::StringRef text, TokenIndex at) {
+    write({kind}, at);
+    const clang::SourceLocation location = tokens[at].getLocation();
+    tokens.preprocessor.CreateString(text, output.back(), location, location);
+  }
+
+  void parenthesised(TokenRange range) {
+    write({tok::l_paren}, range.begin);
+    copy(range);
+    write({tok::r_paren}, range.end - 1);
+  }
+
+  void directive(const ParsedDirective &parsed) {
+    const TokenIndex at = parsed.placeholder();
+    if (parsed.functionBody) {
+      beforeBody.push_back(&parsed);
+    } else if (parsed.isAtFileScope) {
+      word("_Static_assert", at);
+      write({tok::l_paren}, at);
+      word("sizeof", at);
+      call(parsed);
+      write({tok::comma}, at);
+      literal(tok::string_literal, "\"\"", at);
+      write({tok::r_paren, tok::semi}, at);
+    } else if (parsed.governsStatement()) {
+      word("if", at);
+      write({tok::l_paren}, at);
+      if (const auto *loop = parsed.as<frontend::Loop>())
+        loopCall(parsed, *loop);
+      else
+        call(parsed);
+      write({tok::r_paren, tok::semi}, at);
+      word("else", at);
+    } else {
+      call(parsed);
+      write({tok::semi}, at);
+    }
+  }
+
+  void call(const ParsedDirective &parsed) {
+    const TokenIndex at = parsed.placeholder();
+    word(directiveMarker, at);
+    write({tok::l_paren}, at);
+    for (const OperandSpan &operand : operandsOf(parsed.directive)) {
+      if (output.back().isNot(tok::l_paren))
+        write({tok::comma}, at);
+      if (operand.kind == OperandSpan::Kind::MemberOfTag)
+        memberOfTag(parsed.token(operand.span));
+      else
+        parenthesised(parsed.tokens(operand.span));
+    }
+    write({tok::r_paren}, at);
+  }
+
+  /// `tag.m` becomes `(((struct tag *)0)->m)`.
+  void memberOfTag(TokenIndex tag) {
+    write({tok::l_paren, tok::l_paren, tok::l_paren}, tag);
+    word("struct", tag);
+    output.push_back(tokens[tag]);
+    write({tok::star, tok::r_paren}, tag);
+    literal(tok::numeric_constant, "0", tag);
+    write({tok::r_paren, tok::arrow}, tag);
+    output.push_back(tokens[tag + 2]);
+    write({tok::r_paren}, tag + 2);
+  }
+
+  void loopCall(const ParsedDirective &parsed, const frontend::Loop &loop) {
+    const TokenIndex at = parsed.placeholder();
+    write({tok::l_paren, tok::l_brace}, at);
+    for (const auto &name : nestVariablesIn(parsed, loop)) {
+      word("long", at);
+      word(name, at);
+      write({tok::semi}, at);
+    }
+    call(parsed);
+    write({tok::semi, tok::r_brace, tok::r_paren}, at);
+  }
+
+  /// The names in the `on` reference that are listed, or that some `for (... name =` of the nest
+  /// sets.
+  std::set<llvm::StringRef> nestVariablesIn(const ParsedDirective &parsed,
+                                            const frontend::Loop &loop) const {
+    std::set<llvm::StringRef> controlled, mentioned;
+    if (!loop.on.subscripts)
+      return mentioned;
+    for (const frontend::Name &index : loop.indices)
+      controlled.insert(index.text);
+    const TokenIndex end = tokens.endOfStatement(parsed.placeholder());
+    for (TokenIndex token = parsed.pragma->tokens.end; token < end; token++) {
+      if (tokens[token].isNot(tok::kw_for))
+        continue;
+      while (token + 1 < end && !tokens[token + 1].isOneOf(tok::equal, tok::semi))
+        token++;
+      if (tokens[token].is(tok::identifier))
+        controlled.insert(tokens[token].getIdentifierInfo()->getName());
+    }
+    const TokenRange reference = parsed.tokens(loop.on.subscripts->span);
+    for (TokenIndex token = reference.begin; token < reference.end; token++)
+      if (tokens[token].is(tok::identifier) &&
+          controlled.count(tokens[token].getIdentifierInfo()->getName()))
+        mentioned.insert(tokens[token].getIdentifierInfo()->getName());
+    return mentioned;
+  }
+
+  TokenIndex section(const SectionSyntax &section) {
+    word(sectionMarker, section.open);
+    write({tok::l_paren}, section.open);
+    for (const TokenRange part : {section.base, section.length, section.step}) {
+      if (part.empty())
+        continue;
+      if (output.back().isNot(tok::l_paren))
+        write({tok::comma}, section.open);
+      parenthesised(part);
+    }
+    write({tok::r_paren}, section.close);
+    return section.close;
+  }
+
+  /// `E` becomes `__builtin_choose_expr(__builtin_constant_p(E), (E), 1)`.
+  TokenIndex extent(TokenRange range) {
+    const TokenIndex at = range.begin;
+    word("__builtin_choose_expr", at);
+    write({tok::l_paren}, at);
+    word("__builtin_constant_p", at);
+    parenthesised(range);
+    write({tok::comma}, at);
+    parenthesised(range);
+    write({tok::comma}, at);
+    literal(tok::numeric_constant, "1", at);
+    write({tok::r_paren}, range.end - 1);
+    return std::max(range.begin, range.end);
+  }
+
+  const Tokens &tokens;
+  const XmpSyntax &syntax;
+  std::vector<const ParsedDirective *> beforeBody;
+};
+
+} // namespace
+
+std::vector<clang::Token> withMarkers(const Tokens &tokens, const XmpSyntax &syntax) {
+  MarkerWriter writer(tokens, syntax);
+  writer.copy({0, tokens.size()});
+  // The parser looks ahead, and must never reach the drained preprocessor.
+  writer.output.insert(writer.output.end(), 8, tokens.stream.back());
+  return std::move(writer.output);
+}
+
+} // namespace penumbra

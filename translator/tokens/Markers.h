@@ -1,0 +1,29 @@
+// Rewrites XMP syntax as C that Clang can parse, so that Clang finds the scopes and types of
+// everything that a directive mentions. Markers carry the user's source locations.
+//
+//   file-scope directive    _Static_assert(sizeof(__xmp_directive((e), ...)), "");
+//   reflect, barrier, ...   __xmp_directive((e), ...);
+//   task, gmove, ...        if (__xmp_directive((e), ...)) ; else
+//   loop                    if (({ long i, j; __xmp_directive((e), ...); })) ; else
+//   a[b:n:s]                a[__xmp_section((b), (n), (s))]
+//   xmp_desc_of(x)          __xmp_descriptor(x), or with no argument for a node array or template
+//
+// Each `(e)` is one operand, whose `(` has the location of its first token. The stand-ins `i, j`
+// are the variables of the nest that the `on` reference mentions: C has not declared them yet.
+#pragma once
+
+#include "translator/tokens/XmpSyntax.h"
+
+namespace penumbra {
+
+constexpr llvm::StringLiteral directiveMarker = "__xmp_directive";
+constexpr llvm::StringLiteral sectionMarker = "__xmp_section";
+constexpr llvm::StringLiteral descriptorMarker = "__xmp_descriptor";
+
+/// C to put before the main file.
+constexpr llvm::StringLiteral markerDeclarations =
+    "int __xmp_directive(), __xmp_section(); void *__xmp_descriptor();\n";
+
+std::vector<clang::Token> withMarkers(const Tokens &tokens, const XmpSyntax &syntax);
+
+} // namespace penumbra

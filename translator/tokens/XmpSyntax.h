@@ -1,0 +1,65 @@
+// Everything in the token stream that is XMP and not C, found before Clang parses anything.
+#pragma once
+
+#include "frontend/Directive.h"
+#include "translator/Diagnostics.h"
+#include "translator/tokens/Tokens.h"
+
+#include "llvm/ADT/StringSet.h"
+
+#include <set>
+
+namespace penumbra {
+
+struct ParsedDirective {
+  const Pragma *pragma = nullptr;
+  frontend::Directive directive;
+  bool isAtFileScope = false;
+  /// Set if the directive stands between a function's declarator and this `{` of its body.
+  std::optional<TokenIndex> functionBody;
+
+  TokenIndex placeholder() const { return pragma->tokens.begin; }
+  /// Where the front end's token numbers lie in the stream.
+  TokenIndex token(unsigned number) const { return placeholder() + 1 + number; }
+  TokenIndex token(const frontend::Name &name) const { return token(name.token); }
+  TokenIndex token(frontend::Span span) const { return token(span.begin); }
+  TokenRange tokens(frontend::Span span) const { return {token(span.begin), token(span.end)}; }
+
+  template <typename Form>
+  const Form *as() const {
+    return std::get_if<Form>(&directive.form);
+  }
+  /// Whether it forms one statement with the statement after it.
+  bool governsStatement() const;
+};
+
+/// `[base:length:step]`; a part that is left out is empty.
+struct SectionSyntax {
+  TokenIndex open = 0, close = 0;
+  TokenRange base, length, step;
+};
+
+struct XmpSyntax {
+  std::map<TokenIndex, ParsedDirective> directives; // by placeholder
+  std::map<TokenIndex, SectionSyntax> sections;     // by `[`
+  /// Each `xmp_desc_of`, and whether it names a node array or template, which C has never heard of.
+  std::map<TokenIndex, bool> descriptorQueries;
+  /// Each `[` of a file-scope declarator of an aligned name. Its extent need not be constant.
+  std::set<TokenIndex> fileScopeExtents;
+  std::optional<TokenIndex> voidMain; // the `void`
+  llvm::StringSet<> alignedNames;     // of variables and members
+  bool alignsMembers = false;
+  bool callsMalloc = false;
+
+  bool empty() const {
+    return directives.empty() && sections.empty() && descriptorQueries.empty() && !voidMain &&
+           !callsMalloc;
+  }
+};
+
+XmpSyntax findXmpSyntax(const Tokens &tokens, Diagnostics &diagnostics);
+
+/// Whether the tokens hold anything that may need translating.
+bool mentionsXmp(const Tokens &tokens, const XmpSyntax &syntax, TokenRange range);
+
+} // namespace penumbra
