@@ -12,6 +12,7 @@
 #include "clang/Frontend/Utils.h"
 #include "clang/Lex/Preprocessor.h"
 #include "clang/Parse/Parser.h"
+#include "llvm/Support/VirtualFileSystem.h"
 #include "llvm/Support/thread.h"
 
 namespace penumbra {
@@ -99,6 +100,26 @@ private:
   BodySkipper *skipper = nullptr;
 };
 
+/// Clang's <stdatomic.h> and others defer to the next header of their name, and could not read
+/// gcc's. So of the back end's own headers, only those are shown that Clang lacks.
+class WithoutRivalHeaders : public llvm::vfs::ProxyFileSystem {
+public:
+  explicit WithoutRivalHeaders(const BackEnd &backEnd)
+      : ProxyFileSystem(llvm::vfs::getRealFileSystem()), backEnd(backEnd) {}
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const Twine &path) override {
+    const std::string text = path.str();
+    for (const std::string &folder : backEnd.ownIncludeDirs)
+      if (StringRef name = text; !backEnd.isClang && name.consume_front(folder) &&
+                                 exists(PENUMBRA_CLANG_RESOURCE_DIR "/include/" + name))
+        return std::make_error_code(std::errc::no_such_file_or_directory);
+    return ProxyFileSystem::openFileForRead(path);
+  }
+
+private:
+  const BackEnd &backEnd;
+};
+
 std::vector<std::string> clangArguments(const TranslationRequest &request) {
   std::vector<std::string> arguments = {"clang", "-fsyntax-only", "-resource-dir",
                                         PENUMBRA_CLANG_RESOURCE_DIR};
@@ -140,6 +161,7 @@ std::optional<Translation> runClang(const TranslationRequest &request, llvm::raw
   compiler.getFrontendOpts().DisableFree = false;
   compiler.createDiagnostics(&printer, /*ShouldOwnClient=*/false);
   compiler.setVerboseOutputStream(output);
+  compiler.createFileManager(new WithoutRivalHeaders(request.backEnd));
   Translation translation;
   TranslateAction action(request, translation);
   return compiler.ExecuteAction(action) ? std::optional(std::move(translation)) : std::nullopt;

@@ -153,7 +153,7 @@ std::string Emitter::declaredExtent(const Expr *base, const std::string &lvalue,
 }
 
 void Emitter::declareAtTop(const CompoundStmt *block, const std::string &declaration) {
-  blockTops[block] += "\n  " + declaration;
+  blockTops[block] += "\n    " + declaration;
 }
 
 void Emitter::runAtStart(TokenIndex token, const std::string &statements) {

@@ -68,7 +68,7 @@ std::string NestLowering::serialRange(const LoopShape &shape) const {
   if (!program.context.hasSameUnqualifiedType(shape.first->getType(), shape.variable->getType()))
     first = "(" + variableType(emitter, shape) + ")" + emitter.term(shape.first);
 
-  std::string end = emitter.term(shape.bound);
+  std::string end = shape.includesBound ? emitter.term(shape.bound) : emitter.text(shape.bound);
   if (!shape.bound->getType()->isIntegerType())
     end = call(shape.countsDown == shape.includesBound ? "xmprt_ceil" : "xmprt_floor", {end});
   if (shape.includesBound)

@@ -158,8 +158,8 @@ std::string NestLowering::finalValuesCode() const {
 }
 
 void NestLowering::lowerDirective(TokenRange whole) {
-  std::string before =
-      "{ " + ownersCode() + accesses.localsOf(construct.body) + reductions.before();
+  std::string before = emitter.comment(construct) + "\n{ " + ownersCode() +
+                       accesses.localsOf(construct.body) + reductions.before();
   std::string after;
   if (directive.reshape && directive.reshape->async) {
     const std::string phase = local("xmp_phase");
@@ -184,7 +184,9 @@ void NestLowering::lowerDirective(TokenRange whole) {
     before += "if (" + llvm::join(tests, " && ") + ") {\n";
     after += " }";
   }
-  emitter.edits.wrap(whole, before, after + finalValuesCode() + reductions.after() + " }");
+  emitter.edits.replace(construct.at(), "");
+  emitter.edits.wrap(whole, llvm::StringRef(before).rtrim().str() + " ",
+                     after + finalValuesCode() + reductions.after() + " }");
 }
 
 } // namespace penumbra

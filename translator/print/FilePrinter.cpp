@@ -150,7 +150,9 @@ private:
     const llvm::StringRef byteOrderMark = "\xEF\xBB\xBF";
     size_t done = source.starts_with(byteOrderMark) ? byteOrderMark.size() : 0;
     for (const auto &[begin, patch] : patches[file]) {
-      output += source.slice(done, begin);
+      const llvm::StringRef kept = source.slice(done, begin);
+      const bool continuesPatch = patch.text.empty() && kept.ltrim(" \t").empty();
+      output += continuesPatch ? "" : kept;
       done = patch.end;
       if (patch.pasted.isValid()) {
         output += "\n";
@@ -191,7 +193,7 @@ private:
         output += "\n" + renumber;
       if ((isBlank || !isFirst) && !line.starts_with("#"))
         output += indentation;
-      output += isFirst && !isBlank ? line : line.ltrim();
+      output += line;
       isFirst = false;
     }
   }
