@@ -1,6 +1,7 @@
 #include "runtime/collectives/Messenger.h"
 
 #include "runtime/collectives/Mailbox.h"
+#include "runtime/core/Environment.h"
 #include "runtime/core/Lifetime.h"
 #include "runtime/core/Progress.h"
 #include "runtime/core/World.h"
@@ -141,7 +142,9 @@ void Exchange::throughMpi(Routes &routes) {
 Mailbox::Mailbox() {
   const std::vector<int> &host = hostRanks();
   constexpr std::size_t ringsStart = bufferCount * largestLetter;
-  if (host.size() > 1)
+  const bool wanted =
+      choiceSetting<bool>("XMP_COLLECTIVES", {{"auto", true}, {"mpi", false}}).value_or(true);
+  if (wanted && host.size() > 1)
     block = allocateSharedBlock(ringsStart + host.size() * sizeof(Ring) + alignof(Ring));
 
   Communicator hostCommunicator;

@@ -14,7 +14,7 @@ const World *detail::world = nullptr;
 namespace {
 
 /// Well below the 2,048 communicators that MPICH has in all.
-constexpr std::size_t mostCachedCommunicators = 256;
+constexpr std::size_t mostCachedCommunicators = 128;
 
 /// The communicators of subsets of `parent`.
 ///
