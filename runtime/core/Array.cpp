@@ -65,12 +65,14 @@ Index defaultFirstExtent(const Array &array) {
   const Alignment &first = array.alignments[0];
   if (first.templateAxis == noAxis)
     return 1; // no address depends on it
-  return std::max<Index>(array.with->bounds[first.templateAxis].end - first.offset, 0);
+  return std::max<Index>(array.with->bounds[first.templateAxis].end - array.offsetOf(0), 0);
 }
 
 Layout layoutOf(const Site *site, const Array &array, Index firstExtent) {
   std::vector<Alignment> alignments = array.alignments;
   alignments[0].extent = firstExtent;
+  for (int d = 0; d < array.rank(); ++d)
+    alignments[d].offset = array.offsetOf(d);
   return reportingErrors(site, "array", array.object.name, [&] {
     return Layout(array.nodes().grid, array.with->distributions, alignments);
   });
@@ -132,6 +134,14 @@ void allocateForBlock(const Site *site, Array &array, void **pointer) {
 }
 
 } // namespace
+
+Index Array::offsetOf(int dimension) const {
+  const Alignment &alignment = alignments[dimension];
+  if (alignment.offset != XMPRT_NONE)
+    return alignment.offset;
+  const bool known = alignment.templateAxis != noAxis && !with->bounds.empty();
+  return known ? with->bounds[alignment.templateAxis].begin : 0;
+}
 
 void Array::settle(const Site *site) {
   layout = layoutOf(site, *this,

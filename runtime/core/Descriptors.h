@@ -66,7 +66,7 @@ struct Array : xmprt_array, Counted {
   const Site *alignSite = nullptr, *shadowSite = nullptr;
   Retained<Template> with;
   xmprt_element element{};
-  /// As the directives give them: the first extent may be XMPRT_NONE.
+  /// As the directives give them: the first extent and any offset may be XMPRT_NONE.
   std::vector<Alignment> alignments;
   bool hasShadow = false;
   xmprt_storage storage = XMPRT_PARAMETER;
@@ -84,6 +84,8 @@ struct Array : xmprt_array, Counted {
   bool firstExtentUnknown() const { return alignments[0].extent == XMPRT_NONE; }
   bool isPointer() const { return storage == XMPRT_POINTER || storage == XMPRT_SHARED_POINTER; }
   const Nodes &nodes() const { return *with->nodes; }
+  /// An offset that `:` leaves open is the template's lower bound.
+  Index offsetOf(int dimension) const;
 
   /// Computes the layout. An unknown first extent reaches the template's end, so that subscripts
   /// are right for any storage that the pointer may be given.

@@ -61,7 +61,7 @@ NodeGrid tileOf(const NodeGrid &grid, int elements) {
   const auto surface = [&](const std::vector<int> &sides) {
     Index faces = 0;
     for (int d = 0; d < grid.rank; ++d)
-      faces += sides[d] < grid.sizes[d] ? elements / sides[d] : 0;
+      faces += Index{grid.sizes[d] / sides[d] - 1} * (grid.size() / grid.sizes[d]);
     return faces;
   };
   const std::vector<int> sides =

@@ -109,7 +109,9 @@ int xmp_align_axis(xmp_desc_t d, int dim, int *axis) {
 }
 
 int xmp_align_offset(xmp_desc_t d, int dim, int *offset) {
-  const auto offsetOf = [](const Array &, const Alignment &alignment) { return alignment.offset; };
+  const auto offsetOf = [&](const Array &array, const Alignment &) {
+    return array.offsetOf(dim - 1);
+  };
   return storedUnlessZero(offset, aboutAlignment(d, dim, offsetOf));
 }
 

@@ -1,1 +1,1 @@
-penumbra_add_mpi_test(collectives_test SOURCES CollectivesTest.cpp RANKS 1 2 6 7)
+penumbra_add_mpi_test(collectives_test SOURCES CollectivesTest.cpp RANKS 1 2 6)

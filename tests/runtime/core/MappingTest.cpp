@@ -152,6 +152,13 @@ TEST(Array, RejectsBadAlignments) {
   EXPECT_FAILURE(Aligned({{12, 0, 0}}, Grid({{0, 12}}, {block()}, nullptr)), "not distributed");
 }
 
+TEST(Array, AColonAlignsWithTheTemplatesLowerBound) {
+  const NodeArray p({6});
+  const Grid t({{-5, 12}}, {block()}, p);
+  const Aligned a({{12, 0, none}}, t);
+  EXPECT_EQ(a->dimensions[0].first, 2 * me());
+}
+
 TEST(Array, ARecycledDescriptorForgetsItsLastUse) {
   const NodeArray p({6});
   for (const Index perNode : {2, 2, 3})
