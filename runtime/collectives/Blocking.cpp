@@ -122,7 +122,7 @@ void allReduceAs(Collective collective, const Site *site, const NodeSet &set,
                  const Payload &payload) {
   if (set.size() == 1)
     return;
-  const Messenger messenger(site, labelOf(collective, set, payload));
+  const Messenger messenger(site, labelOf(collective, set, payload), payload.bytes.size);
   if (world().hostCount == 1) {
     allReduceAmong(messenger, set, payload);
     return;
@@ -163,7 +163,7 @@ void broadcast(const Site *site, const NodeSet &set, int root, void *data, std::
   if (set.size() == 1)
     return;
   const Bytes all{static_cast<std::byte *>(data), bytes};
-  const Messenger messenger(site, labelOf(Collective::Broadcast, set, {all}, root));
+  const Messenger messenger(site, labelOf(Collective::Broadcast, set, {all}, root), bytes);
   const World &job = world();
   if (job.hostCount == 1) {
     broadcastAmong(messenger, set, root, all);
@@ -198,7 +198,7 @@ std::byte *combineCopies(const NodeSet &set, const std::vector<std::byte *> &cop
 
 Part partFor(const Site *site, const char *name, xmprt_operator kind, xmprt_type type,
              std::size_t bytes) {
-  const Kernel kernel = elementKernel(kind, type);
+  const Combiner kernel = elementKernel(kind, type);
   if (!kernel) {
     static constexpr std::array<const char *, XMPRT_LAST_MIN + 1> kinds{
         "+",   "*",   "&",        "|",        "^",       "&&",     "||",

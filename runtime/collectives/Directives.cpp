@@ -36,7 +36,7 @@ void writeKeys(const xmprt_reduced &item, int depth, int position, std::int64_t 
 void addLocated(const Site *site, Bundle &bundle, const xmprt_reduced &item, const NodeSet &set) {
   const xmprt_operator kind = item.kind;
   const bool greatest = kind == XMPRT_MAX || kind == XMPRT_FIRST_MAX || kind == XMPRT_LAST_MAX;
-  const Kernel kernel = locatedKernel(greatest, item.value.type);
+  const Combiner kernel = locatedKernel(greatest, item.value.type);
   const Bytes value = bytesOf(site, item.value, set);
   if (kind < XMPRT_MAX || !kernel ||
       value.size != static_cast<std::size_t>(item.value.element_size))

@@ -68,7 +68,7 @@ void combineElements(void *mine, const void *theirs, std::size_t bytes) {
 }
 
 template <typename T>
-Kernel elementKernelFor(xmprt_operator kind) {
+Combiner elementKernelFor(xmprt_operator kind) {
   using Wrapping = typename decltype(wrappingTag<T>())::Type;
   if (kind == XMPRT_SUM)
     return combineElements<XMPRT_SUM, Wrapping>;
@@ -113,17 +113,17 @@ void keepBetterRecord(void *mine, const void *theirs, std::size_t bytes) {
 
 } // namespace
 
-Kernel elementKernel(xmprt_operator kind, xmprt_type type) {
+Combiner elementKernel(xmprt_operator kind, xmprt_type type) {
   if (type == XMPRT_OPAQUE)
     return nullptr;
   return visitArithmetic(
       type, [&](auto tag) { return elementKernelFor<typename decltype(tag)::Type>(kind); });
 }
 
-Kernel locatedKernel(bool greatestWins, xmprt_type type) {
+Combiner locatedKernel(bool greatestWins, xmprt_type type) {
   if (type == XMPRT_OPAQUE)
     return nullptr;
-  return visitArithmetic(type, [&](auto tag) -> Kernel {
+  return visitArithmetic(type, [&](auto tag) -> Combiner {
     using T = typename decltype(tag)::Type;
     if constexpr (isComplex<T>)
       return nullptr;

@@ -13,10 +13,10 @@
 namespace penumbra::runtime {
 
 /// `mine = mine op theirs`, over ranges that do not overlap.
-using Kernel = void (*)(void *mine, const void *theirs, std::size_t bytes);
+using Combiner = void (*)(void *mine, const void *theirs, std::size_t bytes);
 
 /// Element by element. Null if the kind does not suit the type, or needs locations.
-Kernel elementKernel(xmprt_operator kind, xmprt_type type);
+Combiner elementKernel(xmprt_operator kind, xmprt_type type);
 
 /// A location reduction keeps one whole record of two: this header, `keyCount` keys of 64 bits, and
 /// the locations. The better value wins, and on a tie the lexicographically lesser keys.
@@ -26,7 +26,7 @@ struct LocatedValue {
 };
 
 /// Null if the type has no order.
-Kernel locatedKernel(bool greatestWins, xmprt_type type);
+Combiner locatedKernel(bool greatestWins, xmprt_type type);
 
 /// Stores the identity of XMPRT_SUM, XMPRT_PRODUCT or XMPRT_BIT_XOR in each element.
 void fillWithIdentity(xmprt_operator kind, xmprt_type type, void *data, std::size_t bytes);

@@ -11,7 +11,7 @@
 namespace penumbra::runtime {
 namespace {
 
-constexpr std::size_t largestMpiPiece = std::size_t{4} << 20U;
+constexpr std::size_t largestMpiPiece = std::size_t{1} << 20U;
 constexpr int collectiveBits = 2, labelBits = 15;
 
 struct Routes {
@@ -187,7 +187,7 @@ void Messenger::exchange(int rank, std::optional<Bytes> out, std::optional<Bytes
     reduction->combine(in->data, whole.data());
     return;
   }
-  Mailbox::Peer *peer = routes->mailbox.peer(rank);
+  Mailbox::Peer *peer = prefersMailbox ? routes->mailbox.peer(rank) : nullptr;
   const std::size_t pieceSize = peer ? Mailbox::largestLetter : largestMpiPiece;
   Exchange exchange{site, label, rank, {out, pieceSize}, {in, pieceSize}, reduction};
   if (peer)

@@ -1,8 +1,8 @@
 // The steps of a blocking collective: send, receive or both, with one peer at a time.
 //
-// Bytes go through the Mailbox to a rank of this host, and through MPI to any other. Either way
-// they arrive in order, and carry a label that says which collective the sender is in. So ranks
-// that disagree about that get an error instead of each other's data.
+// Bytes go through the Mailbox to a rank of this host, unless they are very many, and otherwise
+// through MPI. Either way they arrive in order, and carry a label that says which collective the
+// sender is in. So ranks that disagree about that get an error instead of each other's data.
 #pragma once
 
 #include "runtime/collectives/Payload.h"
@@ -20,7 +20,9 @@ int labelOf(Collective collective, const NodeSet &set, const Payload &payload, i
 
 class Messenger {
 public:
-  Messenger(const Site *site, int label) : site(site), label(label) {}
+  /// For one collective, whose payload has `bytes` bytes.
+  Messenger(const Site *site, int label, std::size_t bytes)
+      : site(site), label(label), prefersMailbox(bytes <= mostMailboxBytes) {}
 
   /// With a `reduction`, what arrives is combined into `in` instead of replacing it; `in` is then
   /// all of its bytes, or a stretch of a vector. `out` may be the same bytes as `in`.
@@ -33,8 +35,12 @@ public:
   }
 
 private:
+  /// The mailbox copies twice. For more than this, MPI's single copy through the kernel is faster.
+  static constexpr std::size_t mostMailboxBytes = std::size_t{128} << 10U;
+
   const Site *site;
   int label;
+  bool prefersMailbox;
 };
 
 } // namespace penumbra::runtime

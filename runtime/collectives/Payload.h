@@ -16,7 +16,7 @@ struct Bytes {
 
 /// One variable of a reduction, or one record of a location reduction.
 struct Part {
-  Kernel kernel;
+  Combiner kernel;
   std::size_t offset, bytes;
   std::size_t unit; ///< the kernel takes any multiple of this
   /// The kind and the type, which all nodes must agree on.

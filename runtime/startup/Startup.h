@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-/* Each program and shared library has its own copy of the archive. */
+/* For what must stay within one program or shared library. */
 #define XMPRT_HIDDEN __attribute__((visibility("hidden")))
 
 /* Starts MPI and XMP, and has both end when the process does. Collective. */

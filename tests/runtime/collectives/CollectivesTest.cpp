@@ -133,7 +133,7 @@ TEST_P(Collectives, SumsInOneOrderWhateverTheLengthAndMode) {
   const float mine = std::pow(-3.1F, static_cast<float>(me() * 5 % 7));
   float expected = mine;
   reduce({reduced(XMPRT_SUM, scalar(expected, XMPRT_FLOAT))});
-  for (const Index size : {0, 1, 60, 61, 4095, 4099, 8193, 150001})
+  for (const Index size : {0, 1, 60, 61, 4095, 4099, 30011, 600001})
     for (const Index id : {now, Index{1}}) {
       Vector<float> v(size, XMPRT_FLOAT);
       Vector<int> w(size, XMPRT_INT32);
@@ -173,7 +173,7 @@ TEST_P(Collectives, BroadcastsFromEveryNode) {
   const NodeArray p({star});
   const Grid t({{1, 2 * nodeCount()}}, {block()}, p);
   for (int root = 0; root < nodeCount(); ++root) {
-    Vector<int> v(root % 2 == 0 ? 10 : 100000, XMPRT_INT32);
+    Vector<int> v(root % 2 == 0 ? 10 : 300000, XMPRT_INT32);
     std::fill(v.values.begin(), v.values.end(), me());
     std::array<char, 3> record{1, 2, static_cast<char>(me())};
     const xmprt_subscript inner = XMPRT_TRIPLET(1, v.size - 2, 1);
@@ -197,7 +197,7 @@ TEST_P(Collectives, SurviveRandomDelaysOnOverlappingSets) {
     const int first = static_cast<int>(shared() % nodeCount());
     const int count = 1 + static_cast<int>(shared() % (nodeCount() - first));
     const Ref on(p, {XMPRT_TRIPLET(first, count, 1)});
-    Vector<int> v(std::array{1, 60, 61, 9000, 70000}[shared() % (round % 5 + 1)], XMPRT_INT32);
+    Vector<int> v(std::array{1, 60, 61, 9000, 32000}[shared() % (round % 5 + 1)], XMPRT_INT32);
     std::fill(v.values.begin(), v.values.end(), round + me());
     const bool reduces = round / 40 % 2 == 0 && shared() % 2 == 0;
     if (own() % 16 == 0)
