@@ -6,7 +6,7 @@
 
 #pragma xmp nodes p[*]
 
-#define PRAGMA(text) _Pragma(#text)
+#define PRAGMA(...) _Pragma(#__VA_ARGS__)
 
 // Each sweep adds i to y[i], which is exact in a double.
 #define DEFINE_LOOP(name, format)                                                                  \
