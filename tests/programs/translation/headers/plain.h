@@ -1,0 +1,3 @@
+#pragma once
+#include "sub folder/grid.h"
+enum { LAST = N - 1 };
