@@ -28,6 +28,12 @@ public:
     return true;
   }
 
+  /// A struct defined inside an expression, as in `offsetof(struct { ... }, m)`, has no statement.
+  bool VisitRecordTypeLoc(RecordTypeLoc type) {
+    const bool isInExpression = !path.empty() && isa<Expr>(path.back());
+    return !isInExpression || !type.isDefinition() || TraverseDecl(type.getDecl());
+  }
+
   bool VisitDeclaratorDecl(DeclaratorDecl *declaration) {
     if (isa<VarDecl, FieldDecl>(declaration))
       index.declarators.push_back(declaration);

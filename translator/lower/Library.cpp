@@ -38,8 +38,8 @@ void lowerMalloc(Emitter &emitter, const CallExpr *allocation) {
 bool mayFail(StringRef function) {
   return function.consume_front("xmp_") &&
          llvm::any_of(std::initializer_list<StringRef>{"transpose", "matmul", "gather", "scatter",
-                                                       "pack", "unpack", "sort_", "f", "barrier",
-                                                       "test_async", "get_mpi_comm"},
+                                                       "pack", "unpack", "sort_", "f", "set_range",
+                                                       "barrier", "test_async", "get_mpi_comm"},
                       [&](StringRef prefix) { return function.starts_with(prefix); });
 }
 
