@@ -1,5 +1,6 @@
 # Language levels, warnings and the layout of the build tree, which mirrors an installed one.
 option(PENUMBRA_WERROR "Treat warnings as errors" OFF)
+set(PENUMBRA_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -11,6 +12,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${PENUMBRA_WERROR})
 add_compile_options(-Wall -Wextra)
+if(PENUMBRA_SANITIZE)
+  set(PENUMBRA_SANITIZER_FLAGS -fsanitize=${PENUMBRA_SANITIZE})
+  add_compile_options(${PENUMBRA_SANITIZER_FLAGS} -fno-omit-frame-pointer)
+  add_link_options(${PENUMBRA_SANITIZER_FLAGS})
+endif()
 
 set(PENUMBRA_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
 set(PENUMBRA_LIB_DIR "${PROJECT_BINARY_DIR}/lib")

@@ -1,4 +1,6 @@
-find_package(antlr4-runtime CONFIG REQUIRED)
+# Not every distribution gives ANTLR's runtime a CMake package.
+find_path(PENUMBRA_ANTLR_INCLUDE_DIR antlr4-runtime.h PATH_SUFFIXES antlr4-runtime REQUIRED)
+find_library(PENUMBRA_ANTLR_LIBRARY antlr4-runtime REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(LLVM 19.1 CONFIG REQUIRED)
 
@@ -35,5 +37,5 @@ add_library(penumbra_frontend STATIC
   "${generated}/XmpParser.cpp")
 target_include_directories(penumbra_frontend PUBLIC "${PROJECT_SOURCE_DIR}")
 target_include_directories(penumbra_frontend SYSTEM PRIVATE
-  "${generated}" "${ANTLR4_INCLUDE_DIR}" ${LLVM_INCLUDE_DIRS})
-target_link_libraries(penumbra_frontend PRIVATE antlr4_shared fmt::fmt LLVM)
+  "${generated}" "${PENUMBRA_ANTLR_INCLUDE_DIR}" ${LLVM_INCLUDE_DIRS})
+target_link_libraries(penumbra_frontend PRIVATE "${PENUMBRA_ANTLR_LIBRARY}" fmt::fmt LLVM)

@@ -4,6 +4,7 @@ import os
 import shlex
 import signal
 import subprocess
+import time
 import unittest
 
 from workspace import BUILD, HEADER, PROGRAM, Workspace
@@ -43,7 +44,9 @@ class CommandLine(Workspace):
         self.assertIn('$x `y` "z"', self.read("text.obj"))
         self.xmpcc("-c", "plain.c")
         self.succeed("ar", "rc", "libplain.a", "plain.o")
-        self.xmpcc("@flags", "main.c", "text.obj", "-u", "root", "-L", ".", "-lplain", "-o", "my app")
+        self.xmpcc(
+            "@flags", "main.c", "text.obj", "-u", "root", "-L", ".", "-lplain", "-o", "my app"
+        )
         self.assert_runs("my app", 10)
 
     def test_another_compiler(self) -> None:
@@ -113,8 +116,13 @@ class CommandLine(Workspace):
         self.write("directive.c", BAD_DIRECTIVE)
         self.write("plain.c", "int f(void) { return missing; }\n")
         self.write("link.c", "int missing(void);\nint main(void) { return missing(); }\n")
-        for source, flags in [("directive.c", "-c"), ("directive.c", "--translate"),
-                              ("plain.c", "-c"), ("plain.c", "-O1"), ("link.c", "-O1")]:
+        for source, flags in [
+            ("directive.c", "-c"),
+            ("directive.c", "--translate"),
+            ("plain.c", "-c"),
+            ("plain.c", "-O1"),
+            ("link.c", "-O1"),
+        ]:
             with self.subTest(source=source, flags=flags):
                 self.write("out", "stale")
                 result = self.attempt(XMPCC, flags, source, "-o", "out")
@@ -135,13 +143,19 @@ class CommandLine(Workspace):
         self.assertEqual(self.read("main.c"), PROGRAM)
 
     def test_signal_removes_temporaries_and_output(self) -> None:
-        os.mkfifo(self.folder / "ready")
-        self.write("slow", '#!/bin/sh\ncase "$*" in *-dM*) exec gcc "$@";; esac\n'
-                   "echo half > main.o; echo $$ > ready; exec sleep 60\n")
+        self.env["PATH"] += f":{self.folder}"
+        self.write(
+            "slow",
+            '#!/bin/sh\ncase "$*" in *-dM*) exec gcc "$@";; esac\n'
+            "echo half > main.o; exec sleep 60\n",
+        )
         (self.folder / "slow").chmod(0o755)
-        command = [str(XMPCC), "--cc=./slow", "-c", "main.c"]
-        with subprocess.Popen(command, cwd=self.folder, env=self.env, start_new_session=True) as job:
-            self.read("ready")
+        command = [str(XMPCC), "--cc=slow", "-c", "main.c"]
+        with subprocess.Popen(
+            command, cwd=self.folder, env=self.env, start_new_session=True
+        ) as job:
+            while job.poll() is None and not self.exists("main.o"):
+                time.sleep(0.01)
             os.killpg(job.pid, signal.SIGTERM)
         self.assertEqual(job.returncode, -signal.SIGTERM)
         self.assertFalse(self.exists("main.o"))
@@ -150,8 +164,11 @@ class CommandLine(Workspace):
     def test_parallel_compiles_of_one_file_do_not_collide(self) -> None:
         self.write("f.c", HEADER + "const char *text = TEXT;\n")
         jobs = [
-            subprocess.Popen([XMPCC, f'-DTEXT="text {n}"', "-c", "f.c", "-o", f"{n}.o"],
-                             cwd=self.folder, env=self.env)
+            subprocess.Popen(
+                [XMPCC, f'-DTEXT="text {n}"', "-c", "f.c", "-o", f"{n}.o"],
+                cwd=self.folder,
+                env=self.env,
+            )
             for n in range(4)
         ]
         for n, job in enumerate(jobs):
@@ -163,7 +180,9 @@ class CommandLine(Workspace):
         self.assertEqual(self.read("__omni_tmp__main.c"), self.read("__omni_tmp__/main.c"))
         settings = dict(word.split("=", 1) for word in shlex.split(self.xmpcc("--show-env")))
         self.assertTrue(os.path.exists(settings["OMNI_HOME"] + "/include/xmp.h"))
-        self.succeed(settings["OMNI_MPICC_CMD"], "main.o", *shlex.split(settings["OMNI_LINKER_OPT"]))
+        self.succeed(
+            settings["OMNI_MPICC_CMD"], "main.o", *shlex.split(settings["OMNI_LINKER_OPT"])
+        )
         self.assert_runs("a.out")
 
     def test_what_configure_scripts_ask(self) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 BUILD = Path(os.environ["PENUMBRA_BUILD"])
 MPIEXEC = os.environ.get("MPIEXEC", "mpirun")
+NOBODY = 65534
 
 HEADER = """\
 #ifndef N
@@ -43,8 +44,16 @@ class Workspace(unittest.TestCase):
         self.addCleanup(temporary.cleanup)
         self.folder = Path(temporary.name)
         self.env = dict(os.environ)
+        self.user: int | None = None
         self.write("main.c", PROGRAM)
         self.write("grid.h", HEADER)
+
+    def become_ordinary_user(self) -> None:
+        """For the commands that follow, if the tests run as root."""
+        if os.geteuid() == 0:
+            self.user = NOBODY
+            os.chown(self.folder, NOBODY, NOBODY)
+            self.env |= {"HOME": str(self.folder), "PATH": "/usr/local/bin:/usr/bin:/bin"}
 
     def write(self, name: str, text: str) -> None:
         path = self.folder / name
@@ -62,10 +71,12 @@ class Workspace(unittest.TestCase):
             command,
             cwd=self.folder,
             env=self.env,
+            user=self.user,
+            group=self.user,
             input=stdin,
             capture_output=True,
             text=True,
-            timeout=300,
+            timeout=900,
             check=False,
         )
 

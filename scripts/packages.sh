@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# Sourced by the other scripts.
+
+# install_missing PACKAGE...: names the Debian packages that are missing, then installs them.
+install_missing() {
+  if ! command -v apt-get >/dev/null; then
+    echo "No apt-get here; assuming the equivalents of: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    if ! dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing missing packages: ${missing[*]}"
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "That needs root, and there is no sudo. See docs/installing.md." >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  # One unreachable source fails the update, although the others may have all that we need.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
