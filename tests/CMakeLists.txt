@@ -11,7 +11,9 @@ set(PENUMBRA_MPI_TEST_ENVIRONMENT
     OMPI_MCA_btl_tcp_if_include=lo
     OMPI_ALLOW_RUN_AS_ROOT=1
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-    UCX_NET_DEVICES=lo)
+    UCX_NET_DEVICES=lo
+    # Open MPI otherwise waits a second or two after a failure.
+    OMPI_MCA_odls_base_sigkill_timeout=0)
 
 add_subdirectory(runtime)
 if(PENUMBRA_COMPILER)
