@@ -15,6 +15,8 @@ constexpr std::size_t largestMpiPiece = std::size_t{1} << 20U;
 constexpr int collectiveBits = 2, labelBits = 15;
 
 struct Routes {
+  ~Routes() { MPI_Barrier(communicator); } // a peer may still be reading this rank's buffers
+
   Mailbox mailbox;
   Communicator communicator = duplicateEntire();
   std::vector<std::byte> arriving; // from MPI, to be combined

@@ -6,6 +6,7 @@
 #include "xmp.h"
 
 #include <cstdlib>
+#include <strings.h>
 #include <unistd.h>
 
 using namespace penumbra::runtime;
@@ -51,14 +52,17 @@ void endWithProcess() {
     on_exit(endProcess, nullptr);
 }
 
+constexpr const char *threadLevelSetting = "XMP_THREAD_LEVEL";
+
 void startOwnMpi(int *argc, char ***argv) {
   if (mpiHasStarted())
     return;
-  const std::optional<int> level =
-      choiceSetting<int>("XMP_THREAD_LEVEL", {{"serialized", MPI_THREAD_SERIALIZED},
-                                              {"multiple", MPI_THREAD_MULTIPLE}});
-  startMpi(argc, argv, level.value_or(MPI_THREAD_SERIALIZED));
+  const std::optional<std::string> level = textSetting(threadLevelSetting);
+  const bool multiple = level && strcasecmp(level->c_str(), "multiple") == 0;
+  startMpi(argc, argv, multiple ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED);
   endWithProcess();
+  if (level) // only now can the ranks leave the report of a mistake to one of them
+    parseChoice(threadLevelSetting, *level, {"serialized", "multiple"});
 }
 
 } // namespace

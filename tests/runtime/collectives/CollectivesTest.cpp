@@ -302,6 +302,23 @@ TEST(Async, StorageIsNotReusedWhileAnOperationIsPending) {
   EXPECT_TRUE(released);
 }
 
+/// Needs 7 GB a rank; the target `large_collectives` runs it.
+TEST(DISABLED_Large, CountsPassTwoGibibytes) {
+  Vector<unsigned char> v((Index{1} << 31) + 5, XMPRT_UINT8);
+  const auto allAre = [&](int value) {
+    return v.values.front() == value && std::memcmp(&v.values[0], &v.values[1], v.size - 1) == 0;
+  };
+  for (const Index id : {now, Index{0}}) {
+    std::memset(v.values.data(), me() + 1, v.size);
+    const xmprt_operand operand = v.operand();
+    xmprt_bcast(&site, 1, &operand, nullptr, nullptr, id);
+    await(id);
+    EXPECT_TRUE(allAre(1));
+    reduce({reduced(XMPRT_SUM, operand)}, nullptr, id);
+    EXPECT_TRUE(allAre(nodeCount()));
+  }
+}
+
 /// The serial result of `s = 100; loop on ref reduction(+:s) s += 1`, if each member runs one
 /// iteration.
 int countInLoop(const Ref &on) {
