@@ -110,7 +110,8 @@ public:
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const Twine &path) override {
     const std::string text = path.str();
     for (const std::string &folder : backEnd.ownIncludeDirs)
-      if (StringRef name = text; !backEnd.isClang && name.consume_front(folder) &&
+      if (StringRef name = text; StringRef(folder).contains("/gcc/") &&
+                                 name.consume_front(folder) &&
                                  exists(PENUMBRA_CLANG_RESOURCE_DIR "/include/" + name))
         return std::make_error_code(std::errc::no_such_file_or_directory);
     return ProxyFileSystem::openFileForRead(path);
