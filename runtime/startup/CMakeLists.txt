@@ -1,7 +1,7 @@
 target_sources(xmprt PRIVATE Process.cpp)
 
 # What is linked into each program; see Startup.h.
-add_library(xmprt_startup STATIC Init.c OpenMp.c WrapCalls.c WrapMain.c)
+add_library(xmprt_startup STATIC OpenMp.c WrapCalls.c WrapInit.c WrapMain.c)
 set_target_properties(xmprt_startup PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PENUMBRA_LIB_DIR}")
 target_link_libraries(xmprt_startup PUBLIC xmprt)
 target_compile_options(xmprt_startup PRIVATE -fopenmp -fno-lto)
@@ -13,8 +13,8 @@ set(PENUMBRA_LINK_FLAGS
     -lxmprt_startup -lxmprt
     CACHE INTERNAL "For every link")
 # main may be in an archive, where nothing else asks for it once it is wrapped.
-set(PENUMBRA_PROGRAM_LINK_FLAGS -Wl,--wrap=main,--undefined=main CACHE INTERNAL "For executables")
-# A library offers xmp_init to its callers, and stays loaded: the runtime points into it.
-set(PENUMBRA_SHARED_LINK_FLAGS -Wl,--undefined=xmp_init,-z,nodelete
-    CACHE INTERNAL "For shared libraries")
+set(PENUMBRA_PROGRAM_LINK_FLAGS -Wl,--wrap=main,--undefined=main,--wrap=xmp_init
+    CACHE INTERNAL "For executables")
+# A library stays loaded, since the runtime points into it.
+set(PENUMBRA_SHARED_LINK_FLAGS -Wl,-z,nodelete CACHE INTERNAL "For shared libraries")
 set(PENUMBRA_RUNTIME_TARGETS xmprt xmprt_startup CACHE INTERNAL "What xmpcc needs built")

@@ -100,7 +100,6 @@ int xmprt_init_mpi(int *argc, char ***argv, int required) {
   return provided;
 }
 
-// For a program that is not linked by xmpcc. Otherwise Init.c has the one that counts.
 void xmp_init(MPI_Comm comm) { xmprt_init(comm); }
 
 void xmp_init_py(MPI_Fint comm) {

@@ -1,7 +1,7 @@
 /* Between libxmprt and the small archive that is linked into every program.
  *
- * The linker's --wrap sends a program's main, free, MPI_Init and MPI_Init_thread to the archive,
- * so the translator leaves them alone and files built by plain mpicc take part too. */
+ * The linker's --wrap sends a program's main, free, MPI_Init, MPI_Init_thread and xmp_init to the
+ * archive, so the translator leaves them alone and files built by plain mpicc take part too. */
 #ifndef PENUMBRA_RUNTIME_STARTUP_H
 #define PENUMBRA_RUNTIME_STARTUP_H
 

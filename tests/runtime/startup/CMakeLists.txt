@@ -10,8 +10,8 @@ link_as_xmpcc(startup_library ${PENUMBRA_SHARED_LINK_FLAGS})
 add_executable(startup_xmp_main XmpMain.c)
 link_as_xmpcc(startup_xmp_main startup_library ${PENUMBRA_PROGRAM_LINK_FLAGS})
 
-add_executable(startup_mpi_main MpiMain.c Translated.c)
-link_as_xmpcc(startup_mpi_main ${PENUMBRA_PROGRAM_LINK_FLAGS})
+add_executable(startup_mpi_main MpiMain.c)
+link_as_xmpcc(startup_mpi_main startup_library ${PENUMBRA_PROGRAM_LINK_FLAGS})
 set_target_properties(startup_mpi_main PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
 
 add_executable(startup_loader MpiMain.c)
