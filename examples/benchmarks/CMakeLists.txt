@@ -19,6 +19,13 @@ penumbra_add_xmp_program(shapes shapes/shapes.c LIBRARIES shape_baselines race t
 penumbra_add_xmp_program(reduction reduction.c LIBRARIES race twin)
 penumbra_add_xmp_program(cyclic cyclic.c LIBRARIES race twin)
 
+penumbra_add_plain_library(alltoall alltoall.c)
+target_link_libraries(alltoall PUBLIC twin)
+penumbra_add_xmp_program(transpose transpose.c LIBRARIES alltoall race twin)
+
+add_executable(planning planning.cpp)
+target_link_libraries(planning PRIVATE race xmprt)
+
 # Static arrays need their size at compile time. runner/benchmarks.py has the same list.
 foreach(size IN ITEMS 16 32 64 128 192)
   penumbra_add_xmp_program(heat3d_${size} heat3d.c FLAGS -DN=${size})

@@ -11,7 +11,7 @@ from .applications import Problem
 from .launch import Launcher, RunError
 from .sweep import Summary, Sweep, plan_jobs, summarize_styles
 
-Times = dict[str, dict[str, float]]  # seconds, by case and contender
+Times = dict[str, dict[str, float]]  # seconds or bytes, by case and contender
 
 
 class NotRunError(Exception):
@@ -62,7 +62,8 @@ def parse_race(output: str) -> Times:
             result = json.loads(line)
             contender = result["contender"].partition(":")[0]
             case = times[result["case"]]
-            case[contender] = min(result["seconds"], case.get(contender, float("inf")))
+            cost = result["bytes"] if "bytes" in result else result["seconds"]
+            case[contender] = min(cost, case.get(contender, float("inf")))
     if not times:
         raise RunError("the benchmark printed no results")
     return dict(times)

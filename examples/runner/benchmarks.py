@@ -181,6 +181,24 @@ def cyclic(bench: Bench) -> list[Row]:
 
 
 @benchmark
+def transpose(bench: Bench) -> list[Row]:
+    """A 4096x4096 array of doubles, from row slabs to column slabs or to its transpose."""
+    times = bench.typical_race("transpose")
+    return [Row(case, t["xmp"], MPI, t["mpi"], 1.0) for case, t in times.items()]
+
+
+@benchmark
+def planning(bench: Bench) -> list[Row]:
+    """Planning one rank's exchange with its 26 neighbours, in a simulated million-rank grid."""
+    costs = bench.typical_race("planning")
+    seconds, heap = costs["time"], costs["memory"]
+    return [
+        Row("planning time", seconds["xmp"], "limit", 1e-3, 1.0),
+        Row("planning memory", heap["xmp"] / 1024, "27 ranks", heap["27"] / 1024, 1.0, "KiB"),
+    ]
+
+
+@benchmark
 def translation(bench: Bench) -> list[Row]:
     """What `xmpcc -O2 -c` takes beyond `mpicc -O2 -c` for hydro.c, which includes its kernels."""
 

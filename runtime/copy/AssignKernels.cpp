@@ -1,6 +1,11 @@
 #include "runtime/copy/Kernels.h"
 
+#include <cstdint>
 #include <cstring>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 namespace penumbra::runtime {
 namespace {
@@ -40,20 +45,80 @@ void assignRows(char *__restrict target, const char *__restrict source, const Ti
   }
 }
 
-/// Walks square blocks, so that each cache line of either side is used up while it is near.
-template <Index Bytes>
-void assignBlocks(char *__restrict target, const char *__restrict source, const Tile &tile) {
-  constexpr Index side = 16;
-  const auto [rows, columns, bytes] = tile;
-  for (Index row = 0; row < rows.count; row += side)
-    for (Index column = 0; column < columns.count; column += side) {
-      Tile block = tile;
-      block.rows.count = std::min(side, rows.count - row);
-      block.columns.count = std::min(side, columns.count - column);
-      assignRows<FixedCell<Bytes>>(target + row * rows.targetStride + column * columns.targetStride,
-                                   source + row * rows.sourceStride + column * columns.sourceStride,
-                                   block);
+constexpr Index lineBytes = 64;
+
+/// A tile this large will have left the cache before anyone reads it.
+constexpr Index smallestStreamedTile = Index{4} << 20;
+
+struct CachedLine {
+  static void store(char *target, const char *line) { std::memcpy(target, line, lineBytes); }
+  static void finish() {}
+};
+
+#ifdef __SSE2__
+/// Goes round the cache, and so does not first fetch the line, which must be aligned.
+struct StreamedLine {
+  static void store(char *target, const char *line) {
+    for (Index i = 0; i < lineBytes; i += sizeof(__m128i))
+      _mm_stream_si128(reinterpret_cast<__m128i *>(target + i),
+                       _mm_loadu_si128(reinterpret_cast<const __m128i *>(line + i)));
+  }
+  static void finish() { _mm_sfence(); }
+};
+#else
+using StreamedLine = CachedLine;
+#endif
+
+/// Transposes squares of one cache line a side. Each line is read and written in one go, so it does
+/// not matter if all the lines of a square compete for one cache set, as they do at a stride of
+/// 2^n.
+template <Index Bytes, class Line>
+void transposeSquares(char *__restrict target, const char *__restrict source, const Tile &tile) {
+  constexpr Index side = lineBytes / Bytes;
+  const Sweep rows = tile.rows, columns = tile.columns;
+  for (Index column = 0; column < columns.count; column += side)
+    for (Index row = 0; row < rows.count; row += side) {
+      char square[side][lineBytes];
+      for (Index j = 0; j < side; ++j)
+        std::memcpy(square[j], source + (column + j) * columns.sourceStride + row * Bytes,
+                    lineBytes);
+      for (Index i = 0; i < side; ++i) {
+        char line[lineBytes];
+        for (Index j = 0; j < side; ++j)
+          std::memcpy(line + j * Bytes, square[j] + i * Bytes, Bytes);
+        Line::store(target + (row + i) * rows.targetStride + column * Bytes, line);
+      }
     }
+  Line::finish();
+}
+
+template <Index Bytes>
+void transposeTile(char *target, const char *source, const Tile &tile) {
+  constexpr Index side = lineBytes / Bytes;
+  const auto runOn = [&](Kernel kernel, Interval rows, Interval columns) {
+    Tile part = tile;
+    part.rows.count = rows.size();
+    part.columns.count = columns.size();
+    kernel(target + rows.begin * tile.rows.targetStride + columns.begin * Bytes,
+           source + rows.begin * Bytes + columns.begin * tile.columns.sourceStride, part);
+  };
+
+  const Index rowCount = tile.rows.count, columnCount = tile.columns.count;
+  const Index toNextLine = floorMod(-reinterpret_cast<std::intptr_t>(target), lineBytes);
+  const bool streams = rowCount * columnCount * Bytes >= smallestStreamedTile &&
+                       tile.rows.targetStride % lineBytes == 0 && toNextLine % Bytes == 0;
+  const Index first = streams ? std::min(toNextLine / Bytes, columnCount) : 0;
+  const Interval rows{0, rowCount / side * side};
+  const Interval columns{first, first + (columnCount - first) / side * side};
+
+  // Cached lines are written in bands of rows, so that a line that two squares share is still near.
+  const Index band = streams ? rowCount : 256;
+  for (Index row = 0; row < rows.end; row += band)
+    runOn(streams ? transposeSquares<Bytes, StreamedLine> : transposeSquares<Bytes, CachedLine>,
+          rows.clippedTo({row, row + band}), columns);
+  runOn(assignRows<FixedCell<Bytes>>, rows, {0, columns.begin});
+  runOn(assignRows<FixedCell<Bytes>>, rows, {columns.end, columnCount});
+  runOn(assignRows<FixedCell<Bytes>>, {rows.end, rowCount}, {0, columnCount});
 }
 
 Kernel variableLengthKernel(Index bytes) {
@@ -98,15 +163,15 @@ Kernel assignKernel(Index cellBytes) {
 Kernel transposeKernel(Index cellBytes) {
   switch (cellBytes) {
   case 1:
-    return assignBlocks<1>;
+    return transposeTile<1>;
   case 2:
-    return assignBlocks<2>;
+    return transposeTile<2>;
   case 4:
-    return assignBlocks<4>;
+    return transposeTile<4>;
   case 8:
-    return assignBlocks<8>;
+    return transposeTile<8>;
   case 16:
-    return assignBlocks<16>;
+    return transposeTile<16>;
   default:
     return nullptr;
   }

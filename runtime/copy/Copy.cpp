@@ -115,23 +115,11 @@ Copy Copy::between(const Pieces &pieces, ElementOperation operation) {
 }
 
 Copy Copy::pack(const Pieces &pieces, ElementOperation operation) {
-  Copy copy;
-  Index packed = 0;
-  for (const Piece &piece : pieces) {
-    copy.append(piece.source, piece.source.packedAt(packed), operation);
-    packed += piece.source.size();
-  }
-  return copy;
+  return between(withPacked(&Piece::target, pieces), operation);
 }
 
 Copy Copy::unpack(const Pieces &pieces, ElementOperation operation) {
-  Copy copy;
-  Index unpacked = 0;
-  for (const Piece &piece : pieces) {
-    copy.append(piece.target.packedAt(unpacked), piece.target, operation);
-    unpacked += piece.target.size();
-  }
-  return copy;
+  return between(withPacked(&Piece::source, pieces), operation);
 }
 
 void Copy::runPart(void *target, const void *source, int part, int partCount) const {

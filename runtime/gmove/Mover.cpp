@@ -40,6 +40,9 @@ public:
   std::size_t hash() const { return move.hash(); }
 
   std::shared_ptr<const MoveRoutes> routesFor(const MoveData &data) {
+    if (!(plan.gets.empty() && plan.puts.empty()) && !oneSided())
+      fail(nullptr, "cannot reach '{}' outside the executing node set: {}", data.remoteName,
+           whyNoOneSided());
     const bool bufferAll = data.mayVanish || overlaps(data);
     std::shared_ptr<const MoveRoutes> &routes = bufferAll ? buffered : direct;
     if (!routes)
@@ -193,9 +196,6 @@ private:
   }
 
   RemoteAddress remoteStorage(int rank) const {
-    if (!oneSided())
-      fail(site, "cannot reach '{}' on rank {} without one-sided communication: {}",
-           data.remoteName, rank, whyNoOneSided());
     const std::optional<RemoteAddress> address =
         data.remoteKey == 0 ? std::nullopt : findRemoteStorage(rank, data.remoteKey);
     if (!address)
@@ -206,30 +206,12 @@ private:
     return *address;
   }
 
-  /// Calls `transfer(buffer, remote address, bytes)` for each contiguous run.
-  template <class Action>
-  void forEachRemoteRun(const Access &access, Index elementSize, Action transfer) const {
-    const RemoteAddress storage = remoteStorage(access.peer);
-    std::byte *buffer = scratch.data() + access.offset;
-    for (const Region &region : access.regions)
-      forEachRun(region, [&](Interval run) {
-        transfer(buffer, storage + run.begin * elementSize, run.size() * elementSize);
-        buffer += run.size() * elementSize;
-      });
-  }
-
   void startAccesses() const {
     for (const Access &get : routes->gets)
-      forEachRemoteRun(get, data.operation.sourceSize,
-                       [&](void *buffer, RemoteAddress remote, Index bytes) {
-                         oneSided()->get(buffer, get.peer, remote, bytes);
-                       });
+      get.remote->get(scratch.data() + get.offset, get.peer, remoteStorage(get.peer));
     for (const Access &put : routes->puts) {
       put.copy.run(scratch.data() + put.offset, data.source);
-      forEachRemoteRun(put, data.operation.targetSize,
-                       [&](const void *buffer, RemoteAddress remote, Index bytes) {
-                         oneSided()->put(put.peer, remote, buffer, bytes);
-                       });
+      put.remote->put(put.peer, remoteStorage(put.peer), scratch.data() + put.offset);
     }
   }
 

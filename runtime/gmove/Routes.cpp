@@ -13,20 +13,24 @@ constexpr Index cacheLine = 64;
 constexpr Index shortestTypedRun = 512;
 constexpr Index smallestTypedMessage = Index{256} << 10;
 
-/// One get of a whole span beats a get per run, unless the span is mostly gaps.
-constexpr Index sparsestSpanToGet = 8;
-
 bool hasLongRuns(const Region &region, Index elementSize) {
   const std::vector<Loop> loops = region.merged().loops;
   const Index run = !loops.empty() && loops.back().stride == 1 ? loops.back().count : 1;
   return run * elementSize >= shortestTypedRun;
 }
 
-/// The same transfer, from a buffer that holds the source's storage from `start` on.
-Pieces readingFrom(Index start, Pieces pieces) {
+/// What a transfer reads: in a fill, one element, however many it writes.
+Pieces piecesRead(const Pieces &pieces, bool fills) {
+  return fills ? Pieces{{{pieces.front().source.offset, {}}, {}}} : pieces;
+}
+
+/// From a buffer that holds piecesRead() to the targets.
+Copy unpacking(Pieces pieces, ElementOperation operation, bool fills) {
+  if (!fills)
+    return Copy::unpack(pieces, operation);
   for (Piece &piece : pieces)
-    piece.source.offset -= start;
-  return pieces;
+    piece.source.offset = 0;
+  return Copy::between(pieces, operation);
 }
 
 } // namespace
@@ -36,13 +40,9 @@ MoveRoutes::MoveRoutes(const MovePlan &plan, ElementOperation operation, bool fi
   const Pieces &own = plan.messages.local;
   if (!bufferAll || own.empty()) {
     local = Copy::between(own, operation);
-  } else if (fills) {
-    const Index offset = own.front().source.offset;
-    saveLocal = Copy::pack({{{offset, {}}, {}}}, ElementOperation::assign(operation.sourceSize));
-    local = Copy::between(readingFrom(offset, own), operation);
   } else {
-    saveLocal = Copy::pack(own, ElementOperation::assign(operation.sourceSize));
-    local = Copy::unpack(own, operation);
+    saveLocal = Copy::pack(piecesRead(own, fills), ElementOperation::assign(operation.sourceSize));
+    local = unpacking(own, operation, fills);
   }
   reserve(saveLocal.bytes());
 
@@ -50,10 +50,9 @@ MoveRoutes::MoveRoutes(const MovePlan &plan, ElementOperation operation, bool fi
   for (const Transfer &transfer : plan.messages.receives)
     addReceive(transfer, fills, bufferAll);
   for (const Transfer &transfer : plan.gets)
-    addGet(transfer);
-  for (const auto &[peer, pieces] : plan.puts)
-    puts.push_back({peer, targetsOf(pieces), reserve(elementCount(pieces) * operation.targetSize),
-                    Copy::pack(pieces, operation)});
+    addGet(transfer, fills);
+  for (const Transfer &transfer : plan.puts)
+    addPut(transfer);
 }
 
 Index MoveRoutes::reserve(Index bytes) {
@@ -84,8 +83,7 @@ void MoveRoutes::addSends(const std::vector<Transfer> &transfers, bool fills, bo
   std::map<Index, Buffer> buffersByFirstElement;
 
   for (const Transfer &transfer : transfers) {
-    const Index first = transfer.pieces.front().source.offset;
-    const Pieces pieces = fills ? Pieces{{{first, {}}, {}}} : transfer.pieces;
+    const Pieces pieces = piecesRead(transfer.pieces, fills);
     const std::vector<Region> regions = sourcesOf(pieces);
     Message &message = sends.emplace_back();
     message.peer = transfer.peer;
@@ -94,7 +92,7 @@ void MoveRoutes::addSends(const std::vector<Transfer> &transfers, bool fills, bo
       continue;
 
     message.buffered = true;
-    Buffer &buffer = buffersByFirstElement[first];
+    Buffer &buffer = buffersByFirstElement[regions.front().offset];
     if (buffer.regions != regions) {
       buffer = {regions, reserve(message.bytes)};
       message.copy = Copy::pack(pieces, ElementOperation::assign(operation.sourceSize));
@@ -114,22 +112,21 @@ void MoveRoutes::addReceive(const Transfer &transfer, bool fills, bool bufferAll
 
   message.buffered = true;
   message.offset = reserve(message.bytes);
-  message.copy = fills ? Copy::between(readingFrom(pieces.front().source.offset, pieces), operation)
-                       : Copy::unpack(pieces, operation);
+  message.copy = unpacking(pieces, operation, fills);
 }
 
-void MoveRoutes::addGet(const Transfer &transfer) {
-  const auto &[peer, pieces] = transfer;
-  const Interval span = hullOf(sourcesOf(pieces));
-  const Index count = elementCount(pieces);
-  if (span.size() / sparsestSpanToGet <= count)
-    gets.push_back({peer,
-                    {{span.begin, {{span.size(), 1}}}},
-                    reserve(span.size() * operation.sourceSize),
-                    Copy::between(readingFrom(span.begin, pieces), operation)});
-  else
-    gets.push_back({peer, sourcesOf(pieces), reserve(count * operation.sourceSize),
-                    Copy::unpack(pieces, operation)});
+void MoveRoutes::addGet(const Transfer &transfer, bool fills) {
+  const Pieces fetched = withPacked(&Piece::target, piecesRead(transfer.pieces, fills));
+  gets.push_back({transfer.peer, oneSided()->compile(fetched, operation.sourceSize),
+                  reserve(elementCount(fetched) * operation.sourceSize),
+                  unpacking(transfer.pieces, operation, fills)});
+}
+
+void MoveRoutes::addPut(const Transfer &transfer) {
+  const Pieces stored = withPacked(&Piece::source, transfer.pieces);
+  puts.push_back({transfer.peer, oneSided()->compile(stored, operation.targetSize),
+                  reserve(elementCount(stored) * operation.targetSize),
+                  Copy::pack(transfer.pieces, operation)});
 }
 
 } // namespace penumbra::runtime

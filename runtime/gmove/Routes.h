@@ -10,6 +10,7 @@
 
 #include "runtime/copy/Copy.h"
 #include "runtime/core/Mpi.h"
+#include "runtime/onesided/OneSided.h"
 #include "runtime/plan/MovePlan.h"
 
 namespace penumbra::runtime {
@@ -24,16 +25,17 @@ struct MoveRoutes {
     Copy copy;        ///< to or from the buffer; empty for a send that shares an earlier one's
   };
 
-  /// A one-sided transfer between a buffer and `regions` of the peer's storage.
+  /// A one-sided transfer between a buffer and the peer's storage.
   struct Access {
     int peer = 0;
-    std::vector<Region> regions;
-    Index offset = 0;
-    Copy copy;
+    std::unique_ptr<RemoteCopy> remote;
+    Index offset = 0; ///< of the buffer in the scratch memory
+    Copy copy;        ///< between the buffer and this node's storage
   };
 
   /// With `bufferAll`, the source is read completely by the copies of `sends`, `puts` and
   /// `saveLocal`, and the target is written by copies alone. `fills` is Move::fills().
+  /// A plan with gets or puts needs the one-sided layer.
   MoveRoutes(const MovePlan &plan, ElementOperation operation, bool fills, bool bufferAll);
 
   ElementOperation operation;
@@ -48,7 +50,8 @@ private:
   bool routeDirectly(const std::vector<Region> &regions, Message &message) const;
   void addSends(const std::vector<Transfer> &transfers, bool fills, bool bufferAll);
   void addReceive(const Transfer &transfer, bool fills, bool bufferAll);
-  void addGet(const Transfer &transfer);
+  void addGet(const Transfer &transfer, bool fills);
+  void addPut(const Transfer &transfer);
 };
 
 } // namespace penumbra::runtime

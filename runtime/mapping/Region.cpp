@@ -15,17 +15,6 @@ std::vector<Region> sideOf(const Pieces &pieces, Region Piece::*side) {
   return regions;
 }
 
-void visitRuns(const std::vector<Loop> &loops, std::size_t level, Index offset,
-               const std::function<void(Interval)> &visit) {
-  if (level == loops.size())
-    visit({offset, offset + 1});
-  else if (level + 1 == loops.size() && loops[level].stride == 1)
-    visit({offset, offset + loops[level].count});
-  else
-    for (Index i = 0; i < loops[level].count; ++i)
-      visitRuns(loops, level + 1, offset + i * loops[level].stride, visit);
-}
-
 } // namespace
 
 Index Region::size() const {
@@ -66,10 +55,6 @@ Region Region::packedAt(Index start) const {
   return result;
 }
 
-void forEachRun(const Region &region, const std::function<void(Interval)> &visit) {
-  visitRuns(region.merged().loops, 0, region.offset, visit);
-}
-
 Piece Piece::merged() const {
   Piece result{{source.offset, {}}, {target.offset, {}}};
   std::vector<Loop> &from = result.source.loops, &to = result.target.loops;
@@ -98,6 +83,15 @@ Index elementCount(const Pieces &pieces) {
 std::vector<Region> sourcesOf(const Pieces &pieces) { return sideOf(pieces, &Piece::source); }
 
 std::vector<Region> targetsOf(const Pieces &pieces) { return sideOf(pieces, &Piece::target); }
+
+Pieces withPacked(Region Piece::*end, Pieces pieces) {
+  Index packed = 0;
+  for (Piece &piece : pieces) {
+    piece.*end = (piece.*end).packedAt(packed);
+    packed += (piece.*end).size();
+  }
+  return pieces;
+}
 
 Interval hullOf(const std::vector<Region> &regions) {
   Interval all = regions.empty() ? Interval{} : regions.front().hull();

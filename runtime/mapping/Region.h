@@ -4,7 +4,6 @@
 
 #include "runtime/mapping/Index.h"
 
-#include <functional>
 #include <vector>
 
 namespace penumbra::runtime {
@@ -38,9 +37,6 @@ struct Region {
   }
 };
 
-/// Calls `visit(Interval)` for each contiguous run of the region, in its order.
-void forEachRun(const Region &region, const std::function<void(Interval)> &visit);
-
 /// Two regions whose loops have equal counts: the k-th element of one goes to the k-th of the
 /// other.
 struct Piece {
@@ -60,6 +56,9 @@ using Pieces = std::vector<Piece>;
 Index elementCount(const Pieces &pieces);
 std::vector<Region> sourcesOf(const Pieces &pieces);
 std::vector<Region> targetsOf(const Pieces &pieces);
+
+/// The same pieces, with one end replaced by its place in their message.
+Pieces withPacked(Region Piece::*end, Pieces pieces);
 
 /// The smallest interval that holds them all.
 Interval hullOf(const std::vector<Region> &regions);

@@ -4,6 +4,7 @@
 #include <complex>
 #include <cstring>
 #include <gtest/gtest.h>
+#include <utility>
 
 namespace penumbra::runtime {
 namespace {
@@ -29,11 +30,11 @@ Region randomRegion(Random &random, const Indices &counts) {
 }
 
 Indices offsetsOf(const Region &region) {
-  Indices offsets;
-  forEachRun(region, [&](Interval run) {
-    for (Index offset = run.begin; offset < run.end; ++offset)
-      offsets.push_back(offset);
-  });
+  Indices offsets{region.offset};
+  for (const Loop loop : region.loops)
+    for (const Index start : std::exchange(offsets, {}))
+      for (Index i = 0; i < loop.count; ++i)
+        offsets.push_back(start + i * loop.stride);
   return offsets;
 }
 
@@ -56,8 +57,7 @@ void expectExactCopy(const Piece &piece, Index size, int partCount) {
   EXPECT_TRUE(inParts == expected);
 }
 
-TEST(Region, VisitsRunsInItsOwnOrder) {
-  EXPECT_EQ(offsetsOf({10, {{2, -5}, {3, 1}}}), (Indices{10, 11, 12, 5, 6, 7}));
+TEST(Region, IsContiguousOnlyInOrder) {
   EXPECT_TRUE((Region{4, {{2, 3}, {1, 9}, {3, 1}}}.isContiguous()));
   EXPECT_FALSE((Region{4, {{3, 1}, {2, 3}}}.isContiguous()));
 }
@@ -75,9 +75,13 @@ TEST(Copy, MovesExactlyTheRegionWholeOrInParts) {
   }
 }
 
-TEST(Copy, TransposesAcrossBlocks) {
-  for (const Index size : {4, 8, 16})
-    expectExactCopy({{1, {{150, 1}, {301, 152}}}, {3, {{150, 304}, {301, 1}}}}, size, 3);
+TEST(Copy, TransposesAcrossSquaresAndBands) {
+  for (const Index size : {1, 2, 4, 8, 16})
+    expectExactCopy({{1, {{301, 1}, {150, 303}}}, {3, {{301, 152}, {150, 1}}}}, size, 3);
+}
+
+TEST(Copy, TransposesTilesThatAreStreamed) {
+  expectExactCopy({{1, {{515, 1}, {517, 515}}}, {3, {{515, 520}, {517, 1}}}}, 16, 1);
 }
 
 TEST(Copy, PartsAddEachElementOnce) {
