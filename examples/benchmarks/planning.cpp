@@ -3,6 +3,7 @@
 #include "race.h"
 #include "runtime/plan/HaloPlan.h"
 
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <mpi.h>

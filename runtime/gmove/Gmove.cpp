@@ -92,9 +92,8 @@ Side localSide(const Site *site, const xmprt_operand &operand) {
     Index rowBytes = operand.element_size;
     for (int d = 1; d < operand.rank; ++d)
       rowBytes = checkedProduct(rowBytes, extents[d]);
-    if (!data && !rows.empty())
-      fail(site, "'{}' is a null pointer", operand.name);
-    data += checkedProduct(rows.begin, rowBytes);
+    if (data)
+      data += checkedProduct(rows.begin, rowBytes);
     subscripts.triplets[0].first -= rows.begin;
     extents[0] = rows.size();
   }

@@ -17,22 +17,32 @@ namespace {
 using Message = MoveRoutes::Message;
 using Access = MoveRoutes::Access;
 
+/// The span of one end of everything that a node copies, exchanges or accesses.
+Interval spanOf(Region Piece::*end, const Pieces &local, const std::vector<Transfer> &messages,
+                const std::vector<Transfer> &accesses) {
+  Interval span;
+  const auto cover = [&](const Pieces &pieces) {
+    for (const Piece &piece : pieces) {
+      const Interval hull = (piece.*end).hull();
+      span = span.empty()
+                 ? hull
+                 : Interval{std::min(span.begin, hull.begin), std::max(span.end, hull.end)};
+    }
+  };
+  cover(local);
+  for (const auto *transfers : {&messages, &accesses})
+    for (const Transfer &transfer : *transfers)
+      cover(transfer.pieces);
+  return span;
+}
+
 /// A plan, with its routes compiled when first needed.
 class MoveSchedule {
 public:
   MoveSchedule(const Move &move, ElementOperation operation)
-      : move(move), operation(operation), plan(planMove(move, world().rank)) {
-    std::vector<Region> sources = sourcesOf(plan.messages.local);
-    std::vector<Region> targets = targetsOf(plan.messages.local);
-    for (const Transfer &transfer : plan.messages.sends)
-      for (const Piece &piece : transfer.pieces)
-        sources.push_back(piece.source);
-    for (const Transfer &transfer : plan.messages.receives)
-      for (const Piece &piece : transfer.pieces)
-        targets.push_back(piece.target);
-    read = hullOf(sources);
-    written = hullOf(targets);
-  }
+      : move(move), operation(operation), plan(planMove(move, world().rank)),
+        read(spanOf(&Piece::source, plan.messages.local, plan.messages.sends, plan.puts)),
+        written(spanOf(&Piece::target, plan.messages.local, plan.messages.receives, plan.gets)) {}
 
   bool isFor(const Move &otherMove, ElementOperation otherOperation) const {
     return move == otherMove && operation == otherOperation;
@@ -40,6 +50,9 @@ public:
   std::size_t hash() const { return move.hash(); }
 
   std::shared_ptr<const MoveRoutes> routesFor(const MoveData &data) {
+    if ((!data.source && !read.empty()) || (!data.target && !written.empty()))
+      fail(nullptr, "the {} side is a null pointer",
+           data.target || written.empty() ? "right" : "left");
     if (!(plan.gets.empty() && plan.puts.empty()) && !oneSided())
       fail(nullptr, "cannot reach '{}' outside the executing node set: {}", data.remoteName,
            whyNoOneSided());
@@ -64,7 +77,7 @@ private:
   Move move;
   ElementOperation operation;
   MovePlan plan;
-  Interval read, written; // the elements that routes may touch without a buffer in between
+  Interval read, written; // of this node's two storages
   std::shared_ptr<const MoveRoutes> direct, buffered;
 };
 

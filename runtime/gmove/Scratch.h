@@ -6,6 +6,7 @@
 #include "runtime/mapping/Index.h"
 #include "runtime/memory/Storage.h"
 
+#include <cstddef>
 #include <memory>
 
 namespace penumbra::runtime {

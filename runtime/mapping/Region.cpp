@@ -93,15 +93,6 @@ Pieces withPacked(Region Piece::*end, Pieces pieces) {
   return pieces;
 }
 
-Interval hullOf(const std::vector<Region> &regions) {
-  Interval all = regions.empty() ? Interval{} : regions.front().hull();
-  for (const Region &region : regions) {
-    const Interval one = region.hull();
-    all = {std::min(all.begin, one.begin), std::max(all.end, one.end)};
-  }
-  return all;
-}
-
 bool isContiguous(const std::vector<Region> &regions) {
   Index next = regions.empty() ? 0 : regions.front().offset;
   for (const Region &region : regions) {

@@ -60,9 +60,6 @@ std::vector<Region> targetsOf(const Pieces &pieces);
 /// The same pieces, with one end replaced by its place in their message.
 Pieces withPacked(Region Piece::*end, Pieces pieces);
 
-/// The smallest interval that holds them all.
-Interval hullOf(const std::vector<Region> &regions);
-
 /// Whether the regions, one after the other, are a single contiguous run.
 bool isContiguous(const std::vector<Region> &regions);
 

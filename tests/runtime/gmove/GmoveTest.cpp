@@ -182,6 +182,9 @@ TEST(Gmove, NamesWhatIsWrong) {
   const Indices extents{8};
   const xmprt_operand local = localOperand(v, extents, nullptr), global = a.operand(nullptr);
   EXPECT_FAILURE(gmove(local, global, false, XMPRT_GMOVE_OUT), "must be a global array");
+  xmprt_operand null = local;
+  null.data = nullptr;
+  EXPECT_FAILURE(gmove(null, global), "the left side is a null pointer");
   if (world().size > 1)
     inTask({1, 2}, [&] {
       EXPECT_FAILURE(gmove(local, global), "rank 0 owns part of the section of 'a'");
