@@ -47,8 +47,14 @@ void assignRows(char *__restrict target, const char *__restrict source, const Ti
 
 constexpr Index lineBytes = 64;
 
-/// A tile this large will have left the cache before anyone reads it.
-constexpr Index smallestStreamedTile = Index{4} << 20;
+/// From these sizes on, a tile is written round the cache. A transposition gains sooner, because
+/// the processor cannot prefetch its scattered lines.
+constexpr Index smallestStreamedCopy = Index{16} << 20;
+constexpr Index smallestStreamedTransposition = Index{4} << 20;
+
+Index bytesToNextLine(const char *address) {
+  return floorMod(-reinterpret_cast<std::intptr_t>(address), lineBytes);
+}
 
 struct CachedLine {
   static void store(char *target, const char *line) { std::memcpy(target, line, lineBytes); }
@@ -68,6 +74,30 @@ struct StreamedLine {
 #else
 using StreamedLine = CachedLine;
 #endif
+
+/// Long cells of a tile that is too large for the cache. memcpy sees one cell, and cannot know
+/// that.
+struct StreamedCell {
+  static void copy(char *target, const char *source, Index bytes) {
+    Index done = std::min(bytesToNextLine(target), bytes);
+    std::memcpy(target, source, done);
+    for (; done + lineBytes <= bytes; done += lineBytes)
+      StreamedLine::store(target + done, source + done);
+    std::memcpy(target + done, source + done, bytes - done);
+  }
+};
+
+void assignLongCells(char *target, const char *source, const Tile &tile) {
+  constexpr Index shortestStreamedCell = 16 * lineBytes;
+  const Index cellCount = tile.rows.count * tile.columns.count;
+  if (cellCount == 1 || tile.cellBytes < shortestStreamedCell ||
+      cellCount * tile.cellBytes < smallestStreamedCopy) {
+    assignRows<LongCell>(target, source, tile);
+    return;
+  }
+  assignRows<StreamedCell>(target, source, tile);
+  StreamedLine::finish();
+}
 
 /// Transposes squares of one cache line a side. Each line is read and written in one go, so it does
 /// not matter if all the lines of a square compete for one cache set, as they do at a stride of
@@ -104,8 +134,8 @@ void transposeTile(char *target, const char *source, const Tile &tile) {
   };
 
   const Index rowCount = tile.rows.count, columnCount = tile.columns.count;
-  const Index toNextLine = floorMod(-reinterpret_cast<std::intptr_t>(target), lineBytes);
-  const bool streams = rowCount * columnCount * Bytes >= smallestStreamedTile &&
+  const Index toNextLine = bytesToNextLine(target);
+  const bool streams = rowCount * columnCount * Bytes >= smallestStreamedTransposition &&
                        tile.rows.targetStride % lineBytes == 0 && toNextLine % Bytes == 0;
   const Index first = streams ? std::min(toNextLine / Bytes, columnCount) : 0;
   const Interval rows{0, rowCount / side * side};
@@ -123,7 +153,7 @@ void transposeTile(char *target, const char *source, const Tile &tile) {
 
 Kernel variableLengthKernel(Index bytes) {
   if (bytes > longestInlineCell)
-    return assignRows<LongCell>;
+    return assignLongCells;
   if (bytes >= 64)
     return assignRows<ShortCell<64>>;
   if (bytes >= 32)

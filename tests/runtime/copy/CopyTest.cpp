@@ -4,6 +4,7 @@
 #include <complex>
 #include <cstring>
 #include <gtest/gtest.h>
+#include <numeric>
 #include <utility>
 
 namespace penumbra::runtime {
@@ -40,8 +41,10 @@ Indices offsetsOf(const Region &region) {
 
 void expectExactCopy(const Piece &piece, Index size, int partCount) {
   Bytes source(piece.source.hull().end * size);
-  for (std::size_t i = 0; i < source.size(); ++i)
-    source[i] = 1 + i % 251;
+  constexpr std::size_t period = 251;
+  std::iota(source.begin(), source.begin() + std::min(period, source.size()), 1);
+  for (std::size_t done = period; done < source.size(); done *= 2)
+    std::memcpy(&source[done], source.data(), std::min(done, source.size() - done));
   const Bytes blank((piece.target.hull().end + 1) * size);
   Bytes expected = blank, whole = blank, inParts = blank;
   const Indices from = offsetsOf(piece.source), to = offsetsOf(piece.target);
@@ -80,7 +83,8 @@ TEST(Copy, TransposesAcrossSquaresAndBands) {
     expectExactCopy({{1, {{301, 1}, {150, 303}}}, {3, {{301, 152}, {150, 1}}}}, size, 3);
 }
 
-TEST(Copy, TransposesTilesThatAreStreamed) {
+TEST(Copy, StreamsLargeTiles) {
+  expectExactCopy({{1, {{17000, 2}}}, {3, {{17000, 1}}}}, 1031, 1);
   expectExactCopy({{1, {{515, 1}, {517, 515}}}, {3, {{515, 520}, {517, 1}}}}, 16, 1);
 }
 
