@@ -160,7 +160,7 @@ Block *allocateIn(Arena &arena, std::size_t bytes, std::size_t alignment, Fill f
 
 /// A large buffer is released when its method has lost, and will not be asked for again.
 SharedBlock allocateBlockIn(Arena &arena, std::size_t bytes) {
-  Block *block = allocateIn(arena, bytes, cacheLine, Fill::Zero);
+  Block *block = allocateIn(arena, bytes, 2 * cacheLine, Fill::Zero);
   if (block)
     block->worthKeeping = bytes <= largestSpareBuffer;
   return SharedBlock(block);

@@ -13,9 +13,10 @@ constexpr Options blockingOptions{Option::StagedCorners, Option::DirectCopy, Opt
 
 // A direct copy saves one pass over the data. It pays with a second flag, and with whole cache
 // lines that change hands for the sake of short runs.
-constexpr Index leastBytesToTryDirect = Index{2} << 10;
+constexpr Index leastBytesToTryDirect = Index{4} << 10;
 constexpr Index leastBytesToExpectDirect = Index{16} << 10;
 constexpr Index leastRunToExpectDirect = 256;
+constexpr Index leastBytesToTryStreaming = Index{16} << 10;
 
 Choice plain(std::string_view method, Options options = {}) {
   return {methodNamed(method), methodNamed(method), options};
@@ -35,6 +36,7 @@ std::vector<Choice> variantsOf(MethodId method, const Situation &situation) {
   offer(Option::DirectCopy, situation.bytes >= leastBytesToTryDirect);
   if (options.has(Option::DirectCopy) && longRuns && situation.bytes >= leastBytesToExpectDirect)
     std::reverse(variants.begin(), variants.end());
+  offer(Option::Streaming, situation.bytes >= leastBytesToTryStreaming);
   return variants;
 }
 

@@ -14,8 +14,9 @@ struct OptionSpelling {
   std::string_view suffix; ///< in the name of a choice
 };
 
-constexpr std::array<OptionSpelling, 7> spellings{{
+constexpr std::array<OptionSpelling, 8> spellings{{
     {Option::DirectCopy, "copy", "mailbox", "direct", "direct"},
+    {Option::Streaming, "stores", "cached", "streaming", "streaming"},
     {Option::DirectPuts, "puts", "packed", "direct", "direct"},
     {Option::Barriers, "sync", "neighbors", "barrier", "barrier"},
     {Option::InPlace, "in_place", "off", "on", "in-place"},

@@ -18,7 +18,8 @@ enum class Option : unsigned char {
   LateReceives,  ///< posted after the sends
   OrderedUnpack, ///< once all messages are in, instead of as each arrives
   DirectCopy,    ///< from edge to halo, instead of through a shared mailbox
-  DirectPuts,    ///< likewise for one-sided puts
+  Streaming,     ///< a shared mailbox is written past the caches
+  DirectPuts,    ///< from edge to halo, instead of packed
   Barriers       ///< around direct puts, instead of flags between neighbours
 };
 

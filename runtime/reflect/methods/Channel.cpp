@@ -153,6 +153,8 @@ void Channel::noteStamp(Stamp stamp) {
 
 void Channel::take() {
   ++taken;
+  if (const int slot = slotOf(sent + 1); lastInSlot[slot] <= takenByPeer)
+    medium->reclaim(slot);
   if (std::exchange(peekedSpill, false))
     receivedSpill = {};
 }

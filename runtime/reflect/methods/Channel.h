@@ -41,6 +41,8 @@ struct SlotLayout {
 
   Index stampAt(int slot) const { return slot * slotBytes; }
   Index payloadAt(int slot) const { return slot * slotBytes + payloadOffset; }
+  Index room() const { return slotBytes - payloadOffset; }
+  bool sharesStampLine() const { return payloadOffset == sizeof(Stamp); }
   Index bytes() const { return 2 * slotBytes; }
 
   Index payloadOffset, slotBytes;
@@ -68,6 +70,8 @@ public:
   virtual void stamp(int slot, Stamp value) = 0;
   /// Called between seeing a stamp and reading what it announces.
   virtual void refresh() {}
+  /// A hint that the slot is free, and is the next to be written.
+  virtual void reclaim(int /*slot*/) {}
   /// Whether `draft` needs `connect`.
   virtual bool needsPeerToSend() const { return false; }
 };

@@ -15,7 +15,7 @@ class RemoteSlots final : public Medium {
 public:
   RemoteSlots(int peer, SlotLayout outgoing, SlotLayout incoming)
       : peer(peer), outgoing(outgoing), slots(allocateBuffer(incoming.bytes())),
-        buffer(allocateBuffer(outgoing.slotBytes)), own(layer.expose(slots->data).value_or(0)) {}
+        buffer(allocateBuffer(outgoing.room())), own(layer.expose(slots->data).value_or(0)) {}
 
   std::uint64_t location() const override { return own; }
   bool needsPeerToSend() const override { return true; }

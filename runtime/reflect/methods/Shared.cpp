@@ -1,9 +1,12 @@
 // `shared`: loads and stores between the ranks of one host. ChannelExchanges.h has the protocols.
 //
 //   copy=mailbox:  edge --pack--> the sender's slot --unpack--> halo
+//     streaming:   edge --pack--> buffer --past the caches--> the sender's slot --unpack--> halo
 //   copy=direct:   edge ----------the receiver copies---------> halo
 //
-// A rank writes only its own memory: its slots, its stamps and its halo.
+// A rank writes only its own memory: its slots, its stamps and its halo. Where two cores share no
+// cache, lines change hands more slowly than they come from main memory, and streaming wins.
+#include "runtime/copy/CacheControl.h"
 #include "runtime/reflect/methods/ChannelExchanges.h"
 #include "runtime/shared/Host.h"
 
@@ -19,8 +22,11 @@ std::byte *mapped(int peer, SharedOffset offset) {
 
 class SharedSlots final : public Medium {
 public:
-  SharedSlots(int peer, SlotLayout layout)
-      : peer(peer), layout(layout), block(allocateSharedBlock(layout.bytes())) {}
+  SharedSlots(int peer, SlotLayout layout, bool streaming)
+      : peer(peer), layout(layout), block(allocateSharedBlock(layout.bytes())) {
+    if (block && streaming && layout.room() > claimedBytes)
+      buffer = allocateBuffer(layout.room());
+  }
 
   std::uint64_t location() const override { return block ? block->shared : notShared; }
 
@@ -29,7 +35,19 @@ public:
   }
 
   std::byte *draft(int slot) override {
-    return block ? block->data + layout.payloadAt(slot) : nullptr;
+    return buffer ? buffer->data : block ? payloadOf(slot) : nullptr;
+  }
+
+  bool deliver(int slot, Index bytes) override {
+    if (buffer)
+      streamLines(payloadOf(slot), buffer->data, inCacheLines(bytes));
+    return false;
+  }
+
+  // Takes the lines back from the reader's cache while the program computes.
+  void reclaim(int slot) override {
+    if (block && !buffer && !layout.sharesStampLine())
+      prefetchForWriting(payloadOf(slot), std::min(layout.room(), claimedBytes));
   }
 
   void stamp(int slot, Stamp value) override {
@@ -38,9 +56,15 @@ public:
   }
 
 private:
+  /// About as much as a core can fetch without stalling.
+  static constexpr Index claimedBytes = 4096;
+
+  std::byte *payloadOf(int slot) const { return block->data + layout.payloadAt(slot); }
+
   int peer;
   SlotLayout layout;
   SharedBlock block;
+  SharedBlock buffer; // only for streaming
 };
 
 class Pull final : public DirectAccess {
@@ -73,7 +97,7 @@ private:
 
 std::unique_ptr<Medium> makeMedium(const Route &route, int peer, SlotLayout outgoing,
                                    SlotLayout /*incoming*/) {
-  auto slots = std::make_unique<SharedSlots>(peer, outgoing);
+  auto slots = std::make_unique<SharedSlots>(peer, outgoing, route.options.has(Option::Streaming));
   if (slots->location() == notShared)
     *route.obstacle = fmt::format("cannot allocate {} bytes of shared memory", outgoing.bytes());
   return slots;
@@ -95,7 +119,7 @@ std::string prepare() {
 } // namespace
 
 extern const Method sharedMethod{"shared",
-                                 {Option::DirectCopy},
+                                 {Option::DirectCopy, Option::Streaming},
                                  create,
                                  /*withinHostOnly=*/true,
                                  /*collective=*/false,

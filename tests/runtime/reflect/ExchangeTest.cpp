@@ -87,6 +87,9 @@ TEST(Exchange, SendsLongFaces) {
   forEachProtocol([&] { expectReflects(newSite(), array, 1); });
   useSettings("pack", "in_place=on");
   expectReflects(newSite(), array, 2);
+  useSettings("shared", "copy=mailbox,stores=streaming");
+  expectReflects(newSite(), array, steadyCalls);
+  expectReflects(newSite(), array, steadyCalls, /*async=*/1);
 }
 
 TEST(Exchange, JoinsArraysOfDifferentMappingsAndTypes) {

@@ -267,7 +267,8 @@ void useSettings(std::string_view method, std::string_view options) {
 
 void forEachSetting(const std::function<void()> &test) {
   forEachMethod({Option::StagedCorners, Option::InPlace, Option::LateReceives,
-                 Option::OrderedUnpack, Option::DirectCopy, Option::DirectPuts, Option::Barriers},
+                 Option::OrderedUnpack, Option::DirectCopy, Option::Streaming, Option::DirectPuts,
+                 Option::Barriers},
                 test);
 }
 

@@ -133,13 +133,14 @@ Situation oneHost(Index bytes, Index runs) {
 
 TEST(Candidates, FollowTheShape) {
   EXPECT_EQ(namesFor(oneHost(64, 2)), "shared pack datatype");
-  EXPECT_EQ(namesFor(oneHost(1 << 16, 1 << 13)), "shared shared-direct pack datatype");
+  EXPECT_EQ(namesFor(oneHost(1 << 16, 1 << 13)),
+            "shared shared-direct shared-streaming pack datatype");
   Situation situation = oneHost(1 << 16, 2);
   situation.hasCorners = situation.hasLongFaces = true;
   EXPECT_EQ(namesFor(situation),
-            "shared-direct shared pack-in-place datatype shared-direct-staged");
+            "shared-direct shared shared-streaming pack-in-place datatype shared-direct-staged");
   situation.async = true;
-  EXPECT_EQ(namesFor(situation), "shared pack-in-place datatype");
+  EXPECT_EQ(namesFor(situation), "shared shared-streaming pack-in-place datatype");
 }
 
 TEST(Candidates, MixRoutesAcrossHosts) {
@@ -155,7 +156,7 @@ TEST(Candidates, ObeyPins) {
   const Situation situation = oneHost(1 << 16, 2);
   EXPECT_EQ(namesFor(situation, "rdma"), "rdma rdma-direct");
   EXPECT_EQ(namesFor(situation, "rdma", "sync=barrier"), "rdma-direct-barrier");
-  EXPECT_EQ(namesFor(situation, "", " COPY = Mailbox ,receives=late,"),
+  EXPECT_EQ(namesFor(situation, "", " COPY = Mailbox ,stores=cached,receives=late,"),
             "shared pack-late datatype-late");
 }
 
