@@ -25,3 +25,9 @@ set(PENUMBRA_INCLUDE_DIR "${PROJECT_BINARY_DIR}/include")
 # What xmpcc adds under gcc, which otherwise leaves loops with run-time bounds scalar at -O2.
 set(PENUMBRA_GCC_OPTIMIZATION_FLAGS
     -fvect-cost-model=dynamic --param=vect-max-version-for-alias-checks=100)
+
+# Newer versions declare fmt::format in <fmt/core.h> only on request.
+find_package(fmt CONFIG REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
+endif()

@@ -1,7 +1,6 @@
 # Not every distribution gives ANTLR's runtime a CMake package.
 find_path(PENUMBRA_ANTLR_INCLUDE_DIR antlr4-runtime.h PATH_SUFFIXES antlr4-runtime REQUIRED)
 find_library(PENUMBRA_ANTLR_LIBRARY antlr4-runtime REQUIRED)
-find_package(fmt CONFIG REQUIRED)
 find_package(LLVM 19.1 CONFIG REQUIRED)
 
 set(PENUMBRA_ANTLR_JAR "" CACHE FILEPATH

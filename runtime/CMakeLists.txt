@@ -1,7 +1,6 @@
 # libxmprt. Each folder adds its sources with target_sources.
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI 3.0 REQUIRED COMPONENTS C GLOBAL)
-find_package(fmt CONFIG REQUIRED GLOBAL)
 find_package(nlohmann_json CONFIG REQUIRED GLOBAL)
 
 add_library(xmprt SHARED)
