@@ -44,7 +44,7 @@ __attribute__((noreturn, format(printf, 1, 2))) static inline void fail(const ch
   vfprintf(stderr, format, arguments);
   va_end(arguments);
   fputc('\n', stderr);
-  exit(EXIT_FAILURE);
+  _Exit(EXIT_FAILURE); // exit handlers would wait for the other ranks
 }
 
 // Answers --help, and returns whether it was asked for.
