@@ -8,7 +8,6 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 from .applications import Application, Problem, parse_problem
 from .bench import Bench, NotRunError
@@ -120,8 +119,8 @@ def whole_runs(
 def climate(bench: Bench) -> list[Row]:
     """The climate model against its twin. 16x16x128 is a rank's share of 512x512x128 on 1,024."""
     return [
-        *whole_runs(bench, parse_problem("climate:16x16x128:400").per_rank(), None, exchange=1.5),
-        *whole_runs(bench, parse_problem("climate:32x16x128:400"), within(0.03), None, within(0.1)),
+        *whole_runs(bench, parse_problem("climate:16x16x128:200").per_rank(), None, exchange=1.5),
+        *whole_runs(bench, parse_problem("climate:32x16x128:200"), within(0.03), None, within(0.1)),
         *whole_runs(
             bench, parse_problem("climate:128x128x128:12"), within(0.03), None, within(0.1)
         ),
@@ -200,18 +199,19 @@ def planning(bench: Bench) -> list[Row]:
 
 @benchmark
 def translation(bench: Bench) -> list[Row]:
-    """What `xmpcc -O2 -c` takes beyond `mpicc -O2 -c` for hydro.c, which includes its kernels."""
+    """What `xmpcc -O2 -c` takes beyond `mpicc` with the same optimisation flags."""
+    xmpcc = str(bench.build / "bin/xmpcc")
+    mpicc = ["mpicc", *run_command([xmpcc, "--show-optimization-flags"], 60).split()]
 
-    def seconds(compiler: str, output: Path) -> float:
-        source = REPOSITORY / "examples/hydro/hydro.c"
-        start = time.perf_counter()
-        run_command([compiler, "-O2", "-c", str(source), "-o", str(output)], bench.launcher.timeout)
-        return time.perf_counter() - start
+    def seconds(compiler: list[str], name: str) -> float:
+        source = REPOSITORY / "examples" / name / f"{name}.c"
+        with tempfile.TemporaryDirectory() as scratch:
+            start = time.perf_counter()
+            run_command([*compiler, "-O2", "-c", str(source), "-o", f"{scratch}/{name}.o"], 60)
+            return time.perf_counter() - start
 
-    with tempfile.TemporaryDirectory() as scratch:
-        output = Path(scratch) / "hydro.o"
-        added = [
-            seconds(str(bench.build / "bin/xmpcc"), output) - seconds("mpicc", output)
-            for _ in range(bench.repeats)
-        ]
-    return [Row("added compile time", statistics.median(added), "limit", 0.5, 1.0)]
+    rows = []
+    for name in ("climate", "hydro"):
+        added = [seconds([xmpcc], name) - seconds(mpicc, name) for _ in range(bench.repeats)]
+        rows.append(Row(f"compiling {name}.c", statistics.median(added), "limit", 0.5, 1.0))
+    return rows

@@ -97,7 +97,7 @@ def parse_run(job: Job, output: str) -> Run:
             job,
             float(lines["total seconds"]),
             float(lines["exchange seconds"]),
-            float(lines["peak MiB per rank"]),
+            float(lines["MiB per rank"]),
             lines[job.problem.application.answer].strip(),
         )
     except KeyError as missing:

@@ -49,7 +49,7 @@ class RunLog:
 
     COLUMNS = (
         *("application", "size", "steps", "scaling", "method", "style", "ranks", "threads"),
-        *("oversubscribed", "repeat", "seconds", "exchange_seconds", "peak_mib", "answer"),
+        *("oversubscribed", "repeat", "seconds", "exchange_seconds", "mib_per_rank", "answer"),
     )
 
     def __init__(self, file: TextIO, cores: int) -> None:

@@ -33,7 +33,7 @@ static inline double start_timing(void) {
 static inline double finish_timing(double start) {
   double seconds = wall_seconds() - start;
   double exchange = exchange_seconds;
-  double mebibytes = peak_mebibytes();
+  double mebibytes = resident_mebibytes();
 #pragma xmp reduction(max : seconds, mebibytes)
 #pragma xmp reduction(+ : exchange)
   say_costs(seconds, exchange / xmp_num_nodes(), mebibytes);

@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -96,14 +95,21 @@ static double exchange_seconds;
 static inline void begin_exchange(void) { exchange_seconds -= wall_seconds(); }
 static inline void end_exchange(void) { exchange_seconds += wall_seconds(); }
 
-static inline double peak_mebibytes(void) {
-  struct rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  return (double)usage.ru_maxrss / 1024;
+// This rank's resident memory, in which a shared page is divided among those that map it. NaN where
+// the system does not say.
+static inline double resident_mebibytes(void) {
+  double kibibytes = NAN;
+  FILE *file = fopen("/proc/self/smaps_rollup", "r");
+  if (!file)
+    return kibibytes;
+  for (char line[256]; fgets(line, sizeof line, file);)
+    sscanf(line, "Pss: %lf", &kibibytes);
+  fclose(file);
+  return kibibytes / 1024;
 }
 
 static inline void say_costs(double seconds, double mean_exchange_seconds, double mebibytes) {
   say("total seconds: %.6f", seconds);
   say("exchange seconds: %.6f", mean_exchange_seconds);
-  say("peak MiB per rank: %.1f", mebibytes);
+  say("MiB per rank: %.1f", mebibytes);
 }

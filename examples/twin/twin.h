@@ -27,7 +27,7 @@ static inline double start_timing(void) {
 static inline double finish_timing(double start) {
   double seconds = wall_seconds() - start;
   double exchange = exchange_seconds;
-  double mebibytes = peak_mebibytes();
+  double mebibytes = resident_mebibytes();
   int ranks;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   reduce_in_place(&seconds, 1, MPI_DOUBLE, MPI_MAX);

@@ -24,7 +24,7 @@ case "$*" in
 esac
 echo "total seconds: $seconds"
 echo "exchange seconds: 0.5"
-echo "peak MiB per rank: 10"
+echo "MiB per rank: 10"
 echo "checksum: $answer"
 """
 
