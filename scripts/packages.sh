@@ -28,3 +28,24 @@ install_missing() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
+
+# install_packages PURPOSE...: each is build, test or lint.
+install_packages() {
+  local purpose packages=()
+  for purpose in "$@"; do
+    case $purpose in
+    build)
+      packages+=(build-essential cmake ninja-build ccache pkg-config python3
+        clang-19 libclang-19-dev libclang-cpp19-dev llvm-19-dev libomp-19-dev
+        antlr4 libantlr4-runtime-dev
+        libopenmpi-dev openmpi-bin libopenblas-dev libfmt-dev nlohmann-json3-dev libgtest-dev)
+      ;;
+    test)
+      packages+=(file python3-matplotlib)
+      [[ -z ${PENUMBRA_THOROUGH:-} ]] || packages+=(mpich libmpich-dev)
+      ;;
+    lint) packages+=(git clang-format-19 clang-tidy-19 shellcheck python3-venv) ;;
+    esac
+  done
+  install_missing "${packages[@]}"
+}

@@ -223,8 +223,9 @@ typedef struct {
   xmprt_operand value; /* a scalar if there are locations */
   int location_count;
   const xmprt_operand *locations;
-  /* For the FIRST and LAST kinds: the iteration that last set the locations on this node, as `depth`
-   * numbers whose lexicographic order is the serial one. `when[0]` is XMPRT_NONE if none did. */
+  /* For the FIRST and LAST kinds: the iteration that last set the locations on this node, as
+   * `depth` numbers whose lexicographic order is the serial one. `when[0]` is XMPRT_NONE if none
+   * did. */
   int depth;
   const xmprt_index *when;
 } xmprt_reduced;
