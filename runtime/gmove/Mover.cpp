@@ -173,9 +173,8 @@ private:
     // MPI only reads the storage of a send.
     auto *base =
         message.buffered ? scratch.data() : static_cast<std::byte *>(const_cast<void *>(storage));
-    const ByteCount bytes(message.type.empty() ? message.bytes : 1);
-    start(base + message.offset, bytes.count(),
-          message.type.empty() ? bytes.type() : message.type.get(), message.peer, MoveState::tag,
+    const ByteCount bytes(message.bytes);
+    start(base + message.offset, bytes.count(), bytes.type(), message.peer, MoveState::tag,
           moves->channel.get(), &requests.emplace_back());
   }
 
@@ -195,7 +194,7 @@ private:
 
   void accept(const Message &receive, const MPI_Status &status) const {
     MPI_Count bytes = 0;
-    MPI_Get_elements_x(&status, receive.type.empty() ? MPI_BYTE : receive.type.get(), &bytes);
+    MPI_Get_elements_x(&status, MPI_BYTE, &bytes);
     if (bytes != receive.bytes)
       fail(site, "rank {} sent {} bytes where {} were due: the nodes disagree on the sections",
            receive.peer, bytes, receive.bytes);

@@ -1,23 +1,12 @@
 #include "runtime/gmove/Routes.h"
 
-#include "runtime/datatype/RegionType.h"
-
 #include <map>
+#include <utility>
 
 namespace penumbra::runtime {
 namespace {
 
 constexpr Index cacheLine = 64;
-
-/// A datatype saves a pass over the data, but MPI is slow to build one and to walk short runs.
-constexpr Index shortestTypedRun = 512;
-constexpr Index smallestTypedMessage = Index{256} << 10;
-
-bool hasLongRuns(const Region &region, Index elementSize) {
-  const std::vector<Loop> loops = region.merged().loops;
-  const Index run = !loops.empty() && loops.back().stride == 1 ? loops.back().count : 1;
-  return run * elementSize >= shortestTypedRun;
-}
 
 /// What a transfer reads: in a fill, one element, however many it writes.
 Pieces piecesRead(const Pieces &pieces, bool fills) {
@@ -59,18 +48,10 @@ Index MoveRoutes::reserve(Index bytes) {
   return std::exchange(scratchBytes, scratchBytes + ceilDiv(bytes, cacheLine) * cacheLine);
 }
 
-bool MoveRoutes::routeDirectly(const std::vector<Region> &regions, Message &message) const {
-  const Index size = operation.sourceSize;
-  if (isContiguous(regions)) {
-    message.offset = regions.front().offset * size;
-    return true;
-  }
-  if (message.bytes < smallestTypedMessage ||
-      !std::all_of(
-          regions.begin(), regions.end(),
-          [&](const Region &region) { return hasLongRuns(region, size); }))
+bool MoveRoutes::routeInPlace(const std::vector<Region> &regions, Message &message) const {
+  if (!isContiguous(regions))
     return false;
-  message.type = regionType(regions, size);
+  message.offset = regions.front().offset * operation.sourceSize;
   return true;
 }
 
@@ -88,7 +69,7 @@ void MoveRoutes::addSends(const std::vector<Transfer> &transfers, bool fills, bo
     Message &message = sends.emplace_back();
     message.peer = transfer.peer;
     message.bytes = elementCount(pieces) * operation.sourceSize;
-    if (!bufferAll && routeDirectly(regions, message))
+    if (!bufferAll && routeInPlace(regions, message))
       continue;
 
     message.buffered = true;
@@ -107,7 +88,7 @@ void MoveRoutes::addReceive(const Transfer &transfer, bool fills, bool bufferAll
   message.peer = transfer.peer;
   message.bytes = (fills ? 1 : elementCount(pieces)) * operation.sourceSize;
   const bool needsCopy = bufferAll || fills || operation.kind != ElementOperation::Kind::Assign;
-  if (!needsCopy && routeDirectly(targetsOf(pieces), message))
+  if (!needsCopy && routeInPlace(targetsOf(pieces), message))
     return;
 
   message.buffered = true;

@@ -1,15 +1,14 @@
 // A move's plan, compiled for one kind of element: the way that each transfer's bytes take.
 //
 //     in place    storage ------------------------------> MPI     one contiguous run
-//     typed       storage ---- derived datatype --------> MPI     long runs
 //     buffered    storage ---- copy ----> scratch ------> MPI     anything else
 //
-// Sender and receiver choose independently, since all three carry the same bytes: the source's
-// elements in the order of the pieces. Nothing here communicates or holds an address.
+// Sender and receiver choose independently, since both routes carry the same bytes: the source's
+// elements in the order of the pieces. Derived datatypes would save the buffer, but measure slower
+// even on long runs. Nothing here communicates or holds an address.
 #pragma once
 
 #include "runtime/copy/Copy.h"
-#include "runtime/core/Mpi.h"
 #include "runtime/onesided/OneSided.h"
 #include "runtime/plan/MovePlan.h"
 
@@ -21,7 +20,6 @@ struct MoveRoutes {
     Index bytes = 0;
     bool buffered = false;
     Index offset = 0; ///< in bytes, within the scratch memory if buffered, else the storage
-    Datatype type;    ///< if typed
     Copy copy;        ///< to or from the buffer; empty for a send that shares an earlier one's
   };
 
@@ -47,7 +45,7 @@ struct MoveRoutes {
 
 private:
   Index reserve(Index bytes);
-  bool routeDirectly(const std::vector<Region> &regions, Message &message) const;
+  bool routeInPlace(const std::vector<Region> &regions, Message &message) const;
   void addSends(const std::vector<Transfer> &transfers, bool fills, bool bufferAll);
   void addReceive(const Transfer &transfer, bool fills, bool bufferAll);
   void addGet(const Transfer &transfer, bool fills);

@@ -77,7 +77,7 @@ static void move_structs(void) {
   wrong += taken.tag != 'x' || taken.value != 2.5;
 }
 
-// Long enough for derived datatypes, and with more sections than the cache of schedules holds.
+// Messages of megabytes, and more sections than the cache of schedules holds.
 static void move_large_sections(void) {
   enum { LARGE = 900 };
 #pragma xmp template t[LARGE]
