@@ -49,7 +49,7 @@ protected:
     preprocessor.setPredefines(markerDeclarations.str() + preprocessor.getPredefines());
 
     Tokens tokens(preprocessor);
-    drainPreprocessor(tokens, request.backEnd);
+    drain(tokens);
     listDependencies(tokens);
     Diagnostics diagnostics(tokens, request.flags);
     const XmpSyntax syntax = findXmpSyntax(tokens, diagnostics);
@@ -75,6 +75,14 @@ protected:
   }
 
 private:
+  /// Comments and some pragmas reach Sema at once, and it needs a context to report on them.
+  void drain(Tokens &tokens) {
+    CompilerInstance &compiler = getCompilerInstance();
+    const Sema::ContextRAII atFileScope(compiler.getSema(),
+                                        compiler.getASTContext().getTranslationUnitDecl());
+    drainPreprocessor(tokens, request.backEnd);
+  }
+
   static void parse(Parser &parser, ArrayRef<Token> marked) {
     parser.getPreprocessor().EnterTokenStream(marked, /*DisableMacroExpansion=*/true,
                                               /*IsReinject=*/true);

@@ -35,6 +35,9 @@ void DirectiveChecker::check(const frontend::Nodes &nodes) {
     if (dimension.size.value_or(1) < 1)
       reject(at(*size), "node array '{0}' has size {1}, but a size must be at least 1",
              declared.name, *dimension.size);
+    if (dimension.size > std::numeric_limits<int>::max())
+      reject(at(*size), "node array '{0}' has size {1}, which is more than MPI can number",
+             declared.name, *dimension.size);
   }
 }
 

@@ -105,6 +105,9 @@ std::string Emitter::prototype(const GlobalArray &array) const {
   std::string lvalue = pointerName(array);
   if (array.storage == GlobalArray::Storage::Member)
     lvalue = formatted("((struct {0} *)0)->{1}", array.align->array.name.text, lvalue);
+  // `sizeof` evaluates a variable-length array, and this one's pointer may have no value yet.
+  if (array.declaration->getType()->isVariablyModifiedType())
+    lvalue = "(1 ? 0 : " + lvalue + ")";
   return array.isArrayObject() ? "(*" + lvalue + ")" : lvalue;
 }
 

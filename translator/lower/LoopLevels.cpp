@@ -94,7 +94,7 @@ std::string NestLowering::finalValue(const Level &level, Surroundings &around) c
   if (isNeeded && hasOwnBreak(program, shape.loop))
     return " || (" + assignment + ", 0)";
   if (isNeeded)
-    around.after += " " + assignment + ";";
+    around.after += "\n" + assignment + ";";
   return "";
 }
 

@@ -198,6 +198,9 @@ void drainPreprocessor(Tokens &tokens, const BackEnd &backEnd) {
     if (token.isNot(tok::annot_pragma_loop_hint))
       append(tokens, token);
   } while (token.isNot(tok::eof));
+
+  for (Pragma &pragma : llvm::make_second_range(llvm::reverse(tokens.pragmas)))
+    pragma.next = tokens.skipPragmas(pragma.tokens.end);
 }
 
 } // namespace penumbra

@@ -36,9 +36,8 @@ const Pragma *Tokens::pragmaAt(TokenIndex token) const {
 }
 
 TokenIndex Tokens::skipPragmas(TokenIndex token) const {
-  while (const Pragma *pragma = pragmaAt(token))
-    token = pragma->tokens.end;
-  return token;
+  const Pragma *pragma = pragmaAt(token);
+  return pragma ? pragma->next : token;
 }
 
 std::vector<const Pragma *> Tokens::pragmasAbove(TokenIndex token) const {

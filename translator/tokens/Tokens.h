@@ -38,6 +38,7 @@ struct Pragma {
   std::vector<std::string> words; // the same as tokens
   clang::SourceLocation end;      // of a `#pragma` line; invalid for `_Pragma`
   bool isXmp = false;
+  TokenIndex next = 0; // the first token after it that is of no pragma
 };
 
 /// A call of a macro from a system header or the compiler. The back end may define it differently,

@@ -10,6 +10,8 @@ namespace {
 
 namespace tok = clang::tok;
 
+constexpr unsigned maxNesting = 256;
+
 frontend::Directive parse(const Tokens &tokens, const Pragma &pragma) {
   const TokenIndex first = pragma.tokens.begin + 1;
   std::vector<frontend::Token> words;
@@ -28,6 +30,8 @@ public:
   Scanner(const Tokens &tokens, XmpSyntax &syntax) : tokens(tokens), syntax(syntax) {}
 
   void scan(TokenIndex token) {
+    if (tokens[token].isOneOf(tok::l_brace, tok::semi))
+      unbracedDepth = 0;
     switch (tokens[token].getKind()) {
     case tok::l_paren:
     case tok::l_square:
@@ -61,6 +65,9 @@ public:
     const TokenIndex at = parsed.placeholder(), next = tokens.skipPragmas(at);
     const std::string &name = parsed.directive.name;
     const auto *declarations = parsed.as<frontend::Declarations>();
+    unbracedDepth = parsed.governsStatement() ? unbracedDepth + 1 : 0;
+    if (open.size() + unbracedDepth > maxNesting)
+      reject(at, "'{0}' is nested more than {1} deep", name, maxNesting);
     if (isInside(tok::l_paren) || isInside(tok::l_square))
       reject(at, "'{0}' cannot stand inside an expression or a declaration", name);
     if (isAtFileScope() && !declarations)
@@ -182,6 +189,7 @@ private:
   const Tokens &tokens;
   XmpSyntax &syntax;
   std::vector<Bracket> open = {{0, {}, 0, {}}}; // the first stands for the file
+  unsigned unbracedDepth = 0;                   // constructs begun since the last `{` or `;`
 };
 
 void noteAlignedNames(const frontend::Directive &directive, XmpSyntax &syntax) {

@@ -2,6 +2,11 @@
 #ifndef XMPRT_GENERATED_H
 #define XMPRT_GENERATED_H
 
+/* The code was translated under this macro, whoever compiles it now. */
+#ifndef _XCALABLEMP
+#define _XCALABLEMP 1
+#endif
+
 #ifdef __clang__
 /* A loop that is marked independent need not be one that Clang can vectorise. */
 #pragma clang diagnostic ignored "-Wpass-failed"

@@ -7,7 +7,12 @@
 
 #include "descriptors.h"
 
+/* With nothing to fold it away, forced inlining would only make a build several times slower. */
+#ifdef __OPTIMIZE__
 #define XMPRT_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
+#else
+#define XMPRT_INLINE static __inline__ __attribute__((__unused__))
+#endif
 
 /* ---- Arithmetic ---- */
 
