@@ -1,0 +1,174 @@
+"""Random aligned arrays: element types, alignments, shadows and kinds of storage."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from spaces import Axis, Space
+from writer import Writer, listed, plus, square, width
+
+
+@dataclass(frozen=True)
+class Element:
+    """All arithmetic is done in double. The patterns lead there and back, and cannot overflow."""
+
+    type: str
+    store: str
+    parts: tuple[str, ...] = ("{}",)
+
+    @property
+    def is_real(self) -> bool:
+        return len(self.parts) == 1
+
+    def load(self, element: str) -> str:
+        text = " - ".join(part.format(element) for part in self.parts)
+        return text if self.is_real else f"({text}) / 4"
+
+
+INTEGER = "(long)(({0}) * 37) % 101"
+ELEMENTS = (
+    *[Element("double", "{}")] * 4,
+    *[Element("float", "{}")] * 2,
+    Element("long double", "{}"),
+    *[Element(name, INTEGER) for name in ("int", "long", "short", "unsigned char")],
+    Element("double complex", "({}) * (1 - 0.5 * I)", ("creal({})", "cimag({})")),
+    Element("float complex", "({}) * (0.5 + I)", ("crealf({})", "cimagf({})")),
+    Element("struct padded", "(struct padded){{{0}, " + INTEGER + "}}", ("{}.value", "{}.tag")),
+    Element(
+        "struct odd", "(struct odd){{{{1, 2, " + INTEGER + "}}}}", ("{}.bytes[2]", "{}.bytes[0]")
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Dimension:
+    extent: int
+    extent_text: str
+    position: int | None = None  # among the template's axes; None if collapsed
+    axis: Axis | None = None
+    offset: int = 0
+    below: int = 0
+    above: int = 0
+    has_full_shadow: bool = False
+
+    @property
+    def is_distributed(self) -> bool:
+        return self.axis is not None and self.axis.format != "*"
+
+    @property
+    def covers_axis(self) -> bool:
+        return self.axis is not None and self.extent == self.axis.size
+
+
+@dataclass(frozen=True)
+class Array:
+    name: str
+    element: Element
+    space: Space
+    dimensions: list[Dimension]
+    storage: str  # "file", "file pointer", "automatic", "static" or "pointer"
+    macro: str | None  # stands for an element
+
+    @property
+    def is_pointer(self) -> bool:
+        return "pointer" in self.storage
+
+    @property
+    def has_shadow(self) -> bool:
+        return any(d.below or d.above or d.has_full_shadow for d in self.dimensions)
+
+    @property
+    def has_full_shadow(self) -> bool:
+        return any(d.has_full_shadow for d in self.dimensions)
+
+    def at(self, subscripts: Sequence[str]) -> str:
+        if self.macro:
+            return f"{self.macro}({', '.join(subscripts)})"
+        return self.name + square(subscripts)
+
+    def declarator(self, *, as_pointer: bool, qualifier: str = "") -> str:
+        first, *others = (d.extent_text for d in self.dimensions)
+        name = f"(*{qualifier}{self.name})" if as_pointer else f"{self.name}[{qualifier}{first}]"
+        return f"{self.element.type} {name}{square(others)}"
+
+
+def random_array(writer: Writer, space: Space, element: Element, is_plain: bool) -> Array:
+    """A plain array fills its template and keeps the order of its axes."""
+    dice = writer.dice
+    kinds = ["pointer"] if space.fix else ["pointer", "automatic", "automatic", "static"]
+    if space.at_file_scope:
+        kinds += ["file pointer"] if space.fix else ["file pointer", "file", "file", "file"]
+    storage = dice.choice(kinds)
+    may_vary = storage not in ("static", "file pointer")
+
+    positions: list[int | None] = list(range(len(space.axes)))
+    if not is_plain:
+        if len(positions) > 1 and dice.chance(0.25):
+            positions.remove(dice.choice(positions))
+        if len(positions) < 4 and dice.chance(0.3):
+            positions.insert(dice.randint(0, len(positions)), None)
+        if dice.chance(0.4):
+            dice.shuffle(positions)
+    dimensions = []
+    for position in positions:
+        axis = None if position is None else space.axes[position]
+        if axis is None:
+            extent, offset = dice.randint(1, 5), 0
+        else:
+            extent = axis.size - (0 if is_plain else dice.pick(0, 0, 1, 2))
+            offset = axis.lower + dice.randint(0, axis.size - extent)
+        text = writer.constant(extent, may_vary=may_vary)
+        dimensions.append(with_shadow(writer, Dimension(extent, text, position, axis, offset)))
+    return named(writer, Array("", element, space, dimensions, storage, None))
+
+
+def with_shadow(writer: Writer, dimension: Dimension) -> Dimension:
+    dice = writer.dice
+    is_cyclic = dimension.axis is not None and dimension.axis.format == "cyclic"
+    if dimension.is_distributed and dice.chance(0.3 if is_cyclic else 0.08):
+        return replace(dimension, has_full_shadow=True)
+    if is_cyclic or dice.chance(0.1 if dimension.is_distributed else 0.6):
+        return dimension
+    below = dice.pick(0, 1, 1, 2, 2, 3)
+    return replace(dimension, below=below, above=dice.pick(below, dice.randint(0, 3)))
+
+
+def named(writer: Writer, array: Array) -> Array:
+    """The same array under a new name."""
+    name, macro = writer.name("a"), None
+    if writer.dice.chance(0.2):
+        macro, parameters = name.upper(), "wxyz"[: len(array.dimensions)]
+        element = f"(({name}){square(parameters)})"
+        writer.file_scope.append(f"#define {macro}({', '.join(parameters)}) {element}")
+    return replace(array, name=name, macro=macro)
+
+
+def mapping_directives(writer: Writer, array: Array) -> list[str]:
+    dice = writer.dice
+    sources, targets = [], ["*"] * len(array.space.axes)
+    for dummy, dimension in zip("ijkl", array.dimensions, strict=False):
+        sources.append("*" if dimension.position is None else dummy)
+        if dimension.position is not None:
+            targets[dimension.position] = plus(dummy, dimension.offset)
+            if dimension.offset > 0:
+                targets[dimension.position] = f"{dummy} + {writer.constant(dimension.offset)}"
+    mapped = [d for d in array.dimensions if d.position is not None]
+    positions = [d.position or 0 for d in mapped]
+    if all(d.covers_axis for d in mapped) and positions == sorted(positions) and dice.chance(0.2):
+        sources, targets = ([s if s == "*" else ":" for s in side] for side in (sources, targets))
+
+    alignment = f"{square(sources)} with {array.space.name}{listed(targets, dice.chance(0.4))}"
+    shadow = square("*" if d.has_full_shadow else width(d.below, d.above) for d in array.dimensions)
+    if not array.has_shadow:
+        return [writer.directive(f"align {array.name}{alignment}")]
+    if dice.chance(0.2):
+        return [writer.directive(f"align {alignment}, shadow {shadow} :: {array.name}")]
+    return [
+        writer.directive(f"align {array.name}{alignment}"),
+        writer.directive(f"shadow {array.name}{shadow}"),
+    ]
+
+
+def declaration(writer: Writer, array: Array) -> list[str]:
+    prefix = "" if array.storage in ("automatic", "pointer") else "static "
+    declarator = array.declarator(as_pointer=array.is_pointer)
+    return [f"{prefix}{declarator};", *mapping_directives(writer, array)]

@@ -1,0 +1,125 @@
+"""A random stencil program for each seed, valid as XMP/C on any number of nodes and as serial C."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import steps
+from arrays import ELEMENTS, Array, declaration, mapping_directives, named, random_array
+from sections import gmove
+from spaces import random_space
+from writer import Dice, Writer, block, indented
+
+
+@dataclass(frozen=True)
+class Program:
+    seed: int
+    lines: list[str]
+    weaker_reflects: dict[str, list[str]]
+
+    def spoilt(self) -> "Program | None":
+        """The same with one reflect removed or narrowed, if it has one that is not periodic."""
+        if not self.weaker_reflects:
+            return None
+        dice = Dice(self.seed)
+        label = dice.choice(list(self.weaker_reflects))
+        new = f"{dice.choice(self.weaker_reflects[label])} /* spoilt */"
+        return replace(self, lines=[new if line.endswith(label) else line for line in self.lines])
+
+
+def source_file(programs: Sequence[Program]) -> str:
+    """Messages name each program as the file seedN.c."""
+    lines = ['#include "harness.h"']
+    for program in programs:
+        lines += ["", f'#line 1 "seed{program.seed}.c"', *program.lines]
+    entries = "".join(f"{{{p.seed}, program_{p.seed}}}, " for p in programs)
+    return "\n".join([*lines, "", f"const struct program programs[] = {{{entries}{{0, 0}}}};", ""])
+
+
+def random_arrays(writer: Writer) -> list[Array]:
+    """Two or three on one template, and sometimes one more on another."""
+    dice = writer.dice
+    space, usual, is_plain = random_space(writer), dice.choice(ELEMENTS), dice.chance(0.35)
+    arrays = [random_array(writer, space, usual, is_plain)]
+    for _ in range(dice.pick(1, 1, 2)):
+        if dice.chance(0.6 if arrays[-1].is_pointer else 0.2):
+            arrays.append(named(writer, arrays[-1]))
+        else:
+            element = dice.pick(usual, dice.choice(ELEMENTS))
+            arrays.append(random_array(writer, space, element, is_plain))
+    if dice.chance(0.25):
+        arrays.append(random_array(writer, random_space(writer), usual, False))
+    return arrays
+
+
+def in_function(writer: Writer, arrays: Sequence[Array], body: Sequence[str]) -> list[str]:
+    """Moves a step into a function whose parameters hide the arrays and repeat their mappings."""
+    dice, name = writer.dice, writer.name("kernel")
+    spaces = {a.space.name: a.space for a in arrays if not a.space.at_file_scope}
+    lines = [line for space in spaces.values() for line in space.directives]
+    parameters = []
+    for array in arrays:
+        first = array.dimensions[0]
+        # The extent of a pointer comes from the template.
+        as_pointer = array.is_pointer and first.covers_axis and first.offset == 0
+        qualifier = dice.pick("", "restrict ")
+        parameters.append(array.declarator(as_pointer=as_pointer, qualifier=qualifier))
+        lines += [*mapping_directives(writer, array), f"(void){array.name};"]
+    writer.file_scope += [f"static void {name}({', '.join(parameters)})", *block([*lines, *body])]
+    return [f"{name}({', '.join(array.name for array in arrays)});"]
+
+
+def random_step(writer: Writer, arrays: Sequence[Array]) -> list[str]:
+    dice = writer.dice
+    target = dice.choice(arrays)
+    others = dice.shuffled(a for a in arrays if a.space is target.space and a is not target)
+    sources = others[: dice.randint(1, 2)]
+    kind = dice.pick(*["stencil"] * 5, "deep", "deep", "section", "section", "recurrence", "gmove")
+    if kind == "gmove" or not sources:
+        source = dice.choice([array for array in arrays if array.element == target.element])
+        lines, sources = gmove(writer, target, source), [source] * (source is not target)
+    elif kind == "recurrence":
+        lines, sources = steps.recurrence(writer, target), []
+    elif kind == "deep":
+        lines = steps.deep_halo_step(writer, target, sources)
+    elif kind == "section" and target.element.is_real:
+        lines = steps.section_step(writer, target, sources + [target] * dice.chance(0.4))
+    else:
+        lines = steps.stencil_step(writer, target, sources)
+    return in_function(writer, [target, *sources], lines) if dice.chance(0.25) else lines
+
+
+def swaps(arrays: Sequence[Array]) -> list[str]:
+    return [
+        f"{{ void *old = {a.name}; {a.name} = {b.name}; {b.name} = old; }}"
+        for a, b in zip(arrays, arrays[1:], strict=False)
+        if a.is_pointer and a.dimensions is b.dimensions
+    ]
+
+
+def generate(seed: int) -> Program:
+    writer = Writer(seed)
+    dice, arrays = writer.dice, random_arrays(writer)
+    body: list[str] = []
+    for space in {array.space.name: array.space for array in arrays}.values():
+        (writer.file_scope if space.at_file_scope else body).extend(space.directives)
+        body += space.fix
+    for array in arrays:
+        lines = declaration(writer, array)
+        (writer.file_scope if "file" in array.storage else body).extend(lines)
+    pointers = [array for array in arrays if array.is_pointer]
+    for array in pointers:
+        extents = ", ".join(dimension.extent_text for dimension in array.dimensions)
+        body.append(f"{array.name} = ALLOCATE({array.name}, {extents});")
+    for array in arrays:
+        body += steps.initialization(writer, array)
+
+    time_step = [line for _ in range(dice.randint(2, 3)) for line in random_step(writer, arrays)]
+    # The long runs take the tuner through its candidates.
+    body.append(f"for (int time = 0; time < {dice.pick(*[2, 3] * 8, 60)}; time++) {{")
+    body += [*indented(time_step + swaps(arrays)), "}"]
+
+    for array in arrays:
+        body += steps.digest(writer, array)
+    body += [f"free({array.name});" for array in pointers]
+    lines = [*writer.file_scope, f"static void program_{seed}(void)", *block(body)]
+    return Program(seed, lines, writer.weaker_reflects)
