@@ -14,7 +14,7 @@ target_compile_options(xmprt PRIVATE -fno-semantic-interposition -fno-plt)
 target_link_options(xmprt PRIVATE LINKER:-Bsymbolic-functions)
 
 foreach(folder IN ITEMS core collectives library startup mapping plan copy datatype gmove transform io
-                        memory shared onesided reflect report)
+                        memory shared onesided reflect report check)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})
   endif()

@@ -26,8 +26,11 @@ add_library(penumbra_translator STATIC
   check/Uses.cpp
   analysis/Dependences.cpp
   analysis/Effects.cpp
+  analysis/HaloWarnings.cpp
+  analysis/Stencils.cpp
   lower/Accesses.cpp
   lower/ArrayAssignments.cpp
+  lower/Checks.cpp
   lower/Communication.cpp
   lower/Declarations.cpp
   lower/Emitter.cpp

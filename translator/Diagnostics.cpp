@@ -7,6 +7,18 @@ namespace penumbra {
 
 using Engine = clang::DiagnosticsEngine;
 
+static clang::FixItHint hintFor(const Tokens &tokens, const Mistake::Fix &fix) {
+  const clang::SourceLocation begin = tokens[fix.tokens.begin].getLocation();
+  if (begin.isMacroID())
+    return {};
+  if (!fix.tokens.empty())
+    return clang::FixItHint::CreateReplacement(
+        clang::SourceRange(begin, tokens[fix.tokens.end - 1].getLocation()), fix.text);
+  const auto column =
+      static_cast<int>(tokens.preprocessor.getSourceManager().getSpellingColumnNumber(begin));
+  return clang::FixItHint::CreateInsertion(begin.getLocWithOffset(1 - column), fix.text);
+}
+
 std::string counted(size_t count, llvm::StringRef noun) {
   return formatted("{0} {1}{2}", count, noun, count == 1 ? "" : "s");
 }
@@ -51,7 +63,8 @@ void Diagnostics::report(bool isError, const Mistake &mistake) {
   if (mistake.note)
     engine.Report(tokens[mistake.note->first].getLocation(),
                   engine.getCustomDiagID(Engine::Note, "%0"))
-        << mistake.note->second;
+        << mistake.note->second
+        << (mistake.fix ? hintFor(tokens, *mistake.fix) : clang::FixItHint());
 }
 
 } // namespace penumbra

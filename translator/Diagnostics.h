@@ -18,6 +18,12 @@ struct Mistake {
   std::string message;
   std::string replacement = {}; // for that token
   std::optional<std::pair<TokenIndex, std::string>> note = {};
+  /// Shown with the note. An empty range inserts the text at the start of that token's line.
+  struct Fix {
+    TokenRange tokens;
+    std::string text;
+  };
+  std::optional<Fix> fix = {};
 };
 
 template <typename... Arguments>

@@ -2,6 +2,7 @@
 // parse them with markers in its place, check, lower, print.
 #include "translator/Translate.h"
 
+#include "translator/analysis/HaloWarnings.h"
 #include "translator/check/Check.h"
 #include "translator/lower/Lower.h"
 #include "translator/tokens/Markers.h"
@@ -70,8 +71,11 @@ protected:
 
     Program program(tokens, syntax, compiler.getASTContext(), request.openMP);
     checkProgram(program, diagnostics);
-    if (!diagnostics.hasErrors())
-      diagnostics.attempt([&] { translation.code = lowerProgram(program, request); });
+    if (diagnostics.hasErrors())
+      return;
+    const Effects effects(program);
+    warnAboutHalos(program, effects, diagnostics);
+    diagnostics.attempt([&] { translation.code = lowerProgram(program, effects, request); });
   }
 
 private:

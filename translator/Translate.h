@@ -30,6 +30,7 @@ struct TranslationRequest {
   BackEnd backEnd;
   bool openMP = false;
   Profile profile = Profile::None;
+  bool checks = false; // -fxmp-check
 };
 
 struct Translation {

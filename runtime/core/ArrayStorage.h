@@ -9,6 +9,8 @@
 
 namespace penumbra::runtime {
 
+class Watch;
+
 struct ArrayRecord {
   void *data;
   const char *name;
@@ -16,7 +18,8 @@ struct ArrayRecord {
   int node;
   Index elementSize;
   bool fromMalloc;
-  std::uint64_t remoteKey; ///< 0 unless the program accesses arrays remotely
+  std::uint64_t remoteKey;                   ///< 0 unless the program accesses arrays remotely
+  mutable std::shared_ptr<Watch> watch = {}; ///< under -fxmp-check
 };
 
 /// Allocates the local section of a settled array, and sets its `data`.

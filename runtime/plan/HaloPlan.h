@@ -4,6 +4,7 @@
 
 #include "runtime/mapping/Layout.h"
 #include "runtime/plan/Plan.h"
+#include "xmprt.h"
 
 namespace penumbra::runtime {
 
@@ -19,6 +20,11 @@ struct HaloWidth {
            full == other.full;
   }
 };
+
+inline HaloWidth widthFrom(const xmprt_width &width) {
+  return {width.below, width.above, (width.flags & XMPRT_PERIODIC) != 0,
+          (width.flags & XMPRT_FULL) != 0};
+}
 
 using HaloWidths = PerDimension<HaloWidth>;
 

@@ -30,11 +30,6 @@ struct Arguments {
   bool async;
 };
 
-HaloWidth widthFrom(const xmprt_width &width) {
-  return {width.below, width.above, (width.flags & XMPRT_PERIODIC) != 0,
-          (width.flags & XMPRT_FULL) != 0};
-}
-
 HaloField checkedField(const Site *site, const Arguments &arguments, const BoundArray &array) {
   const char *directive = nameOf(arguments.kind);
   if (!array.hasShadow)

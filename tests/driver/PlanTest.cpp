@@ -161,8 +161,8 @@ TEST(Plan, Mistakes) {
   EXPECT_EQ(errorOf("--translate f.s"), "cannot translate 'f.s': it is not a C source");
   EXPECT_EQ(errorOf("--profile f.c"), "unknown profiler 'f.c'; the choice is 'tlog'");
   EXPECT_EQ(errorOf("-fxmp-chek f.c"), "unknown option '-fxmp-chek'");
-  for (const std::string flag : {"-xacc", "--xcalableacc=pgi", "-fxmp-check", "-fxmp-auto-reflect",
-                                 "-fxmp-optimize", "-Rxmp"})
+  for (const std::string flag :
+       {"-xacc", "--xcalableacc=pgi", "-fxmp-auto-reflect", "-fxmp-optimize", "-Rxmp"})
     EXPECT_EQ(errorOf(flag + " f.c"), "'" + flag + "' is not implemented");
 }
 

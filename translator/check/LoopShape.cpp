@@ -111,6 +111,16 @@ std::variant<LoopShape, Mistake> shapeOf(const Program &program, const ForStmt *
   return shape;
 }
 
+std::vector<LoopShape> loopsDownTo(const Program &program, const Nest &nest, const Level &level) {
+  std::vector<LoopShape> shapes;
+  for (const ForStmt *loop = level.shape.loop;
+       loop && nest.construct->tokens.contains(program.begin(loop));
+       loop = program.index.enclosing<ForStmt>(loop))
+    if (const auto shape = shapeOf(program, loop); std::holds_alternative<LoopShape>(shape))
+      shapes.insert(shapes.begin(), std::get<LoopShape>(shape));
+  return shapes;
+}
+
 Constant constantStep(const Program &program, const LoopShape &shape) {
   const Constant step = shape.step ? program.constant(shape.step) : 1;
   return step && shape.subtractsStep ? llvm::checkedSub<int64_t>(0, *step) : step;

@@ -11,6 +11,9 @@ const clang::VarDecl *controlVariable(const clang::ForStmt *loop);
 /// The mistake says why the loop's trip count cannot be known on entry.
 std::variant<LoopShape, Mistake> shapeOf(const Program &program, const clang::ForStmt *loop);
 
+/// The counted loops of the nest that enclose the level's body, outermost first.
+std::vector<LoopShape> loopsDownTo(const Program &program, const Nest &nest, const Level &level);
+
 /// With its sign.
 Constant constantStep(const Program &program, const LoopShape &shape);
 

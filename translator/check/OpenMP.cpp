@@ -68,6 +68,13 @@ TokenIndex startOfLoopPragmas(const Program &program, const clang::ForStmt *loop
   return program.begin(loop);
 }
 
+bool runsOnEveryThread(const Program &program, const Construct &construct) {
+  const auto *loop =
+      construct.as<frontend::Loop>() ? llvm::dyn_cast<clang::ForStmt>(construct.body) : nullptr;
+  const std::optional<OpenMPPragma> pragma = loop ? openMPLoopAbove(program, loop) : std::nullopt;
+  return pragma && pragma->has("for") && !pragma->has("parallel");
+}
+
 bool runsInThreads(const Program &program, const Construct &loop) {
   return program.index.any<clang::ForStmt>(loop.body, [&](const clang::ForStmt *inner) {
     return openMPLoopAbove(program, inner).has_value();

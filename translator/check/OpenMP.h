@@ -40,6 +40,9 @@ std::optional<OpenMPPragma> openMPLoopAbove(const Program &program, const clang:
 /// that asks for a loop. Returns the token before which code may be put.
 TokenIndex startOfLoopPragmas(const Program &program, const clang::ForStmt *loop);
 
+/// Whether the directive is a `loop` beside `omp for`, inside a parallel region.
+bool runsOnEveryThread(const Program &program, const Construct &construct);
+
 /// Whether OpenMP divides any loop of the directive's nest.
 bool runsInThreads(const Program &program, const Construct &loop);
 

@@ -28,8 +28,8 @@ bool isBesideOpenMPLoop(const Program &program, const Construct &construct,
     return false;
   const IndexSpace &on = construct.space(directive->on.name);
   return &own->pragma == &region.pragma ||
-         (own->has("for") && !own->has("parallel") && directive->reductions.empty() &&
-          on.isTemplate && !(directive->reshape && directive->reshape->async));
+         (runsOnEveryThread(program, construct) && directive->reductions.empty() && on.isTemplate &&
+          !(directive->reshape && directive->reshape->async));
 }
 
 bool isOneThreadAtATime(const OpenMPPragma &pragma) {

@@ -9,9 +9,12 @@ namespace {
 using namespace clang;
 using Storage = GlobalArray::Storage;
 
+/// Under `sizeof`, or under `typeof`, where no conversion loads the value or takes the address.
 bool isUnevaluated(const Program &program, const Expr *name) {
-  return program.index.enclosing<UnaryExprOrTypeTraitExpr>(name) ||
-         !isa_and_nonnull<Expr>(program.index.user(name));
+  const Stmt *parent = program.index.parent(name);
+  while (isa_and_nonnull<ParenExpr>(parent))
+    parent = program.index.parent(parent);
+  return program.index.enclosing<UnaryExprOrTypeTraitExpr>(name) || !isa_and_nonnull<Expr>(parent);
 }
 
 /// The array that `name` will become further down, if it is not one yet.
@@ -54,8 +57,7 @@ void addUse(Program &program, const Expr *name) {
   }
   // Above its directives, an array still has a size and a type, and a pointer a value.
   const Expr *whole = use.subscripts.empty() ? name : use.subscripts.back();
-  if ((isUnevaluated(program, whole) && !array->hasRunTimeExtents() &&
-       !isa_and_nonnull<ReturnStmt, DeclStmt>(program.index.user(whole))) ||
+  if ((isUnevaluated(program, whole) && !array->hasRunTimeExtents()) ||
       (use.subscripts.empty() && !array->isArrayObject())) {
     if (array->isArrayObject() && array->storage != Storage::Borrowed)
       program.uses.try_emplace(at, Use{array, name, {}});

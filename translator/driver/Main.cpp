@@ -21,6 +21,7 @@ Compiles XcalableMP/C into an MPI program, to be started with mpirun.
   -c, -S, -E                 Stop at an object, at assembly, or after preprocessing
   --translate                Stop at the generated C; to standard output without -o
   -fopenmp                   Enable OpenMP
+  -fxmp-check                Stop at stale shadows, foreign elements and mismatched directives
   --cc=COMPILER              Use this C compiler under mpicc
   --runtime=PREFIX           Use the runtime installed there, and its MPI
   --profile tlog             Trace every directive

@@ -26,6 +26,8 @@ const llvm::StringMap<void (*)(Options &)> switches = {
     {"-S", [](Options &o) { aimAt(o, Goal::Assembly); }},
     {"-c", [](Options &o) { aimAt(o, Goal::Object); }},
     {"-fsyntax-only", [](Options &o) { aimAt(o, Goal::CheckSyntax); }},
+    {"-fxmp-check", [](Options &o) { o.checks = true; }},
+    {"-fno-xmp-check", [](Options &o) { o.checks = false; }},
     {"--verbose", [](Options &o) { o.showsSteps = true; }},
     {"-###", [](Options &o) { o.runsSteps = false; }},
     {"--help", [](Options &o) { o.information = Information::Help; }},
@@ -51,7 +53,7 @@ const llvm::StringMap<StringRef> aliases = {
 
 bool isUnimplemented(StringRef word) {
   return llvm::is_contained(
-      {"-xacc", "--xcalableacc", "-fxmp-check", "-fxmp-auto-reflect", "-fxmp-optimize", "-Rxmp"},
+      {"-xacc", "--xcalableacc", "-fxmp-auto-reflect", "-fxmp-optimize", "-Rxmp"},
       word.split('=').first);
 }
 
@@ -107,10 +109,10 @@ private:
       readInput(word);
     else if (isUnimplemented(word))
       problem = ("'" + word + "' is not implemented").str();
-    else if (word.starts_with("-fxmp-"))
-      problem = ("unknown option '" + word + "'").str();
     else if (const auto found = switches.find(word); found != switches.end())
       found->second(options);
+    else if (word.starts_with("-fxmp-"))
+      problem = ("unknown option '" + word + "'").str();
     else if (!isIgnored(word) && !readValueOption(word) && !readForwarded(word))
       readCompilerFlag(word);
   }

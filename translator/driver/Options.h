@@ -45,6 +45,7 @@ struct Options {
   Stop stop = Stop::Never;
   Information information = Information::None;
   Profile profile = Profile::None;
+  bool checks = false;
   bool openMP = false;
   bool showsSteps = false, runsSteps = true;
   bool keepsTranslation = false, keepsIntermediates = false;

@@ -128,7 +128,8 @@ private:
   TranslationStep translate(const Argument &source) {
     const std::string &file = source.words.front();
     TranslationStep step;
-    step.request = {file, {"-xc", languageMacro}, backEnd, options.openMP, options.profile};
+    step.request = {file,           {"-xc", languageMacro}, backEnd,
+                    options.openMP, options.profile,        options.checks};
     step.output = scratchFile(file, ".c");
     result.scratchFiles.push_back(step.output);
     if (file == "-") {

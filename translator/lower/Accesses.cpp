@@ -14,9 +14,12 @@ void Accesses::addCyclicLoop(const Nest &nest, const Level &level, std::string c
 
 void Accesses::lower() {
   for (const auto &[token, use] : program.uses) {
-    if (use.subscripts.empty())
+    if (use.subscripts.empty()) {
       lowerBareName(use);
-    else if (use.subscripts.size() < use.array->rank())
+      continue;
+    }
+    dropParentheses(use);
+    if (use.subscripts.size() < use.array->rank())
       lowerRow(use);
     else
       lowerElement(use);
@@ -130,15 +133,27 @@ void Accesses::lowerBareName(const Use &use) {
   lowerName(use, "(*" + cast, ")");
 }
 
-void Accesses::lowerSubscripts(const Use &use, const Layout &layout, const std::string &closing) {
-  for (const auto &[dimension, subscript] : llvm::enumerate(use.subscripts)) {
-    // `(a[i])[j]` must lose its parentheses.
-    for (const Expr *base = subscript->getBase()->IgnoreImpCasts();
-         dimension > 0 && isa<ParenExpr>(base);
+/// Those of `(a[i])[j]`.
+void Accesses::dropParentheses(const Use &use) {
+  for (const ArraySubscriptExpr *subscript : llvm::drop_begin(use.subscripts))
+    for (const Expr *base = subscript->getBase()->IgnoreImpCasts(); isa<ParenExpr>(base);
          base = cast<ParenExpr>(base)->getSubExpr()->IgnoreImpCasts()) {
       emitter.edits.replace(program.rangeOf(base).begin, "");
       emitter.edits.replace(program.rangeOf(base).end - 1, "");
     }
+}
+
+void Accesses::lowerCheckedSubscripts(const Use &use, const std::string &opening) {
+  for (const ArraySubscriptExpr *subscript : use.subscripts) {
+    const TokenRange inside = subscriptOf(program, subscript).inside;
+    emitter.edits.replace(inside.begin - 1,
+                          subscript == use.subscripts.front() ? "[" + opening + "(" : "(");
+    emitter.edits.replace(inside.end, subscript == use.subscripts.back() ? ")})]" : "), ");
+  }
+}
+
+void Accesses::lowerSubscripts(const Use &use, const Layout &layout, const std::string &closing) {
+  for (const auto &[dimension, subscript] : llvm::enumerate(use.subscripts)) {
     const TokenRange inside = subscriptOf(program, subscript).inside;
     const bool isOneToken = inside.end == inside.begin + 1 || isSection(subscript);
     std::string open = isOneToken ? "" : "(", close = isOneToken ? "" : ")";
@@ -164,11 +179,15 @@ void Accesses::lowerSubscripts(const Use &use, const Layout &layout, const std::
 
 void Accesses::lowerElement(const Use &use) {
   const Stmt *region = outermostRegion(use);
+  const std::string check = checks ? checks->openElementCheck(use) : "";
   if (const std::string data = dataIn(region, *use.array); !data.empty())
     emitter.edits.replace(program.begin(use.name), data);
   else
     lowerName(use, "((" + emitter.elementType(*use.array) + " *)", ")");
-  lowerSubscripts(use, layoutIn(region, *use.array), "");
+  if (check.empty())
+    lowerSubscripts(use, layoutIn(region, *use.array), "");
+  else
+    lowerCheckedSubscripts(use, check);
 }
 
 /// `a[i]` of a 2-D array keeps its type, and stands where the stored part of that row starts.

@@ -5,13 +5,15 @@
 // from the descriptor.
 #pragma once
 
-#include "translator/lower/Emitter.h"
+#include "translator/lower/Checks.h"
 
 namespace penumbra {
 
 class Accesses {
 public:
-  explicit Accesses(Emitter &emitter) : emitter(emitter), program(emitter.program) {}
+  /// `checks` is null without -fxmp-check.
+  Accesses(Emitter &emitter, Checks *checks)
+      : emitter(emitter), program(emitter.program), checks(checks) {}
 
   /// Says that in the body of a loop over a cyclic dimension, the variable `counter` holds the
   /// position of the iteration among this node's indices.
@@ -49,11 +51,14 @@ private:
   void lowerName(const Use &use, const std::string &before, const std::string &after);
   void lowerBareName(const Use &use);
   void lowerSubscripts(const Use &use, const Layout &layout, const std::string &closing);
+  void dropParentheses(const Use &use);
+  void lowerCheckedSubscripts(const Use &use, const std::string &opening);
   void lowerElement(const Use &use);
   void lowerRow(const Use &use);
 
   Emitter &emitter;
   const Program &program;
+  Checks *checks;
   llvm::DenseMap<const clang::Stmt *, Region> regions;
   llvm::DenseMap<const clang::ForStmt *, CyclicLoop> cyclicLoops;
 };

@@ -18,7 +18,7 @@ public:
       fields.push_back("{" + emitter.descriptor(array) + ", " +
                        emitter.pointer(array, construct.operand(name)) + "}");
     }
-    return statement(reflect.reduces ? "xmprt_reduce_shadow" : "xmprt_reflect",
+    return statement(emitter.directiveCall(reflect.reduces ? "reduce_shadow" : "reflect"),
                      {site, std::to_string(fields.size()), arrayLiteral("xmprt_field", fields),
                       widthsPointer(emitter, construct, reflect.widths),
                       reflect.orthogonal ? "XMPRT_ORTHOGONAL" : "0", async(reflect.async)});
@@ -27,20 +27,23 @@ public:
   std::string operator()(const frontend::Reduction &reduction) const {
     const ReducedVariables variables(emitter, construct, reduction.items, !reduction.async);
     return "{ " + variables.declarations() +
-           variables.callWith("xmprt_reduction", {on(reduction.on), async(reduction.async)}) + " }";
+           variables.callWith(emitter.directiveCall("reduction"),
+                              {on(reduction.on), async(reduction.async)}) +
+           " }";
   }
 
   std::string operator()(const frontend::Bcast &bcast) const {
     Strings variables;
     for (const frontend::Variable &variable : bcast.variables)
       variables.push_back(operandValue(emitter, construct.selection(variable)));
-    return statement("xmprt_bcast", {site, std::to_string(variables.size()),
-                                     arrayLiteral("xmprt_operand", variables), on(bcast.from),
-                                     on(bcast.on), async(bcast.async)});
+    return statement(emitter.directiveCall("bcast"),
+                     {site, std::to_string(variables.size()),
+                      arrayLiteral("xmprt_operand", variables), on(bcast.from), on(bcast.on),
+                      async(bcast.async)});
   }
 
   std::string operator()(const frontend::Barrier &barrier) const {
-    return statement("xmprt_barrier", {site, on(barrier.on)});
+    return statement(emitter.directiveCall("barrier"), {site, on(barrier.on)});
   }
 
   std::string operator()(const frontend::WaitAsync &wait) const {
@@ -56,12 +59,13 @@ public:
     if (gmove.mode != Mode::Collective)
       emitter.need("XMPRT_NEEDS_REMOTE");
     const Gmove &sides = emitter.program.gmoves.at(construct.at());
-    return statement("xmprt_gmove", {site, "&(xmprt_operand)" + operandValue(emitter, sides.left),
-                                     "&(xmprt_operand)" + operandValue(emitter, sides.right),
-                                     gmove.mode == Mode::In    ? "XMPRT_GMOVE_IN"
-                                     : gmove.mode == Mode::Out ? "XMPRT_GMOVE_OUT"
-                                                               : "XMPRT_GMOVE_COLLECTIVE",
-                                     async(gmove.async)});
+    return statement(emitter.directiveCall("gmove"),
+                     {site, "&(xmprt_operand)" + operandValue(emitter, sides.left),
+                      "&(xmprt_operand)" + operandValue(emitter, sides.right),
+                      gmove.mode == Mode::In    ? "XMPRT_GMOVE_IN"
+                      : gmove.mode == Mode::Out ? "XMPRT_GMOVE_OUT"
+                                                : "XMPRT_GMOVE_COLLECTIVE",
+                      async(gmove.async)});
   }
 
   template <typename Form>

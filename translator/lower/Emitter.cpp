@@ -21,6 +21,10 @@ std::string call(StringRef function, const Strings &arguments) {
   return function.str() + "(" + commaSeparated(arguments) + ")";
 }
 
+std::string serialOrdinal(const LoopShape &shape) {
+  return (shape.countsDown ? "-(xmprt_index)" : "") + shape.variable->getName().str();
+}
+
 std::string Emitter::text(TokenRange range) const {
   return printTokens(program.tokens, edits, range);
 }
@@ -78,6 +82,12 @@ std::string Emitter::site(TokenIndex token) {
         formatted("xmp_line{0}", program.context.getSourceManager().getPresumedLineNumber(
                                      program.tokens[token].getLocation())));
   return "&" + site;
+}
+
+std::string Emitter::sharedSite(TokenIndex token) {
+  const PresumedLoc place =
+      program.context.getSourceManager().getPresumedLoc(program.tokens[token].getLocation());
+  return site(firstOnLine.try_emplace({place.getFilename(), place.getLine()}, token).first->second);
 }
 
 std::string Emitter::stem(const void *object, const std::string &name) {

@@ -18,13 +18,16 @@ std::string arrayLiteral(llvm::StringRef type, const Strings &items);
 /// `function(arguments)`.
 std::string call(llvm::StringRef function, const Strings &arguments);
 
+/// A number that grows with each iteration of the loop.
+std::string serialOrdinal(const LoopShape &shape);
+
 class Emitter {
 public:
-  Emitter(const Program &program, const TranslationRequest &request)
-      : program(program), effects(program), request(request) {}
+  Emitter(const Program &program, const Effects &effects, const TranslationRequest &request)
+      : program(program), effects(effects), request(request) {}
 
   const Program &program;
-  const Effects effects;
+  const Effects &effects;
   const TranslationRequest &request;
   Edits edits;
 
@@ -49,6 +52,12 @@ public:
   std::string uniqueName(const std::string &wanted);
   /// The address of the xmprt_site for the directive or call at `token`.
   std::string site(TokenIndex token);
+  /// One that all callers on that line share; the runtime must keep nothing in it.
+  std::string sharedSite(TokenIndex token);
+  /// `xmprt_` and `function`, or its variant under -fxmp-check.
+  std::string directiveCall(llvm::StringRef function) const {
+    return (request.checks ? "xmprt_checked_" : "xmprt_") + function.str();
+  }
   /// What the names of an object's generated variables start with; no other object has the same.
   std::string stem(const IndexSpace &space) { return stem(&space, space.name); }
   std::string stem(const GlobalArray &array) { return stem(&array, array.name()); }
@@ -99,6 +108,7 @@ private:
 
   llvm::StringMap<unsigned> timesUsed;
   std::map<TokenIndex, std::string> sites;
+  std::map<std::pair<llvm::StringRef, unsigned>, TokenIndex> firstOnLine;
   llvm::DenseMap<const void *, std::string> stems, parameterExtents;
   llvm::StringSet<> takenStems;
   llvm::MapVector<const clang::CompoundStmt *, std::string> blockTops;

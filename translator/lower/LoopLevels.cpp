@@ -184,6 +184,8 @@ void NestLowering::lowerIterationTests(const Level &level, Surroundings &around)
   for (const unsigned axis : level.testedAxes)
     around.bodyStart += "if (!" + membershipTest(axis) + ") continue;\n";
   around.bodyStart += reductions.atStartOfIteration(level);
+  if (checks)
+    around.bodyStart += checks->atStartOfIteration(nest, level);
   if (!level.entersTask)
     return;
   Strings subscripts;
@@ -224,6 +226,27 @@ std::string NestLowering::independenceMark(const ForStmt *loop) const {
   llvm_unreachable("unknown independence");
 }
 
+/// Whether the loop runs its body for each value of a range that can be named above it.
+bool NestLowering::hasPlainRange(const ForStmt *loop) const {
+  const auto found = shapeOf(program, loop);
+  const auto *shape = std::get_if<LoopShape>(&found);
+  const Level *level = levelOf(loop);
+  return shape && !collapsedInto.contains(loop) &&
+         !(level && (isCyclic(*level) || level->entersTask || !level->testedAxes.empty())) &&
+         llvm::all_of(std::array{shape->first, shape->bound, shape->step},
+                      [&](const Expr *part) { return emitter.effects.isInvariant(part, loop); });
+}
+
+std::string NestLowering::runChecks(const ForStmt *loop) {
+  if (const Level *level = levelOf(loop); level && isDivided(*level))
+    return checks->runChecks(loop, local(*level, "_mine"));
+  const std::string range = local("xmp_run"), code = checks->runChecks(loop, range);
+  if (code.empty())
+    return "";
+  return formatted("const xmprt_range {0} = {1};\n{2}", range,
+                   serialRange(std::get<LoopShape>(shapeOf(program, loop))), code);
+}
+
 void NestLowering::lowerLoop(const ForStmt *loop) {
   const std::variant<LoopShape, Mistake> found = shapeOf(program, loop);
   if (const auto *shape = std::get_if<LoopShape>(&found);
@@ -254,7 +277,7 @@ void NestLowering::lowerLoop(const ForStmt *loop) {
     hoistedDeclarations[head].insert(0, around.declarations);
     return;
   }
-  around.declarations += hoistedDeclarations.lookup(loop);
+  around.declarations += hoistedDeclarations.lookup(loop) + (checks ? runChecks(loop) : "");
   if (!around.declarations.empty())
     emitter.edits.wrap({startOfLoopPragmas(program, loop),
                         program.lastPrintedToken(program.statementRange(loop)) + 1},

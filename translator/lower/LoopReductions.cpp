@@ -29,18 +29,7 @@ LoopReductions::LoopReductions(Emitter &emitter, const Nest &nest)
     return;
   now = emitter.uniqueName("xmp_iteration");
   for (const Level &level : nest.levels)
-    depth = std::max(depth, loopsDownTo(level).size());
-}
-
-/// The counted loops of the nest that enclose the level's body, outermost first.
-std::vector<LoopShape> LoopReductions::loopsDownTo(const Level &level) const {
-  std::vector<LoopShape> shapes;
-  for (const ForStmt *loop = level.shape.loop;
-       loop && construct.tokens.contains(emitter.program.begin(loop));
-       loop = emitter.program.index.enclosing<ForStmt>(loop))
-    if (const auto shape = shapeOf(emitter.program, loop); std::holds_alternative<LoopShape>(shape))
-      shapes.insert(shapes.begin(), std::get<LoopShape>(shape));
-  return shapes;
+    depth = std::max(depth, loopsDownTo(emitter.program, nest, level).size());
 }
 
 void LoopReductions::markLocationStores() {
@@ -83,12 +72,10 @@ std::string LoopReductions::atStartOfIteration(const Level &level) const {
   if (!hasLocations())
     return "";
   std::string code = noteChanges();
-  const std::vector<LoopShape> shapes = loopsDownTo(level);
+  const std::vector<LoopShape> shapes = loopsDownTo(emitter.program, nest, level);
   for (size_t i = 0; i < depth; i++)
     code += formatted("{0}[{1}] = {2}; ", now, i,
-                      i >= shapes.size() ? "XMPRT_NONE"
-                                         : (shapes[i].countsDown ? "-(xmprt_index)" : "") +
-                                               shapes[i].variable->getName().str());
+                      i >= shapes.size() ? "XMPRT_NONE" : serialOrdinal(shapes[i]));
   return code + "\n";
 }
 
@@ -158,7 +145,8 @@ std::string LoopReductions::before() {
 std::string LoopReductions::after() const {
   if (!variables)
     return "";
-  return "\n" + noteChanges() + variables->callWith("xmprt_end_loop_reduction", {"&" + group});
+  return "\n" + noteChanges() +
+         variables->callWith(emitter.directiveCall("end_loop_reduction"), {"&" + group});
 }
 
 } // namespace penumbra

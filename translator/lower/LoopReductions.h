@@ -26,7 +26,6 @@ private:
     std::vector<std::pair<const clang::Expr *, std::string>> copies; // of the value and locations
   };
 
-  std::vector<LoopShape> loopsDownTo(const Level &level) const;
   std::string noteChanges() const;
   std::string groupReference() const;
 

@@ -11,8 +11,8 @@ namespace penumbra {
 using namespace clang;
 using Role = Nest::Role;
 
-NestLowering::NestLowering(Emitter &emitter, Accesses &accesses, const Nest &nest)
-    : emitter(emitter), program(emitter.program), accesses(accesses), nest(nest),
+NestLowering::NestLowering(Emitter &emitter, Accesses &accesses, Checks *checks, const Nest &nest)
+    : emitter(emitter), program(emitter.program), accesses(accesses), checks(checks), nest(nest),
       construct(*nest.construct), directive(*construct.as<frontend::Loop>()),
       site(emitter.site(construct.at())), reductions(emitter, nest) {
   unsigned depth = 0;
@@ -26,6 +26,9 @@ NestLowering::NestLowering(Emitter &emitter, Accesses &accesses, const Nest &nes
   for (const Stmt *node : program.index.below(construct.body))
     if (const auto *loop = dyn_cast<ForStmt>(node))
       planCollapse(loop);
+  for (const Stmt *node : program.index.below(checks ? construct.body : nullptr))
+    if (const auto *loop = dyn_cast<ForStmt>(node))
+      checks->allowRunChecks(loop, hasPlainRange(loop));
 }
 
 std::string NestLowering::local(const std::string &wanted) const {

@@ -15,7 +15,7 @@ namespace penumbra {
 /// Call the members in the order of their declaration, and lowerLoop from the inside out.
 class NestLowering {
 public:
-  NestLowering(Emitter &emitter, Accesses &accesses, const Nest &nest);
+  NestLowering(Emitter &emitter, Accesses &accesses, Checks *checks, const Nest &nest);
 
   void lowerExpressions() { reductions.markLocationStores(); }
   /// For any loop of the nest, distributed or not.
@@ -41,6 +41,8 @@ private:
   bool isMargin() const;
   bool isInnermostReshaped(const Level &level) const;
 
+  bool hasPlainRange(const clang::ForStmt *loop) const;
+  std::string runChecks(const clang::ForStmt *loop);
   void planCollapse(const clang::ForStmt *head);
   std::string serialRange(const LoopShape &shape) const;
   void lowerBlockLevel(const Level &level, Surroundings &around);
@@ -54,6 +56,7 @@ private:
   Emitter &emitter;
   const Program &program;
   Accesses &accesses;
+  Checks *checks; // null without -fxmp-check
   const Nest &nest;
   const Construct &construct;
   const frontend::Loop &directive;

@@ -12,13 +12,17 @@ using namespace clang;
 
 class Lowering {
 public:
-  Lowering(const Program &program, const TranslationRequest &request)
-      : program(program), emitter(program, request), accesses(emitter) {}
+  Lowering(const Program &program, const Effects &effects, const TranslationRequest &request)
+      : program(program), emitter(program, effects, request),
+        checks(request.checks ? std::make_unique<Checks>(emitter) : nullptr),
+        accesses(emitter, checks.get()) {}
 
   std::string run() {
     for (const auto &[at, nest] : program.nests)
       planNest(nest);
     accesses.lower();
+    if (checks)
+      checks->watchAsyncOperands();
     lowerLibraryCalls(emitter);
     for (NestLowering &nest : nests)
       nest.lowerExpressions();
@@ -32,7 +36,7 @@ public:
 private:
   /// Outer nests come first, so each loop ends up with the innermost directive above it.
   void planNest(const Nest &nest) {
-    NestLowering &lowering = nests.emplace_back(emitter, accesses, nest);
+    NestLowering &lowering = nests.emplace_back(emitter, accesses, checks.get(), nest);
     nestAt[nest.construct->marker] = &lowering;
     for (const Stmt *node : program.index.below(nest.construct->body))
       if (isa<ForStmt>(node))
@@ -72,6 +76,10 @@ private:
                                                      ? templateFixCode(emitter, construct)
                                                      : communicationCode(emitter, construct)));
     }
+    const auto *task = construct.as<frontend::Task>();
+    if (checks && (construct.as<frontend::Loop>() || construct.as<frontend::Array>() ||
+                   (task && task->nocomm)))
+      checks->surround(construct, whole);
     if (isProfiled(construct))
       emitter.edits.wrap(whole,
                          "{ " + formatted("const xmprt_span {0} XMPRT_SCOPED(xmprt_end_span) = "
@@ -86,15 +94,12 @@ private:
     const Profile profile = emitter.request.profile;
     const bool isWanted = profile == Profile::All ||
                           (profile == Profile::Selected && construct.parsed->directive.profile);
-    const auto loop = construct.as<frontend::Loop>()
-                          ? openMPLoopAbove(program, cast<ForStmt>(construct.body))
-                          : std::nullopt;
-    const bool runsOnEveryThread = loop && loop->has("for") && !loop->has("parallel");
-    return isWanted && !runsOnEveryThread;
+    return isWanted && !runsOnEveryThread(program, construct);
   }
 
   const Program &program;
   Emitter emitter;
+  std::unique_ptr<Checks> checks;
   Accesses accesses;
   std::deque<NestLowering> nests;
   llvm::DenseMap<const Stmt *, NestLowering *> nestAt;
@@ -102,8 +107,9 @@ private:
 
 } // namespace
 
-std::string lowerProgram(const Program &program, const TranslationRequest &request) {
-  return Lowering(program, request).run();
+std::string lowerProgram(const Program &program, const Effects &effects,
+                         const TranslationRequest &request) {
+  return Lowering(program, effects, request).run();
 }
 
 } // namespace penumbra

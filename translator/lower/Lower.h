@@ -6,7 +6,8 @@
 
 namespace penumbra {
 
-std::string lowerProgram(const Program &program, const TranslationRequest &request);
+std::string lowerProgram(const Program &program, const Effects &effects,
+                         const TranslationRequest &request);
 
 /// Declarations.cpp
 void lowerDeclarations(Emitter &emitter);

@@ -168,6 +168,8 @@ private:
                                         namesNodesOrTemplate(token + 2);
     if (isCall && name == "xmp_malloc" && !tokens.isInSystemHeader(token))
       syntax.callsMalloc = true;
+    if (isCall && name.starts_with("MPI_") && !isAtFileScope())
+      syntax.calledMpiFunctions.insert(name);
     if (isCall && name == "main" && token > 0 && tokens[token - 1].is(tok::kw_void) &&
         tokens[tokens.skipPragmas(tokens.endOfGroup(token + 1))].isNot(tok::semi))
       syntax.voidMain = token - 1;

@@ -48,6 +48,7 @@ struct XmpSyntax {
   std::set<TokenIndex> fileScopeExtents;
   std::optional<TokenIndex> voidMain; // the `void`
   llvm::StringSet<> alignedNames;     // of variables and members
+  llvm::StringSet<> calledMpiFunctions;
   bool alignsMembers = false;
   bool callsMalloc = false;
 

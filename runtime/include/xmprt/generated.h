@@ -19,6 +19,7 @@
 #endif
 
 #include "../xmprt.h"
+#include "check.h"
 #include "loops.h"
 #include "sections.h"
 
@@ -31,6 +32,14 @@
 #define XMPRT_ADDRESS(pointer) ((void *)(__UINTPTR_TYPE__)(pointer))
 
 #define XMPRT_EXTENT_OF(array) xmprt_count_of(sizeof(array), sizeof((array)[0]))
+
+/* The lvalue, once xmprt_check_local has seen it. */
+#define XMPRT_WATCHED(site, flags, ...)                                                            \
+  (*__extension__({                                                                                \
+    __auto_type xmp_address = &(__VA_ARGS__);                                                      \
+    xmprt_check_local(site, flags, xmp_address);                                                   \
+    xmp_address;                                                                                   \
+  }))
 
 #define XMPRT_REGISTER(declare, needs)                                                             \
   static void __attribute__((__constructor__)) xmp_register(void) {                                \

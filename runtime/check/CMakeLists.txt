@@ -1,0 +1,1 @@
+target_sources(xmprt PRIVATE Accesses.cpp Directives.cpp Rendezvous.cpp Watch.cpp)

@@ -1,0 +1,203 @@
+// The directives under -fxmp-check: each meets the other nodes, runs, and records what it did.
+#include "runtime/check/Pending.h"
+#include "runtime/check/Rendezvous.h"
+#include "runtime/check/Watch.h"
+#include "runtime/core/ArrayStorage.h"
+#include "runtime/core/Descriptors.h"
+#include "runtime/core/Lifetime.h"
+#include "runtime/core/Reference.h"
+#include "runtime/core/World.h"
+#include "runtime/reflect/Executor.h"
+#include "runtime/reflect/methods/Channel.h"
+#include "runtime/reflect/methods/Method.h"
+
+namespace penumbra::runtime {
+namespace {
+
+/// A node that waits for one inside the program's own MPI_Recv could wait for ever.
+bool mayWait() { return (programNeeds() & XMPRT_RECEIVES_MESSAGES) == 0; }
+
+void meet(const Site *site, const char *directive, const NodeSet &set, Index async) {
+  meetAt(site, directive, set, async == XMPRT_NONE && mayWait());
+}
+
+NodeSet setOf(const Site *site, const xmprt_ref *on) {
+  return on ? Selection(site, *on).ranks() : executingSet();
+}
+
+/// Stands in the table of pending operations behind the real one.
+class AfterWait final : public Operation {
+public:
+  AfterWait(const Site *site, Index id, std::function<void()> action)
+      : site(site), id(id), action(std::move(action)) {}
+
+  bool progress() override { return true; }
+  void finish() override { action(); }
+  void abandon() override {
+    fail(site, "the program ends without a wait_async({}) for this directive", id);
+  }
+
+private:
+  const Site *site;
+  Index id;
+  std::function<void()> action;
+};
+
+void addPendingOperand(const Site *site, const xmprt_operand &operand, bool isWritten,
+                       Index async) {
+  if (async == XMPRT_NONE)
+    return;
+  PendingOperand pending{site,
+                         operand.name,
+                         operand.data,
+                         operand.element_size,
+                         operand.array != nullptr,
+                         isWritten,
+                         {},
+                         {}};
+  pending.extents = operand.array
+                        ? bind(site, operand).layout.extents()
+                        : std::vector<Index>(operand.extents, operand.extents + operand.rank);
+  for (std::size_t d = 0; d < pending.extents.size(); ++d) {
+    const xmprt_subscript all = XMPRT_ALL;
+    constexpr Index unknown = Index{1} << 60U;
+    const xmprt_subscript &subscript = operand.subscripts ? operand.subscripts[d] : all;
+    const Interval bounds = pending.extents[d] != XMPRT_NONE ? Interval{0, pending.extents[d]}
+                            : subscript.first == XMPRT_NONE  ? Interval{0, unknown}
+                                                             : Interval{-unknown, unknown};
+    pending.selected.push_back(
+        resolveSubscript(site, operand.name, subscript, XMPRT_SQUARE, bounds));
+  }
+  const auto entry = pendingOperands().insert(pendingOperands().end(), std::move(pending));
+  addPending(site, async,
+             std::make_shared<AfterWait>(site, async, [entry] { pendingOperands().erase(entry); }));
+}
+
+void recordExchange(const Site *site, const xmprt_field &field, const xmprt_width *given,
+                    unsigned flags, bool reduces, Index async) {
+  const std::shared_ptr<Watch> watch = watchOf(site, field);
+  HaloWidths widths = declaredWidths(watch->layout);
+  for (int d = 0; given && d < watch->layout.rank(); ++d)
+    widths[d] = widthFrom(given[d]);
+  const Corners corners = (flags & XMPRT_ORTHOGONAL) != 0 ? Corners::Skipped : Corners::Diagonal;
+  Plan plan =
+      (reduces ? planReduceShadow : planReflect)(watch->layout, watch->node, widths, corners);
+  if (async != XMPRT_NONE)
+    watch->beginExchange(site, plan, reduces);
+  auto finish = [=, plan = std::move(plan)] {
+    if (async != XMPRT_NONE)
+      watch->endExchange(plan);
+    reduces ? watch->markReduced() : watch->markFilled(site, plan, widths);
+  };
+  if (async == XMPRT_NONE)
+    finish();
+  else
+    addPending(site, async, std::make_shared<AfterWait>(site, async, std::move(finish)));
+}
+
+void exchange(Site *site, int count, const xmprt_field *fields, const xmprt_width *widths,
+              unsigned flags, bool reduces, Index async) {
+  const AtSite at(site);
+  if (!isInsideNest())
+    meet(site, reduces ? "reduce_shadow" : "reflect", executingSet(), async);
+  (reduces ? xmprt_reduce_shadow : xmprt_reflect)(site, count, fields, widths, flags, async);
+  for (int k = 0; k < count; ++k)
+    recordExchange(site, fields[k], widths, flags, reduces, async);
+}
+
+/// A nest may name a pointer that it never uses, before xmp_malloc or after free.
+bool hasStorage(const xmprt_field &field) {
+  const auto *array = static_cast<const Array *>(field.array);
+  return array && array->layout && field.data &&
+         (!array->isPointer() || recordOf(const_cast<void *>(field.data)));
+}
+
+} // namespace
+} // namespace penumbra::runtime
+
+using namespace penumbra::runtime;
+
+void xmprt_check_shadows(const xmprt_site *site, int count, const xmprt_field *fields,
+                         unsigned flags) {
+  if (isInsideNest() || !mayWait())
+    return;
+  const AtSite at(site);
+  const NodeSet executing = executingSet();
+  const bool isOrdered = (flags & XMPRT_ORDERED) != 0;
+  meet(site, "loop", executing, XMPRT_NONE);
+
+  std::vector<std::shared_ptr<Watch>> watches;
+  Traffic traffic;
+  Addresses addresses;
+  for (int k = 0; k < count; ++k) {
+    std::shared_ptr<Watch> watch = hasStorage(fields[k]) ? watchOf(site, fields[k]) : nullptr;
+    if (!watch || !watch->layout.hasShadow() ||
+        std::count(watches.begin(), watches.end(), watch) > 0)
+      continue;
+    watch->addLearning(traffic, addresses, executing, isOrdered);
+    watches.push_back(std::move(watch));
+  }
+  const MethodId pack = methodNamed("pack");
+  Executor(traffic, {pack, pack, {}, 1}, executing, false, std::make_shared<Meter>())
+      .run(site, addresses);
+  Channel::releaseClosed();
+  for (const std::shared_ptr<Watch> &watch : watches)
+    watch->endLearning(isOrdered);
+}
+
+void xmprt_checked_reflect(xmprt_site *site, int count, const xmprt_field *fields,
+                           const xmprt_width *widths, unsigned flags, xmprt_index async) {
+  exchange(site, count, fields, widths, flags, false, async);
+}
+
+void xmprt_checked_reduce_shadow(xmprt_site *site, int count, const xmprt_field *fields,
+                                 const xmprt_width *widths, unsigned flags, xmprt_index async) {
+  exchange(site, count, fields, widths, flags, true, async);
+}
+
+void xmprt_checked_reduction(xmprt_site *site, int count, const xmprt_reduced *items,
+                             const xmprt_ref *on, xmprt_index async) {
+  const NodeSet set = setOf(site, on);
+  meet(site, "reduction", set, async);
+  xmprt_reduction(site, count, items, on, async);
+  for (int k = 0; k < count && set.contains(world().rank); ++k) {
+    addPendingOperand(site, items[k].value, true, async);
+    for (int location = 0; location < items[k].location_count; ++location)
+      addPendingOperand(site, items[k].locations[location], true, async);
+  }
+}
+
+void xmprt_checked_end_loop_reduction(xmprt_site *site, int count, const xmprt_reduced *items,
+                                      const xmprt_ref *on) {
+  meet(site, "loop reduction", loopReductionGroup(site, *on), XMPRT_NONE);
+  xmprt_end_loop_reduction(site, count, items, on);
+}
+
+void xmprt_checked_bcast(xmprt_site *site, int count, const xmprt_operand *variables,
+                         const xmprt_ref *from, const xmprt_ref *on, xmprt_index async) {
+  const NodeSet set = setOf(site, on);
+  meet(site, "bcast", set, async);
+  xmprt_bcast(site, count, variables, from, on, async);
+  if (async == XMPRT_NONE || !set.contains(world().rank))
+    return;
+  const bool isSource = from ? xmprt_is_member(site, from) != 0 : set[0] == world().rank;
+  for (int k = 0; k < count; ++k)
+    addPendingOperand(site, variables[k], !isSource, async);
+}
+
+void xmprt_checked_barrier(xmprt_site *site, const xmprt_ref *on) {
+  // Sibling tasks meet at different lines for one `barrier on p`.
+  const NodeSet set = setOf(site, on);
+  if (set.firstOutside(executingSet()) == NodeSet::absent)
+    meet(site, "barrier", set, XMPRT_NONE);
+  xmprt_barrier(site, on);
+}
+
+void xmprt_checked_gmove(xmprt_site *site, const xmprt_operand *left, const xmprt_operand *right,
+                         xmprt_gmove_mode mode, xmprt_index async) {
+  if (!isInsideNest() && mode == XMPRT_GMOVE_COLLECTIVE)
+    meet(site, "gmove", executingSet(), async);
+  xmprt_gmove(site, left, right, mode, async);
+  addPendingOperand(site, *left, true, async);
+  addPendingOperand(site, *right, false, async);
+}

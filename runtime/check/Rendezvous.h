@@ -1,0 +1,18 @@
+// Finds nodes that reach different collective directives.
+//
+// Each member of the set tells the next one, in a ring, which directive it has reached, and
+// compares what the previous one tells it. If two nodes disagree on the set, a word may never come.
+// So a node that has waited long sends a probe to the one that it waits for, and waiting nodes add
+// their own directive and pass it on. A probe that comes home has found a circle of waits.
+#pragma once
+
+#include "runtime/core/Failure.h"
+#include "runtime/core/NodeSet.h"
+
+namespace penumbra::runtime {
+
+/// Collective over `set`; does nothing outside it. Unless it `blocks`, the comparison is made
+/// later, during some other wait.
+void meetAt(const Site *site, const char *directive, const NodeSet &set, bool blocks);
+
+} // namespace penumbra::runtime

@@ -1,0 +1,224 @@
+// Each case marks with `$` the token at which its message must point.
+#include "tests/translator/Translation.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace penumbra {
+namespace {
+
+Outcome expectMessage(std::string source, const std::string &level, const std::string &message) {
+  SCOPED_TRACE(source);
+  const llvm::StringRef before =
+      llvm::StringRef(source).take_until([](char c) { return c == '$'; });
+  const llvm::StringRef line = before.substr(before.rfind('\n') + 1);
+  const std::string place =
+      llvm::formatv(":{0}:{1}: {2}: ", before.count('\n') + 1,
+                    line.size() + 1 + line.count('@') * (sizeof "#pragma xmp " - 2), level);
+  source.erase(before.size(), 1);
+  Outcome outcome = translateSource(source);
+  const llvm::StringRef first = llvm::StringRef(outcome.messages).split('\n').first;
+  EXPECT_TRUE(first.contains(place) && first.contains(message))
+      << "expected" << place << "... " << message << "\nbut got\n"
+      << outcome.messages;
+  EXPECT_EQ(outcome.translation.has_value(), level != "error");
+  return outcome;
+}
+
+void expectError(const std::string &source, const std::string &message) {
+  expectMessage(source, "error", message);
+}
+
+void expectErrorInMain(const std::string &statements, const std::string &message) {
+  expectError(inMain(statements), message);
+}
+
+void expectWarning(const std::string &statements, const std::string &message,
+                   const std::string &cure) {
+  const Outcome outcome = expectMessage(inMain(statements), "warning", message);
+  EXPECT_TRUE(llvm::StringRef(outcome.messages).contains(cure)) << outcome.messages;
+}
+
+void expectSilence(const std::string &source, std::vector<std::string> flags = {}) {
+  const Outcome outcome = translateSource(source, std::move(flags));
+  EXPECT_TRUE(outcome.translation) << source;
+  EXPECT_EQ(outcome.messages, "") << source;
+}
+
+const std::string overT = "@loop on t[i]\nfor (int i = 2; i < 14; i++) ";
+const std::string overS =
+    "@loop on s[j][i]\nfor (int j = 1; j < 15; j++) for (int i = 1; i < 15; i++) ";
+
+TEST(Diagnostics, Placement) {
+  expectErrorInMain("@$refelct (u)", "did you mean 'reflect'");
+  expectError("$@barrier", "must be inside a function");
+  expectErrorInMain("if (n)\n$@reflect (u)\nn++;", "add braces");
+  expectErrorInMain("$@task on p[0]", "must be followed by a statement");
+  expectErrorInMain("n = (1 +\n$@barrier\n2);", "inside an expression");
+  expectErrorInMain("@tasks\n{ $n++; }", "only 'task' constructs");
+  expectErrorInMain("$goto in;\n@task on p[0]\n{ in: n++; }", "a jump into a 'task'");
+  expectErrorInMain("switch (n) {\n@task on p[0]\n{ $case 1: n++; } }", "a jump into a 'task'");
+  expectErrorInMain("#pragma omp parallel\n{\n$@reflect (u)\n}", "would be run by every thread");
+  expectErrorInMain("$#pragma omp parallel private(u)\nu[0] = 1;",
+                    "'private' clause is not implemented");
+  expectErrorInMain("n = local[0]$:[1];", "coarrays are not implemented");
+  expectErrorInMain("@task on p[$nowhere]\n;", "undeclared identifier 'nowhere'");
+  expectErrorInMain("@task on p[$x]\n;", "expected an integer, but 'x' has type 'double'");
+}
+
+TEST(Diagnostics, NodesAndReferences) {
+  expectError("@nodes r[$0]", "must be at least 1");
+  expectError("@nodes $p[2]", "declared twice");
+  expectError("@nodes r[2] = $r[0:2]", "defined from itself");
+  expectErrorInMain("@barrier on $q[0]", "'q' has 2 dimensions, but is given 1 subscript");
+  expectErrorInMain("@barrier on q[0][$2]", "index 2 is outside 'q', which runs from 0 to 1");
+  expectErrorInMain("@barrier on q($0, 1)", "runs from 1 to 2");
+  expectErrorInMain("@barrier on t[$10:7]", "index 16 is outside 't'");
+  expectErrorInMain("@barrier on p[$0:2:0]", "step must not be 0");
+  expectErrorInMain("@barrier on $idle", "has not been distributed");
+  expectErrorInMain("@barrier on $latter", "did you mean 'later'?");
+  expectErrorInMain("{\n@nodes r[*]\n}\n@barrier on $r", "not a node array or template here");
+  expectWarning("@barrier on q[0][$0:2:2]", "only 1 of them", "-Wxmp-triplet-overrun");
+}
+
+TEST(Diagnostics, Templates) {
+  expectError("@template r[$-1]", "negative size -1");
+  expectError("@template r(5:$3)", "negative size -1");
+  expectError("@distribute idle$[block][*] onto p", "1 dimension, but is given 2 formats");
+  expectError("@distribute idle$[block] onto q", "but node array 'q' has 2");
+  expectError("@distribute idle[$cyclic(0)] onto p", "must be at least 1");
+  expectError("@nodes r[2]\n@distribute idle[$block(3)] onto r", "cannot hold the 8 indices");
+  expectError("@distribute idle[gblock($local)] onto p", "array of integers");
+  expectError("int m[1];\n@nodes r[2]\n@distribute idle[gblock($m)] onto r",
+              "has 1 entries, but there are 2");
+  expectError("@distribute $t[block] onto p", "distributed twice");
+  expectError("@distribute idle[block] onto $t", "needs a node array");
+  expectErrorInMain("@template_fix $t[16]", "already fixed");
+  expectErrorInMain("@template_fix [block] $later", "must be given here");
+  expectErrorInMain("@template_fix [cyclic] $later[4]", "formats differ");
+  expectErrorInMain("@template_fix later$[4][4]", "but is given 2");
+}
+
+TEST(Diagnostics, Alignments) {
+  expectError("@align $x[i] with t[i]", "not an array or pointer");
+  expectError("double **m;\n@align $m[i][*] with t[i]", "array of pointers");
+  expectError("@align $local[i][*] with t[i]", "1 dimension, but is given 2 subscripts");
+  expectError("@align local[i] with $s[i]", "2 dimensions, but is given 1 subscript");
+  expectError("@align $local[i] with t[i + 1]",
+              "indices 1 to 16, but the template runs from 0 to 15");
+  expectError("int m[2] = {1};\n@align $m[i] with t[i]", "must not have an initializer");
+  expectError("@align $u[i] with t[i]", "aligned twice");
+  expectError("@align local[i] with $idle[i]", "has not been distributed");
+  expectError("@align local[i] with $later[i]", "only a pointer can be aligned");
+  expectErrorInMain("int m[4];\n$m[0] = 1;\n@align m[i] with t[i]", "used before its 'align'");
+  expectErrorInMain("int m[4];\n@align m[i] with t[i]\nreturn $m[0];\n@shadow m[1]",
+                    "used before its 'shadow'");
+  expectError("double *start = $u;", "is not a constant");
+  expectError("float m[$n];\nvoid f(int m[]) {\n@align m[i] with t[i]\n}",
+              "must be aligned at file scope");
+  expectError("@shadow $local[1]", "not a global array");
+  expectError("@shadow $v[1][1]", "given 2 shadow widths");
+  expectError("@shadow v[$1:-1]", "-1 is negative");
+  expectError("@shadow $u[1]", "already has a shadow");
+  expectError("@shadow w[$1]", "is cyclic");
+  expectError(
+      "struct k { int m[4]; } one, two;\n@align k.m[i] with t[i]\nvoid f(void) { one = $two; }",
+      "cannot be copied");
+}
+
+TEST(Diagnostics, Allocation) {
+  const std::string declared = "void *xmp_malloc(void *, ...);\n@align pointer[i] with t[i]\n";
+  expectErrorInMain(declared + "pointer = $xmp_malloc(xmp_desc_of(pointer), 4, 4);",
+                    "given 2 extents");
+  expectErrorInMain(declared + "xmp_malloc($xmp_desc_of(u), 4);", "an aligned pointer");
+  expectErrorInMain("xmp_desc_of($local);", "'local' is none of them");
+}
+
+TEST(Diagnostics, Loops) {
+  expectErrorInMain("$@loop on t[i]\nwhile (n) n--;", "followed by a 'for'");
+  expectErrorInMain("@loop on t[i]\nfor (int i = 1; i < 8; $i *= 2);", "fixed integer step");
+  expectErrorInMain("@loop on t[i]\nfor (int i = 0; $i != 8; i++);", "<, <=, > or >=");
+  expectErrorInMain("@loop on t[i]\nfor (int i = 0; i < 8; $i--);", "step towards its bound");
+  expectErrorInMain("@loop on t[i]\nfor ($int i = 0, k = 1; i < 8; i++);", "setting one variable");
+  expectErrorInMain(overT + "$i++;", "assigns its variable 'i'");
+  expectErrorInMain("@loop on t[i]\nfor (int i = 0; i < $n; i++) n--;", "must not change");
+  expectErrorInMain("@loop ($k) on t[k]\nfor (int i = 0; i < 8; i++);", "controls no loop");
+  expectErrorInMain("@loop on $t[n]\nfor (int i = 0; i < 8; i++);", "no subscript of 't'");
+  expectErrorInMain("@loop on t[$i + 1]\nfor (int i = 0; i < 16; i += 3);", "reaches index 16");
+  expectErrorInMain("@loop on c[i] expand($1)\nfor (int i = 0; i < 8; i++);", "is cyclic");
+  const std::string loop = ")\nfor (int i = 0; i < 8; i++);";
+  expectErrorInMain("@loop on t[i] reduction(+:$u" + loop, "cannot be a loop's reduction variable");
+  expectErrorInMain("@loop on t[i] reduction(^:$x" + loop, "needs an integer type");
+  expectErrorInMain("_Complex float z;\n@loop on t[i] reduction(max:$z" + loop,
+                    "needs a real type");
+}
+
+TEST(Diagnostics, Communication) {
+  expectErrorInMain("@reflect ($v)", "has no shadow");
+  expectErrorInMain("@reflect (u) width($3)", "width 3 exceeds the shadow of 'u', which is 2");
+  expectErrorInMain("@reflect (u) width($-1)", "is negative");
+  expectErrorInMain("@reflect (u) width($1, 1)", "given 2 widths");
+  expectError("@shadow v[*]\n" + inMain("@reflect (v) width($/periodic/1)"), "cannot be periodic");
+  expectErrorInMain("struct { int m; } k;\n@reduction (+:$k)", "integer, floating or complex");
+  expectErrorInMain("@bcast ($pointer)", "write a section");
+  expectErrorInMain("const int k = 1;\n@bcast ($k)", "is const");
+  expectErrorInMain("$@gmove\nx += u[0];", "simple assignment");
+  expectErrorInMain("@gmove\nx = $u[0] + 1;", "no arithmetic");
+  expectErrorInMain("@gmove\nv[0:4] $= u[4:7];", "4 elements on the left, 7 on the right");
+  expectErrorInMain("@gmove\nv[$12:5] = x;", "index 16 is outside 'v'");
+  expectErrorInMain("@gmove out\n$x = u[0];", "must be a global array");
+}
+
+TEST(Diagnostics, Sections) {
+  expectErrorInMain("local[0:4] = local[$0:5];", "shapes differ");
+  expectErrorInMain("double m[4][4];\nlocal[0:4] = $m[:][:];", "shapes differ");
+  expectErrorInMain("local[0:$x] = 1;", "expected an integer");
+  expectErrorInMain("local[$0:4:0] = 1;", "step must not be 0");
+  expectErrorInMain("local[$0:0] = 1;", "must be at least 1");
+  expectErrorInMain("local[$8:15] = 1;", "the second part of a section is a length");
+  expectErrorInMain("pointer[$2:] = 1;", "needs a length");
+  expectErrorInMain("if ((local[$:] = 1)) n++;", "only in an assignment statement");
+  expectErrorInMain("$x = local[:];", "only to a section");
+  expectErrorInMain("$u[:] = 1;", "needs '#pragma xmp array'");
+  expectErrorInMain("$@array on t\nx = 1;", "assignment to an array section");
+  expectErrorInMain("@array on $p\nu[:] = 1;", "needs a template");
+}
+
+TEST(HaloWarnings, ProvableMistakes) {
+  expectWarning("@reflect (u)\n" + overT + "v[i] = $u[i + 3];", "reaches 3 elements beyond",
+                "widen the shadow to [3]");
+  expectWarning("@reflect (u)\n" + overT +
+                    "for (int d = -3; d < 1; d++) { const int k = d + i; v[i] += $u[k]; }",
+                "-Wxmp-beyond-shadow", "[3]");
+  expectWarning(
+      "@reflect (u)\n@loop on t[i] expand(2)\nfor (int i = 1; i < 15; i++) x = $u[i - 1];",
+      "a shadow of 2", "[3]");
+  expectWarning(overT + "u[i] = $v[i - 1];", "'v' has no shadow", "#pragma xmp shadow v[1]");
+  expectWarning(overT + "v[i] = $u[i - 1];", "no 'reflect' ever fills [-Wxmp-missing-reflect]",
+                "#pragma xmp reflect (u)");
+  expectWarning("@reflect (a) orthogonal\n" + overS + "b[j][i] = a[j][i - 1] + $a[j + 1][i - 1];",
+                "-Wxmp-orthogonal-corner", "remove 'orthogonal'");
+}
+
+TEST(HaloWarnings, CorrectProgramsGetNone) {
+  expectSilence(inMain("@reflect (u)\n" + overT + "v[i] = u[i - 2] + u[i + 2];"));
+  expectSilence(
+      inMain("@reflect (a) orthogonal\n" + overS + "b[j][i] = a[j][i - 1] + a[j + 1][i];"));
+  expectSilence(inMain(overT + "if (i % 8 != 7) u[i] = v[i + 1];"));
+  expectSilence(inMain("@loop on t[i]\nfor (int i = 0; i < 16; i += 2) u[i] = v[i + 1];"));
+  expectSilence(inMain("@loop on t[i]\nfor (int i = 0; i < 1; i++) v[i] = v[i + 1];"));
+  expectSilence(inMain("@loop on t[i + 1]\nfor (int i = 0; i < 15; i++) v[i + 1] = 0;"));
+  expectSilence(inMain("@loop on t[i] expand(-1)\nfor (int i = 0; i < 16; i++) x = v[i + 1];"));
+  expectSilence(inMain("@loop on t[i] expand(1)\nfor (int i = 0; i < 16; i++) u[i] = i;\n" + overT +
+                       "v[i] = u[i + 1];"));
+  expectSilence("void exchange(void);\n" + inMain("exchange();\n" + overT + "v[i] = u[i + 1];"));
+  expectSilence(inMain(overT + "v[i] = u[i - 1];"), {"-Wno-xmp-missing-reflect"});
+}
+
+TEST(HaloWarnings, ObeyWerror) {
+  const std::string source = inMain(overT + "v[i] = u[i - 1];");
+  EXPECT_FALSE(translateSource(source, {"-Werror"}).translation);
+  EXPECT_TRUE(translateSource(source, {"-Werror", "-Wno-error=xmp-missing-reflect"}).translation);
+}
+
+} // namespace
+} // namespace penumbra

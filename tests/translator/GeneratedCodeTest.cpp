@@ -1,0 +1,82 @@
+// What makes generated loops fast, and what must keep them from being marked independent. Whole
+// programs test that they are right.
+#include "tests/translator/Translation.h"
+
+namespace penumbra {
+namespace {
+
+bool generates(const std::string &source, llvm::StringRef text) {
+  const Outcome outcome = translateSource(source, {"-w"});
+  EXPECT_TRUE(outcome.translation && outcome.translation->code) << source << outcome.messages;
+  return outcome.translation &&
+         llvm::StringRef(outcome.translation->code.value_or("")).contains(text);
+}
+
+std::string overT(const std::string &body) {
+  return "@loop on t[i]\nfor (int i = 2; i < 14; i++) " + body + "\n";
+}
+
+bool isIndependent(const std::string &body) {
+  return generates(inMain(overT(body)), "XMPRT_INDEPENDENT for");
+}
+
+bool isIndependentInKernel(const std::string &parameters, const std::string &body) {
+  return generates("void kernel(" + parameters + ") {\n@align [i] with t[i] :: to, from\n" +
+                       overT(body) + "}",
+                   "XMPRT_INDEPENDENT for");
+}
+
+TEST(GeneratedCode, MarksIndependentLoops) {
+  EXPECT_TRUE(isIndependent("v[i] = u[i - 1] + u[i + 1] + local[n];"));
+  EXPECT_TRUE(isIndependent("{ const double old = u[i]; u[i] = __builtin_sqrt(old) + x; }"));
+  EXPECT_TRUE(isIndependentInKernel("double *restrict to, double *from", "to[i] = from[i - 1];"));
+  EXPECT_TRUE(generates(inMain("double sum = 0;\n" + overT("sum += u[i];")),
+                        "XMPRT_INDEPENDENT_BUT_FOR_SCALARS for"));
+}
+
+TEST(GeneratedCode, LeavesDependentLoopsAlone) {
+  EXPECT_FALSE(isIndependent("u[i] = u[i - 1];"));
+  EXPECT_FALSE(isIndependent("u[n] += v[i];"));
+  EXPECT_FALSE(isIndependent("u[i] = pointer[i];"));
+  EXPECT_FALSE(isIndependent("{ int f(int); u[i] = f(i); }"));
+  EXPECT_FALSE(isIndependent("u[i] = x += v[i];"));
+  EXPECT_FALSE(isIndependentInKernel("double *to, double *from", "to[i] = from[i - 1];"));
+  EXPECT_FALSE(isIndependentInKernel("double *restrict to, double *from",
+                                     "{ from = to; to[i] = from[i - 1]; }"));
+}
+
+TEST(GeneratedCode, SharesLayoutsAndUsesLiteralStrides) {
+  const std::string rows =
+      "float m[16][5], k[16][5];\n@align [i][*] with t[i] :: m, k\n@shadow [1][1] :: m, k\n";
+  EXPECT_TRUE(generates(rows + inMain(overT("m[i][0] = k[i][1];")),
+                        "m_data[i * 7L + 0 - m_origin] = k_data[i * 7L + 1 - m_origin];"));
+  EXPECT_TRUE(
+      generates(inMain(overT("u[i] = v[i];")), "u_data[i - u_origin] = v_data[i - v_origin];"));
+}
+
+TEST(GeneratedCode, IndexesCyclicArraysByTheLoopCounter) {
+  EXPECT_TRUE(generates(inMain("@loop on c[i]\nfor (int i = 0; i < 16; i++) w[i] = 1;"),
+                        "w_data[i_local - w_origin]"));
+}
+
+TEST(GeneratedCode, UsesScratchMemoryOnlyWhereSidesMayOverlap) {
+  EXPECT_TRUE(generates(inMain("local[1:4] = local[0:4];"), "xmprt_allocate_scratch"));
+  EXPECT_TRUE(generates(inMain("local[:] = local[:] / local[0];"), "xmprt_allocate_scratch"));
+  EXPECT_FALSE(generates(inMain("@array on t\nu[:] = u[:] * v[:] + x;"), "xmprt_allocate_scratch"));
+}
+
+TEST(GeneratedCode, AvoidsTheProgramsNames) {
+  EXPECT_TRUE(generates(inMain("int u_data = 1;\n" + overT("u[i] = u_data;")),
+                        "u_data_[i - u_origin] = u_data;"));
+}
+
+TEST(GeneratedCode, GuardsSkippedDirectives) {
+  EXPECT_TRUE(generates(inMain("#if 0\n@barrier\n#endif"), "#if 0\n#error"));
+}
+
+TEST(GeneratedCode, HasNoChecksUnlessAsked) {
+  EXPECT_FALSE(generates(inMain("@reflect (u)\n" + overT("v[i] = u[i - 1];")), "xmprt_check"));
+}
+
+} // namespace
+} // namespace penumbra

@@ -1,0 +1,60 @@
+// Translates a few lines of source, with no MPI and no back end.
+#pragma once
+
+#include "translator/Translate.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <gtest/gtest.h>
+
+namespace penumbra {
+
+struct Outcome {
+  std::optional<Translation> translation;
+  std::string messages;
+};
+
+/// What most cases start from. Line numbers count from the case's own first line.
+constexpr const char *usualDeclarations = R"(
+#pragma xmp nodes p[*], q[2][2]
+#pragma xmp template t[16], c[16], s[16][16], later[:], idle[8]
+#pragma xmp distribute t[block] onto p
+#pragma xmp distribute c[cyclic] onto p
+#pragma xmp distribute s[block][block] onto q
+#pragma xmp distribute later[block] onto p
+double u[16], v[16], w[16], a[16][16], b[16][16], x, local[16], *pointer;
+int n;
+#pragma xmp align [i] with t[i] :: u, v
+#pragma xmp align w[i] with c[i]
+#pragma xmp align [j][i] with s[j][i] :: a, b
+#pragma xmp shadow u[2]
+#pragma xmp shadow a[1][1]
+#line 1
+)";
+
+/// A line that starts with `@` is a directive.
+inline Outcome translateSource(llvm::StringRef source, std::vector<std::string> flags = {}) {
+  llvm::SmallString<128> path;
+  int descriptor = 0;
+  EXPECT_FALSE(llvm::sys::fs::createTemporaryFile("case", "c", descriptor, path));
+  const llvm::FileRemover remover(path);
+  {
+    llvm::raw_fd_ostream file(descriptor, /*shouldClose=*/true);
+    file << usualDeclarations;
+    for (const char c : source)
+      file << (c == '@' ? "#pragma xmp " : std::string(1, c));
+  }
+  Outcome outcome;
+  llvm::raw_string_ostream messages(outcome.messages);
+  outcome.translation =
+      translate({path.str().str(), std::move(flags), {}, /*openMP=*/true}, messages);
+  return outcome;
+}
+
+inline std::string inMain(const std::string &statements) {
+  return "int main(void) { ;\n" + statements + "\n}\n";
+}
+
+} // namespace penumbra

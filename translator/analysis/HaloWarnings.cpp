@@ -1,0 +1,233 @@
+#include "translator/analysis/HaloWarnings.h"
+
+#include "translator/analysis/Stencils.h"
+#include "translator/check/LoopShape.h"
+
+#include "clang/Basic/SourceManager.h"
+#include "llvm/ADT/Sequence.h"
+
+namespace penumbra {
+namespace {
+
+using namespace clang;
+
+/// Whether all the code that could fill a shadow is in this file.
+bool isWholeProgram(const Program &program) {
+  bool hasMain = false;
+  for (const Decl *declaration : program.context.getTranslationUnitDecl()->decls()) {
+    const auto *function = dyn_cast<FunctionDecl>(declaration);
+    if (!function || program.context.getSourceManager().isInSystemHeader(function->getLocation()) ||
+        function->getName().starts_with("__") || function->getName().starts_with("xmp_") ||
+        function->getBuiltinID())
+      continue;
+    hasMain |= function->isMain();
+    if (!function->isDefined())
+      return false;
+  }
+  return hasMain;
+}
+
+class HaloJudge {
+public:
+  HaloJudge(const Program &program, const Effects &effects, Diagnostics &diagnostics)
+      : program(program), diagnostics(diagnostics), aliased(aliasedArrays(program)),
+        isWhole(isWholeProgram(program)) {
+    for (const auto &[at, construct] : program.constructs)
+      if (const auto *reflect = construct.as<frontend::Reflect>())
+        for (const frontend::ArrayName &name : reflect->arrays)
+          exchanges[construct.array(name).declaration].push_back(&construct);
+    for (const auto &[at, nest] : program.nests)
+      stencils.emplace_back(&nest, stencilOf(program, effects, nest));
+    findSelfComputedShadows();
+  }
+
+  void judge() {
+    for (const auto &[nest, stencil] : stencils) {
+      llvm::DenseSet<const GlobalArray *> warned;
+      for (const StencilAccess &access : stencil)
+        if (!access.isConditional && !warned.contains(access.use->array) &&
+            (warnIfBeyondShadow(*nest, access) || warnIfNeverFilled(*nest, access)))
+          warned.insert(access.use->array);
+    }
+  }
+
+private:
+  /// Any write that is not known to go to an owned element may go to a shadow cell.
+  void findSelfComputedShadows() {
+    llvm::DenseSet<const Use *> centred;
+    for (const auto &[nest, stencil] : stencils)
+      for (const StencilAccess &access : stencil)
+        if (access.isCentred() && !nest->construct->as<frontend::Loop>()->reshape)
+          centred.insert(access.use);
+    for (const auto &[token, use] : program.uses) {
+      if (use.subscripts.size() != use.array->rank() || centred.contains(&use) ||
+          !accessOf(program, use.subscripts.back()).writes)
+        continue;
+      const Stmt *marker = program.index.enclosing<IfStmt>(use.name);
+      const Construct *construct = marker ? program.constructAt(marker) : nullptr;
+      if (!construct || !(construct->as<frontend::Task>() || construct->as<frontend::Array>()))
+        selfComputed.insert(use.array->declaration);
+    }
+  }
+
+  static bool isSplit(const IndexSpace &space, unsigned axis) {
+    const auto before = llvm::count_if(llvm::ArrayRef(space.dimensions).take_front(axis),
+                                       std::mem_fn(&IndexSpace::Dimension::isDistributed));
+    return space.dimensions[axis].isDistributed() && space.onto->dimensions[before].size != 1;
+  }
+
+  /// Whether the loop is sure to pass the edge of a block: it takes every index of most of the
+  /// template.
+  bool crossesBlocks(const Nest &nest, const Level &level) const {
+    const LoopShape &shape = level.shape;
+    const IndexSpace::Dimension &along = nest.on->dimensions[*level.axis];
+    if (!isSplit(*nest.on, *level.axis) || std::abs(constantStep(program, shape).value_or(0)) != 1)
+      return false;
+    const Constant low = program.constant(shape.countsDown ? shape.bound : shape.first);
+    const Expr *highest = shape.countsDown ? shape.first : shape.bound;
+    if (const Constant high = program.constant(highest); low && high && along.size)
+      return *high - *low > *along.size / 2 + 1;
+    return low && program.index.any<DeclRefExpr>(highest, [&](const DeclRefExpr *name) {
+      return sizesTemplate(*nest.on, name->getDecl()->getName());
+    }) && !program.index.any<BinaryOperator>(highest, [](const BinaryOperator *op) {
+      return !op->isAdditiveOp();
+    });
+  }
+
+  bool sizesTemplate(const IndexSpace &space, StringRef variable) const {
+    const auto mentions = [&](const Construct &construct) {
+      for (TokenIndex token = construct.tokens.begin; token < construct.tokens.end; token++)
+        if (program.tokens.isWord(token, variable))
+          return true;
+      return false;
+    };
+    return mentions(*space.declaredBy) ||
+           (space.defersShape &&
+            llvm::any_of(llvm::make_second_range(program.constructs), [&](const Construct &c) {
+              return c.as<frontend::TemplateFix>() &&
+                     &c.space(c.as<frontend::TemplateFix>()->target) == &space && mentions(c);
+            }));
+  }
+
+  /// How far beyond the node's block the access is sure to go; zero where that is not known.
+  Reach excess(const Nest &nest, const StencilAccess &access, unsigned dimension) const {
+    const auto &[level, reach] = access.dimensions[dimension];
+    if (!reach || !crossesBlocks(nest, *level))
+      return {};
+    int64_t below = 0, above = 0;
+    if (const auto &reshape = nest.construct->as<frontend::Loop>()->reshape) {
+      const frontend::Width &width = reshape->widths[*level->axis];
+      const Constant lower = program.constant(nest.construct->operand(*width.below));
+      const Constant upper =
+          program.constant(nest.construct->operand(width.above.value_or(*width.below)));
+      if (!lower || !upper)
+        return {};
+      const bool includesPlain = reshape->kind != frontend::Reshape::Kind::Expand;
+      below = includesPlain ? std::max<int64_t>(*lower, 0) : *lower;
+      above = includesPlain ? std::max<int64_t>(*upper, 0) : *upper;
+    }
+    return {std::min<int64_t>(reach->low - below, 0), std::max<int64_t>(reach->high + above, 0)};
+  }
+
+  bool warnIfBeyondShadow(const Nest &nest, const StencilAccess &access) {
+    const GlobalArray &array = *access.use->array;
+    std::string widths;
+    std::optional<std::pair<int64_t, int64_t>> worst; // the distance, and the shadow
+    for (const auto &[i, dimension] : llvm::enumerate(array.dimensions)) {
+      const Reach reach = dimension.hasFullShadow ? Reach() : excess(nest, access, i);
+      if (!dimension.below || !dimension.above)
+        return false;
+      if (-reach.low > *dimension.below)
+        worst = {-reach.low, *dimension.below};
+      if (reach.high > *dimension.above)
+        worst = {reach.high, *dimension.above};
+      const int64_t needed = std::max({-reach.low, reach.high, *dimension.below, *dimension.above});
+      const bool isCyclic = array.axisOf(i) && array.axisOf(i)->isCyclic();
+      widths +=
+          dimension.hasFullShadow || (isCyclic && needed > 0) ? "[*]" : formatted("[{0}]", needed);
+    }
+    if (!worst)
+      return false;
+    Mistake mistake{
+        program.begin(access.use->name),
+        formatted("this reaches {0} beyond the node's block, but '{1}' has {2}",
+                  counted(worst->first, "element"), array.name(),
+                  array.shadow ? formatted("a shadow of {0}", worst->second) : "no shadow")};
+    if (array.shadow) {
+      const ParsedDirective &shadow = *array.shadowedBy->parsed;
+      mistake.note = {shadow.token(array.shadow->widths.front().span),
+                      "widen the shadow to " + widths};
+      mistake.fix = {{shadow.token(array.shadow->widths.front().span) - 1,
+                      shadow.tokens(array.shadow->widths.back().span).end + 1},
+                     widths};
+    } else {
+      const std::string line = formatted("#pragma xmp shadow {0}{1}", array.name(), widths);
+      mistake.note = {array.alignedBy->at(),
+                      "add '" + line + "' after this, and a 'reflect' before the loop"};
+      mistake.fix = {{array.alignedBy->tokens.end, array.alignedBy->tokens.end}, line + "\n"};
+    }
+    diagnostics.warn("xmp-beyond-shadow", mistake);
+    return true;
+  }
+
+  bool warnIfNeverFilled(const Nest &nest, const StencilAccess &access) {
+    const GlobalArray &array = *access.use->array;
+    const auto *variable = dyn_cast<VarDecl>(array.declaration);
+    const bool isOutOfOthersReach =
+        variable && !variable->hasExternalFormalLinkage() && !aliased.contains(&array);
+    if (!array.shadow || !access.element.reads || access.element.writes ||
+        selfComputed.contains(array.declaration) || !(isWhole || isOutOfOthersReach) ||
+        (aliased.contains(&array) && !(exchanges.empty() && selfComputed.empty() && !callsMpi())))
+      return false;
+    const size_t outside = llvm::count_if(llvm::seq(array.rank()), [&](unsigned dimension) {
+      return !excess(nest, access, dimension).isZero();
+    });
+    const std::vector<const Construct *> named = exchanges.lookup(array.declaration);
+    const TokenIndex at = program.begin(access.use->name), loop = nest.construct->at();
+    if (outside > 0 && named.empty()) {
+      const std::string line =
+          formatted("#pragma xmp reflect ({0})", program.spell(access.use->name));
+      diagnostics.warn(
+          "xmp-missing-reflect",
+          {at,
+           formatted("this reads the shadow of '{0}', which no 'reflect' ever fills", array.name()),
+           "", std::pair(loop, "add '" + line + "' before the loop"),
+           Mistake::Fix{{loop, loop}, line + "\n"}});
+      return true;
+    }
+    if (outside < 2 ||
+        !llvm::all_of(
+            named, [](const Construct *c) { return c->as<frontend::Reflect>()->orthogonal; }))
+      return false;
+    TokenIndex clause = named.front()->at() + 1;
+    for (TokenIndex token = clause; token < named.front()->tokens.end; token++)
+      clause = StringRef(program.tokens.spelling(token)).equals_insensitive("orthogonal") ? token
+                                                                                          : clause;
+    diagnostics.warn(
+        "xmp-orthogonal-corner",
+        {at,
+         formatted("this reads a corner of the shadow of '{0}', which 'orthogonal' leaves out",
+                   array.name()),
+         "", std::pair(clause, "remove 'orthogonal'"), Mistake::Fix{{clause, clause + 1}, ""}});
+    return true;
+  }
+
+  /// Then the program may fill its shadows by hand.
+  bool callsMpi() const { return !program.syntax.calledMpiFunctions.empty(); }
+
+  const Program &program;
+  Diagnostics &diagnostics;
+  const llvm::DenseSet<const GlobalArray *> aliased;
+  const bool isWhole;
+  llvm::DenseMap<const Decl *, std::vector<const Construct *>> exchanges;
+  llvm::DenseSet<const Decl *> selfComputed;
+  std::vector<std::pair<const Nest *, std::vector<StencilAccess>>> stencils;
+};
+
+} // namespace
+
+void warnAboutHalos(const Program &program, const Effects &effects, Diagnostics &diagnostics) {
+  HaloJudge(program, effects, diagnostics).judge();
+}
+
+} // namespace penumbra

@@ -1,0 +1,57 @@
+// What each `loop` nest reads and writes of global arrays, and how far from the iteration's own
+// element. It reports facts; warnings and checks decide what to do about them.
+#pragma once
+
+#include "translator/analysis/Effects.h"
+
+namespace penumbra {
+
+/// What an expression does with the element that it names.
+struct ElementAccess {
+  const clang::Expr *lvalue = nullptr; // the element, or the member of it that is meant
+  bool reads = false, writes = false;  // neither under `&` or `sizeof`
+  int64_t offset = 0, size = 0;        // of that member, in bytes; an array member counts whole
+};
+
+ElementAccess accessOf(const Program &program, const clang::Expr *element);
+
+/// The least and the greatest of a set of distances.
+struct Reach {
+  int64_t low = 0, high = 0;
+
+  bool isZero() const { return low == 0 && high == 0; }
+};
+
+struct StencilAccess {
+  const Use *use = nullptr;
+  ElementAccess element;
+  bool isConditional = false; // an iteration may pass it by
+  /// For each dimension that a level divides, that level and the distance from the index which the
+  /// iteration owns. The distance is absent where it has no known bound.
+  struct Dimension {
+    const Level *level = nullptr;
+    std::optional<Reach> reach;
+  };
+  std::vector<Dimension> dimensions;
+
+  /// Whether it touches only elements that the iteration's node owns.
+  bool isCentred() const;
+};
+
+/// In source order.
+std::vector<StencilAccess> stencilOf(const Program &program, const Effects &effects,
+                                     const Nest &nest);
+
+/// Whether control can reach the end of `root` without evaluating `node`.
+bool isConditional(const Program &program, const clang::Stmt *node, const clang::Stmt *root);
+
+/// The uses of global arrays in a range of tokens.
+inline auto usesIn(const Program &program, TokenRange range) {
+  return llvm::make_second_range(
+      llvm::make_range(program.uses.lower_bound(range.begin), program.uses.lower_bound(range.end)));
+}
+
+/// The arrays whose memory the program can also reach by other names than their own.
+llvm::DenseSet<const GlobalArray *> aliasedArrays(const Program &program);
+
+} // namespace penumbra
