@@ -34,8 +34,8 @@ class Meeting final : public Operation {
 public:
   Meeting(const Site *site, const char *directive, const NodeSet &set, int position, bool blocks)
       : site(site), previous(set[(position + set.size() - 1) % set.size()]), blocks(blocks) {
-    fmt::format_to_n(mine.data(), mine.size() - 1, "the '{}' at {} on {}", directive,
-                     describe(site), set.describe());
+    fmt::format("the '{}' at {} on {}", directive, describe(site), set.describe())
+        .copy(mine.data(), mine.size() - 1);
     const int next = set[(position + 1) % set.size()];
     ++channel->wordsTo[next];
     MPI_Irecv(theirs.data(), theirs.size(), MPI_CHAR, previous, wordTag, channel->communicator,
