@@ -51,6 +51,7 @@ private:
 };
 
 // Traits, since MPICH's handles are all `int` and Open MPI's null handles are not constants.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define PENUMBRA_MPI_OWNER(Name, Handle, nullHandle, freeFunction)                                 \
   struct Name##Traits {                                                                            \
     static Handle null() { return nullHandle; }                                                    \
@@ -58,7 +59,6 @@ private:
   };                                                                                               \
   using Name = MpiOwner<Name##Traits>
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 PENUMBRA_MPI_OWNER(Communicator, MPI_Comm, MPI_COMM_NULL, MPI_Comm_free);
 PENUMBRA_MPI_OWNER(Datatype, MPI_Datatype, MPI_DATATYPE_NULL, MPI_Type_free);
 PENUMBRA_MPI_OWNER(Group, MPI_Group, MPI_GROUP_NULL, MPI_Group_free);
