@@ -14,12 +14,16 @@ namespace {
 constexpr std::size_t largestMpiPiece = std::size_t{1} << 20U;
 constexpr int collectiveBits = 2, labelBits = 15;
 
+using LargestPiece = std::array<std::byte, largestMpiPiece>;
+
 struct Routes {
   ~Routes() { MPI_Barrier(communicator); } // a peer may still be reading this rank's buffers
 
   Mailbox mailbox;
   Communicator communicator = duplicateEntire();
-  std::vector<std::byte> arriving; // from MPI, to be combined
+  /// Holds any piece from MPI, so that a wrong one is known by its label instead of overflowing.
+  std::unique_ptr<LargestPiece> arriving{
+      new LargestPiece}; // NOLINT(modernize-make-unique): left untouched
 };
 
 Module<Routes> routes(Made::AtStart);
@@ -112,13 +116,11 @@ void Exchange::throughMpi(Routes &routes) {
   while (out.isOpen() || in.isOpen()) {
     std::array<MPI_Request, 2> requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
     std::array<MPI_Status, 2> statuses;
-    if (in.isOpen()) {
-      if (reduction && routes.arriving.size() < in.piece().size)
-        routes.arriving.resize(in.piece().size);
-      MPI_Irecv(reduction ? routes.arriving.data() : in.piece().data,
-                static_cast<int>(in.piece().size), MPI_BYTE, rank, MPI_ANY_TAG, routes.communicator,
-                &requests[0]);
-    }
+    const bool inPlace = !reduction && in.piece().size > Mailbox::largestLetter;
+    const Bytes target = inPlace ? in.piece() : Bytes{routes.arriving->data(), largestMpiPiece};
+    if (in.isOpen())
+      MPI_Irecv(target.data, static_cast<int>(target.size), MPI_BYTE, rank, MPI_ANY_TAG,
+                routes.communicator, &requests[0]);
     if (out.isOpen()) {
       MPI_Isend(out.piece().data, static_cast<int>(out.piece().size), MPI_BYTE, rank, label,
                 routes.communicator, &requests[1]);
@@ -133,8 +135,8 @@ void Exchange::throughMpi(Routes &routes) {
     if (!in.isOpen())
       continue;
     checkLabel(statuses[0].MPI_TAG);
-    if (reduction)
-      absorb(routes.arriving.data());
+    if (!inPlace)
+      absorb(target.data);
     in.advance();
   }
 }

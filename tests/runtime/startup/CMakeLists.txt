@@ -48,7 +48,8 @@ expect_run(one_exits_while_the_others_are_in_mpi 5 "ending the job with status 5
 expect_run(one_skips_a_barrier 1 "c:7: error on rank 0: waiting for rank 1, which has returned")
 expect_run(one_is_too_late 1 "c:7: error on rank .: still waiting for rank 0"
            ENVIRONMENT XMP_TIMEOUT=0.5)
-expect_run(different_collectives 1 "c:7: error on rank 0: .* barrier, but rank 1 is in a reduction")
+expect_run(different_collectives 1 "c:7: error on rank 0: .* barrier, but rank 1 is in a reduction"
+           ENVIRONMENT XMP_COLLECTIVES=mpi)
 expect_run(all_but_the_first_err 1 "c:7: error on rank .: 100% wrong")
 expect_run(bad_setting 1 "XMP_PLACEMENT is 'tiled', but must be one of: linear, blocked"
            ENVIRONMENT XMP_PLACEMENT=tiled)
