@@ -39,12 +39,27 @@ std::string describePlace(Place place) {
                      place & ((1U << lineBits) - 1));
 }
 
+/// Calls `visit(Interval)` for each contiguous run of the loops from `level` inwards.
+template <typename Visit>
+void forEachRun(const std::vector<Loop> &loops, std::size_t level, Index offset,
+                const Visit &visit) {
+  if (level == loops.size())
+    visit(Interval{offset, offset + 1});
+  else if (level + 1 == loops.size() && loops[level].stride == 1)
+    visit(Interval{offset, offset + loops[level].count});
+  else
+    for (Index i = 0; i < loops[level].count; ++i)
+      forEachRun(loops, level + 1, offset + i * loops[level].stride, visit);
+}
+
 /// Calls `visit(Interval)` for each run of this node's storage that the plan writes, or reads.
 template <typename Visit>
 void forEachRunOf(const Plan &plan, bool isWritten, const Visit &visit) {
   const auto visitAll = [&](const Pieces &pieces) {
-    for (const Piece &piece : pieces)
-      forEachRun(isWritten ? piece.target : piece.source, visit);
+    for (const Piece &piece : pieces) {
+      const Region region = (isWritten ? piece.target : piece.source).merged();
+      forEachRun(region.loops, 0, region.offset, visit);
+    }
   };
   for (const Stage &stage : plan.stages) {
     visitAll(stage.local);
