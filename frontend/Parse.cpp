@@ -48,7 +48,7 @@ std::unordered_map<std::string, size_t> literalTypes() {
   const antlr4::dfa::Vocabulary &vocabulary = parser.getVocabulary();
   std::unordered_map<std::string, size_t> types;
   for (size_t type = 1; type <= vocabulary.getMaxTokenType(); ++type)
-    if (const std::string literal = vocabulary.getLiteralName(type); !literal.empty())
+    if (const std::string literal(vocabulary.getLiteralName(type)); !literal.empty())
       types.emplace(unquoted(literal), type);
   return types;
 }
@@ -114,7 +114,7 @@ public:
     const antlr4::misc::IntervalSet wanted = parser->getExpectedTokens();
     if (wanted.size() != 1)
       fail(at, expected(phraseFor(current), at));
-    const std::string literal = parser->getVocabulary().getLiteralName(wanted.getMinElement());
+    const std::string literal(parser->getVocabulary().getLiteralName(wanted.getMinElement()));
     if (at < tokens.size() && tokens[at].isWord && literal.size() > std::strlen("'('"))
       failMisspelt({tokens[at].spelling, at}, expected(literal, at), {unquoted(literal)});
     fail(at, expected(literal, at));

@@ -93,6 +93,7 @@ void announceFailure() {
 bool failureAnnounced() {
   MPI_Status status;
   // A probe may only fetch the message that the next one finds.
+  // NOLINTNEXTLINE(misc-redundant-expression)
   return control && (hasArrived(Failed, status) || hasArrived(Failed, status));
 }
 
