@@ -17,6 +17,8 @@ constexpr Index leastBytesToTryDirect = Index{4} << 10;
 constexpr Index leastBytesToExpectDirect = Index{16} << 10;
 constexpr Index leastRunToExpectDirect = 256;
 constexpr Index leastBytesToTryStreaming = Index{16} << 10;
+/// Mailboxes make four times their message resident, which long runs can do without.
+constexpr Index mostBytesToBufferLongRuns = Index{2} << 20;
 
 Choice plain(std::string_view method, Options options = {}) {
   return {methodNamed(method), methodNamed(method), options};
@@ -31,6 +33,8 @@ std::vector<Choice> variantsOf(MethodId method, const Situation &situation) {
       variants.push_back({method, method, {option}});
   };
   const bool longRuns = situation.bytes >= situation.runs * leastRunToExpectDirect;
+  if (options.has(Option::DirectCopy) && longRuns && situation.bytes > mostBytesToBufferLongRuns)
+    return {{method, method, {Option::DirectCopy}}};
   offer(Option::InPlace, situation.hasLongFaces);
   offer(Option::DirectPuts, longRuns);
   offer(Option::DirectCopy, situation.bytes >= leastBytesToTryDirect);

@@ -4,6 +4,7 @@
 #include "runtime/core/World.h"
 #include "runtime/onesided/OneSided.h"
 #include "runtime/reflect/Candidates.h"
+#include "runtime/reflect/methods/Channel.h"
 #include "runtime/report/Report.h"
 
 #include <algorithm>
@@ -136,12 +137,25 @@ Schedule::Schedule(const Site *site, HaloRequest request, const HaloPolicy &poli
   use(site, 0);
 }
 
+// Frees one candidate's memory before the next takes any, so that tuning adds little to the peak.
+void Schedule::dropCurrent(const Site *site) {
+  constexpr std::int64_t leastBytesToFree = std::int64_t{256} << 10;
+  const bool large = executor->volume().bytes >= leastBytesToFree;
+  if (current == 0)
+    favourite = std::move(executor);
+  executor.reset();
+  if (large && candidates[current].options.has(Option::DirectCopy))
+    forgetPeerPages();
+  if (!wanted.async)
+    tuning->meetNeighbors(site); // their farewells come with them
+  Channel::releaseClosed();
+}
+
 void Schedule::use(const Site *site, int candidate) {
   if (executor && candidate == current)
     return;
-  if (executor && current == 0)
-    favourite = std::move(executor);
-  executor.reset();
+  if (executor)
+    dropCurrent(site);
   current = candidate;
   const Choice &choice = candidates[candidate];
   if (candidate == 0 && favourite) {
@@ -167,8 +181,6 @@ void Schedule::tune(const Site *site) {
     return;
   }
   favourite.reset();
-  if (!candidates[current].options.has(Option::DirectCopy))
-    forgetPeerPages();
   meter->timing = reportWanted();
 }
 

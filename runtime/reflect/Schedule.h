@@ -70,6 +70,7 @@ private:
   }
   void callMeasured(const Site *site, const Addresses &arrays, std::int64_t async);
   void tune(const Site *site);
+  void dropCurrent(const Site *site);
   void use(const Site *site, int candidate);
 
   HaloRequest wanted;

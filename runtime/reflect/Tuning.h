@@ -18,13 +18,14 @@ public:
   /// Just before the exchange. Ahead of a timed, blocking one it waits for the neighbours.
   void beginExchange(const Site *site);
 
+  /// Returns once all neighbours have called it too.
+  void meetNeighbors(const Site *site) const;
+
   Tuner &tuner() { return logic; }
   const Tuner &tuner() const { return logic; }
 
 private:
   class Vote;
-
-  void meetNeighbors(const Site *site) const;
 
   Tuner logic;
   NodeSet members;

@@ -55,27 +55,15 @@ public:
   int descriptor = -1;
 };
 
-std::byte *mapPeerSlab(const SegmentName &name, int slab) {
-  const OpenSegment segment(name);
-  std::byte *base = segment.descriptor < 0 ? nullptr : mapSlab(segment.descriptor, slab);
-  if (base) {
-    // Only edges are read here, which should not make whole huge pages resident.
-    madvise(base, slabSpan(slab), MADV_NOHUGEPAGE);
-    madvise(base, slabSpan(slab), MADV_DONTDUMP);
-  }
-  return base;
-}
-
-} // namespace
-
-std::byte *mapSlab(int descriptor, int slab) {
+/// Maps a slab `skew` bytes past the border of a huge page.
+std::byte *mapSkewed(int descriptor, int slab, std::size_t skew) {
   constexpr std::size_t alignment = slabSpan(0);
   constexpr int anonymous = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
   const std::size_t bytes = slabSpan(slab);
   void *reserved = mmap(nullptr, bytes + alignment, PROT_NONE, anonymous, -1, 0);
   if (reserved == MAP_FAILED)
     return nullptr;
-  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(reserved) % alignment;
+  const std::size_t lead = (skew - reinterpret_cast<std::uintptr_t>(reserved)) % alignment;
   std::byte *base = static_cast<std::byte *>(reserved) + lead;
   const int flags = MAP_FIXED | (descriptor < 0 ? anonymous : MAP_SHARED);
   const auto offset = static_cast<off_t>(descriptor < 0 ? 0 : slabSpan(slab));
@@ -84,6 +72,22 @@ std::byte *mapSlab(int descriptor, int slab) {
   munmap(reserved, bytes + alignment);
   return nullptr;
 }
+
+// Only the edges of a peer's arrays are read. In line with the peer's huge pages, each touch would
+// add a whole one to the resident size of this process.
+std::byte *mapPeerSlab(const SegmentName &name, int slab) {
+  const OpenSegment segment(name);
+  if (segment.descriptor < 0)
+    return nullptr;
+  std::byte *base = mapSkewed(segment.descriptor, slab, slabSpan(0) / 2);
+  if (base)
+    madvise(base, slabSpan(slab), MADV_DONTDUMP);
+  return base;
+}
+
+} // namespace
+
+std::byte *mapSlab(int descriptor, int slab) { return mapSkewed(descriptor, slab, 0); }
 
 int ownSegment() { return ownDescriptor; }
 
