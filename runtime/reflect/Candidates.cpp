@@ -36,6 +36,8 @@ std::vector<Choice> variantsOf(MethodId method, const Situation &situation) {
   if (options.has(Option::DirectCopy) && longRuns && situation.bytes > mostBytesToBufferLongRuns)
     return {{method, method, {Option::DirectCopy}}};
   offer(Option::InPlace, situation.hasLongFaces);
+  offer(Option::Split,
+        situation.crossesHosts && !situation.hasLongFaces && situation.bytes > eagerMessageBytes);
   offer(Option::DirectPuts, longRuns);
   offer(Option::DirectCopy, situation.bytes >= leastBytesToTryDirect);
   if (options.has(Option::DirectCopy) && longRuns && situation.bytes >= leastBytesToExpectDirect)

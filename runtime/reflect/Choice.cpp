@@ -14,12 +14,13 @@ struct OptionSpelling {
   std::string_view suffix; ///< in the name of a choice
 };
 
-constexpr std::array<OptionSpelling, 8> spellings{{
+constexpr std::array<OptionSpelling, 9> spellings{{
     {Option::DirectCopy, "copy", "mailbox", "direct", "direct"},
     {Option::Streaming, "stores", "cached", "streaming", "streaming"},
     {Option::DirectPuts, "puts", "packed", "direct", "direct"},
     {Option::Barriers, "sync", "neighbors", "barrier", "barrier"},
     {Option::InPlace, "in_place", "off", "on", "in-place"},
+    {Option::Split, "messages", "one", "split", "split"},
     {Option::LateReceives, "receives", "early", "late", "late"},
     {Option::OrderedUnpack, "unpack", "arrival", "ordered", "ordered"},
     {Option::StagedCorners, "corners", "diagonal", "staged", "staged"},

@@ -15,6 +15,7 @@ using MethodId = int;
 enum class Option : unsigned char {
   StagedCorners, ///< one axis after the other, instead of diagonal messages
   InPlace,       ///< long contiguous pieces travel unpacked, as messages of their own
+  Split,         ///< several short messages to a neighbour, instead of one long
   LateReceives,  ///< posted after the sends
   OrderedUnpack, ///< once all messages are in, instead of as each arrives
   DirectCopy,    ///< from edge to halo, instead of through a shared mailbox

@@ -15,21 +15,23 @@ namespace {
 // above it, the answer no longer changes.
 constexpr int smallestSizeClass = 15, largestSizeClass = 21;
 
-/// Times a copy of data that this thread has just written, as it has the edges of an array.
+/// Times a copy along with this thread's write of the source and read of the target. They pay for
+/// the lines that the other threads have taken into their caches.
 bool threadsCopyFaster(std::size_t bytes, int threads) {
   constexpr int repeats = 7;
-  constexpr double margin = 0.9;
+  constexpr double margin = 0.95;
   std::vector<char> source(bytes), target(bytes);
   const auto bestTime = [&](int parts) {
     double best = std::numeric_limits<double>::infinity();
     for (int repeat = 0; repeat < repeats; ++repeat) {
-      std::memset(source.data(), repeat, bytes);
       const double began = now();
+      std::memset(source.data(), repeat, bytes);
       parallelFor(parts, [&](int part) {
-        const std::size_t share = bytes / parts;
-        std::memcpy(target.data() + part * share, source.data() + part * share, share);
+        const std::size_t first = bytes * part / parts, end = bytes * (part + 1) / parts;
+        std::memcpy(&target[first], &source[first], end - first);
       });
-      best = std::min(best, now() - began);
+      if (source == target)
+        best = std::min(best, now() - began);
     }
     return best;
   };

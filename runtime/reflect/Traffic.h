@@ -32,6 +32,9 @@ Index bytesOf(const ArrayParts &parts);
 /// message.
 bool isWorthOwnMessage(const Piece &piece, Index elementSize);
 
+/// Up to about this size, MPI sends over TCP without first asking the receiver.
+constexpr Index eagerMessageBytes = Index{60} << 10;
+
 /// What passes between this rank and one other. One direction may be empty.
 struct PeerLink {
   int peer = 0; ///< a rank of the entire node set

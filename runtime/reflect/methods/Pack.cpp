@@ -1,4 +1,4 @@
-// `pack`: one message per neighbour, for all of a directive's arrays.
+// `pack`: one message per neighbour for all of a directive's arrays, unless it is to be split.
 //
 //   edge --pack--> buffer --MPI--> buffer --unpack--> halo
 //   edge ------------------MPI----------------------> halo    (in_place=on, long contiguous pieces)
@@ -87,20 +87,23 @@ private:
                    Direction direction) {
     const bool out = direction == Direction::Out;
     ArrayParts packed;
-    for (const ArrayPart &part : parts) {
-      ArrayPart rest{part.source, part.target, part.elementSize, {}};
+    for (const ArrayPart &part : parts)
       for (const Piece &piece : part.pieces) {
         const Region &region = out ? piece.source : piece.target;
-        if (travelsInPlace(piece, part, parts))
-          list.push_back({peer, ByteCount(region.size() * part.elementSize),
-                          out ? part.source : part.target, region.offset * part.elementSize,
-                          std::nullopt});
-        else
-          rest.pieces.push_back(piece);
+        const Index bytes = region.size() * part.elementSize;
+        if (travelsInPlace(piece, part, parts)) {
+          list.push_back({peer, ByteCount(bytes), out ? part.source : part.target,
+                          region.offset * part.elementSize, std::nullopt});
+          continue;
+        }
+        if (route.options.has(Option::Split) && bytesOf(packed) + bytes > eagerMessageBytes)
+          addPacked(list, peer, std::exchange(packed, {}), out);
+        packed.push_back({part.source, part.target, part.elementSize, {piece}});
       }
-      if (!rest.pieces.empty())
-        packed.push_back(std::move(rest));
-    }
+    addPacked(list, peer, packed, out);
+  }
+
+  void addPacked(std::vector<Message> &list, int peer, const ArrayParts &packed, bool out) {
     if (packed.empty())
       return;
     const Index bytes = bytesOf(packed);
@@ -155,6 +158,6 @@ std::unique_ptr<Exchange> create(const Route &route) {
 } // namespace
 
 extern const Method packMethod{
-    "pack", {Option::InPlace, Option::LateReceives, Option::OrderedUnpack}, create};
+    "pack", {Option::InPlace, Option::Split, Option::LateReceives, Option::OrderedUnpack}, create};
 
 } // namespace penumbra::runtime

@@ -87,6 +87,13 @@ TEST(Exchange, SendsLongFaces) {
   forEachProtocol([&] { expectReflects(newSite(), array, 1); });
   useSettings("pack", "in_place=on");
   expectReflects(newSite(), array, 2);
+  useSettings("pack", "in_place=off,messages=split");
+  TestArray second(longFaces), third(longFaces), fourth(longFaces);
+  for (TestArray *each : {&array, &second, &third, &fourth})
+    each->fill(each == &second ? 1 : 0);
+  reflect(newSite(), {&array, &second, &third, &fourth});
+  for (const TestArray *each : {&array, &second, &third, &fourth})
+    EXPECT_TRUE(each->isReflected());
   useSettings("shared", "copy=mailbox,stores=streaming");
   expectReflects(newSite(), array, steadyCalls);
   expectReflects(newSite(), array, steadyCalls, /*async=*/1);

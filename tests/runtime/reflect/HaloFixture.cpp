@@ -266,7 +266,7 @@ void useSettings(std::string_view method, std::string_view options) {
 }
 
 void forEachSetting(const std::function<void()> &test) {
-  forEachMethod({Option::StagedCorners, Option::InPlace, Option::LateReceives,
+  forEachMethod({Option::StagedCorners, Option::InPlace, Option::Split, Option::LateReceives,
                  Option::OrderedUnpack, Option::DirectCopy, Option::Streaming, Option::DirectPuts,
                  Option::Barriers},
                 test);
