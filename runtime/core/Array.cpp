@@ -253,6 +253,28 @@ void xmprt_define(const xmprt_site *site, xmprt_array **array, xmprt_storage sto
   }
 }
 
+xmprt_array *xmprt_align_like(const xmprt_site *site, const char *name, const xmprt_array *model,
+                              void *data) {
+  const auto &like = static_cast<const Array &>(*model);
+  Array &array = *takeIdleOrNew(site);
+  array.users = 1;
+  array.element = like.element;
+  array.hasShadow = like.hasShadow;
+  array.storage = XMPRT_PARAMETER;
+  array.data = data;
+  if (array.with.get() != like.with.get() || array.layout != like.layout || !array.layout ||
+      !sameDirectives(array, like)) {
+    static_cast<xmprt_array &>(array) = like;
+    array.with = Retained(*like.with);
+    array.alignments = like.alignments;
+    array.layout = like.layout;
+    array.shadowSite = like.shadowSite;
+  }
+  array.object = {Array::kind, name};
+  adoptStorage(site, array, data);
+  return &array;
+}
+
 void xmprt_release_array(xmprt_array **array) {
   auto *self = static_cast<Array *>(std::exchange(*array, nullptr));
   if (!self || --self->users > 0)

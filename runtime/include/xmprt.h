@@ -147,6 +147,11 @@ typedef enum {
 void xmprt_define(const xmprt_site *site, xmprt_array **array, xmprt_storage storage,
                   void *pointer);
 
+/* All three steps for a parameter with the element type, extents, alignment and shadow of `model`.
+ */
+xmprt_array *xmprt_align_like(const xmprt_site *site, const char *name, const xmprt_array *model,
+                              void *data);
+
 /* xmp_malloc. An extent that the pointer's type gives must be repeated exactly. */
 void *xmprt_malloc(const xmprt_site *site, void *descriptor, int count, const xmprt_index *extents);
 

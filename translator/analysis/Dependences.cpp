@@ -62,6 +62,17 @@ std::string extentKey(const Program &program, const Effects &effects, const Glob
   const VarDecl *size = variableLength ? variableOf(variableLength->getSizeExpr()) : nullptr;
   if (size && effects.isImmutable(size))
     return formatted("{0}", static_cast<const void *>(size));
+  // The extents in one parameter list are all evaluated on entry.
+  const Decl *parameter = dyn_cast<ParmVarDecl>(array.declaration);
+  if (variableLength && parameter &&
+      !variableLength->getSizeExpr()->HasSideEffects(program.context)) {
+    std::string key = formatted("{0} {1}", static_cast<const void *>(parameter->getDeclContext()),
+                                program.spell(variableLength->getSizeExpr()));
+    for (const Stmt *node : program.index.below(variableLength->getSizeExpr()))
+      if (const auto *name = dyn_cast<DeclRefExpr>(node))
+        key += formatted(" {0}", static_cast<const void *>(name->getDecl()));
+    return key;
+  }
   return numberKey(array.dimensions[dimension].extent, array);
 }
 

@@ -2,6 +2,7 @@
 //
 // At file scope a directive leaves a static descriptor variable, and its calls run when XMP starts.
 // In a block the variable moves to the top, with a cleanup attribute, and the calls stay in place.
+#include "translator/analysis/Dependences.h"
 #include "translator/check/ElementTypes.h"
 #include "translator/check/Selections.h"
 #include "translator/lower/Lower.h"
@@ -82,6 +83,14 @@ public:
            ";\n";
   }
 
+  std::string alignLike(const GlobalArray &model) const {
+    return descriptor + " = " +
+           call("xmprt_align_like",
+                {emitter.site(array.alignedBy->at()), stringLiteral(array.name()),
+                 emitter.descriptor(model), call("XMPRT_ADDRESS", {array.name()})}) +
+           ";\n";
+  }
+
   std::string shadow() const {
     if (!array.shadow)
       return "";
@@ -149,10 +158,39 @@ std::string declareDescriptor(Emitter &emitter, const CompoundStmt *block, llvm:
   return "";
 }
 
+/// For each parameter that is mapped exactly like an earlier one of its block, that one. A kernel
+/// with a dozen fields then describes its mapping once.
+using Models = llvm::DenseMap<const GlobalArray *, const GlobalArray *>;
+
+Models findModels(const Emitter &emitter) {
+  Models models;
+  std::map<std::tuple<const CompoundStmt *, const void *, bool, std::string>, const GlobalArray *>
+      first;
+  for (const GlobalArray &array : emitter.program.arrays) {
+    if (array.storage != Storage::Parameter ||
+        array.completedBy()->scope.begin != array.completedBy()->at())
+      continue;
+    const GlobalArray *model =
+        first
+            .try_emplace({array.alignedBy->block,
+                          array.element->getCanonicalTypeUnqualified().getAsOpaquePtr(),
+                          array.shadow != nullptr,
+                          layoutKey(emitter.program, emitter.effects, array)},
+                         &array)
+            .first->second;
+    const auto completion = [](const GlobalArray &a) {
+      return a.completedBy()->parsed->token(a.shadow ? a.shadow->array.name : a.align->array.name);
+    };
+    if (completion(*model) < completion(array))
+      models[&array] = model;
+  }
+  return models;
+}
+
 class DirectiveWriter {
 public:
-  DirectiveWriter(Emitter &emitter, const Construct &construct)
-      : emitter(emitter), construct(construct) {}
+  DirectiveWriter(Emitter &emitter, const Construct &construct, const Models &models)
+      : emitter(emitter), construct(construct), models(models) {}
 
   std::string declarations, statements;
 
@@ -190,18 +228,23 @@ public:
     if (array.storage == Storage::Borrowed)
       emitter.declareAtTop(construct.block, formatted("__typeof__({0}) *{1} = &{0};", array.name(),
                                                       emitter.pointerName(array)));
-    statements += calls.align(array.name()) + (array.shadow ? "" : calls.define());
+    if (!models.contains(&array))
+      statements += calls.align(array.name());
+    if (!array.shadow)
+      complete(array);
   }
 
-  void operator()(const frontend::Shadow &shadow) {
-    const GlobalArray &array = construct.array(shadow.array);
-    const ArrayCalls calls(emitter, array, emitter.descriptor(array));
-    statements += calls.shadow() + calls.define();
-  }
+  void operator()(const frontend::Shadow &shadow) { complete(construct.array(shadow.array)); }
 
   void operator()(const frontend::StaticDesc &) {}
 
 private:
+  void complete(const GlobalArray &array) {
+    const ArrayCalls calls(emitter, array, emitter.descriptor(array));
+    const GlobalArray *model = models.lookup(&array);
+    statements += model ? calls.alignLike(*model) : calls.shadow() + calls.define();
+  }
+
   void declare(llvm::StringRef kind, const frontend::Name &name, Strings arguments) {
     const std::string descriptor = emitter.descriptor(construct.space(name));
     declarations += declareDescriptor(emitter, construct.block, kind, descriptor);
@@ -211,11 +254,12 @@ private:
 
   Emitter &emitter;
   const Construct &construct;
+  const Models &models;
 };
 
-void lowerDirective(Emitter &emitter, const Construct &construct,
+void lowerDirective(Emitter &emitter, const Construct &construct, const Models &models,
                     std::map<TokenIndex, std::string> &pulledUp) {
-  DirectiveWriter writer(emitter, construct);
+  DirectiveWriter writer(emitter, construct, models);
   for (const auto &item : construct.as<frontend::Declarations>()->items)
     std::visit(writer, item);
   std::string inPlace = emitter.comment(construct) + writer.declarations;
@@ -291,10 +335,11 @@ std::string templateFixCode(Emitter &emitter, const Construct &construct) {
 }
 
 void lowerDeclarations(Emitter &emitter) {
+  const Models models = findModels(emitter);
   std::map<TokenIndex, std::string> pulledUp;
   for (const auto &[at, construct] : emitter.program.constructs)
     if (construct.as<frontend::Declarations>())
-      lowerDirective(emitter, construct, pulledUp);
+      lowerDirective(emitter, construct, models, pulledUp);
   for (const auto &[token, statements] : pulledUp)
     emitter.edits.prepend(token, statements);
   for (const DeclaratorDecl *declaration : emitter.program.index.variablesAndFields()) {

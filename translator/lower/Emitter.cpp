@@ -90,13 +90,19 @@ std::string Emitter::sharedSite(TokenIndex token) {
   return site(firstOnLine.try_emplace({place.getFilename(), place.getLine()}, token).first->second);
 }
 
-std::string Emitter::stem(const void *object, const std::string &name) {
+std::string Emitter::stem(const void *object, const std::string &name,
+                          const Construct &declaration) {
   std::string &stem = stems[object];
-  // Arrays called `u`, `u` and `u_2` must all end up with different stems.
-  for (unsigned count = 1; stem.empty(); count = ++timesUsed[name + " stem"])
-    if (const std::string next = count == 1 ? name : formatted("{0}_{1}", name, count);
-        takenStems.insert(next).second)
+  const FunctionDecl *function =
+      declaration.block ? program.index.function(declaration.block) : nullptr;
+  for (unsigned count = 1; stem.empty(); count++) {
+    const std::string next = count == 1 ? name : formatted("{0}_{1}", name, count);
+    auto &users = stemUsers[next];
+    if (users.empty() || (function && !users.contains(nullptr) && !users.contains(function))) {
+      users.insert(function);
       stem = next;
+    }
+  }
   return stem;
 }
 
@@ -166,7 +172,7 @@ std::string Emitter::declaredExtent(const Expr *base, const std::string &lvalue,
 }
 
 void Emitter::declareAtTop(const CompoundStmt *block, const std::string &declaration) {
-  blockTops[block] += "\n    " + declaration;
+  blockTops[block] += "\n" + declaration;
 }
 
 void Emitter::runAtStart(TokenIndex token, const std::string &statements) {

@@ -58,9 +58,12 @@ public:
   std::string directiveCall(llvm::StringRef function) const {
     return (request.checks ? "xmprt_checked_" : "xmprt_") + function.str();
   }
-  /// What the names of an object's generated variables start with; no other object has the same.
-  std::string stem(const IndexSpace &space) { return stem(&space, space.name); }
-  std::string stem(const GlobalArray &array) { return stem(&array, array.name()); }
+  /// What the names of an object's generated variables start with; no other in its scope has the
+  /// same.
+  std::string stem(const IndexSpace &space) { return stem(&space, space.name, *space.declaredBy); }
+  std::string stem(const GlobalArray &array) {
+    return stem(&array, array.name(), *array.alignedBy);
+  }
   template <typename Object>
   std::string descriptor(const Object &object) {
     return name(stem(object) + "_desc");
@@ -102,7 +105,7 @@ public:
   std::string finish();
 
 private:
-  std::string stem(const void *object, const std::string &name);
+  std::string stem(const void *object, const std::string &name, const Construct &declaration);
   std::string prelude() const;
   std::string startUp() const;
 
@@ -110,7 +113,7 @@ private:
   std::map<TokenIndex, std::string> sites;
   std::map<std::pair<llvm::StringRef, unsigned>, TokenIndex> firstOnLine;
   llvm::DenseMap<const void *, std::string> stems, parameterExtents;
-  llvm::StringSet<> takenStems;
+  llvm::StringMap<llvm::SmallPtrSet<const clang::FunctionDecl *, 4>> stemUsers; // null for the file
   llvm::MapVector<const clang::CompoundStmt *, std::string> blockTops;
   std::map<TokenIndex, std::string> startStatements;
   std::set<std::string> needs;

@@ -159,7 +159,9 @@ private:
         print(patch.pasted);
         output += lineDirective(sources, sources.getComposedLoc(file, patch.end));
       } else {
-        printLines(patch.text, sources.getComposedLoc(file, begin), indentationAt(source, begin));
+        const bool opensBlock = llvm::StringRef(patch.text).starts_with("{\n");
+        printLines(patch.text, sources.getComposedLoc(file, begin),
+                   indentationAt(source, opensBlock ? source.find('\n', begin) + 1 : begin));
         output.append(source.slice(begin, patch.end).count('\n'), '\n');
       }
     }
@@ -187,11 +189,11 @@ private:
     for (llvm::StringRef line : llvm::split(text, '\n')) {
       const size_t lineStart = output.rfind('\n') + 1;
       const bool isBlank = llvm::StringRef(output).substr(lineStart).trim().empty();
-      if (isBlank)
+      if (isBlank && !(isFirst && line == "{"))
         output.resize(lineStart);
       else if (!isFirst)
         output += "\n" + renumber;
-      if ((isBlank || !isFirst) && !line.starts_with("#"))
+      if (((isBlank && line != "{") || !isFirst) && !line.starts_with("#"))
         output += indentation;
       output += line;
       isFirst = false;

@@ -14,6 +14,8 @@
 #define XMPRT_INLINE static __inline__ __attribute__((__unused__))
 #endif
 
+#define XMPRT_FAILURE static __attribute__((__noreturn__, __cold__, __noinline__, __unused__)) void
+
 /* ---- Arithmetic ---- */
 
 XMPRT_INLINE xmprt_index xmprt_min(xmprt_index a, xmprt_index b) { return a < b ? a : b; }
@@ -89,6 +91,12 @@ XMPRT_INLINE xmprt_index xmprt_after(xmprt_range range) {
   return xmprt_nth(range, xmprt_length(range));
 }
 
+/* Of a range that is not empty. */
+XMPRT_INLINE xmprt_index xmprt_last(xmprt_range range) {
+  const xmprt_index reach = range.xmp_end - range.xmp_first - (range.xmp_step > 0 ? 1 : -1);
+  return range.xmp_first + reach / range.xmp_step * range.xmp_step;
+}
+
 /* The least and one past the greatest value that the bounds allow, whichever way the loop runs. */
 XMPRT_INLINE xmprt_index xmprt_low(xmprt_range range) {
   return range.xmp_step > 0 ? range.xmp_first : range.xmp_end + 1;
@@ -130,37 +138,39 @@ XMPRT_INLINE xmprt_range xmprt_within(xmprt_range range, xmprt_index low, xmprt_
 typedef struct {
   const xmprt_site *site;
   const xmprt_template *of;
+  int dimension;
   xmprt_index offset; /* template index = variable + offset */
   xmprt_axis axis;    /* with the offset taken out */
 } xmprt_owner;
 
-XMPRT_INLINE const xmprt_axis *xmprt_axis_of(const xmprt_site *site, const xmprt_template *of,
-                                             int dimension) {
+XMPRT_FAILURE xmprt_fail_unfixed(const xmprt_site *site, const xmprt_template *of) {
   if (!of)
     xmprt_fail(site, "the template does not exist yet: XMP has not started, or a jump passed its "
                      "directive");
-  if (!of->fixed)
-    xmprt_fail(site, "template '%s' is not fixed: run template_fix first", of->object.name);
-  return &of->axes[dimension];
+  xmprt_fail(site, "template '%s' is not fixed: run template_fix first", of->object.name);
+}
+
+XMPRT_FAILURE xmprt_fail_outside(const xmprt_site *site, const xmprt_template *of, int dimension,
+                                 xmprt_index index) {
+  xmprt_fail(site, "index %ld is outside template '%s', which runs from %ld to %ld here", index,
+             of->object.name, of->axes[dimension].lower, of->axes[dimension].end - 1);
 }
 
 XMPRT_INLINE xmprt_owner xmprt_owner_of(const xmprt_site *site, const xmprt_template *of,
                                         int dimension, xmprt_index offset) {
   xmprt_owner owner;
+  if (!of || !of->fixed)
+    xmprt_fail_unfixed(site, of);
   owner.site = site;
   owner.of = of;
   owner.offset = offset;
-  owner.axis = *xmprt_axis_of(site, of, dimension);
+  owner.dimension = dimension;
+  owner.axis = of->axes[dimension];
   owner.axis.lower -= offset;
   owner.axis.end -= offset;
   owner.axis.own_first -= offset;
   owner.axis.own_end -= offset;
   return owner;
-}
-
-XMPRT_INLINE xmprt_index xmprt_lower_bound(const xmprt_site *site, const xmprt_template *of,
-                                           int dimension) {
-  return xmprt_axis_of(site, of, dimension)->lower;
 }
 
 XMPRT_INLINE xmprt_index xmprt_align_offset(const xmprt_array *array, int dimension,
@@ -170,18 +180,16 @@ XMPRT_INLINE xmprt_index xmprt_align_offset(const xmprt_array *array, int dimens
 
 XMPRT_INLINE void xmprt_require_index(xmprt_owner owner, xmprt_index index) {
   if (index < owner.axis.lower || index >= owner.axis.end)
-    xmprt_fail(owner.site, "index %ld is outside template '%s', which runs from %ld to %ld here",
-               index + owner.offset, owner.of->object.name, owner.axis.lower + owner.offset,
-               owner.axis.end - 1 + owner.offset);
+    xmprt_fail_outside(owner.site, owner.of, owner.dimension, index + owner.offset);
 }
 
 XMPRT_INLINE void xmprt_require_range(xmprt_owner owner, xmprt_range range) {
-  if (__builtin_expect(xmprt_low(range) < owner.axis.lower || xmprt_high(range) > owner.axis.end,
-                       0) &&
-      !xmprt_is_empty(range)) {
-    xmprt_require_index(owner, range.xmp_first);
-    xmprt_require_index(owner, xmprt_after(range) - range.xmp_step);
-  }
+  const xmprt_index first = range.xmp_first, last = xmprt_last(range);
+  const xmprt_index least = range.xmp_step > 0 ? first : last,
+                    most = range.xmp_step > 0 ? last : first;
+  if ((least < owner.axis.lower || most >= owner.axis.end) && !xmprt_is_empty(range))
+    xmprt_fail_outside(owner.site, owner.of, owner.dimension,
+                       (least < owner.axis.lower ? least : most) + owner.offset);
 }
 
 /* ---- block, gblock and `*` ---- */

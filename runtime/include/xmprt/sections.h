@@ -35,7 +35,7 @@ XMPRT_INLINE xmprt_range xmprt_template_triplet(xmprt_owner owner, xmprt_index f
 /* Returns `section`, which must stay inside [lower, end). */
 XMPRT_INLINE xmprt_range xmprt_inside(const xmprt_site *site, const char *name, xmprt_range section,
                                       xmprt_index lower, xmprt_index end) {
-  const xmprt_index first = section.xmp_first, last = xmprt_after(section) - section.xmp_step;
+  const xmprt_index first = section.xmp_first, last = xmprt_last(section);
   if (!xmprt_is_empty(section) && (xmprt_min(first, last) < lower || xmprt_max(first, last) >= end))
     xmprt_fail(site, "the section from %ld to %ld is outside '%s', which runs from %ld to %ld here",
                first, last, name, lower, end - 1);
