@@ -24,7 +24,7 @@ set(PENUMBRA_INCLUDE_DIR "${PROJECT_BINARY_DIR}/include")
 
 # What xmpcc adds under gcc, which otherwise leaves loops with run-time bounds scalar at -O2.
 set(PENUMBRA_GCC_OPTIMIZATION_FLAGS
-    -fvect-cost-model=dynamic --param=vect-max-version-for-alias-checks=100)
+    -fvect-cost-model=dynamic --param=vect-max-version-for-alias-checks=100 -falign-loops=32)
 
 # Newer versions declare fmt::format in <fmt/core.h> only on request.
 find_package(fmt CONFIG REQUIRED)

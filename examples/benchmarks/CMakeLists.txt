@@ -18,7 +18,7 @@ penumbra_add_xmp_program(shapes shapes/shapes.c LIBRARIES shape_baselines race t
 
 penumbra_add_xmp_program(reduction reduction.c LIBRARIES race twin)
 # Whether so short a loop straddles a cache line of code would otherwise decide the race.
-penumbra_add_xmp_program(cyclic cyclic.c FLAGS -falign-loops=32 LIBRARIES race twin)
+penumbra_add_xmp_program(cyclic cyclic.c LIBRARIES race twin)
 
 penumbra_add_plain_library(alltoall alltoall.c)
 target_link_libraries(alltoall PUBLIC twin)
