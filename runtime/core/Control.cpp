@@ -94,7 +94,10 @@ bool failureAnnounced() {
   MPI_Status status;
   // A probe may only fetch the message that the next one finds.
   // NOLINTNEXTLINE(misc-redundant-expression)
-  return control && (hasArrived(Failed, status) || hasArrived(Failed, status));
+  for (int probe = 0; control && probe < 2; ++probe)
+    if (hasArrived(Failed, status))
+      return true;
+  return false;
 }
 
 bool hasLeft(int rank) {

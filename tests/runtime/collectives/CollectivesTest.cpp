@@ -160,7 +160,8 @@ TEST_P(Collectives, LocationsComeFromTheRightNode) {
     return where.values.back();
   };
   for (const Index id : {now, Index{3}}) {
-    EXPECT_EQ(winner(XMPRT_MAX, me() / 2, {}, id), last / 2 * 2) << "the lowest node of a tie";
+    EXPECT_EQ(winner(XMPRT_MAX, me() - me() % 2, {}, id), last / 2 * 2)
+        << "the lowest node of a tie";
     EXPECT_EQ(winner(XMPRT_MIN, -me(), {}, id), last);
     EXPECT_EQ(winner(XMPRT_FIRST_MAX, 1, {7, -me()}, id), last);
     EXPECT_EQ(winner(XMPRT_LAST_MIN, 1, {-me(), me()}, id), 0);
