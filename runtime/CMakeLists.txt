@@ -19,6 +19,7 @@ foreach(folder IN ITEMS core collectives library startup mapping plan copy datat
     add_subdirectory(${folder})
   endif()
 endforeach()
+add_subdirectory(netcdf)
 
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/include"
      include/*.h)

@@ -38,10 +38,11 @@ install_packages() {
       packages+=(build-essential cmake ninja-build ccache pkg-config python3
         clang-19 libclang-19-dev libclang-cpp19-dev llvm-19-dev libomp-19-dev
         antlr4 libantlr4-runtime-dev
-        libopenmpi-dev openmpi-bin libopenblas-dev libfmt-dev nlohmann-json3-dev libgtest-dev)
+        libopenmpi-dev openmpi-bin libopenblas-dev libfmt-dev nlohmann-json3-dev libgtest-dev
+        libpnetcdf-dev)
       ;;
     test)
-      packages+=(file python3-matplotlib)
+      packages+=(file python3-matplotlib netcdf-bin python3-netcdf4 python3-xarray)
       [[ -z ${PENUMBRA_THOROUGH:-} ]] || packages+=(mpich libmpich-dev)
       ;;
     lint) packages+=(git clang-format-19 clang-tidy-19 shellcheck python3-venv) ;;

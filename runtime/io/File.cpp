@@ -101,19 +101,6 @@ void File::syncAll() {
     togetherAll([&] { require(MPI_File_sync(handle), "flush the file"); });
 }
 
-void File::togetherAll(const std::function<void()> &step) const {
-  std::optional<std::string> cause;
-  try {
-    step();
-  } catch (const IoError &error) {
-    cause = error.what();
-  }
-  int firstToFail = cause ? world().rank : world().size;
-  allReduce(currentSite(), nodes, &firstToFail, 1, XMPRT_INT32, XMPRT_MIN);
-  if (firstToFail < world().size)
-    throw IoError(firstToFail == world().rank ? *cause : "");
-}
-
 Index File::fromFirstNode(Index value) const {
   broadcast(currentSite(), nodes, 0, &value, sizeof value);
   return value;

@@ -13,8 +13,6 @@
 
 namespace penumbra::runtime {
 
-enum class Flow : unsigned char { Read, Write };
-
 /// Memory to read into or write from.
 struct Buffer {
   void *data = nullptr;
@@ -28,8 +26,7 @@ public:
   void closeAll();
   void syncAll();
 
-  /// Runs `step` on every node. If it throws on one, this throws on all.
-  void togetherAll(const std::function<void()> &step) const;
+  void togetherAll(const std::function<void()> &step) const { together(nodes, step); }
 
   /// With no share, every byte from `displacement` on. Both positions go to the start of the view.
   void setViewAll(Index displacement, std::optional<SectionShare> share);

@@ -3,6 +3,7 @@
 #include "runtime/core/Binding.h"
 #include "runtime/core/Lifetime.h"
 #include "runtime/io/File.h"
+#include "runtime/io/Range.h"
 #include "xmp_io.h"
 
 #include <list>
@@ -11,10 +12,6 @@ using namespace penumbra::runtime;
 
 struct xmp_file : File {
   using File::File;
-};
-
-struct xmp_range {
-  std::vector<std::optional<Triplet>> dimensions;
 };
 
 namespace {
@@ -78,18 +75,6 @@ Buffer bufferOf(const void *data, std::size_t size, std::size_t count) {
   return {const_cast<void *>(data), bytes};
 }
 
-Triplet checkedTriplet(const BoundArray &array, int d, const std::optional<Triplet> &triplet) {
-  if (!triplet)
-    throw IoError(fmt::format("dimension {} of the range was not set", d + 1));
-  const Index extent = array.layout.dimension(d).extent;
-  const Interval hull = triplet->hull();
-  if (triplet->count < 0 || triplet->step == 0 || hull.begin < 0 || hull.end > extent)
-    throw IoError(
-        fmt::format("{}:{}:{} is not a section of dimension {} of '{}', whose extent is {}",
-                    triplet->first, triplet->count, triplet->step, d + 1, array.name, extent));
-  return *triplet;
-}
-
 struct BoundSection {
   std::optional<SectionShare> share;
   void *storage = nullptr;
@@ -102,12 +87,8 @@ BoundSection bindSectionAll(const File &file, xmp_desc_t descriptor, const xmp_r
     if (!descriptor || !range)
       throw IoError("the descriptor or the range is null");
     const BoundArray array = bindDescriptor(currentSite(), descriptor);
-    if (static_cast<int>(range->dimensions.size()) != array.layout.rank())
-      throw IoError(fmt::format("the range has {} dimensions, but '{}' has {}",
-                                range->dimensions.size(), array.name, array.layout.rank()));
-    ArraySection section = ArraySection::whole(array.layout, array.slices);
-    for (int d = 0; d < array.layout.rank(); ++d)
-      section.triplets[d] = checkedTriplet(array, d, range->dimensions[d]);
+    ArraySection section =
+        selected(ArraySection::whole(array.layout, array.slices), array.name, *range);
     bound = {SectionShare(std::move(section), array.element.size, world().rank), array.data};
   });
   return bound;

@@ -3,19 +3,13 @@
 // first use: a program that never uses the position needs neither locks nor a writable directory.
 #pragma once
 
+#include "runtime/io/Together.h"
 #include "runtime/mapping/Index.h"
 
 #include <functional>
-#include <stdexcept>
 #include <string>
 
 namespace penumbra::runtime {
-
-/// A request that cannot be met. The C interface turns it into a warning and a result.
-class IoError : public std::runtime_error {
-public:
-  using std::runtime_error::runtime_error;
-};
 
 class SharedPosition {
 public:

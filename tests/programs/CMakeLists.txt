@@ -1,5 +1,8 @@
 # Every FOLDER/NAME.c and FOLDER/NAME/main.c is the test programs/FOLDER/NAME; see run_case.py.
 file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*.c */*/main.c)
+if(NOT TARGET xmprt_netcdf)
+  list(FILTER files EXCLUDE REGEX "^netcdf/")
+endif()
 
 # More of the runner's options, by folder.
 set(core_options "--flags=-Wall -Wextra -Werror" --also-cc=clang-19

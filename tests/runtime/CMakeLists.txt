@@ -41,3 +41,6 @@ foreach(folder IN ITEMS core collectives library startup mapping plan copy datat
     add_subdirectory(${folder})
   endif()
 endforeach()
+if(TARGET xmprt_netcdf)
+  add_subdirectory(netcdf)
+endif()

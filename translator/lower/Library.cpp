@@ -37,9 +37,10 @@ void lowerMalloc(Emitter &emitter, const CallExpr *allocation) {
 /// Those that can end the job, and so must be able to say where.
 bool mayFail(StringRef function) {
   return function.consume_front("xmp_") &&
-         llvm::any_of(std::initializer_list<StringRef>{"transpose", "matmul", "gather", "scatter",
-                                                       "pack", "unpack", "sort_", "f", "set_range",
-                                                       "barrier", "test_async", "get_mpi_comm"},
+         llvm::any_of(std::initializer_list<StringRef>{"nc_", "transpose", "matmul", "gather",
+                                                       "scatter", "pack", "unpack", "sort_", "f",
+                                                       "set_range", "barrier", "test_async",
+                                                       "get_mpi_comm"},
                       [&](StringRef prefix) { return function.starts_with(prefix); });
 }
 

@@ -1,0 +1,2 @@
+target_sources(movement_test PRIVATE NetcdfTest.cpp)
+target_link_libraries(movement_test PRIVATE xmprt_netcdf)
