@@ -19,6 +19,8 @@ static int nx, ny, nz;
 
 #define NAMES(suffix) rho##suffix, u##suffix, v##suffix, w##suffix, b##suffix
 
+#include "files.h"
+
 static void *new_field(void) {
   double (*field)[nx][nz + 2 * HALO];
 #pragma xmp align [j][i][*] with t[j][i], shadow [HALO][HALO][0] :: field
@@ -111,8 +113,11 @@ static void take_step(const struct experiment *run, struct state states[STATES])
 
 int main(int argc, char **argv) {
   start_program("climate", xmpc_node_num());
-  if (explained_usage(argc, argv, usage))
+  if (explained_usage(argc, argv, usage)) {
+    say("%s", output_usage);
     return 0;
+  }
+  struct output output = take_output_options(&argc, argv);
   const struct experiment run = read_experiment(argc, argv);
   say_experiment(&run);
   nx = run.nx;
@@ -125,11 +130,13 @@ int main(int argc, char **argv) {
     states[s] = (struct state){new_field(), new_field(), new_field(), new_field(), new_field()};
     initialize(&run, FIELDS_OF(states[s]));
   }
+  start_output(&output, &run, states[0]);
 
   const double start = start_timing();
-  for (int step = 1; step <= run.steps; step++) {
+  for (int step = output.first_step + 1; step <= run.steps; step++) {
     take_step(&run, states);
     say_progress(&run, step);
+    write_output(&output, &run, step, states[0]);
   }
   finish_timing(start);
   assess(&run, FIELDS_OF(states[0]));

@@ -3,7 +3,11 @@ set(environment ${PENUMBRA_MPI_TEST_ENVIRONMENT} "PENUMBRA_BUILD=${PROJECT_BINAR
                 "PENUMBRA_MPIEXEC=${MPIEXEC_EXECUTABLE}" "PYTHONPATH=${PROJECT_SOURCE_DIR}/examples"
                 PYTHONDONTWRITEBYTECODE=1)
 
-foreach(suite IN ITEMS climate hydro programs runner)
+set(suites climate hydro programs runner)
+if(TARGET xmprt_netcdf)
+  list(APPEND suites climate_files)
+endif()
+foreach(suite IN LISTS suites)
   add_test(NAME examples.${suite} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py")
   set_tests_properties(examples.${suite} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
 endforeach()
