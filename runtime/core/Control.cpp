@@ -93,7 +93,6 @@ void announceFailure() {
 bool failureAnnounced() {
   MPI_Status status;
   // A probe may only fetch the message that the next one finds.
-  // NOLINTNEXTLINE(misc-redundant-expression)
   for (int probe = 0; control && probe < 2; ++probe)
     if (hasArrived(Failed, status))
       return true;
