@@ -148,7 +148,8 @@ private:
 Directive parse(const std::vector<Token> &tokens) {
   if (tokens.empty() || !tokens.front().isWord)
     fail(0, "expected the name of a directive after 'xmp'");
-  const DirectiveRule &rule = ruleFor({tokens.front().spelling, 0});
+  const Name keyword{tokens.front().spelling, 0};
+  const DirectiveRule &rule = ruleFor(keyword);
   checkSize(tokens);
 
   antlr4::ListTokenSource source(classify(tokens));
