@@ -104,7 +104,7 @@ void Dataset::openAll(const std::string &name) {
                                   MPI_INFO_NULL, &handle);
     if (status == NC_ENOTBUILT)
       throw IoError("this PnetCDF cannot read NetCDF-4; convert the file with 'nccopy -k cdf5'");
-    requireNetcdf(status, "open it");
+    requireNetcdf(status, "read a NetCDF header from it");
   });
 }
 
