@@ -7,6 +7,7 @@ penumbra_add_plain_library(hydro_deck hydro/deck.c)
 penumbra_add_xmp_program(heat heat/heat.c)
 penumbra_add_plain_program(heat_serial heat/heat.c)
 penumbra_add_application(climate)
+penumbra_add_xmp_program(climate_checked climate/climate.c FLAGS -fxmp-check)
 penumbra_add_application(himeno)
 penumbra_add_application(hydro LIBRARIES hydro_deck)
 

@@ -54,6 +54,12 @@ class Bench:
         ours, *twins = summarize_styles(map(sweep.run, jobs * self.repeats))
         return ours, twins
 
+    def in_turns(self, problems: Sequence[Problem]) -> list[Summary]:
+        """Whole runs of each problem under `auto`."""
+        sweep = Sweep(self.launcher, self.build / "examples")
+        jobs = plan_jobs(problems, ["auto"], [self.ranks], [1])
+        return list(summarize_styles(map(sweep.run, jobs * self.repeats)))
+
 
 def parse_race(output: str) -> Times:
     times: Times = defaultdict(dict)

@@ -198,20 +198,39 @@ def planning(bench: Bench) -> list[Row]:
 
 
 @benchmark
-def translation(bench: Bench) -> list[Row]:
-    """What `xmpcc -O2 -c` takes beyond `mpicc` with the same optimisation flags."""
-    xmpcc = str(bench.build / "bin/xmpcc")
-    mpicc = ["mpicc", *run_command([xmpcc, "--show-optimization-flags"], 60).split()]
+def checker(bench: Bench) -> list[Row]:
+    """The climate model with `-fxmp-check` against itself without."""
+    rows = []
+    for text in ("climate:32x16x128:20", "climate:128x128x128:2"):
+        plain = parse_problem(text)
+        checked = replace(plain, application=replace(plain.application, name="climate_checked"))
+        ours, theirs = bench.in_turns([checked, plain])
+        rows.append(Row(f"{plain}, checked", ours.seconds, "unchecked", theirs.seconds, 1 / 5))
+    return rows
 
-    def seconds(compiler: list[str], name: str) -> float:
-        source = REPOSITORY / "examples" / name / f"{name}.c"
-        with tempfile.TemporaryDirectory() as scratch:
+
+@benchmark
+def translation(bench: Bench) -> list[Row]:
+    """What `xmpcc -O2 -c` takes beyond `mpicc` on the generated C, and on the serial source."""
+    xmpcc = str(bench.build / "bin/xmpcc")
+    flags = run_command([xmpcc, "--show-optimization-flags"], 60).split()
+    mpicc = ["mpicc", *flags, "-isystem", str(bench.build / "include")]
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def seconds(compiler: list[str], source: str) -> float:
             start = time.perf_counter()
-            run_command([*compiler, "-O2", "-c", str(source), "-o", f"{scratch}/{name}.o"], 60)
+            run_command([*compiler, "-O2", "-c", source, "-o", f"{scratch}/object.o"], 60)
             return time.perf_counter() - start
 
-    rows = []
-    for name in ("climate", "hydro"):
-        added = [seconds([xmpcc], name) - seconds(mpicc, name) for _ in range(bench.repeats)]
-        rows.append(Row(f"compiling {name}.c", statistics.median(added), "limit", 0.5, 1.0))
+        for name in ("climate", "hydro"):
+            source, generated = str(REPOSITORY / "examples" / name / f"{name}.c"), f"{scratch}/c.c"
+            run_command([xmpcc, "-O2", "--translate", source, "-o", generated], 60)
+            turns = [
+                (seconds([xmpcc], source), seconds(mpicc, generated), seconds(mpicc, source))
+                for _ in range(bench.repeats)
+            ]
+            ours, back_end, serial = (statistics.median(times) for times in zip(*turns, strict=True))
+            rows.append(Row(f"translating {name}.c", max(ours - back_end, 1e-3), "limit", 0.5, 1.0))
+            rows.append(Row(f"compiling {name}.c", ours, "serial build", serial, None))
     return rows

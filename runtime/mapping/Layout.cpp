@@ -118,10 +118,15 @@ Stripes Dimension::owned(int coordinate) const {
 Stripes Dimension::stored(int coordinate) const {
   if (shadow.full && coordinate != outside)
     return Stripes({0, extent});
-  const Stripes own = owned(coordinate);
-  if (own.empty() || !shadow.any())
-    return own;
-  return Stripes({own.hull().begin - shadow.below, own.hull().end + shadow.above});
+  return shadow.any() ? Stripes(widened(coordinate, shadow.below, shadow.above))
+                      : owned(coordinate);
+}
+
+Interval Dimension::widened(int coordinate, Index below, Index above) const {
+  const Interval block = distribution.owned(coordinate).hull().shifted(-offset);
+  if (block.empty() || extent == 0)
+    return {};
+  return Interval{block.begin - below, block.end + above}.clippedTo({-below, extent + above});
 }
 
 std::vector<int> Dimension::owners(Triplet indices) const {

@@ -60,8 +60,10 @@ struct Dimension {
   int owner(Index index) const { return distribution.owner(index + offset); }
   Stripes owned(int coordinate) const;
   /// Owned and shadow indices. Index i is stored at position `stored(c).countBelow(i)`.
-  /// An empty block has no numeric shadow.
   Stripes stored(int coordinate) const;
+  /// A block with layers around it. It is the template's block that counts: of staggered arrays, a
+  /// node may own the last vertex and no cell, and it still reads the cell before that vertex.
+  Interval widened(int coordinate, Index below, Index above) const;
   std::vector<int> owners(Triplet indices) const;
   /// For Layout::companion: a dimension that is mapped like this one, without a shadow.
   Alignment alignment() const { return {extent, nodeAxis, offset, {}}; }

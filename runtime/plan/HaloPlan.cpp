@@ -21,6 +21,12 @@ enum class Direction : unsigned char { Send, Receive };
 
 using Links = std::vector<Link>;
 
+std::vector<int> sortedOnce(std::vector<int> numbers) {
+  std::sort(numbers.begin(), numbers.end());
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  return numbers;
+}
+
 /// The halo geometry of one dimension.
 class HaloAxis {
 public:
@@ -36,6 +42,10 @@ public:
     if (width.full)
       return dimension.stored(coordinate);
     const Stripes own = dimension.owned(coordinate);
+    if (dimension.shadow.any() && !dimension.shadow.full) {
+      const Interval layers = dimension.widened(coordinate, width.below, width.above);
+      return Stripes(width.periodic ? layers : layers.clippedTo({0, dimension.extent}));
+    }
     if (own.empty())
       return own;
     // Under a full shadow a width may be any number, and a cyclic dimension has many blocks.
@@ -88,19 +98,31 @@ private:
       const std::vector<int> more = dimension.owners({part.begin, part.size(), 1});
       owners.insert(owners.end(), more.begin(), more.end());
     }
-    std::sort(owners.begin(), owners.end());
-    owners.erase(std::unique(owners.begin(), owners.end()), owners.end());
-    return owners;
+    return sortedOnce(std::move(owners));
   }
 
   std::vector<int> senders(int receiver) const { return ownersOf(reach(receiver).hull()); }
+
+  /// Adds the nodes whose blocks lie just outside the array, and which so store shadow cells alone.
+  std::vector<int> withNodesBeyondEnds(std::vector<int> coordinates) const {
+    const Index layers = dimension.shadow.below + dimension.shadow.above;
+    const Interval bounds = dimension.distribution.bounds().shifted(-dimension.offset);
+    for (const Interval beyond :
+         {Interval{-layers, 0}, Interval{dimension.extent, dimension.extent + layers}}) {
+      const Interval part = beyond.clippedTo(bounds);
+      const std::vector<int> more = dimension.owners({part.begin, part.size(), 1});
+      coordinates.insert(coordinates.end(), more.begin(), more.end());
+    }
+    return sortedOnce(std::move(coordinates));
+  }
 
   std::vector<int> receivers(int sender) const {
     const Interval own = dimension.owned(sender).hull();
     if (own.empty())
       return {};
     if (!width.full)
-      return ownersOf({own.begin - limited(width.above), own.end + limited(width.below)});
+      return withNodesBeyondEnds(
+          ownersOf({own.begin - limited(width.above), own.end + limited(width.below)}));
     std::vector<int> everyone(dimension.distribution.nodeCount());
     std::iota(everyone.begin(), everyone.end(), 0);
     return everyone;

@@ -115,6 +115,8 @@ TEST(Diagnostics, Alignments) {
   expectError("double *start = $u;", "is not a constant");
   expectError("float m[$n];\nvoid f(int m[]) {\n@align m[i] with t[i]\n}",
               "must be aligned at file scope");
+  expectErrorInMain("x = (n ? $u : v)[0];", "subscript the global array 'u' itself");
+  expectWarning("memset($u, 0, sizeof u);", "the size of all of it", "-Wxmp-global-size");
   expectError("@shadow $local[1]", "not a global array");
   expectError("@shadow $v[1][1]", "given 2 shadow widths");
   expectError("@shadow v[$1:-1]", "-1 is negative");
@@ -145,6 +147,15 @@ TEST(Diagnostics, Loops) {
   expectErrorInMain("@loop on $t[n]\nfor (int i = 0; i < 8; i++);", "no subscript of 't'");
   expectErrorInMain("@loop on t[$i + 1]\nfor (int i = 0; i < 16; i += 3);", "reaches index 16");
   expectErrorInMain("@loop on c[i] expand($1)\nfor (int i = 0; i < 8; i++);", "is cyclic");
+  expectErrorInMain(
+      "@loop (i) on t[$i + k]\nfor (int i = 0; i < 8; i++) for (int k = 0; k < 2; k++);",
+      "list both");
+  expectErrorInMain("@loop on s[i][$n]\nfor (int i = 0; i < 8; i++) for (; n < 8; n++);",
+                    "changes inside the nest");
+  expectErrorInMain("@loop on t[i] reduction(+:x)\nfor (int i = 0; i < 8; i++) $goto out;\nout:;",
+                    "skip the loop's reduction");
+  expectErrorInMain("$@loop on t[i] reduction(+:x)\n#pragma omp for\nfor (int i = 0; i < 8; i++);",
+                    "every thread");
   const std::string loop = ")\nfor (int i = 0; i < 8; i++);";
   expectErrorInMain("@loop on t[i] reduction(+:$u" + loop, "cannot be a loop's reduction variable");
   expectErrorInMain("@loop on t[i] reduction(^:$x" + loop, "needs an integer type");

@@ -80,11 +80,31 @@ private:
              "no subscript of '{0}' is the variable of a loop in this nest", nest.on->name);
   }
 
+  /// Whatever is no variable of a counted loop is read once, before the nest.
+  void requireInvariantOperands(const frontend::Subscript &subscript) const {
+    for (const std::optional<frontend::Expr> &part :
+         {subscript.first, subscript.bound, subscript.step})
+      for (const Stmt *node : program.index.below(part ? construct.operand(*part) : nullptr)) {
+        const auto *name = dyn_cast<DeclRefExpr>(node);
+        const VarDecl *variable = name ? variableOf(name) : nullptr;
+        if (const Stmt *store = variable ? findStore(program, construct.body, variable) : nullptr)
+          throw Mistake{program.begin(name),
+                        formatted("'{0}' changes inside the nest, but not as the variable of a "
+                                  "loop 'for ({0} = first; ...)'",
+                                  variable->getName()),
+                        "", std::pair(program.begin(store), "it changes here")};
+      }
+  }
+
   void classify(const frontend::Subscript &subscript) {
     Nest::Axis &axis = nest.axes.emplace_back();
     Names &names = namesOfAxis.emplace_back(mentionedIn(subscript));
     isPlaced.push_back(false);
+    requireInvariantOperands(subscript);
     if (!includes(listed, names)) {
+      if (llvm::any_of(names, [&](StringRef name) { return listed.count(name) != 0; }))
+        reject(construct.parsed->token(subscript.span),
+               "this subscript mixes a listed loop's variable with an unlisted one's; list both");
       names.clear();
       return;
     }
@@ -172,6 +192,18 @@ private:
   std::vector<bool> isPlaced;
 };
 
+/// The nodes combine their results after the nest, once each.
+void requireReductionIsReached(const Program &program, const Construct &construct) {
+  if (runsOnEveryThread(program, construct))
+    reject(construct.at(), "every thread would run this reduction; use 'omp parallel for', or a "
+                           "'reduction' directive after the parallel region");
+  for (const Stmt *node : program.index.below(construct.body))
+    if (const auto *jump = dyn_cast<GotoStmt>(node);
+        jump && !construct.tokens.contains(program.begin(jump->getLabel()->getStmt())))
+      reject(program.begin(jump), "this 'goto' would skip the loop's reduction, for which the "
+                                  "other nodes wait; use 'break'");
+}
+
 } // namespace
 
 void DirectiveChecker::reshape(const frontend::Reshape &reshape, const Nest &nest) {
@@ -208,6 +240,8 @@ void DirectiveChecker::check(const frontend::Loop &loop) {
   if (loop.reshape)
     reshape(*loop.reshape, nest);
 
+  if (!loop.reductions.empty())
+    requireReductionIsReached(program, construct);
   for (const frontend::Reduced &item : loop.reductions) {
     reduced(item);
     const Selection &value = construct.selection(item.variable);

@@ -62,6 +62,12 @@ void checkArraysInClauses(const Program &program, const OpenMPPragma &pragma) {
   const auto end = program.uses.lower_bound(region.end);
   for (auto it = program.uses.lower_bound(region.begin); it != end; ++it) {
     const GlobalArray &array = *it->second.array;
+    if (const OpenMPPragma::Clause *sharing = pragma.find("default");
+        sharing && llvm::is_contained(pragma.arguments(*sharing), "private"))
+      reject(region.begin,
+             "'default(private)' around the global array '{0}' is not implemented; list the "
+             "private variables",
+             array.name());
     if (pragma.has("target"))
       reject(region.begin, "the global array '{0}' in an OpenMP target region is not implemented",
              array.name());

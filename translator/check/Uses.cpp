@@ -42,6 +42,42 @@ std::vector<const ArraySubscriptExpr *> subscriptsAfter(const Program &program, 
   return subscripts;
 }
 
+/// In `(c ? a : b)[i]` the subscript would count from the start of the local section.
+void requireDirectSubscript(const Program &program, const Use &use) {
+  const Expr *choice = use.name;
+  while (const auto *user =
+             dyn_cast_or_null<AbstractConditionalOperator>(program.index.user(choice)))
+    choice = user;
+  const auto *subscript = dyn_cast_or_null<ArraySubscriptExpr>(program.index.user(choice));
+  if (subscript && choice != use.name && subscript->getBase()->IgnoreParenImpCasts() == choice)
+    reject(program.begin(use.name),
+           "subscript the global array '{0}' itself, as in 'c ? {0}[i] : ...'", use.array->name());
+}
+
+/// `memset(a, 0, sizeof a)` is right in the serial program alone.
+void warnOfGlobalSize(const Program &program, const CallExpr *call, Diagnostics &diagnostics) {
+  const bool takesBytes = llvm::is_contained(
+      {"memset", "memcpy", "memmove", "memcmp", "bzero", "fread", "fwrite", "read", "write"},
+      calleeName(call));
+  for (const Expr *argument : call->arguments()) {
+    const GlobalArray *array =
+        takesBytes ? program.findArray(argument->IgnoreParenCasts()) : nullptr;
+    const auto isItsSize = [&](const UnaryExprOrTypeTraitExpr *size) {
+      return !size->isArgumentType() && program.findArray(size->getArgumentExpr()) == array;
+    };
+    if (array && array->isArrayObject() && llvm::any_of(call->arguments(), [&](const Expr *other) {
+          const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(other->IgnoreParenCasts());
+          return size && isItsSize(size);
+        }))
+      return diagnostics.warn(
+          "xmp-global-size",
+          {program.begin(argument),
+           formatted("'{0}' points at this node's part of the array, but 'sizeof {0}' is the size "
+                     "of all of it; use a 'loop' or 'array'",
+                     array->name())});
+  }
+}
+
 void addUse(Program &program, const Expr *name) {
   const TokenIndex at = program.tokens.indexOf(name->getExprLoc());
   const GlobalArray *array = program.findArray(name);
@@ -52,6 +88,8 @@ void addUse(Program &program, const Expr *name) {
   if (isAligned && at >= array->completedBy()->scope.begin) {
     if (array->isArrayObject() && !program.index.function(name) && !isUnevaluated(program, name))
       reject(at, "the address of the global array '{0}' is not a constant", array->name());
+    if (use.subscripts.empty())
+      requireDirectSubscript(program, use);
     program.uses.try_emplace(at, std::move(use));
     return;
   }
@@ -169,6 +207,8 @@ void findDescriptorQueries(Program &program, Diagnostics &diagnostics) {
           checkMalloc(program, call);
         else if (calleeName(call).starts_with("xmp_"))
           addWholeSections(program, call);
+        else
+          warnOfGlobalSize(program, call, diagnostics);
       });
 }
 

@@ -10,6 +10,29 @@ namespace {
 
 using namespace clang;
 
+/// Entering each iteration as a task would be slow, so only the directives in it do.
+void narrowToIteration(Emitter &emitter, const Nest &nest, const Construct &inner,
+                       TokenRange whole) {
+  const Construct &loop = *nest.construct;
+  const frontend::Reference &on = loop.as<frontend::Loop>()->on;
+  Strings subscripts;
+  for (const auto &[axis, subscript] : llvm::enumerate(on.subscripts->items)) {
+    const bool isBound =
+        nest.axes[axis].role == Nest::Role::Invariant ||
+        subscript.kind == frontend::Subscript::Kind::Own ||
+        llvm::any_of(nest.levels, [&, axis = axis](const Level &level) {
+          return (level.axis == axis || llvm::is_contained(level.testedAxes, axis)) &&
+                 emitter.program.statementRange(level.shape.loop).contains(inner.at());
+        });
+    subscripts.push_back(isBound ? subscriptValue(emitter, loop, subscript) : "XMPRT_ALL");
+  }
+  emitter.edits.wrap(whole,
+                     openTask(emitter, "xmprt_enter_iteration", emitter.site(inner.at()),
+                              "&(xmprt_ref)" + referenceValue(emitter, loop, on, subscripts)) +
+                         " ",
+                     " } }");
+}
+
 class Lowering {
 public:
   Lowering(const Program &program, const Effects &effects, const TranslationRequest &request)
@@ -76,6 +99,8 @@ private:
                                                      ? templateFixCode(emitter, construct)
                                                      : communicationCode(emitter, construct)));
     }
+    if (const Nest *nest = iterationOf(construct))
+      narrowToIteration(emitter, *nest, construct, whole);
     const auto *task = construct.as<frontend::Task>();
     if (checks && (construct.as<frontend::Loop>() || construct.as<frontend::Array>() ||
                    (task && task->nocomm)))
@@ -88,6 +113,22 @@ private:
                                           emitter.site(construct.at()),
                                           stringLiteral(construct.parsed->directive.name)),
                          " }");
+  }
+
+  /// The loop on a template whose iteration's nodes the directive means, if it names no others.
+  const Nest *iterationOf(const Construct &construct) const {
+    const auto *reduction = construct.as<frontend::Reduction>();
+    const auto *bcast = construct.as<frontend::Bcast>();
+    const auto *barrier = construct.as<frontend::Barrier>();
+    if (!(reduction && !reduction->on) && !(bcast && !bcast->on) && !(barrier && !barrier->on) &&
+        !construct.as<frontend::Gmove>())
+      return nullptr;
+    for (const Stmt *marker = construct.marker; (marker = program.index.enclosing<IfStmt>(marker));)
+      if (const Construct *outer = program.constructAt(marker)) {
+        const auto nest = program.nests.find(outer->at());
+        return nest != program.nests.end() && nest->second.on->isTemplate ? &nest->second : nullptr;
+      }
+    return nullptr;
   }
 
   bool isProfiled(const Construct &construct) const {

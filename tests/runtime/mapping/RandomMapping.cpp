@@ -144,6 +144,20 @@ bool RandomMapping::ownsAlong(int d, int node, Index index) const {
          axis.owner(index + alignment.offset) == grid.coordinatesOf(node)[axis.nodeAxis];
 }
 
+bool RandomMapping::isNear(int d, int node, Index index, Index below, Index above) const {
+  const Alignment &alignment = alignments[d];
+  const Axis *axis = alignment.templateAxis == noAxis ? nullptr : &axes[alignment.templateAxis];
+  if (index < -below || index >= alignment.extent + above)
+    return false;
+  for (Index near = index - above; near <= index + below; ++near)
+    if (ownsAlong(d, node, near) ||
+        (axis && !alignment.shadow.full && axis->bounds.contains(near + alignment.offset) &&
+         axis->nodeAxis != noAxis &&
+         axis->owner(near + alignment.offset) == grid.coordinatesOf(node)[axis->nodeAxis]))
+      return true;
+  return false;
+}
+
 bool RandomMapping::owns(int node, const Indices &element) const {
   for (int d = 0; d < rank(); ++d)
     if (!ownsAlong(d, node, element[d]))
@@ -165,9 +179,10 @@ std::vector<Indices> RandomMapping::cells(int node) const {
   std::vector<Indices> stored;
   for (int d = 0; d < rank(); ++d) {
     const Shadow &shadow = alignments[d].shadow;
-    Indices along = shadow.full ? range(0, alignments[d].extent) : ownedAlong(d, node);
-    if (!along.empty() && shadow.any())
-      along = range(along.front() - shadow.below, along.back() + shadow.above + 1);
+    Indices along;
+    for (const Index index : range(-shadow.below, alignments[d].extent + shadow.above))
+      if (shadow.full || isNear(d, node, index, shadow.below, shadow.above))
+        along.push_back(index);
     stored.push_back(along);
   }
   return combinations(stored);

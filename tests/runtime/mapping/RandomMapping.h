@@ -52,6 +52,8 @@ struct RandomMapping {
   /// The global indices of a node's storage, cell by cell.
   std::vector<Indices> cells(int node) const;
   bool ownsAlong(int d, int node, Index index) const;
+  /// Whether `index` is within those layers both of the array and of the node's template block.
+  bool isNear(int d, int node, Index index, Index below, Index above) const;
   bool owns(int node, const Indices &element) const;
   /// The element's number in row-major order.
   Index number(const Indices &element) const;

@@ -72,10 +72,7 @@ struct HaloModel {
   bool isInLayers(int d, int node, Index index) const {
     if (!widths[d].periodic && (index < 0 || index >= mapping.alignments[d].extent))
       return false;
-    for (Index near = index - widths[d].above; near <= index + widths[d].below; ++near)
-      if (mapping.ownsAlong(d, node, near))
-        return true;
-    return widths[d].full;
+    return widths[d].full || mapping.isNear(d, node, index, widths[d].below, widths[d].above);
   }
 
   /// Turns a node and its cell into the node and cell that it mirrors, if it is selected.
