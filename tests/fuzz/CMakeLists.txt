@@ -19,7 +19,7 @@ target_link_options(translate_fuzzer PRIVATE -fsanitize=fuzzer)
 # The corpus grows from run to run. Debian's Clang libraries do not unpoison their allocators.
 add_custom_target(fuzz USES_TERMINAL VERBATIM
   COMMAND ${CMAKE_COMMAND} -E make_directory corpus
-  COMMAND ${CMAKE_COMMAND} -E env ASAN_OPTIONS=detect_leaks=0:allow_user_poisoning=0
+  COMMAND ${CMAKE_COMMAND} -E env ASAN_OPTIONS=detect_leaks=0:allow_user_poisoning=0:quarantine_size_mb=8:malloc_context_size=0
           UBSAN_OPTIONS=halt_on_error=1 $<TARGET_FILE:translate_fuzzer>
           -max_total_time=${PENUMBRA_FUZZ_SECONDS} -max_len=4096 -timeout=20
           "-dict=${CMAKE_CURRENT_SOURCE_DIR}/xmp.dict" corpus "${PROJECT_SOURCE_DIR}/tests/programs")

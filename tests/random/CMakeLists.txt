@@ -1,11 +1,14 @@
-set(differential Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/differential.py"
+set(differential ${CMAKE_COMMAND} -E env ${PENUMBRA_MPI_TEST_ENVIRONMENT}
+                 "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/differential.py"
                  "--xmpcc=${PENUMBRA_BIN_DIR}/xmpcc" "--mpirun=${MPIEXEC_EXECUTABLE}")
+set(checked "--flags=--cc=clang-19 -fxmp-check")
 
-add_test(NAME random/serial_results COMMAND ${differential} --count 24 --batch 12 --launches 3
-                                            --flags=-O2 "--flags=--cc=clang-19 -O0")
-set_property(TEST random/serial_results PROPERTY ENVIRONMENT ${PENUMBRA_MPI_TEST_ENVIRONMENT})
+add_test(NAME random/optimised COMMAND ${differential} --count 10 --launches 6 --flags=-O2)
+add_test(NAME random/checked COMMAND ${differential} --first 50 --count 30 --launches 2 ${checked})
+add_test(NAME random/spoilt COMMAND ${differential} --first 50 --count 12 --launches 1 --spoil)
 
-list(TRANSFORM differential REPLACE "^Python3::Interpreter$" "${Python3_EXECUTABLE}")
-set(differential ${CMAKE_COMMAND} -E env ${PENUMBRA_MPI_TEST_ENVIRONMENT} ${differential})
-add_custom_target(check-random USES_TERMINAL VERBATIM COMMAND ${differential} --count 2000)
+add_custom_target(check-random USES_TERMINAL VERBATIM
+  COMMAND ${differential} --count 2000
+  COMMAND ${differential} --first 2000 --count 200 ${checked}
+  COMMAND ${differential} --first 2000 --count 200 --launches 1 --spoil)
 add_dependencies(check-random xmpcc)
