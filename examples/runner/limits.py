@@ -14,7 +14,7 @@ from .extreme_sources import absurd_files, long_file
 from .launch import LOCAL_ENVIRONMENT, REPOSITORY, RunError, treat_termination_as_interrupt
 
 METHODS = ("auto", "datatype", "pack", "rdma", "shared", "neighbor")
-USUAL, LARGE, AT_ONCE = Caps(120, 2), Caps(120, 14), Caps(5, 1)
+USUAL, LARGE, AT_ONCE = Caps(120, 2), Caps(300, 14), Caps(5, 1)
 
 Cases = Iterator[tuple[str, Callable[[], str]]]  # each returns its figures, or raises RunError
 
@@ -61,7 +61,8 @@ def long_files(shop: Workshop) -> Cases:
 
     def translate(scale: int) -> Usage:
         source.write_text(long_file(1400 * scale, 500 * scale))
-        return succeeded(shop.xmpcc("--translate", source, "-o", shop.folder / "plain.c"))
+        output, caps = shop.folder / "plain.c", USUAL if scale == 1 else LARGE
+        return succeeded(shop.xmpcc("--translate", source, "-o", output, caps=caps))
 
     def runs() -> str:
         usage = translate(1)
