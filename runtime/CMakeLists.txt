@@ -12,6 +12,12 @@ target_link_libraries(xmprt PUBLIC MPI::MPI_C fmt::fmt PRIVATE nlohmann_json::nl
 # Calls within the library are direct.
 target_compile_options(xmprt PRIVATE -fno-semantic-interposition -fno-plt)
 target_link_options(xmprt PRIVATE LINKER:-Bsymbolic-functions)
+# An unoptimised build spends much of its time on these.
+if(PENUMBRA_SANITIZE)
+  target_precompile_headers(xmprt PRIVATE
+    <algorithm> <chrono> <cmath> <functional> <map> <memory> <optional> <string> <unordered_map>
+    <vector> <fmt/core.h> <mpi.h>)
+endif()
 
 foreach(folder IN ITEMS core collectives library startup mapping plan copy datatype gmove transform io
                         memory shared onesided reflect report check)

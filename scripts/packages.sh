@@ -29,7 +29,7 @@ install_missing() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# install_packages PURPOSE...: each is build, test or lint.
+# install_packages PURPOSE...: each is build, test, sanitize or lint.
 install_packages() {
   local purpose packages=()
   for purpose in "$@"; do
@@ -45,6 +45,7 @@ install_packages() {
       packages+=(file python3-matplotlib netcdf-bin python3-netcdf4 python3-xarray)
       [[ -z ${PENUMBRA_THOROUGH:-} ]] || packages+=(mpich libmpich-dev)
       ;;
+    sanitize) packages+=(libclang-rt-19-dev) ;;
     lint) packages+=(git clang-format-19 clang-tidy-19 shellcheck python3-venv) ;;
     esac
   done

@@ -5,7 +5,7 @@ penumbra_add_mpi_test(halo_test
           ../memory/StorageTest.cpp ../onesided/OneSidedTest.cpp
   RANKS 1 2 3 4 6)
 # For the OpenMP hook of the threaded copies.
-target_link_libraries(halo_test PRIVATE xmprt_startup gomp nlohmann_json::nlohmann_json)
+target_link_libraries(halo_test PRIVATE xmprt_startup nlohmann_json::nlohmann_json)
 target_link_options(halo_test PRIVATE LINKER:--undefined=xmprt_offer_threads)
 penumbra_add_mpi_run(halo_test.threads halo_test 1
   ENVIRONMENT OMP_NUM_THREADS=2 OMPI_MCA_hwloc_base_binding_policy=none
