@@ -122,7 +122,7 @@ void xmprt_check_shadows(const xmprt_site *site, int count, const xmprt_field *f
   if (isInsideNest() || !mayWait())
     return;
   const AtSite at(site);
-  const NodeSet executing = executingSet();
+  const NodeSet &executing = executingSet();
   const bool isOrdered = (flags & XMPRT_ORDERED) != 0;
   meet(site, "loop", executing, XMPRT_NONE);
 

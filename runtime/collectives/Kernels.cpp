@@ -133,13 +133,11 @@ Combiner locatedKernel(bool greatestWins, xmprt_type type) {
 }
 
 void fillWithIdentity(xmprt_operator kind, xmprt_type type, void *data, std::size_t bytes) {
-  if (kind != XMPRT_PRODUCT) {
-    std::memset(data, 0, bytes);
-    return;
-  }
   visitArithmetic(type, [&](auto tag) {
     using T = typename decltype(tag)::Type;
-    std::fill_n(static_cast<T *>(data), bytes / sizeof(T), T(1));
+    // Only the negative zero leaves every floating-point number as it is, its own kind included.
+    std::fill_n(static_cast<T *>(data), bytes / sizeof(T),
+                kind == XMPRT_PRODUCT ? T(1) : static_cast<T>(-T(0)));
   });
 }
 

@@ -1,8 +1,10 @@
 #include "runtime/core/ArrayStorage.h"
 
+#include "runtime/copy/Copy.h"
 #include "runtime/core/Lifetime.h"
 #include "runtime/core/Progress.h"
 #include "runtime/onesided/Directory.h"
+#include "runtime/plan/Intersection.h"
 
 #include <array>
 #include <cstring>
@@ -64,36 +66,31 @@ std::string describe(const Stripes &owned) {
                                      owned.hull().end - 1);
 }
 
-/// Calls `copy(local, global, count)`, in elements, for each run of `indices` inside the array.
-template <typename CopyRun>
-void forEachRun(const Layout &layout, const LocalSection &section,
-                const PerDimension<Stripes> &indices, int d, Index local, Index global,
-                const CopyRun &copy) {
-  const Index extent = layout.dimension(d).extent;
-  const Stripes inside = indices[d].clippedTo({0, extent});
-  for (Interval run = inside.runFrom(0); !run.empty(); run = inside.runFrom(run.end)) {
-    const Index position = section.stored[d].countBelow(run.begin);
-    if (d + 1 == section.rank) {
-      copy(local + position, global * extent + run.begin, run.size());
-      continue;
-    }
-    for (Index k = 0; k < run.size(); ++k)
-      forEachRun(layout, section, indices, d + 1, local + (position + k) * section.strides[d],
-                 global * extent + run.begin + k, copy);
-  }
-}
-
 void exchangeWithLender(const Array &array, bool borrowing) {
   const LocalSection section = array.layout->sectionOf(array.nodes().node);
   if (section.size == 0)
     return;
-  const Index size = array.element.size;
-  forEachRun(*array.layout, section, borrowing ? section.stored : section.owned, 0, 0, 0,
-             [&](Index local, Index global, Index count) {
-               char *mine = static_cast<char *>(array.data) + local * size;
-               char *theirs = static_cast<char *>(array.borrowedFrom) + global * size;
-               std::memcpy(borrowing ? mine : theirs, borrowing ? theirs : mine, count * size);
-             });
+  PerDimension<Pieces> along;
+  PerDimension<Factor> factors;
+  Index wholeStride = 1;
+  for (int d = section.rank - 1; d >= 0; --d) {
+    const Index extent = array.layout->dimension(d).extent;
+    const Stripes all({0, extent});
+    const End mine{
+        {0, extent, 1}, borrowing ? section.stored[d] : section.owned[d], section.stored[d]};
+    const End whole{{0, extent, 1}, all, all};
+    along[d] = borrowing ? intersect(whole, mine) : intersect(mine, whole);
+    if (along[d].empty())
+      return;
+    factors[d] = borrowing ? Factor{&along[d], wholeStride, section.strides[d]}
+                           : Factor{&along[d], section.strides[d], wholeStride};
+    wholeStride *= extent;
+  }
+  Pieces pieces;
+  appendProduct(section.rank, factors, pieces);
+  Copy::between(pieces, ElementOperation::assign(array.element.size))
+      .run(borrowing ? array.data : array.borrowedFrom,
+           borrowing ? array.borrowedFrom : array.data);
 }
 
 } // namespace

@@ -172,14 +172,6 @@ void addBackground(const Site *site, std::shared_ptr<Operation> operation) {
   add(site, background, std::move(operation));
 }
 
-void completeOrAddPending(const Site *site, std::int64_t async,
-                          std::shared_ptr<Operation> operation) {
-  if (async == XMPRT_NONE)
-    complete(site, *operation);
-  else
-    add(site, async, std::move(operation));
-}
-
 void waitForId(const Site *site, std::int64_t id) {
   for (const Entry &entry : table)
     if (entry.id == id)

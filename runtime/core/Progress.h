@@ -87,10 +87,6 @@ void addPending(const Site *site, std::int64_t id, std::shared_ptr<Operation> op
 /// and dropped as soon as it is complete.
 void addBackground(const Site *site, std::shared_ptr<Operation> operation);
 
-/// `async` as the C interface passes it: an id, or XMPRT_NONE to complete now.
-void completeOrAddPending(const Site *site, std::int64_t async,
-                          std::shared_ptr<Operation> operation);
-
 /// Completes and finishes all operations with that id, if there are any.
 void waitForId(const Site *site, std::int64_t id);
 /// As waitForId if they are all complete; otherwise returns false.

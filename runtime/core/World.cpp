@@ -122,6 +122,8 @@ int largestTag() {
 } // namespace
 
 void startWorld(MPI_Comm communicator) {
+  // MPI is the only one-sided back end, so the value is merely checked.
+  choiceSetting<bool>("XMP_ONESIDED", {{"auto", true}, {"mpi", true}});
   World &world = theWorld;
   MPI_Comm_dup(communicator, world.communicator.out());
   reportErrorsOf(world.communicator);

@@ -20,7 +20,7 @@ constexpr int mostFinalists = 3;
 constexpr double qualifyingRatio = 1.2;
 /// A rival wins only if it scores better than this. Closer results are noise.
 constexpr double winningRatio = 0.97;
-/// ArrayPart of a method's cost falls on the code around it, which finds its data in another core's
+/// Part of a method's cost falls on the code around it, which finds its data in another core's
 /// cache. Where the exchange is this much of the period, the period is steady enough to show that.
 constexpr double shareToJudgeByPeriod = 0.25;
 

@@ -117,6 +117,7 @@ TEST(Diagnostics, Alignments) {
               "must be aligned at file scope");
   expectErrorInMain("x = (n ? $u : v)[0];", "subscript the global array 'u' itself");
   expectWarning("memset($u, 0, sizeof u);", "the size of all of it", "-Wxmp-global-size");
+  expectErrorInMain("int m[4];\n$goto on;\n@align m[i] with t[i]\non: m[0] = 1;", "a jump past");
   expectError("@shadow $local[1]", "not a global array");
   expectError("@shadow $v[1][1]", "given 2 shadow widths");
   expectError("@shadow v[$1:-1]", "-1 is negative");
@@ -156,6 +157,10 @@ TEST(Diagnostics, Loops) {
                     "skip the loop's reduction");
   expectErrorInMain("$@loop on t[i] reduction(+:x)\n#pragma omp for\nfor (int i = 0; i < 8; i++);",
                     "every thread");
+  expectErrorInMain("@loop on t[i] $margin(-1)\nfor (int i = 0; i < 8; i++) break;",
+                    "cannot be ended by 'break'");
+  expectErrorInMain("@loop on t[n] reduction(+:$n)\nfor (n = 0; n < 8; n++);", "own variable");
+  expectSilence(inMain("@loop on t[n]\nfor ((n) = 0; ((n) < (8)); (n)++) u[n] = 0;"));
   const std::string loop = ")\nfor (int i = 0; i < 8; i++);";
   expectErrorInMain("@loop on t[i] reduction(+:$u" + loop, "cannot be a loop's reduction variable");
   expectErrorInMain("@loop on t[i] reduction(^:$x" + loop, "needs an integer type");
@@ -221,7 +226,8 @@ TEST(HaloWarnings, CorrectProgramsGetNone) {
   expectSilence(inMain("@loop on t[i] expand(-1)\nfor (int i = 0; i < 16; i++) x = v[i + 1];"));
   expectSilence(inMain("@loop on t[i] expand(1)\nfor (int i = 0; i < 16; i++) u[i] = i;\n" + overT +
                        "v[i] = u[i + 1];"));
-  expectSilence("void exchange(void);\n" + inMain("exchange();\n" + overT + "v[i] = u[i + 1];"));
+  expectSilence(inMain("void *halo = xmp_desc_of(u);\n" + overT + "v[i] = u[i + 1];"));
+ expectSilence("void exchange(void);\n" + inMain("exchange();\n" + overT + "v[i] = u[i + 1];"));
   expectSilence(inMain(overT + "v[i] = u[i - 1];"), {"-Wno-xmp-missing-reflect"});
 }
 

@@ -54,6 +54,10 @@ public:
 private:
   /// Any write that is not known to go to an owned element may go to a shadow cell.
   void findSelfComputedShadows() {
+    // A descriptor gives away the storage, through xmp_array_laddr.
+    for (const DescriptorQuery &query : program.descriptorQueries)
+      if (const Stmt *user = program.index.user(query.expression); query.array && !asCallOf(user, "xmp_malloc") && !asCallOf(user, "xmp_free"))
+        selfComputed.insert(query.array->declaration);
     llvm::DenseSet<const Use *> centred;
     for (const auto &[nest, stencil] : stencils)
       for (const StencilAccess &access : stencil)

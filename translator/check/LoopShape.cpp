@@ -121,6 +121,15 @@ std::vector<LoopShape> loopsDownTo(const Program &program, const Nest &nest, con
   return shapes;
 }
 
+bool hasOwnBreak(const Program &program, const ForStmt *loop) {
+  return program.index.any<BreakStmt>(loop, [&](const Stmt *node) {
+    do
+      node = program.index.parent(node);
+    while (!isa<ForStmt, WhileStmt, DoStmt, SwitchStmt>(node));
+    return node == loop;
+  });
+}
+
 Constant constantStep(const Program &program, const LoopShape &shape) {
   const Constant step = shape.step ? program.constant(shape.step) : 1;
   return step && shape.subtractsStep ? llvm::checkedSub<int64_t>(0, *step) : step;

@@ -14,6 +14,9 @@ std::variant<LoopShape, Mistake> shapeOf(const Program &program, const clang::Fo
 /// The counted loops of the nest that enclose the level's body, outermost first.
 std::vector<LoopShape> loopsDownTo(const Program &program, const Nest &nest, const Level &level);
 
+/// Whether some `break` ends this loop.
+bool hasOwnBreak(const Program &program, const clang::ForStmt *loop);
+
 /// With its sign.
 Constant constantStep(const Program &program, const LoopShape &shape);
 

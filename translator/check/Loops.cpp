@@ -211,6 +211,9 @@ void DirectiveChecker::reshape(const frontend::Reshape &reshape, const Nest &nes
     reject(at(reshape.span), "'{0}' has {1}, but is given {2}", nest.on->name,
            counted(nest.axes.size(), "dimension"), counted(reshape.widths.size(), "width"));
   integer(reshape.async);
+  for (const Level &level : nest.levels)
+    if (reshape.kind != frontend::Reshape::Kind::Expand && hasOwnBreak(program, level.shape.loop))
+      reject(at(reshape.span), "a margin runs in pieces, so its loops cannot be ended by 'break'");
   for (const auto &[axis, width] : llvm::enumerate(reshape.widths)) {
     const Constant below = integer(width.below), above = integer(width.above, below);
     if ((below == 0 && above == 0) || nest.axes[axis].role == Role::Unrestricted)
@@ -245,6 +248,10 @@ void DirectiveChecker::check(const frontend::Loop &loop) {
   for (const frontend::Reduced &item : loop.reductions) {
     reduced(item);
     const Selection &value = construct.selection(item.variable);
+    if (llvm::any_of(nest.levels, [&](const Level &level) {
+          return level.shape.variable == variableOf(value.base);
+        }))
+      reject(at(item.variable.span), "the loop's own variable cannot be reduced");
     if (value.array)
       reject(at(item.variable.span), "the global array '{0}' cannot be a loop's reduction variable",
              value.array->name());

@@ -96,6 +96,20 @@ const Construct *enteredByJump(const Program &program, TokenIndex source, const 
   return nullptr;
 }
 
+/// An `align` that a forward jump passes, of an array that is subscripted after the label.
+const Construct *skippedByJump(const Program &program, TokenIndex source, TokenIndex target) {
+  const auto passed = program.constructs.lower_bound(source);
+  for (auto it = passed; it != program.constructs.end() && it->first < target; ++it) {
+    const Construct &construct = it->second;
+    const auto last = program.uses.lower_bound(construct.scope.end);
+    for (auto use = program.uses.lower_bound(target);
+         construct.scope.contains(target) && use != last; ++use)
+      if (use->second.array->alignedBy == &construct && !use->second.subscripts.empty())
+        return &construct;
+  }
+  return nullptr;
+}
+
 } // namespace
 
 void checkPlacement(const Program &program, const Construct &construct) {
@@ -121,6 +135,13 @@ void checkJumps(const Program &program, Diagnostics &diagnostics) {
                                                  : "a jump into a block that has a '{0}' directive",
                                    entered->parsed->directive.name),
                          "", std::pair(entered->at(), "the directive is here")});
+    else if (const Construct *skipped =
+                 source == node
+                     ? skippedByJump(program, program.begin(source), program.begin(target))
+                     : nullptr)
+      diagnostics.error({program.begin(node),
+                         "a jump past the 'align' of an array that is used after the label", "",
+                         std::pair(skipped->at(), "the directive is here")});
   }
 }
 

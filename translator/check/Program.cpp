@@ -58,8 +58,10 @@ TokenRange Program::statementRange(const Stmt *statement) const {
 }
 
 TokenIndex Program::lastPrintedToken(TokenRange range) const {
-  const std::vector<const Pragma *> last = tokens.pragmasAbove(range.end);
-  return last.empty() ? range.end - 1 : last.back()->tokens.begin;
+  const auto after = tokens.pragmas.lower_bound(range.end);
+  const bool endsWithPragma =
+      after != tokens.pragmas.begin() && std::prev(after)->second.tokens.end == range.end;
+  return endsWithPragma ? std::prev(after)->first : range.end - 1;
 }
 
 std::string Program::spell(const Expr *expression) const {

@@ -199,7 +199,7 @@ std::string Emitter::prelude() const {
   for (const auto &[token, site] : sites) {
     const PresumedLoc place =
         program.context.getSourceManager().getPresumedLoc(program.tokens[token].getLocation());
-    text += "static xmprt_site " + site + " = {" +
+    text += "static XMPRT_SITE " + site + " = {" +
             formatted("{0}, {1}, 0", stringLiteral(place.getFilename()), place.getLine()) + "};\n";
   }
   return text;

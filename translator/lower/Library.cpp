@@ -36,12 +36,12 @@ void lowerMalloc(Emitter &emitter, const CallExpr *allocation) {
 
 /// Those that can end the job, and so must be able to say where.
 bool mayFail(StringRef function) {
+  static constexpr StringRef families[] = {
+      "transpose", "matmul", "gather", "scatter", "pack",       "unpack",      "sort_",
+      "fopen",     "fclose", "fread",  "fwrite",  "fseek",      "ftell",       "file_",
+      "set_range", "nc_",    "free",   "barrier", "test_async", "get_mpi_comm"};
   return function.consume_front("xmp_") &&
-         llvm::any_of(std::initializer_list<StringRef>{"nc_", "transpose", "matmul", "gather",
-                                                       "scatter", "pack", "unpack", "sort_", "f",
-                                                       "set_range", "barrier", "test_async",
-                                                       "get_mpi_comm"},
-                      [&](StringRef prefix) { return function.starts_with(prefix); });
+         llvm::any_of(families, [&](StringRef prefix) { return function.starts_with(prefix); });
 }
 
 void lowerVoidMain(Emitter &emitter, TokenIndex type) {

@@ -18,15 +18,6 @@ static std::string variableType(const Emitter &emitter, const LoopShape &shape) 
   return emitter.typeName(type, shape.variable->getName().str());
 }
 
-static bool hasOwnBreak(const Program &program, const ForStmt *loop) {
-  return program.index.any<BreakStmt>(loop, [&](const Stmt *node) {
-    do
-      node = program.index.parent(node);
-    while (!isa<ForStmt, WhileStmt, DoStmt, SwitchStmt>(node));
-    return node == loop;
-  });
-}
-
 bool NestLowering::isCyclic(const Level &level) const {
   return level.axis && nest.on->dimensions[*level.axis].isCyclic();
 }
@@ -156,14 +147,14 @@ void NestLowering::lowerCyclicLevel(const Level &level, Surroundings &around) {
   const Constant width = nest.on->dimensions[*level.axis].width,
                  step = constantStep(program, shape);
   const bool isUnitStep = step == 1 || step == -1;
-  around.declarations +=
-      formatted(", {0} = xmprt_cyclic_part({1}, {2});\n", mine, owner(*level.axis), all);
+  const bool isRegular = isUnitStep || width == 1;
+  const std::string turn = isRegular ? counter : local(level, "_try");
+  around.declarations += formatted(", {0} = {1};\n", mine, call(isRegular ? "xmprt_cyclic_part" : "xmprt_cyclic_tries", {owner(*level.axis), all}));
 
   const TokenRange header{program.tokens.indexOf(shape.loop->getLParenLoc()) + 1,
                           program.tokens.indexOf(shape.loop->getRParenLoc())};
   emitter.edits.replace(
-      header, formatted("xmprt_index {0} = {1}.xmp_first; {0} {2} {1}.xmp_end{3}; {0} += {4}",
-                        counter, mine, shape.countsDown ? ">" : "<", finalValue(level, around),
+      header, formatted("xmprt_index {0} = {1}.xmp_first; {0} {2} {1}.xmp_end{3}; {0} += {4}", turn, mine, shape.countsDown ? ">" : "<", finalValue(level, around),
                         isUnitStep ? std::to_string(*step) : mine + ".xmp_step"));
 
   // OpenMP now takes the counter for the loop's variable, so each thread needs an index of its own.
@@ -173,8 +164,8 @@ void NestLowering::lowerCyclicLevel(const Level &level, Surroundings &around) {
     around.declarations += formatted("(void){0};\n", index);
   const std::string value =
       call("xmprt_cyclic_index", {owner(*level.axis), std::to_string(width.value_or(0)), counter});
-  if (!isUnitStep && width != 1)
-    around.bodyStart += formatted("if (!xmprt_is_on_step({0}, {1})) continue; ", all, value);
+  if (!isRegular)
+    around.bodyStart += formatted("const xmprt_index {0} = {1}; if ({0} < 0) continue;\n", counter, call("xmprt_try_position", {owner(*level.axis), all, turn}));
   around.bodyStart += formatted("{0}{1} = ({2}){3}; (void){1};\n",
                                 isThreaded || shape.declaresVariable ? "const " + type + " " : "",
                                 index, type, value);

@@ -102,16 +102,20 @@ private:
     std::string before, after, replacement;
     size_t replaced = 0;
     for (const Piece &piece : run) {
-      if (!piece.edit)
-        continue;
       SourceLocation location = piece.token->getLocation();
       while (!inArguments.contains(location) && location.isMacroID() &&
              sources.isMacroArgExpansion(location))
         location = sources.getImmediateSpellingLoc(location);
       if (inArguments.contains(location)) {
-        edited.try_emplace(location, &piece);
+        // Of several copies the last one counts: `assert` first puts one under `sizeof`.
+        if (piece.edit)
+          edited[location] = &piece;
+        else
+          edited.erase(location);
         continue;
       }
+      if (!piece.edit)
+        continue;
       replaced += piece.edit->replacement.has_value();
       if ((!piece.edit->before.empty() && &piece != &run.front()) ||
           (!piece.edit->after.empty() && &piece != &run.back()))

@@ -139,6 +139,9 @@ private:
       write({tok::semi}, at);
     }
     call(parsed);
+    // The condition keeps its type even if the call is in error.
+    write({tok::semi}, at);
+    literal(tok::numeric_constant, "0", at);
     write({tok::semi, tok::r_brace, tok::r_paren}, at);
   }
 
@@ -157,6 +160,8 @@ private:
         continue;
       while (token + 1 < end && !tokens[token + 1].isOneOf(tok::equal, tok::semi))
         token++;
+      while (tokens[token].is(tok::r_paren)) // macros write `for ((i) = 0; ...`
+        token--;
       if (tokens[token].is(tok::identifier))
         controlled.insert(tokens[token].getIdentifierInfo()->getName());
     }

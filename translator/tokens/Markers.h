@@ -4,7 +4,7 @@
 //   file-scope directive    _Static_assert(sizeof(__xmp_directive((e), ...)), "");
 //   reflect, barrier, ...   __xmp_directive((e), ...);
 //   task, gmove, ...        if (__xmp_directive((e), ...)) ; else
-//   loop                    if (({ long i, j; __xmp_directive((e), ...); })) ; else
+//   loop                    if (({ long i, j; __xmp_directive((e), ...); 0; })) ; else
 //   a[b:n:s]                a[__xmp_section((b), (n), (s))]
 //   xmp_desc_of(x)          __xmp_descriptor(x), or with no argument for a node array or template
 //

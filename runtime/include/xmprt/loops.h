@@ -291,8 +291,7 @@ XMPRT_INLINE xmprt_index xmprt_count_owned(xmprt_owner owner, xmprt_range range)
   return count;
 }
 
-/* Positions, not indices. If blocks are wider than 1 and the step is longer than 1, some of them
- * are no iteration, and the loop must pass over those that fail xmprt_is_on_step. */
+/* Positions, not indices. For a step of 1 either way, or for blocks of 1. */
 XMPRT_INLINE xmprt_range xmprt_cyclic_part(xmprt_owner owner, xmprt_range loop) {
   const xmprt_index step = loop.xmp_step, direction = step > 0 ? 1 : -1;
   const xmprt_index low = xmprt_owned_below(owner, xmprt_low(loop));
@@ -311,6 +310,24 @@ XMPRT_INLINE xmprt_range xmprt_cyclic_part(xmprt_owner owner, xmprt_range loop) 
     part.xmp_step = second < reach ? (second - first) * step / owner.axis.period : direction * high;
   }
   return part;
+}
+
+/* Otherwise iterations form no regular pattern. The loop tries either this node's positions or the
+ * serial loop's indices, whichever are fewer. */
+XMPRT_INLINE int xmprt_is_sparse(xmprt_owner owner, xmprt_range loop) {
+  return xmprt_max(loop.xmp_step, -loop.xmp_step) > owner.axis.period / owner.axis.width;
+}
+
+XMPRT_INLINE xmprt_range xmprt_cyclic_tries(xmprt_owner owner, xmprt_range loop) {
+  const xmprt_range positions = xmprt_cyclic_part(owner, loop);
+  return xmprt_is_sparse(owner, loop) ? loop : positions;
+}
+
+/* The position for one of those tries, or -1 if it is not an iteration of this node. */
+XMPRT_INLINE xmprt_index xmprt_try_position(xmprt_owner owner, xmprt_range loop, xmprt_index tried) {
+  if (xmprt_is_sparse(owner, loop))
+    return xmprt_cyclic_owns(owner, tried) ? xmprt_owned_below(owner, tried) : -1;
+  return xmprt_is_on_step(loop, xmprt_cyclic_index(owner, 0, tried)) ? tried : -1;
 }
 
 #endif

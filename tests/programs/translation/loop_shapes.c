@@ -76,6 +76,20 @@ static void general_subscripts(void) {
   for (int i = 0; i < N / 2; i++)
     expected += i;
   wrong += sum != expected;
+
+  #pragma xmp template vast[5000000000]
+#pragma xmp distribute vast[cyclic(7)] onto p
+  int turns = 0;
+#pragma xmp loop on vast[i] reduction(+ : turns)
+  for (long i = 4999999999; i >= 0; i -= 99999989)
+    turns += i / 7 % xmp_num_nodes() == xmpc_node_num();
+  wrong += turns != 51;
+
+  double zero = -0.0;
+#pragma xmp loop on cards[i] reduction(+ : zero)
+  for (int i = 0; i < N; i++)
+    zero += -0.0;
+  wrong += !__builtin_signbit(zero);
 }
 
 int main(void) {
