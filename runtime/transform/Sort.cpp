@@ -25,8 +25,8 @@ Order orderOf(TypeTag<T> /*tag*/) {
     return {};
   } else {
     static constexpr auto isNumber = [](T value) {
-      return value == value;
-    }; // NOLINT(misc-redundant-expression)
+      return value == value; // NOLINT(misc-redundant-expression)
+    };
     return {[](const void *a, const void *b) {
               const T left = *static_cast<const T *>(a), right = *static_cast<const T *>(b);
               return isNumber(left) && (left < right || !isNumber(right));

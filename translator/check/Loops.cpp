@@ -248,10 +248,14 @@ void DirectiveChecker::check(const frontend::Loop &loop) {
   for (const frontend::Reduced &item : loop.reductions) {
     reduced(item);
     const Selection &value = construct.selection(item.variable);
-    if (llvm::any_of(nest.levels, [&](const Level &level) {
-          return level.shape.variable == variableOf(value.base);
-        }))
-      reject(at(item.variable.span), "the loop's own variable cannot be reduced");
+    const auto requireOtherThanIndex = [&](const frontend::Variable &variable) {
+      if (llvm::any_of(nest.levels, [&](const Level &level) {
+            return level.shape.variable->getName() == variable.name.name.text;
+          }))
+        reject(at(variable.span), "the loop's own variable cannot take part in its reduction");
+    };
+    requireOtherThanIndex(item.variable);
+    llvm::for_each(item.locations, requireOtherThanIndex);
     if (value.array)
       reject(at(item.variable.span), "the global array '{0}' cannot be a loop's reduction variable",
              value.array->name());

@@ -155,8 +155,9 @@ private:
       output += continuesPatch ? "" : kept;
       done = patch.end;
       if (patch.pasted.isValid()) {
-        output += "\n";
+        output += "\nXMPRT_BEGIN_HEADER\n";
         print(patch.pasted);
+        output += "XMPRT_END_HEADER\n";
         output += lineDirective(sources, sources.getComposedLoc(file, patch.end));
       } else {
         const bool opensBlock = llvm::StringRef(patch.text).starts_with("{\n");

@@ -166,8 +166,8 @@ private:
       syntax.descriptorQueries[token] = tokens[token + 2].is(tok::identifier) &&
                                         tokens[token + 3].is(tok::r_paren) &&
                                         namesNodesOrTemplate(token + 2);
-    if (isCall && name == "xmp_malloc" && !tokens.isInSystemHeader(token))
-      syntax.callsMalloc = true;
+    if (isCall && name.starts_with("xmp_") && !isAtFileScope() && !tokens.isInSystemHeader(token))
+      syntax.callsLibrary = true;
     if (isCall && name.starts_with("MPI_") && !isAtFileScope())
       syntax.calledMpiFunctions.insert(name);
     if (isCall && name == "main" && token > 0 && tokens[token - 1].is(tok::kw_void) &&

@@ -50,11 +50,11 @@ struct XmpSyntax {
   llvm::StringSet<> alignedNames;     // of variables and members
   llvm::StringSet<> calledMpiFunctions;
   bool alignsMembers = false;
-  bool callsMalloc = false;
+  bool callsLibrary = false;
 
   bool empty() const {
     return directives.empty() && sections.empty() && descriptorQueries.empty() && !voidMain &&
-           !callsMalloc;
+           !callsLibrary;
   }
 };
 

@@ -13,7 +13,13 @@
 #define XMPRT_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 /* That mark would also let Clang reorder a floating-point sum. */
 #define XMPRT_INDEPENDENT_BUT_FOR_SCALARS
+/* What a header offers need not be used, but Clang takes a pasted one for the main file. */
+#define XMPRT_BEGIN_HEADER                                                                         \
+  _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wunused\"")
+#define XMPRT_END_HEADER _Pragma("clang diagnostic pop")
 #else
+#define XMPRT_BEGIN_HEADER
+#define XMPRT_END_HEADER
 #define XMPRT_INDEPENDENT _Pragma("GCC ivdep")
 #define XMPRT_INDEPENDENT_BUT_FOR_SCALARS _Pragma("GCC ivdep")
 #endif
