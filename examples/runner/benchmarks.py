@@ -230,7 +230,9 @@ def translation(bench: Bench) -> list[Row]:
                 (seconds([xmpcc], source), seconds(mpicc, generated), seconds(mpicc, source))
                 for _ in range(bench.repeats)
             ]
-            ours, back_end, serial = (statistics.median(times) for times in zip(*turns, strict=True))
+            ours, back_end, serial = (
+                statistics.median(times) for times in zip(*turns, strict=True)
+            )
             rows.append(Row(f"translating {name}.c", max(ours - back_end, 1e-3), "limit", 0.5, 1.0))
             rows.append(Row(f"compiling {name}.c", ours, "serial build", serial, None))
     return rows

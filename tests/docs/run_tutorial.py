@@ -18,8 +18,8 @@ def main() -> None:
             Path(folder, "ring.c").write_text(program, encoding="utf-8")
             is_parallel = "#pragma xmp" in program
             for flags in [[], ["-fxmp-check"]] if is_parallel else [[]]:
-                build = [xmpcc, "-O2", "-fopenmp", "-Wall", "-Werror", *flags, "ring.c", "-o", "ring"]
-                subprocess.run(build, cwd=folder, check=True)
+                build = [xmpcc, "-O2", "-fopenmp", "-Wall", "-Werror", *flags]
+                subprocess.run([*build, "ring.c", "-o", "ring"], cwd=folder, check=True)
                 launch = [mpirun, "-n", "3" if is_parallel else "1", "./ring"]
                 output = subprocess.check_output(launch, cwd=folder, text=True, timeout=120)
                 assert output == answer + "\n", f"{output!r} from {flags} and\n{program}"

@@ -227,7 +227,7 @@ TEST(HaloWarnings, CorrectProgramsGetNone) {
   expectSilence(inMain("@loop on t[i] expand(1)\nfor (int i = 0; i < 16; i++) u[i] = i;\n" + overT +
                        "v[i] = u[i + 1];"));
   expectSilence(inMain("void *halo = xmp_desc_of(u);\n" + overT + "v[i] = u[i + 1];"));
- expectSilence("void exchange(void);\n" + inMain("exchange();\n" + overT + "v[i] = u[i + 1];"));
+  expectSilence("void exchange(void);\n" + inMain("exchange();\n" + overT + "v[i] = u[i + 1];"));
   expectSilence(inMain(overT + "v[i] = u[i - 1];"), {"-Wno-xmp-missing-reflect"});
 }
 

@@ -56,7 +56,8 @@ private:
   void findSelfComputedShadows() {
     // A descriptor gives away the storage, through xmp_array_laddr.
     for (const DescriptorQuery &query : program.descriptorQueries)
-      if (const Stmt *user = program.index.user(query.expression); query.array && !asCallOf(user, "xmp_malloc") && !asCallOf(user, "xmp_free"))
+      if (const Stmt *user = program.index.user(query.expression);
+          query.array && !asCallOf(user, "xmp_malloc") && !asCallOf(user, "xmp_free"))
         selfComputed.insert(query.array->declaration);
     llvm::DenseSet<const Use *> centred;
     for (const auto &[nest, stencil] : stencils)

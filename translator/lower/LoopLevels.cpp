@@ -149,12 +149,15 @@ void NestLowering::lowerCyclicLevel(const Level &level, Surroundings &around) {
   const bool isUnitStep = step == 1 || step == -1;
   const bool isRegular = isUnitStep || width == 1;
   const std::string turn = isRegular ? counter : local(level, "_try");
-  around.declarations += formatted(", {0} = {1};\n", mine, call(isRegular ? "xmprt_cyclic_part" : "xmprt_cyclic_tries", {owner(*level.axis), all}));
+  around.declarations += formatted(
+      ", {0} = {1};\n", mine,
+      call(isRegular ? "xmprt_cyclic_part" : "xmprt_cyclic_tries", {owner(*level.axis), all}));
 
   const TokenRange header{program.tokens.indexOf(shape.loop->getLParenLoc()) + 1,
                           program.tokens.indexOf(shape.loop->getRParenLoc())};
   emitter.edits.replace(
-      header, formatted("xmprt_index {0} = {1}.xmp_first; {0} {2} {1}.xmp_end{3}; {0} += {4}", turn, mine, shape.countsDown ? ">" : "<", finalValue(level, around),
+      header, formatted("xmprt_index {0} = {1}.xmp_first; {0} {2} {1}.xmp_end{3}; {0} += {4}", turn,
+                        mine, shape.countsDown ? ">" : "<", finalValue(level, around),
                         isUnitStep ? std::to_string(*step) : mine + ".xmp_step"));
 
   // OpenMP now takes the counter for the loop's variable, so each thread needs an index of its own.
@@ -165,7 +168,8 @@ void NestLowering::lowerCyclicLevel(const Level &level, Surroundings &around) {
   const std::string value =
       call("xmprt_cyclic_index", {owner(*level.axis), std::to_string(width.value_or(0)), counter});
   if (!isRegular)
-    around.bodyStart += formatted("const xmprt_index {0} = {1}; if ({0} < 0) continue;\n", counter, call("xmprt_try_position", {owner(*level.axis), all, turn}));
+    around.bodyStart += formatted("const xmprt_index {0} = {1}; if ({0} < 0) continue;\n", counter,
+                                  call("xmprt_try_position", {owner(*level.axis), all, turn}));
   around.bodyStart += formatted("{0}{1} = ({2}){3}; (void){1};\n",
                                 isThreaded || shape.declaresVariable ? "const " + type + " " : "",
                                 index, type, value);

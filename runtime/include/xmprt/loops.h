@@ -324,7 +324,8 @@ XMPRT_INLINE xmprt_range xmprt_cyclic_tries(xmprt_owner owner, xmprt_range loop)
 }
 
 /* The position for one of those tries, or -1 if it is not an iteration of this node. */
-XMPRT_INLINE xmprt_index xmprt_try_position(xmprt_owner owner, xmprt_range loop, xmprt_index tried) {
+XMPRT_INLINE xmprt_index xmprt_try_position(xmprt_owner owner, xmprt_range loop,
+                                            xmprt_index tried) {
   if (xmprt_is_sparse(owner, loop))
     return xmprt_cyclic_owns(owner, tried) ? xmprt_owned_below(owner, tried) : -1;
   return xmprt_is_on_step(loop, xmprt_cyclic_index(owner, 0, tried)) ? tried : -1;
