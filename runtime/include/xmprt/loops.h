@@ -1,7 +1,8 @@
 /* Which iterations this node runs, and where an element is stored.
  *
  * A distributed loop is often an inner one, so all of this is inline and local: with a literal step
- * it folds to a minimum, a maximum and the test that the loop stays inside its template. */
+ * it folds to a minimum, a maximum and the test that the loop stays inside its template. That test
+ * is its only branch, because gcc moves arithmetic out of an outer loop, but not branches. */
 #ifndef XMPRT_LOOPS_H
 #define XMPRT_LOOPS_H
 
@@ -124,13 +125,13 @@ XMPRT_INLINE xmprt_range xmprt_serial(const xmprt_site *site, xmprt_index first,
 }
 
 /* The values in [low, high) that lie on the range's steps, continued both ways. An empty result
- * starts at the range's own first value, which the loop variable's type can hold. */
+ * ends where it starts, so it stays empty in the loop variable's type. */
 XMPRT_INLINE xmprt_range xmprt_within(xmprt_range range, xmprt_index low, xmprt_index high) {
   const xmprt_index step = range.xmp_step, from = step > 0 ? low : high - 1;
   const xmprt_index past = (range.xmp_first - from) % step;
   const xmprt_index first = from + (past != 0 && (past < 0) != (step < 0) ? past + step : past);
-  const xmprt_range part = xmprt_make_range(first, step > 0 ? high : low - 1, step);
-  return xmprt_is_empty(part) ? xmprt_make_range(range.xmp_first, range.xmp_first, step) : part;
+  return xmprt_make_range(first, step > 0 ? xmprt_max(first, high) : xmprt_min(first, low - 1),
+                          step);
 }
 
 /* ---- One dimension of a template, in terms of a loop variable or an array's subscript ---- */
@@ -187,7 +188,7 @@ XMPRT_INLINE void xmprt_require_range(xmprt_owner owner, xmprt_range range) {
   const xmprt_index first = range.xmp_first, last = xmprt_last(range);
   const xmprt_index least = range.xmp_step > 0 ? first : last,
                     most = range.xmp_step > 0 ? last : first;
-  if ((least < owner.axis.lower || most >= owner.axis.end) && !xmprt_is_empty(range))
+  if (((least < owner.axis.lower) | (most >= owner.axis.end)) & !xmprt_is_empty(range))
     xmprt_fail_outside(owner.site, owner.of, owner.dimension,
                        (least < owner.axis.lower ? least : most) + owner.offset);
 }
@@ -202,11 +203,11 @@ XMPRT_INLINE int xmprt_block_owns(xmprt_owner owner, xmprt_index index) {
 /* This node's part of the loop, moved outward by `below` and `above`. */
 XMPRT_INLINE xmprt_range xmprt_expanded_part(xmprt_owner owner, xmprt_range loop, xmprt_index below,
                                              xmprt_index above, int unbound) {
+  const int runs = (owner.axis.own_first < owner.axis.own_end) & !xmprt_is_empty(loop);
   xmprt_index low = xmprt_max(xmprt_low(loop), owner.axis.own_first) - below;
   xmprt_index high = xmprt_min(xmprt_high(loop), owner.axis.own_end) + above;
   xmprt_require_range(owner, loop);
-  if (owner.axis.own_first >= owner.axis.own_end || xmprt_is_empty(loop))
-    high = low;
+  high = low + (high - low) * runs;
   if (!unbound) {
     low = xmprt_max(low, xmprt_low(loop));
     high = xmprt_min(high, xmprt_high(loop));
