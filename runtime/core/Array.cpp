@@ -262,8 +262,7 @@ xmprt_array *xmprt_align_like(const xmprt_site *site, const char *name, const xm
   array.hasShadow = like.hasShadow;
   array.storage = XMPRT_PARAMETER;
   array.data = data;
-  if (array.with.get() != like.with.get() || array.layout != like.layout || !array.layout ||
-      !sameDirectives(array, like)) {
+  if (array.with.get() != like.with.get() || !array.layout || !sameDirectives(array, like)) {
     static_cast<xmprt_array &>(array) = like;
     array.with = Retained(*like.with);
     array.alignments = like.alignments;
@@ -273,6 +272,16 @@ xmprt_array *xmprt_align_like(const xmprt_site *site, const char *name, const xm
   array.object = {Array::kind, name};
   adoptStorage(site, array, data);
   return &array;
+}
+
+xmprt_array *xmprt_view_like(const xmprt_site *site, const char *name, xmprt_array *model,
+                             void *data) {
+  const ArrayRecord *record = recordOf(data);
+  if (record && !isMadeFor(*record, static_cast<const Array &>(*model))) {
+    xmprt_array *checked = xmprt_align_like(site, name, model, data);
+    xmprt_release_array(&checked);
+  }
+  return model;
 }
 
 void xmprt_release_array(xmprt_array **array) {

@@ -159,13 +159,15 @@ std::optional<std::string> differenceFrom(const Array &array, const ArrayRecord 
 
 const ArrayRecord *adoptStorage(const Site *site, Array &array, const void *data) {
   const ArrayRecord *record = recordOf(data);
+  if (record && isMadeFor(*record, array))
+    return record;
   // The first row of an array, say, begins at the same address.
   if (record &&
       (record->layout.rank() != array.rank() || record->elementSize != array.element.size))
     record = nullptr;
   array.setFirstExtent(site,
                        record ? std::optional(record->layout.dimension(0).extent) : std::nullopt);
-  if (!record || (record->layout == *array.layout && record->node == array.nodes().node))
+  if (!record || isMadeFor(*record, array))
     return record;
   if (const std::optional<std::string> difference = differenceFrom(array, *record))
     fail(site, "'{}' is not mapped like '{}', whose storage it has: {}", array.object.name,
@@ -180,7 +182,7 @@ void attachStatic(const Site *site, Array &array, void **pointer) {
     ArrayRecord &record = *ownerOf(array.data);
     if (array.firstExtentUnknown())
       return;
-    if (record.layout == *array.layout && record.node == array.nodes().node)
+    if (isMadeFor(record, array))
       record.remoteKey = publish(array);
     else
       releaseArray(std::exchange(array.data, nullptr));

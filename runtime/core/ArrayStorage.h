@@ -30,6 +30,12 @@ void releaseArray(void *data);
 /// Null unless `data` is the start of a live local section.
 const ArrayRecord *recordOf(const void *data);
 
+/// Whether the storage was made for exactly the mapping of a settled array.
+inline bool isMadeFor(const ArrayRecord &record, const Array &array) {
+  return record.layout == *array.layout && record.node == array.nodes().node &&
+         record.elementSize == array.element.size;
+}
+
 /// How a settled array's view of its storage differs from the record, or nothing if its subscripts
 /// reach the right elements. A view may stop short in the first dimension.
 std::optional<std::string> differenceFrom(const Array &array, const ArrayRecord &record);

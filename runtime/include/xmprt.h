@@ -152,6 +152,11 @@ void xmprt_define(const xmprt_site *site, xmprt_array **array, xmprt_storage sto
 xmprt_array *xmprt_align_like(const xmprt_site *site, const char *name, const xmprt_array *model,
                               void *data);
 
+/* For such a parameter that is only subscripted: checks its storage, and returns `model`. The
+ * result is not released. */
+xmprt_array *xmprt_view_like(const xmprt_site *site, const char *name, xmprt_array *model,
+                             void *data);
+
 /* xmp_malloc. An extent that the pointer's type gives must be repeated exactly. */
 void *xmprt_malloc(const xmprt_site *site, void *descriptor, int count, const xmprt_index *extents);
 

@@ -54,6 +54,27 @@ TEST(GeneratedCode, SharesLayoutsAndUsesLiteralStrides) {
       generates(inMain(overT("u[i] = v[i];")), "u_data[i - u_origin] = v_data[i - v_origin];"));
 }
 
+TEST(GeneratedCode, SharesLayoutsBetweenPointers) {
+  EXPECT_TRUE(generates("void kernel(int m, float (*to)[m], float from[][m]) {\n"
+                        "@align [i][*] with t[i] :: to, from\n" +
+                            overT("to[i][0] = from[i][1];") + "}",
+                        "from_data[i * to_stride0 + 1 - to_origin]"));
+}
+
+TEST(GeneratedCode, GivesAParameterADescriptorOnlyIfItIsUsedWhole) {
+  const auto isView = [](const std::string &statement) {
+    return generates("void kernel(double *to, double *from) {\n"
+                     "@align [i] with t[i], shadow [1] :: to, from\n" +
+                         statement + "\n}",
+                     "from_desc = xmprt_view_like(");
+  };
+  EXPECT_TRUE(isView("@reflect (to)\n" + overT("to[i] = from[i - 1];")));
+  EXPECT_FALSE(isView("@reflect (from)"));
+  EXPECT_FALSE(isView("@gmove\nto[0] = from[1];"));
+  EXPECT_FALSE(isView("@array on t[0:4]\nto[0:4] = from[0:4];"));
+  EXPECT_FALSE(isView("void *whole = xmp_desc_of(from);"));
+}
+
 TEST(GeneratedCode, IndexesCyclicArraysByTheLoopCounter) {
   EXPECT_TRUE(generates(inMain("@loop on c[i]\nfor (int i = 0; i < 16; i++) w[i] = 1;"),
                         "w_data[i_local - w_origin]"));

@@ -58,6 +58,9 @@ std::string extentKey(const Program &program, const Effects &effects, const Glob
   QualType type = writtenType(array.named);
   for (unsigned i = 0; i < dimension; i++)
     type = elementOf(type);
+  // No address depends on a first extent that the type leaves open.
+  if (!type->isArrayType() || type->isIncompleteArrayType())
+    return "open";
   const VariableArrayType *variableLength = program.context.getAsVariableArrayType(type);
   const VarDecl *size = variableLength ? variableOf(variableLength->getSizeExpr()) : nullptr;
   if (size && effects.isImmutable(size))

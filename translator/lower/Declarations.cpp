@@ -83,9 +83,9 @@ public:
            ";\n";
   }
 
-  std::string alignLike(const GlobalArray &model) const {
+  std::string alignLike(const GlobalArray &model, bool sharesDescriptor) const {
     return descriptor + " = " +
-           call("xmprt_align_like",
+           call(sharesDescriptor ? "xmprt_view_like" : "xmprt_align_like",
                 {emitter.site(array.alignedBy->at()), stringLiteral(array.name()),
                  emitter.descriptor(model), call("XMPRT_ADDRESS", {array.name()})}) +
            ";\n";
@@ -158,11 +158,32 @@ std::string declareDescriptor(Emitter &emitter, const CompoundStmt *block, llvm:
   return "";
 }
 
-/// For each parameter that is mapped exactly like an earlier one of its block, that one. A kernel
-/// with a dozen fields then describes its mapping once.
-using Models = llvm::DenseMap<const GlobalArray *, const GlobalArray *>;
+/// An earlier parameter of the same block that is mapped exactly alike. A kernel with a dozen
+/// fields then describes its mapping once.
+struct Model {
+  const GlobalArray *array = nullptr;
+  bool sharesDescriptor = false;
+};
+using Models = llvm::DenseMap<const GlobalArray *, Model>;
+
+/// The arrays whose descriptors tell more than where an element is: a name, or the first extent.
+llvm::DenseSet<const GlobalArray *> arraysUsedWhole(const Program &program) {
+  llvm::DenseSet<const Expr *> names = program.objectNames;
+  for (const auto &[at, construct] : program.constructs)
+    if (construct.as<frontend::Declarations>())
+      for (const auto &[token, operand] : construct.operands)
+        names.erase(operand);
+  llvm::DenseSet<const GlobalArray *> arrays;
+  for (const Expr *name : names)
+    arrays.insert(program.findArray(name));
+  for (const auto &[token, use] : program.uses)
+    if (llvm::any_of(use.subscripts, isSection))
+      arrays.insert(use.array);
+  return arrays;
+}
 
 Models findModels(const Emitter &emitter) {
+  const llvm::DenseSet<const GlobalArray *> usedWhole = arraysUsedWhole(emitter.program);
   Models models;
   std::map<std::tuple<const CompoundStmt *, const void *, bool, std::string>, const GlobalArray *>
       first;
@@ -182,7 +203,7 @@ Models findModels(const Emitter &emitter) {
       return a.completedBy()->parsed->token(a.shadow ? a.shadow->array.name : a.align->array.name);
     };
     if (completion(*model) < completion(array))
-      models[&array] = model;
+      models[&array] = {model, !emitter.request.checks && !usedWhole.contains(&array)};
   }
   return models;
 }
@@ -224,7 +245,12 @@ public:
   void operator()(const frontend::Align &align) {
     const GlobalArray &array = construct.array(align.array);
     const ArrayCalls calls(emitter, array, emitter.descriptor(array));
-    declarations += declareDescriptor(emitter, construct.block, "array", emitter.descriptor(array));
+    if (models.lookup(&array).sharesDescriptor)
+      emitter.declareAtTop(construct.block, formatted("xmprt_array *{0} XMPRT_UNUSED = 0;",
+                                                      emitter.descriptor(array)));
+    else
+      declarations +=
+          declareDescriptor(emitter, construct.block, "array", emitter.descriptor(array));
     if (array.storage == Storage::Borrowed)
       emitter.declareAtTop(construct.block, formatted("__typeof__({0}) *{1} = &{0};", array.name(),
                                                       emitter.pointerName(array)));
@@ -241,8 +267,9 @@ public:
 private:
   void complete(const GlobalArray &array) {
     const ArrayCalls calls(emitter, array, emitter.descriptor(array));
-    const GlobalArray *model = models.lookup(&array);
-    statements += model ? calls.alignLike(*model) : calls.shadow() + calls.define();
+    const auto [model, sharesDescriptor] = models.lookup(&array);
+    statements +=
+        model ? calls.alignLike(*model, sharesDescriptor) : calls.shadow() + calls.define();
   }
 
   void declare(llvm::StringRef kind, const frontend::Name &name, Strings arguments) {

@@ -34,8 +34,10 @@
 #define XMPRT_GBLOCK_FORMAT(map, type, length) {XMPRT_GBLOCK, XMPRT_NONE, map, type, length}
 /* clang-format on */
 
+#define XMPRT_UNUSED __attribute__((__unused__))
+
 /* A system macro may drop the one copy of its argument that names a site. */
-#define XMPRT_SITE __attribute__((__unused__)) xmprt_site
+#define XMPRT_SITE XMPRT_UNUSED xmprt_site
 
 /* Any object pointer without its qualifiers. */
 #define XMPRT_ADDRESS(pointer) ((void *)(__UINTPTR_TYPE__)(pointer))
