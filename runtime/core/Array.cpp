@@ -1,7 +1,7 @@
 // The `align` and `shadow` directives.
 //
 // A function may align a dozen parameters on each of millions of calls. So a released descriptor is
-// kept for its directive, and if that comes again with the same numbers, they are only compared.
+// kept, and if the same numbers come again, they are only compared.
 #include "runtime/core/ArrayStorage.h"
 #include "runtime/core/Binding.h"
 #include "runtime/core/Lifetime.h"
@@ -15,23 +15,39 @@ namespace {
 
 static_assert(XMPRT_COLLAPSED == noAxis);
 
-/// Lists of released descriptors, by their site. There are never more than were alive at once.
-std::array<Array *, 1024> idle;
+/// Lists of released descriptors, by a key under which the same numbers are likely to come again.
+std::array<Array *, 256> idle;
 
-Array *&idleList(const Site *site) {
-  return idle[reinterpret_cast<std::uintptr_t>(site) / sizeof(Site) % idle.size()];
-}
+Array *&idleList(std::size_t key) { return idle[(hashCombine(0, key) >> 48U) % idle.size()]; }
 
-Array *takeIdleOrNew(const Site *site) {
-  for (Array **link = &idleList(site); *link; link = &(*link)->nextIdle)
-    if ((*link)->alignSite == site)
-      return std::exchange(*link, (*link)->nextIdle);
-  auto *array = new Array();
-  array->alignSite = site;
+/// A long list gives up a descriptor with another key, so that changing numbers take bounded
+/// memory.
+Array &takeIdleOrNew(std::size_t key) {
+  constexpr int mostPassedOver = 16;
+  Array **link = &idleList(key);
+  for (int passed = 0; *link && (*link)->idleKey != key && passed < mostPassedOver; ++passed)
+    link = &(*link)->nextIdle;
+  Array &array = *link ? *std::exchange(*link, (*link)->nextIdle) : *new Array();
+  array.idleKey = key;
+  array.users = 1;
   return array;
 }
 
-void makeIdle(Array &array) { array.nextIdle = std::exchange(idleList(array.alignSite), &array); }
+void makeIdle(Array &array) { array.nextIdle = std::exchange(idleList(array.idleKey), &array); }
+
+/// Leaves out the site: all kernels with one mapping then use one descriptor, which stays in cache.
+std::size_t parameterKey(const xmprt_template &with, xmprt_element element, int rank,
+                         const xmprt_alignment *dimensions, const xmprt_width *widths) {
+  constexpr std::size_t radix = 33;
+  std::size_t key = reinterpret_cast<std::uintptr_t>(with.object.name) + element.size;
+  for (int d = 0; d < rank; ++d) {
+    key = ((key * radix + dimensions[d].axis) * radix + dimensions[d].offset) * radix +
+          dimensions[d].extent;
+    if (widths)
+      key = (key * radix + widths[d].below) * radix + widths[d].above + widths[d].flags;
+  }
+  return key;
+}
 
 /// By the address of the pointer variable.
 Module<std::unordered_map<const void *, Array *>> sharedPointers;
@@ -54,11 +70,64 @@ bool sameDirectives(const Array &a, const Array &b) {
                     });
 }
 
+Shadow shadowFrom(const xmprt_width &width) {
+  return width.flags & XMPRT_FULL ? Shadow{0, 0, true} : Shadow{width.below, width.above, false};
+}
+
+bool isSettledAs(const Array &array, int rank, const xmprt_alignment *dimensions,
+                 const xmprt_template *with, const xmprt_width *widths) {
+  if (array.with.get() != with || !array.layout || array.rank() != rank)
+    return false;
+  for (int d = 0; d < rank; ++d)
+    if (!sameAlignment(array.alignments[d], dimensions[d]) ||
+        !(array.alignments[d].shadow == (widths ? shadowFrom(widths[d]) : Shadow{})))
+      return false;
+  return true;
+}
+
+xmprt_array *bindParameter(const Site *site, Array &array, const char *name, xmprt_element element,
+                           bool hasShadow, void *data) {
+  array.object = {Array::kind, name};
+  array.element = element;
+  array.hasShadow = hasShadow;
+  array.storage = XMPRT_PARAMETER;
+  array.data = data;
+  adoptStorage(site, array, data);
+  return &array;
+}
+
 void setShadow(Array &array, int dimension, const Shadow &shadow) {
   if (array.alignments[dimension].shadow == shadow)
     return;
   array.alignments[dimension].shadow = shadow;
   array.layout.reset();
+}
+
+/// Keeps the layout of a reused descriptor if nothing has changed.
+void align(const Site *site, Array &array, const char *name, xmprt_element element, int rank,
+           const xmprt_alignment *dimensions, Template &target) {
+  if (!target.nodes)
+    fail(site, "'{}' is aligned with template '{}', which is not distributed", name,
+         target.object.name);
+  array.alignSite = site;
+  array.object = {Array::kind, name};
+  array.element = element;
+  array.hasShadow = false;
+  array.storage = XMPRT_PARAMETER;
+  array.data = nullptr;
+
+  if (array.with.get() != &target) {
+    if (array.layout && !mapAlike(*array.with, target))
+      array.layout.reset();
+    array.with = Retained(target);
+  }
+  if (!std::equal(array.alignments.begin(), array.alignments.end(), dimensions, dimensions + rank,
+                  sameAlignment)) {
+    array.layout.reset();
+    array.alignments.resize(rank);
+    for (int d = 0; d < rank; ++d)
+      array.alignments[d] = {dimensions[d].extent, dimensions[d].axis, dimensions[d].offset, {}};
+  }
 }
 
 Index defaultFirstExtent(const Array &array) {
@@ -176,30 +245,8 @@ using namespace penumbra::runtime;
 
 xmprt_array *xmprt_align(const xmprt_site *site, const char *name, xmprt_element element, int rank,
                          const xmprt_alignment *dimensions, xmprt_template *with) {
-  auto &target = static_cast<Template &>(*with);
-  if (!target.nodes)
-    fail(site, "'{}' is aligned with template '{}', which is not distributed", name,
-         target.object.name);
-  Array &array = *takeIdleOrNew(site);
-  array.users = 1;
-  array.object = {Array::kind, name};
-  array.element = element;
-  array.hasShadow = false;
-  array.storage = XMPRT_PARAMETER;
-  array.data = nullptr;
-
-  if (array.with.get() != &target) {
-    if (array.layout && !mapAlike(*array.with, target))
-      array.layout.reset();
-    array.with = Retained(target);
-  }
-  if (!std::equal(array.alignments.begin(), array.alignments.end(), dimensions, dimensions + rank,
-                  sameAlignment)) {
-    array.layout.reset();
-    array.alignments.resize(rank);
-    for (int d = 0; d < rank; ++d)
-      array.alignments[d] = {dimensions[d].extent, dimensions[d].axis, dimensions[d].offset, {}};
-  }
+  Array &array = takeIdleOrNew(reinterpret_cast<std::uintptr_t>(site));
+  align(site, array, name, element, rank, dimensions, static_cast<Template &>(*with));
   return &array;
 }
 
@@ -210,12 +257,11 @@ void xmprt_shadow(const xmprt_site *site, xmprt_array *array, const xmprt_width 
   self.hasShadow = true;
   self.shadowSite = site;
   for (int d = 0; d < self.rank(); ++d) {
-    const xmprt_width &width = widths[d];
-    const bool full = width.flags & XMPRT_FULL;
-    if (!full && (width.below < 0 || width.above < 0))
+    const Shadow shadow = shadowFrom(widths[d]);
+    if (shadow.below < 0 || shadow.above < 0)
       fail(site, "the shadow of '{}' has the negative width {}", self.object.name,
-           std::min(width.below, width.above));
-    setShadow(self, d, full ? Shadow{0, 0, true} : Shadow{width.below, width.above, false});
+           std::min(shadow.below, shadow.above));
+    setShadow(self, d, shadow);
   }
 }
 
@@ -253,25 +299,33 @@ void xmprt_define(const xmprt_site *site, xmprt_array **array, xmprt_storage sto
   }
 }
 
+xmprt_array *xmprt_align_parameter(const xmprt_site *site, const char *name, xmprt_element element,
+                                   int rank, const xmprt_alignment *dimensions,
+                                   xmprt_template *with, const xmprt_site *shadowSite,
+                                   const xmprt_width *widths, void *data) {
+  Array &array = takeIdleOrNew(parameterKey(*with, element, rank, dimensions, widths));
+  if (isSettledAs(array, rank, dimensions, with, widths))
+    return bindParameter(site, array, name, element, widths != nullptr, data);
+  align(site, array, name, element, rank, dimensions, static_cast<Template &>(*with));
+  if (widths)
+    xmprt_shadow(shadowSite, &array, widths);
+  xmprt_array *descriptor = &array;
+  xmprt_define(site, &descriptor, XMPRT_PARAMETER, data);
+  return descriptor;
+}
+
 xmprt_array *xmprt_align_like(const xmprt_site *site, const char *name, const xmprt_array *model,
                               void *data) {
   const auto &like = static_cast<const Array &>(*model);
-  Array &array = *takeIdleOrNew(site);
-  array.users = 1;
-  array.element = like.element;
-  array.hasShadow = like.hasShadow;
-  array.storage = XMPRT_PARAMETER;
-  array.data = data;
+  Array &array = takeIdleOrNew(like.idleKey);
+
   if (array.with.get() != like.with.get() || !array.layout || !sameDirectives(array, like)) {
     static_cast<xmprt_array &>(array) = like;
     array.with = Retained(*like.with);
     array.alignments = like.alignments;
     array.layout = like.layout;
-    array.shadowSite = like.shadowSite;
   }
-  array.object = {Array::kind, name};
-  adoptStorage(site, array, data);
-  return &array;
+  return bindParameter(site, array, name, like.element, like.hasShadow, data);
 }
 
 xmprt_array *xmprt_view_like(const xmprt_site *site, const char *name, xmprt_array *model,

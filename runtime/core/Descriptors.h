@@ -78,6 +78,8 @@ struct Array : xmprt_array, Counted {
 
   /// Of a pointer with linkage: the other files' templates, any of which may be fixed first.
   std::vector<Retained<Template>> otherTemplates;
+  /// Once released, it waits in a list for the next directive with this key.
+  std::size_t idleKey = 0;
   Array *nextIdle = nullptr;
 
   int rank() const { return static_cast<int>(alignments.size()); }

@@ -147,8 +147,13 @@ typedef enum {
 void xmprt_define(const xmprt_site *site, xmprt_array **array, xmprt_storage storage,
                   void *pointer);
 
-/* All three steps for a parameter with the element type, extents, alignment and shadow of `model`.
- */
+/* All three steps for a parameter. Without a shadow, `shadow_site` and `widths` are null. */
+xmprt_array *xmprt_align_parameter(const xmprt_site *site, const char *name, xmprt_element element,
+                                   int rank, const xmprt_alignment *dimensions,
+                                   xmprt_template *with, const xmprt_site *shadow_site,
+                                   const xmprt_width *widths, void *data);
+
+/* The same for one with the element type, extents, alignment and shadow of `model`. */
 xmprt_array *xmprt_align_like(const xmprt_site *site, const char *name, const xmprt_array *model,
                               void *data);
 

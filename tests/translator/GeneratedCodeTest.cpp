@@ -75,6 +75,12 @@ TEST(GeneratedCode, GivesAParameterADescriptorOnlyIfItIsUsedWhole) {
   EXPECT_FALSE(isView("void *whole = xmp_desc_of(from);"));
 }
 
+TEST(GeneratedCode, KeepsKernelsApartUnlessTheyAreInline) {
+  const std::string kernel = "void kernel(void) {\n" + overT("u[i] = 0;") + "}";
+  EXPECT_TRUE(generates("static " + kernel, "static XMPRT_KERNEL void kernel"));
+  EXPECT_FALSE(generates("static inline " + kernel, "XMPRT_KERNEL"));
+}
+
 TEST(GeneratedCode, IndexesCyclicArraysByTheLoopCounter) {
   EXPECT_TRUE(generates(inMain("@loop on c[i]\nfor (int i = 0; i < 16; i++) w[i] = 1;"),
                         "w_data[i_local - w_origin]"));

@@ -9,6 +9,8 @@
 #include "translator/lower/Operands.h"
 #include "translator/print/TokenPrinter.h"
 
+#include "clang/AST/Attr.h"
+
 namespace penumbra {
 namespace {
 
@@ -56,31 +58,22 @@ std::string formatsPointer(Emitter &emitter, const Construct &construct,
   return arrayLiteral("xmprt_format", values);
 }
 
-/// The three runtime calls that make one array's descriptor.
+/// The runtime calls that make one array's descriptor.
 class ArrayCalls {
 public:
   ArrayCalls(Emitter &emitter, const GlobalArray &array, std::string descriptor)
       : emitter(emitter), array(array), descriptor(std::move(descriptor)) {}
 
   std::string align(const std::string &name) const {
-    const ASTContext &context = emitter.program.context;
-    const uint64_t bits =
-        std::max<uint64_t>(context.getTypeAlign(array.element),
-                           array.declaration->getMostRecentDecl()->getMaxAlignment());
-    const std::string element =
-        "(xmprt_element){" +
-        formatted("{0}, sizeof({1}), {2}", runtimeTypeName(context, array.element),
-                  emitter.elementType(array), bits / context.getCharWidth()) +
-        "}";
-    Strings dimensions;
-    for (unsigned i = 0; i < array.rank(); i++)
-      dimensions.push_back("{" + extent(i) + ", " + placement(array.align->dimensions[i]) + "}");
-    return descriptor + " = " +
-           call("xmprt_align",
-                {emitter.site(array.alignedBy->at()), stringLiteral(name), element,
-                 std::to_string(array.rank()), arrayLiteral("xmprt_alignment", dimensions),
-                 emitter.descriptor(*array.with)}) +
-           ";\n";
+    return descriptor + " = " + call("xmprt_align", alignArguments(name)) + ";\n";
+  }
+
+  std::string alignParameter() const {
+    Strings arguments = alignArguments(array.name());
+    arguments.push_back(array.shadow ? emitter.site(array.shadowedBy->at()) : "0");
+    arguments.push_back(array.shadow ? widths() : "0");
+    arguments.push_back(call("XMPRT_ADDRESS", {array.name()}));
+    return descriptor + " = " + call("xmprt_align_parameter", arguments) + ";\n";
   }
 
   std::string alignLike(const GlobalArray &model, bool sharesDescriptor) const {
@@ -94,8 +87,7 @@ public:
   std::string shadow() const {
     if (!array.shadow)
       return "";
-    return call("xmprt_shadow", {emitter.site(array.shadowedBy->at()), descriptor,
-                                 widthsPointer(emitter, *array.shadowedBy, array.shadow->widths)}) +
+    return call("xmprt_shadow", {emitter.site(array.shadowedBy->at()), descriptor, widths()}) +
            ";\n";
   }
 
@@ -126,6 +118,31 @@ public:
   }
 
 private:
+  Strings alignArguments(const std::string &name) const {
+    const ASTContext &context = emitter.program.context;
+    const uint64_t bits =
+        std::max<uint64_t>(context.getTypeAlign(array.element),
+                           array.declaration->getMostRecentDecl()->getMaxAlignment());
+    const std::string element =
+        "(xmprt_element){" +
+        formatted("{0}, sizeof({1}), {2}", runtimeTypeName(context, array.element),
+                  emitter.elementType(array), bits / context.getCharWidth()) +
+        "}";
+    Strings dimensions;
+    for (unsigned i = 0; i < array.rank(); i++)
+      dimensions.push_back("{" + extent(i) + ", " + placement(array.align->dimensions[i]) + "}");
+    return {emitter.site(array.alignedBy->at()),
+            stringLiteral(name),
+            element,
+            std::to_string(array.rank()),
+            arrayLiteral("xmprt_alignment", dimensions),
+            emitter.descriptor(*array.with)};
+  }
+
+  std::string widths() const {
+    return widthsPointer(emitter, *array.shadowedBy, array.shadow->widths);
+  }
+
   std::string extent(unsigned dimension) const {
     if (const std::optional<TokenIndex> bracket = array.dimensions[dimension].runTimeExtent)
       return emitter.term(
@@ -158,6 +175,14 @@ std::string declareDescriptor(Emitter &emitter, const CompoundStmt *block, llvm:
   return "";
 }
 
+/// Whether the array is a parameter whose `align` can wait for its `shadow`.
+bool takesOneCall(const GlobalArray &array) {
+  const auto isKnown = [](const GlobalArray::Dimension &d) { return !d.axis || d.offset; };
+  return array.storage == Storage::Parameter &&
+         array.completedBy()->scope.begin == array.completedBy()->at() &&
+         (array.completedBy() == array.alignedBy || llvm::all_of(array.dimensions, isKnown));
+}
+
 /// An earlier parameter of the same block that is mapped exactly alike. A kernel with a dozen
 /// fields then describes its mapping once.
 struct Model {
@@ -188,8 +213,7 @@ Models findModels(const Emitter &emitter) {
   std::map<std::tuple<const CompoundStmt *, const void *, bool, std::string>, const GlobalArray *>
       first;
   for (const GlobalArray &array : emitter.program.arrays) {
-    if (array.storage != Storage::Parameter ||
-        array.completedBy()->scope.begin != array.completedBy()->at())
+    if (!takesOneCall(array))
       continue;
     const GlobalArray *model =
         first
@@ -254,7 +278,7 @@ public:
     if (array.storage == Storage::Borrowed)
       emitter.declareAtTop(construct.block, formatted("__typeof__({0}) *{1} = &{0};", array.name(),
                                                       emitter.pointerName(array)));
-    if (!models.contains(&array))
+    if (!takesOneCall(array))
       statements += calls.align(array.name());
     if (!array.shadow)
       complete(array);
@@ -268,8 +292,10 @@ private:
   void complete(const GlobalArray &array) {
     const ArrayCalls calls(emitter, array, emitter.descriptor(array));
     const auto [model, sharesDescriptor] = models.lookup(&array);
-    statements +=
-        model ? calls.alignLike(*model, sharesDescriptor) : calls.shadow() + calls.define();
+    if (model)
+      statements += calls.alignLike(*model, sharesDescriptor);
+    else
+      statements += takesOneCall(array) ? calls.alignParameter() : calls.shadow() + calls.define();
   }
 
   void declare(llvm::StringRef kind, const frontend::Name &name, Strings arguments) {
@@ -350,6 +376,21 @@ void allocateMembers(Emitter &emitter, const VarDecl *variable) {
   }
 }
 
+/// Marks the static functions that hold a nest, unless the user wants them inlined.
+void keepKernelsApart(Emitter &emitter) {
+  const Program &program = emitter.program;
+  llvm::DenseSet<const FunctionDecl *> seen;
+  for (const auto &[at, nest] : program.nests) {
+    const FunctionDecl *kernel = program.index.function(nest.construct->body);
+    if (!seen.insert(kernel).second || kernel->isInlined() || kernel->hasAttr<AlwaysInlineAttr>())
+      continue;
+    const TokenIndex name = program.tokens.indexOf(kernel->getLocation());
+    for (TokenIndex token = program.tokens.indexOf(kernel->getBeginLoc()); token < name; token++)
+      if (program.tokens[token].is(tok::kw_static))
+        emitter.edits.append(token, " XMPRT_KERNEL");
+  }
+}
+
 } // namespace
 
 std::string templateFixCode(Emitter &emitter, const Construct &construct) {
@@ -362,6 +403,7 @@ std::string templateFixCode(Emitter &emitter, const Construct &construct) {
 }
 
 void lowerDeclarations(Emitter &emitter) {
+  keepKernelsApart(emitter);
   const Models models = findModels(emitter);
   std::map<TokenIndex, std::string> pulledUp;
   for (const auto &[at, construct] : emitter.program.constructs)
