@@ -2,16 +2,19 @@
 
 import json
 import statistics
+import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from .applications import Problem
-from .launch import Launcher, RunError
-from .sweep import Summary, Sweep, plan_jobs, summarize_styles
+from .launch import Launcher, RunError, note
+from .sweep import Job, Run, Summary, Sweep, plan_jobs, summarize_styles
 
 Times = dict[str, dict[str, float]]  # seconds or bytes, by case and contender
+
+ROUNDS_OF_ALL_STYLES = 4
 
 
 class NotRunError(Exception):
@@ -25,6 +28,7 @@ class Bench:
     two_hosts: Launcher
     ranks: int
     repeats: int
+    seconds: float = 20  # for one comparison with a twin
 
     def race(self, program: str, settings: Mapping[str, str] | None = None) -> Times:
         """Runs a program of examples/benchmarks that prints the lines that race.h describes."""
@@ -47,12 +51,28 @@ class Bench:
             typical[case] = ranked[(len(ranked) - 1) // 2]
         return typical
 
-    def against_twin(self, problem: Problem) -> tuple[Summary, Sequence[Summary]]:
-        """Whole runs in turns: `auto`, and the twin in each of its styles."""
+    def against_twin(self, problem: Problem) -> tuple[Sequence[Run], Sequence[Run]]:
+        """Rounds of whole runs until the time is spent: those of `auto`, and the twin's.
+
+        The twin's styles differ in their exchanges alone. All run in the first rounds, and the one
+        that exchanged fastest goes on.
+        """
         sweep = Sweep(self.launcher, self.build / "examples")
-        jobs = plan_jobs([problem], ["auto", "mpi"], [self.ranks], [1])
-        ours, *twins = summarize_styles(map(sweep.run, jobs * self.repeats))
-        return ours, twins
+        ours, *styles = plan_jobs([problem], ["auto", "mpi"], [self.ranks], [1])
+        runs: dict[Job, list[Run]] = defaultdict(list)
+
+        def exchange_seconds(style: Job) -> float:
+            return statistics.mean(run.exchange_seconds for run in runs[style])
+
+        deadline = time.monotonic() + self.seconds
+        while (rounds := len(runs[ours])) < self.repeats or time.monotonic() < deadline:
+            if rounds == ROUNDS_OF_ALL_STYLES:
+                styles = [min(styles, key=exchange_seconds)]
+            for job in [ours, *styles][:: -1 if rounds % 2 else 1]:
+                runs[job].append(sweep.run(job))
+        best = min(styles, key=exchange_seconds)
+        note(f"    {rounds} rounds against {best.variant}")
+        return runs[ours], runs[best]
 
     def in_turns(self, problems: Sequence[Problem]) -> list[Summary]:
         """Whole runs of each problem under `auto`."""

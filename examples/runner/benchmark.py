@@ -1,12 +1,10 @@
-"""The command line of examples/benchmark, and the generated part of docs/performance.md."""
+"""The command line of examples/benchmark."""
 
 import argparse
 import inspect
 import os
 import platform
 import re
-import shlex
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,13 +21,10 @@ from .launch import (
     run_command,
     treat_termination_as_interrupt,
 )
-from .results import MPI, Row, markdown_table
+from .page import publish, was_measured_on
+from .results import markdown_table
 
 PAGE = REPOSITORY / "docs/performance.md"
-PLOT = REPOSITORY / "docs/images/performance.png"
-GENERATED = re.compile(
-    r"(<!-- examples/benchmark writes from here -->\n).*(<!-- to here -->)", re.S
-)
 
 
 def benchmark_name(text: str) -> str:
@@ -47,7 +42,18 @@ def make_parser() -> argparse.ArgumentParser:
     names = f"some of {', '.join(BENCHMARKS)} (default: all)"
     add("names", nargs="*", type=benchmark_name, metavar="BENCHMARK", help=names)
     add("--ranks", type=positive, default=2, help="the targets are for 2, the default")
-    add("--repeats", type=positive, default=3, help="launches of each variant (default: 3)")
+    add(
+        "--repeats",
+        type=positive,
+        default=3,
+        help="the fewest launches of each variant (default: 3)",
+    )
+    add(
+        "--seconds",
+        type=positive,
+        default=Bench.seconds,
+        help="to spend on each comparison with a twin (default: %(default)s)",
+    )
     add(
         "--two-hosts",
         type=command_words,
@@ -55,7 +61,7 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="COMMAND",
         help="a launcher that puts two ranks on two hosts (default: scripts/mpirun-two-hosts)",
     )
-    add("--publish", action="store_true", help="write all results to docs/performance.md")
+    add("--publish", action="store_true", help="write the results to docs/performance.md")
     add_launch_options(parser)
     return parser
 
@@ -65,46 +71,30 @@ def describe_machine(bench: Bench) -> str:
     mpi, compiler = (
         run_command([program, "--version"], 30).splitlines()[0] for program in ("mpirun", "mpicc")
     )
-    command = shlex.join(["examples/benchmark", *sys.argv[1:]])
     return (
-        f"Measured by `{command}` on {bench.ranks} ranks.\n"
+        f"Measured by `examples/benchmark --publish` on {bench.ranks} ranks.\n"
         f"Machine: {processor[1] if processor else platform.machine()}, "
         f"{len(os.sched_getaffinity(0))} cores; {mpi}; {compiler}."
     )
 
 
-def publish(sections: Sequence[str], rows: Sequence[Row]) -> None:
-    from .plots import plot_speed_ups
-
-    PLOT.parent.mkdir(exist_ok=True)
-    plot_speed_ups([row for row in rows if row.baseline == MPI and row.unit == "s"], PLOT)
-    picture = f"![Speed against hand-written MPI]({PLOT.relative_to(PAGE.parent)})"
-    text = "\n\n".join([sections[0], picture, *sections[1:]])
-    page = PAGE.read_text(encoding="utf-8")
-    PAGE.write_text(GENERATED.sub(lambda m: f"{m[1]}{text}\n{m[2]}", page), encoding="utf-8")
-
-
-def measure(bench: Bench, names: Sequence[str]) -> tuple[list[str], list[Row]]:
+def measure(bench: Bench, names: Sequence[str]) -> dict[str, str]:
     """Prints each benchmark's section as soon as it has one."""
-    sections, rows = [], []
+    sections = {}
     for number, name in enumerate(names, 1):
         note(f"[{number}/{len(names)}] {name}")
         try:
-            found = BENCHMARKS[name](bench)
-            body = markdown_table(found)
-            rows += found
+            body = markdown_table(BENCHMARKS[name](bench))
         except NotRunError as reason:
             body = f"Not run: {reason}."
-        sections.append(f"### {name}\n\n{inspect.getdoc(BENCHMARKS[name])}\n\n{body}")
-        print(f"\n{sections[-1]}\n", flush=True)
-    return sections, rows
+        sections[name] = f"{inspect.getdoc(BENCHMARKS[name])}\n\n{body}"
+        print(f"\n### {name}\n\n{sections[name]}\n", flush=True)
+    return sections
 
 
 def main() -> int:
     parser = make_parser()
     options = parser.parse_intermixed_args()
-    if options.publish and options.names:
-        parser.error("--publish replaces every table, so it runs all the benchmarks")
     if options.launcher is None and options.ranks > len(os.sched_getaffinity(0)):
         parser.error(f"this host has too few cores to time {options.ranks} ranks")
     bench = Bench(
@@ -113,13 +103,16 @@ def main() -> int:
         Launcher(options.two_hosts, options.timeout),
         options.ranks,
         options.repeats,
+        options.seconds,
     )
     treat_termination_as_interrupt()
     try:
         machine = describe_machine(bench) if options.publish else ""
-        sections, rows = measure(bench, options.names or list(BENCHMARKS))
+        if options.publish and options.names and not was_measured_on(PAGE, machine):
+            raise RunError("the other tables are from another machine; publish all of them")
+        sections = measure(bench, options.names or list(BENCHMARKS))
         if options.publish:
-            publish([machine, *sections], rows)
+            publish(PAGE, machine, sections, BENCHMARKS)
     except (RunError, OSError) as error:
         note(f"{parser.prog}: {error}")
         return 1

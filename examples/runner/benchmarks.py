@@ -12,7 +12,7 @@ from dataclasses import replace
 from .applications import Application, Problem, parse_problem
 from .bench import Bench, NotRunError
 from .launch import REPOSITORY, RunError, note, run_command
-from .results import MPI, Row, geometric_mean, within
+from .results import MPI, Row, geometric_mean, paired, within
 
 Benchmark = Callable[[Bench], list[Row]]
 BENCHMARKS: dict[str, Benchmark] = {}
@@ -101,17 +101,18 @@ def whole_runs(
     exchange: float | None = None,
     memory: float | None = None,
 ) -> list[Row]:
-    """Rows for the given targets. Each cost is held against the twin's best style for that cost."""
+    """Rows for the given targets."""
     note(f"  {problem}")
-    ours, twins = bench.against_twin(problem)
-    fastest = min(twins, key=lambda twin: twin.seconds)
-    rows = [Row(str(problem), ours.seconds, MPI, fastest.seconds, whole)]
+    rounds = list(zip(*bench.against_twin(problem), strict=True))
+    rows = [paired(str(problem), [(a.seconds, b.seconds) for a, b in rounds], whole)]
     if exchange:
-        theirs = min(twin.exchange_seconds for twin in twins)
-        rows.append(Row(f"{problem}: exchanges", ours.exchange_seconds, MPI, theirs, exchange))
+        costs = [(a.exchange_seconds, b.exchange_seconds) for a, b in rounds]
+        rows.append(paired(f"{problem}: exchanges", costs, exchange))
     if memory:
-        theirs = min(twin.mebibytes for twin in twins)
-        rows.append(Row(f"{problem}: memory a rank", ours.mebibytes, MPI, theirs, memory, "MiB"))
+        row = paired(
+            f"{problem}: memory a rank", [(a.mebibytes, b.mebibytes) for a, b in rounds], memory
+        )
+        rows.append(replace(row, unit="MiB", error=None))
     return rows
 
 
@@ -142,17 +143,19 @@ def heat(bench: Bench) -> list[Row]:
             twin_styles=("in-place",),
             folder="benchmarks",
         )
-        row = whole_runs(bench, Problem(solver, solver.default_size, steps), 0.97)[0]
+        brief = replace(bench, seconds=bench.seconds / 3)
+        row = whole_runs(brief, Problem(solver, solver.default_size, steps), 0.97)[0]
         rows.append(replace(row, case=f"heat {size}^3, {steps} steps"))
     return [*rows, geometric_mean("heat", rows, 1.1)]
 
 
 @benchmark
 def hydro(bench: Bench) -> list[Row]:
-    """CloverLeaf's problem 2, and the same on a small mesh, against the twin."""
+    """The first steps of CloverLeaf's problem 2, and that problem on a small mesh."""
+    patient = replace(bench, seconds=2 * bench.seconds)
     return [
         *whole_runs(bench, parse_problem("hydro:96x96:1500"), 1.0, exchange=1.5),
-        *whole_runs(bench, parse_problem("hydro:960x960:87"), 1.0),
+        *whole_runs(patient, parse_problem("hydro:960x960:15"), 1.0),
     ]
 
 
@@ -160,8 +163,8 @@ def hydro(bench: Bench) -> list[Row]:
 def himeno(bench: Bench) -> list[Row]:
     """Himeno's sizes XS and M against the twin."""
     return [
-        *whole_runs(bench, parse_problem("himeno:XS:8000"), 1.0, exchange=1.5),
-        *whole_runs(bench, parse_problem("himeno:M:50"), 1.0),
+        *whole_runs(bench, parse_problem("himeno:XS:2500"), 1.0, exchange=1.5),
+        *whole_runs(bench, parse_problem("himeno:M:20"), 1.0),
     ]
 
 

@@ -8,7 +8,6 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from .applications import METHODS, method_label
-from .results import Row
 from .sweep import Summary, group_by_problem
 
 FORMATS = FigureCanvasBase.get_supported_filetypes()
@@ -72,16 +71,16 @@ def plot_scaling(summaries: Sequence[Summary], cores: int, path: Path) -> None:
     figure.savefig(path, dpi=100, bbox_inches="tight")
 
 
-def plot_speed_ups(rows: Sequence[Row], path: Path) -> None:
+def plot_speed_ups(rows: Sequence[tuple[str, float]], path: Path) -> None:
     figure = Figure(figsize=(9, 1 + 0.24 * len(rows)), layout="constrained")
     axes = figure.subplots()
     bars = axes.barh(
         range(len(rows)),
-        [row.ratio for row in rows],
-        color=["C0" if row.ratio >= 1 else "C1" for row in rows],
+        [ratio for _, ratio in rows],
+        color=["C0" if ratio >= 1 else "C1" for _, ratio in rows],
     )
     axes.bar_label(bars, fmt="%.2f", padding=3, fontsize=8)
-    axes.set_yticks(range(len(rows)), labels=[row.case for row in rows], fontsize=8)
+    axes.set_yticks(range(len(rows)), labels=[case for case, _ in rows], fontsize=8)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.margins(x=0.08)
     axes.axvline(1, color="black", linewidth=1)

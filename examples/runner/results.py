@@ -1,5 +1,6 @@
 """What a benchmark reports, and its table in Markdown."""
 
+import math
 import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ class Row:
     theirs: float
     target: float | None = None  # the least ratio that meets it
     unit: str = "s"
+    error: float | None = None  # the standard error of the ratio, as a fraction of it
 
     @property
     def ratio(self) -> float:
@@ -30,6 +32,18 @@ class Row:
 def within(fraction: float) -> float:
     """The target of costing at most this fraction more than the baseline."""
     return 1 / (1 + fraction)
+
+
+def paired(case: str, costs: Sequence[tuple[float, float]], target: float | None) -> Row:
+    """From rounds of (ours, theirs), less the tenth with the highest and the lowest ratio."""
+    ranked = sorted(costs, key=lambda pair: pair[1] / pair[0])
+    outliers = len(ranked) // 10
+    ours, theirs = map(
+        statistics.geometric_mean, zip(*ranked[outliers : len(ranked) - outliers], strict=True)
+    )
+    logarithms = [math.log(theirs / ours) for ours, theirs in costs]
+    error = statistics.stdev(logarithms) / math.sqrt(len(costs)) if len(costs) > 1 else None
+    return Row(case, ours, MPI, theirs, target, error=error)
 
 
 def geometric_mean(case: str, rows: Sequence[Row], target: float | None = None) -> Row:
@@ -52,7 +66,8 @@ def markdown_table(rows: Iterable[Row]) -> str:
     for row in rows:
         target = "" if row.target is None else f"{row.target:.2f} {'met' if row.met else 'missed'}"
         ours, theirs = amount(row.ours, row.unit), amount(row.theirs, row.unit)
-        cells.append([row.case, ours, row.baseline, theirs, f"{row.ratio:.2f}", target])
+        error = "" if row.error is None else f" ± {row.error * row.ratio:.2f}"
+        cells.append([row.case, ours, row.baseline, theirs, f"{row.ratio:.2f}{error}", target])
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in cells)

@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 """The comparison runner, mostly with a launcher that plays back lines instead of starting MPI."""
 
+import contextlib
 import csv
 import shlex
 import subprocess
@@ -10,20 +11,21 @@ from pathlib import Path
 
 from example_programs import BUILD, LAUNCHER, ExampleTest
 from runner.applications import node_grid, parse_problem
-from runner.bench import parse_race
-from runner.launch import REPOSITORY
-from runner.results import MPI, Row, geometric_mean, markdown_table, within
+from runner.bench import Bench, parse_race
+from runner.launch import REPOSITORY, Launcher
+from runner.page import publish, was_measured_on
+from runner.results import MPI, Row, geometric_mean, markdown_table, paired, within
 
 COMPARE = REPOSITORY / "examples/compare"
 
-# A case of the test sets `seconds` or `answer`, or ends the script, by matching "$*".
+# A case of the test sets one of the variables, or ends the script, by matching "$*".
 PLAYBACK = """
-seconds=2 answer=same
+seconds=2 exchange=0.5 answer=same
 case "$*" in
 {cases}
 esac
 echo "total seconds: $seconds"
-echo "exchange seconds: 0.5"
+echo "exchange seconds: $exchange"
 echo "MiB per rank: 10"
 echo "checksum: $answer"
 """
@@ -87,6 +89,33 @@ class Compare(ExampleTest):
         self.assertEqual(self.column("method"), ["datatype", "pack"])
         self.assertIn("XMP pack", result.stdout)
 
+    def test_the_style_that_exchanges_fastest_is_the_baseline(self) -> None:
+        script = self.folder / "launcher"
+        script.write_text(PLAYBACK.format(cases="*datatype*) exchange=0.25"))
+        launcher = Launcher(["sh", str(script)])
+        with contextlib.chdir(self.folder):
+            bench = Bench(BUILD, launcher, launcher, ranks=2, repeats=6, seconds=0)
+            ours, theirs = bench.against_twin(parse_problem("himeno"))
+        self.assertEqual([run.job.variant.method for run in ours], ["auto"] * 6)
+        self.assertEqual([run.job.variant.style for run in theirs], ["datatype"] * 6)
+
+    def test_publishing_keeps_the_other_tables(self) -> None:
+        page = self.folder / "page.md"
+        frame = "before\n<!-- examples/benchmark writes from here -->\n{}<!-- to here -->\nafter\n"
+        page.write_text(frame.format(""))
+        table = markdown_table([Row("a \\1", 1e-6, MPI, 2e-6, error=0.1)])
+        publish(page, "Machine.", {"first": "old", "third": "kept"}, ["first", "third"])
+        publish(page, "Machine.", {"first": table, "second": "new"}, ["first", "second", "third"])
+        self.assertEqual(
+            page.read_text(),
+            frame.format(
+                f"Machine.\n\n![Speed against {MPI}](images/performance.png)\n\n"
+                f"### first\n\n{table}\n\n### second\n\nnew\n\n### third\n\nkept\n"
+            ),
+        )
+        self.assertTrue(was_measured_on(page, "Machine."))
+        self.assertFalse(was_measured_on(page, "Another."))
+
     def test_mistakes_are_named(self) -> None:
         for arguments, message in (
             ("ocean", "unknown application 'ocean'"),
@@ -109,6 +138,12 @@ class Arithmetic(unittest.TestCase):
         line = '{{"case": "a", "contender": "{}", "seconds": {}}}\n'
         output = "".join(line.format(*r) for r in (("xmp", 1), ("mpi:x", 2), ("mpi:y", 3)))
         self.assertEqual(parse_race(output), {"a": {"xmp": 1, "mpi": 2}})
+
+    def test_pairs_cancel_drift_and_outliers(self) -> None:
+        drifting = [(speed, 1.5 * speed) for speed in range(1, 10)]
+        row = paired("a", [*drifting, (1, 100)], 1.0)
+        self.assertAlmostEqual(row.ratio, 1.5)
+        self.assertIn("1.50 ± 0.63", markdown_table([row]))
 
     def test_targets(self) -> None:
         rows = [Row("a", 1e-6, MPI, 8e-6, 1.5), Row("b", 2e-3, MPI, 1e-3, within(0.15))]
