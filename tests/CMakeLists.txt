@@ -12,7 +12,9 @@ set(PENUMBRA_MPI_TEST_ENVIRONMENT
     OMPI_ALLOW_RUN_AS_ROOT=1
     OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     UCX_NET_DEVICES=lo
-    # Open MPI otherwise waits a second or two after a failure.
+    # Open MPI otherwise spends 0.2 s of each launch looking for network cards,
+    OMPI_MCA_pml=ob1
+    # and waits a second or two after a failure.
     OMPI_MCA_odls_base_sigkill_timeout=0)
 
 add_subdirectory(runtime)
@@ -25,6 +27,7 @@ if(PENUMBRA_COMPILER)
   add_subdirectory(docs)
   add_subdirectory(random)
   add_subdirectory(fuzz)
+  add_subdirectory(lint)
   if(PENUMBRA_EXAMPLES)
     add_subdirectory(examples)
   endif()
