@@ -176,46 +176,57 @@ struct Loop {
   Reference on;
   std::vector<Reduced> reductions; // of all its clauses
   std::optional<Reshape> reshape;
+  bool acc = false; // the reduction is of device copies
 };
 
 struct Array {
   Reference on;
 };
 
-/// `reflect` or `reduce_shadow`.
+/// `reflect`, `reduce_shadow`, `reflect_init` or `reflect_do`.
 struct Reflect {
+  /// `reflect_init` only records its widths, and `reflect_do` exchanges with the recorded ones.
+  enum class Phase { Whole, Init, Do };
   bool reduces = false;
   std::vector<ArrayName> arrays;
   std::vector<Width> widths; // empty without the clause
   bool orthogonal = false;
   std::optional<Expr> async;
+  Phase phase = Phase::Whole;
+  bool acc = false; // here and below: the operands are the device copies
 };
 
 struct Gmove {
   enum class Mode { Collective, In, Out };
   Mode mode = Mode::Collective;
   std::optional<Expr> async;
+  bool acc = false;
+  std::optional<ArrayName> accOnly = {}; // the `v` of `acc(v)`
 };
 
 struct Barrier {
   std::optional<Reference> on;
+  bool acc = false;
 };
 
 struct Reduction {
   std::vector<Reduced> items;
   std::optional<Reference> on;
   std::optional<Expr> async;
+  bool acc = false;
 };
 
 struct Bcast {
   std::vector<Variable> variables;
   std::optional<Reference> from, on;
   std::optional<Expr> async;
+  bool acc = false;
 };
 
 struct WaitAsync {
   std::vector<Expr> ids;
   std::optional<Reference> on;
+  bool acc = false;
 };
 
 struct Directive {

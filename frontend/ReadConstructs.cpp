@@ -17,6 +17,8 @@ public:
     for (const Grammar::ClauseContext *clause : trees)
       names.push_back(firstWord(clause));
     checkClauses(rule, names, tree->EOF()->getSymbol()->getTokenIndex());
+    if (Grammar::ClauseContext *acc = find("acc"); acc && acc->arrayName() && rule.name != "gmove")
+      fail(tokenOf(acc->arrayName()), "only the 'acc' of a 'gmove' names a variable");
   }
 
   const std::vector<Grammar::ClauseContext *> &all() const { return trees; }
@@ -170,6 +172,11 @@ Loop readLoop(Grammar::LoopContext *tree, const Clauses &clauses) {
       loop.reshape = readReshape(clause, loop.on);
   }
   loop.reductions = readReductions(reductions, ReductionIn::Loop);
+  loop.acc = clauses.has("acc");
+  if (loop.acc && reductions.empty())
+    fail(tokenOf(clauses.find("acc")),
+         "'acc' on a 'loop' says where its reduction variables are, so it needs a 'reduction' "
+         "clause; an OpenACC or OpenMP directive is what runs the loop on the device");
   return loop;
 }
 
@@ -200,6 +207,10 @@ TemplateFix readTemplateFix(Grammar::TemplateFixContext *tree) {
 Reflect readReflect(Grammar::ReflectContext *tree, const Clauses &clauses) {
   Reflect reflect;
   reflect.reduces = keywordOf(tree) == "reduce_shadow";
+  if (keywordOf(tree) == "reflect_init")
+    reflect.phase = Reflect::Phase::Init;
+  if (keywordOf(tree) == "reflect_do")
+    reflect.phase = Reflect::Phase::Do;
   std::set<std::string> seen;
   for (Grammar::ArrayNameContext *name : tree->arrayName()) {
     ArrayName array = readArrayName(name);
@@ -213,11 +224,14 @@ Reflect readReflect(Grammar::ReflectContext *tree, const Clauses &clauses) {
     reflect.widths = readWidths(clause->width(), WidthsOf::Reflect);
   reflect.orthogonal = clauses.has("orthogonal");
   reflect.async = clauses.async();
+  reflect.acc = clauses.has("acc");
   return reflect;
 }
 
 Gmove readGmove(const Clauses &clauses) {
-  Gmove gmove{Gmove::Mode::Collective, clauses.async()};
+  Gmove gmove{Gmove::Mode::Collective, clauses.async(), clauses.has("acc")};
+  if (gmove.acc && clauses.find("acc")->arrayName())
+    gmove.accOnly = readArrayName(clauses.find("acc")->arrayName());
   if (clauses.has("in"))
     gmove.mode = Gmove::Mode::In;
   if (clauses.has("out"))
@@ -226,14 +240,15 @@ Gmove readGmove(const Clauses &clauses) {
 }
 
 Bcast readBcast(Grammar::BcastContext *tree, const Clauses &clauses) {
-  Bcast bcast{{}, clauses.reference("from"), clauses.reference("on"), clauses.async()};
+  Bcast bcast{
+      {}, clauses.reference("from"), clauses.reference("on"), clauses.async(), clauses.has("acc")};
   for (Grammar::VariableContext *variable : tree->variable())
     bcast.variables.push_back(readVariable(variable));
   return bcast;
 }
 
 WaitAsync readWaitAsync(Grammar::WaitAsyncContext *tree, const Clauses &clauses) {
-  WaitAsync wait{{}, clauses.reference("on")};
+  WaitAsync wait{{}, clauses.reference("on"), clauses.has("acc")};
   for (const Grammar::ExprContext *id : tree->expr())
     wait.ids.push_back(spanOf(id));
   return wait;
@@ -248,7 +263,7 @@ decltype(Directive::form) readForm(Grammar::ConstructContext *tree, const Clause
     return readReflect(tree->reflect(), clauses);
   if (tree->reduction())
     return Reduction{readReductions({tree->reduction()}, ReductionIn::Construct),
-                     clauses.reference("on"), clauses.async()};
+                     clauses.reference("on"), clauses.async(), clauses.has("acc")};
   if (tree->bcast())
     return readBcast(tree->bcast(), clauses);
   if (tree->waitAsync())
@@ -262,7 +277,7 @@ decltype(Directive::form) readForm(Grammar::ConstructContext *tree, const Clause
   if (name == "gmove")
     return readGmove(clauses);
   if (name == "barrier")
-    return Barrier{clauses.reference("on")};
+    return Barrier{clauses.reference("on"), clauses.has("acc")};
   return Tasks{};
 }
 

@@ -21,24 +21,29 @@ const std::vector<DirectiveRule> directives = {
     {"template_fix"},
     {"task", {"on", "nocomm", "profile"}, "on"},
     {"tasks"},
-    {"loop", {"on", "reduction", "expand", "margin", "peel_and_wait", "profile"}, "on"},
+    {"loop",
+     {"on", "reduction", "expand", "margin", "peel_and_wait", "profile", "acc", "host"},
+     "on"},
     {"array", {"on"}, "on"},
-    {"reflect", {"width", "orthogonal", "async", "profile"}},
-    {"reduce_shadow", {"width", "orthogonal", "async", "profile"}},
-    {"gmove", {"in", "out", "async", "profile"}},
-    {"barrier", {"on", "async", "profile"}},
-    {"reduction", {"on", "async", "profile"}},
-    {"bcast", {"from", "on", "async", "profile"}},
-    {"wait_async", {"on"}},
+    {"reflect", {"width", "orthogonal", "async", "profile", "acc", "host"}},
+    {"reflect_init", {"width", "orthogonal", "async", "profile", "acc", "host"}},
+    {"reflect_do", {"async", "profile", "acc", "host"}},
+    {"reduce_shadow", {"width", "orthogonal", "async", "profile", "acc", "host"}},
+    {"gmove", {"in", "out", "async", "profile", "acc", "host"}},
+    {"barrier", {"on", "async", "profile", "acc", "host"}},
+    {"reduction", {"on", "async", "profile", "acc", "host"}},
+    {"bcast", {"from", "on", "async", "profile", "acc", "host"}},
+    {"wait_async", {"on", "acc", "host"}},
 };
 
 const Words repeatableClauses = {"reduction"};
-const std::vector<Words> exclusiveClauses = {{"in", "out"}, {"expand", "margin", "peel_and_wait"}};
+const std::vector<Words> exclusiveClauses = {
+    {"in", "out"}, {"acc", "host"}, {"expand", "margin", "peel_and_wait"}};
 
 // The local view and XcalableACC.
-const Words unimplementedDirectives = {"coarray", "image",  "post",         "wait",
-                                       "lock",    "unlock", "reflect_init", "reflect_do"};
-const Words unimplementedClauses = {"acc", "from_device", "on_device"};
+const Words unimplementedDirectives = {"coarray", "image",  "post",    "wait",
+                                       "lock",    "unlock", "devices", "barrier_device"};
+const Words unimplementedClauses = {"from_device", "on_device"};
 
 bool contains(const Words &words, std::string_view word) {
   return std::find(words.begin(), words.end(), word) != words.end();

@@ -46,7 +46,8 @@ construct
 
 templateFix : 'template_fix' formats? name subscripts? ;
 loop        : 'loop' indices? ;
-reflect     : ('reflect' | 'reduce_shadow') '(' arrayName (',' arrayName)* ')' ;
+reflect     : ('reflect' | 'reduce_shadow' | 'reflect_init' | 'reflect_do')
+              '(' arrayName (',' arrayName)* ')' ;
 reduction   : 'reduction' '(' operation ':' reduced (',' reduced)* ')' ;
 bcast       : 'bcast' '(' variable (',' variable)* ')' ;
 waitAsync   : 'wait_async' '(' expr (',' expr)* ')' ;
@@ -57,6 +58,7 @@ clause
   | ('width' | 'expand' | 'margin') '(' width (',' width)* ')'
   | 'peel_and_wait' '(' expr ',' width (',' width)* ')'
   | 'async' '(' expr ')'
+  | 'acc' ('(' arrayName ')')? | 'host'
   | 'in' | 'out' | 'orthogonal' | 'nocomm' | 'profile'
   ;
 
@@ -92,6 +94,7 @@ name
   | 'nodes' | 'template' | 'distribute' | 'align' | 'shadow' | 'static_desc' | 'onto' | 'with'
   | 'template_fix' | 'task' | 'tasks' | 'loop' | 'array' | 'reflect' | 'reduce_shadow' | 'gmove'
   | 'barrier' | 'reduction' | 'bcast' | 'wait_async'
+  | 'reflect_init' | 'reflect_do' | 'acc' | 'host'
   | 'on' | 'from' | 'width' | 'expand' | 'margin' | 'peel_and_wait' | 'async' | 'in' | 'out'
   | 'orthogonal' | 'nocomm' | 'profile'
   ;

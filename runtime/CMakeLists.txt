@@ -19,7 +19,7 @@ if(PENUMBRA_SANITIZE)
     <vector> <fmt/core.h> <mpi.h>)
 endif()
 
-foreach(folder IN ITEMS core collectives library startup mapping plan copy datatype gmove transform io
+foreach(folder IN ITEMS core collectives library startup mapping plan copy device datatype gmove transform io
                         memory shared onesided reflect report check)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})

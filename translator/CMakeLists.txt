@@ -12,6 +12,8 @@ add_library(penumbra_translator STATIC
   check/Alignments.cpp
   check/Check.cpp
   check/Communication.cpp
+  check/DeviceDirective.cpp
+  check/Devices.cpp
   check/ElementTypes.cpp
   check/LoopShape.cpp
   check/Loops.cpp
@@ -33,6 +35,8 @@ add_library(penumbra_translator STATIC
   lower/Checks.cpp
   lower/Communication.cpp
   lower/Declarations.cpp
+  lower/DeviceClauses.cpp
+  lower/Devices.cpp
   lower/Emitter.cpp
   lower/Library.cpp
   lower/LoopLevels.cpp

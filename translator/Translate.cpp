@@ -4,6 +4,7 @@
 
 #include "translator/analysis/HaloWarnings.h"
 #include "translator/check/Check.h"
+#include "translator/check/Devices.h"
 #include "translator/lower/Lower.h"
 #include "translator/tokens/Markers.h"
 
@@ -70,7 +71,10 @@ protected:
       return;
 
     Program program(tokens, syntax, compiler.getASTContext(), request.openMP);
+    program.accelerator = request.accelerator;
     checkProgram(program, diagnostics);
+    if (request.checks)
+      refuseDeviceCode(program, diagnostics, "-fxmp-check");
     if (diagnostics.hasErrors())
       return;
     const Effects effects(program);

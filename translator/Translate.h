@@ -1,6 +1,8 @@
 // The translator's one entry point: an XcalableMP/C file in, plain C out.
 #pragma once
 
+#include "translator/Accelerator.h"
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +20,7 @@ struct BackEnd {
       predefinedMacros; // what `-dM -E` prints under the user's flags, less -D, -U, -include
   std::vector<std::string> systemIncludeDirs; // MPI's and ours, searched before the standard ones
   std::vector<std::string> ownIncludeDirs;    // the compiler's own (quadmath.h), searched last
+  std::string offloadLibraryDir = {};         // of Clang's libomptarget, if the program needs that
 };
 
 enum class Profile { None, Selected, All };
@@ -31,6 +34,7 @@ struct TranslationRequest {
   bool openMP = false;
   Profile profile = Profile::None;
   bool checks = false; // -fxmp-check
+  Accelerator accelerator = Accelerator::None;
 };
 
 struct Translation {

@@ -8,6 +8,7 @@
 #include "runtime/core/Reference.h"
 #include "runtime/core/World.h"
 #include "runtime/reflect/Executor.h"
+#include "runtime/reflect/Recorded.h"
 #include "runtime/reflect/methods/Channel.h"
 #include "runtime/reflect/methods/Method.h"
 
@@ -76,10 +77,9 @@ void addPendingOperand(const Site *site, const xmprt_operand &operand, bool isWr
 void recordExchange(const Site *site, const xmprt_field &field, const xmprt_width *given,
                     unsigned flags, bool reduces, Index async) {
   const std::shared_ptr<Watch> watch = watchOf(site, field);
-  HaloWidths widths = declaredWidths(watch->layout);
-  for (int d = 0; given && d < watch->layout.rank(); ++d)
-    widths[d] = widthFrom(given[d]);
-  const Corners corners = (flags & XMPRT_ORTHOGONAL) != 0 ? Corners::Skipped : Corners::Diagonal;
+  const HaloExtent extent = extentOf(site, field, given, flags, /*onDevice=*/false);
+  const HaloWidths widths = extent.widths;
+  const Corners corners = extent.orthogonal ? Corners::Skipped : Corners::Diagonal;
   Plan plan =
       (reduces ? planReduceShadow : planReflect)(watch->layout, watch->node, widths, corners);
   if (async != XMPRT_NONE)

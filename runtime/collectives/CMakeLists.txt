@@ -4,6 +4,7 @@ target_sources(xmprt PRIVATE
   Directives.cpp
   Kernels.cpp
   Messenger.cpp
+  OnDevice.cpp
   Operand.cpp)
 # A fused multiply-add would make the complex product depend on the order of its operands.
 set_source_files_properties(Kernels.cpp TARGET_DIRECTORY xmprt

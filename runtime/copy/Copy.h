@@ -46,6 +46,8 @@ public:
   bool empty() const { return nests_.empty(); }
   /// How many bytes a run writes.
   Index bytes() const { return bytes_; }
+  /// For a device, which runs the same loops with a kernel of its own.
+  const std::vector<Nest> &nests() const { return nests_; }
 
   /// The addresses are the starts of the storage or the message.
   void run(void *target, const void *source) const {

@@ -47,6 +47,15 @@ const Sweep *loopToDivide(const Nest &nest, const Sweep &cell, int partCount) {
 
 } // namespace
 
+std::vector<Sweep> Nest::loopsOutward() const {
+  std::vector<Sweep> loops;
+  for (const Sweep &loop : {tile.columns, tile.rows})
+    if (loop.count > 1)
+      loops.push_back(loop);
+  loops.insert(loops.end(), outer.rbegin(), outer.rend());
+  return loops;
+}
+
 void Nest::runPart(char *target, const char *source, int part, int partCount) const {
   target += targetOffset;
   source += sourceOffset;

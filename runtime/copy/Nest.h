@@ -38,6 +38,8 @@ struct Nest {
   }
 
   void runPart(char *target, const char *source, int part, int partCount) const;
+  /// All loops around a cell that have several turns, innermost first.
+  std::vector<Sweep> loopsOutward() const;
 };
 
 } // namespace penumbra::runtime

@@ -9,6 +9,7 @@
 #include <array>
 #include <cstring>
 #include <string_view>
+#include <unordered_map>
 #include <unordered_set>
 
 namespace penumbra::runtime {
@@ -24,7 +25,7 @@ const ArrayRecord *&recentSlot(const void *data) {
 
 /// What this run of XMP has made; storage may be older.
 struct Current {
-  std::unordered_set<std::uint64_t> remoteKeys;
+  std::unordered_map<std::uint64_t, const void *> remoteKeys;
   std::unordered_set<const void *> statics;
 };
 
@@ -37,7 +38,7 @@ std::uint64_t publish(const Array &array) {
   std::uint64_t key = std::hash<std::string_view>()(array.object.name);
   key = hashCombine(hashCombine(key, array.layout->hash()), array.element.size);
   key = hashCombine(key, array.nodes().slices[0].hash());
-  while (key == 0 || !current->remoteKeys.insert(key).second)
+  while (key == 0 || !current->remoteKeys.try_emplace(key, array.data).second)
     ++key;
   publishStorage(key, array.data);
   return key;
@@ -132,6 +133,11 @@ const ArrayRecord *recordOf(const void *data) {
   if (record)
     slot = record;
   return record;
+}
+
+const ArrayRecord *recordWithKey(std::uint64_t remoteKey) {
+  const auto found = current->remoteKeys.find(remoteKey);
+  return found == current->remoteKeys.end() ? nullptr : recordOf(found->second);
 }
 
 std::optional<std::string> differenceFrom(const Array &array, const ArrayRecord &record) {

@@ -29,6 +29,8 @@ void releaseArray(void *data);
 
 /// Null unless `data` is the start of a live local section.
 const ArrayRecord *recordOf(const void *data);
+/// Null unless a live local section is published under `remoteKey`.
+const ArrayRecord *recordWithKey(std::uint64_t remoteKey);
 
 /// Whether the storage was made for exactly the mapping of a settled array.
 inline bool isMadeFor(const ArrayRecord &record, const Array &array) {

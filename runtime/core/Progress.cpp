@@ -35,6 +35,7 @@ std::vector<Entry> &table = *new std::vector<Entry>;
 std::uint64_t nextSerial = 0;
 std::optional<double> timeout;
 bool alwaysYield = false;
+void (*currentService)() = nullptr;
 
 const std::chrono::steady_clock::time_point loadTime = std::chrono::steady_clock::now();
 
@@ -49,6 +50,8 @@ void relax() {
 void progressMpi() {
   int arrived = 0;
   MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, world().communicator, &arrived, MPI_STATUS_IGNORE);
+  if (currentService)
+    currentService();
 }
 
 bool advance(std::size_t index) {
@@ -219,12 +222,15 @@ void afterPending(std::function<void()> action) {
     addBackground(currentSite(), std::make_shared<DeferredAction>(std::move(action)));
 }
 
+void serveWhileWaiting(void (*service)()) { currentService = service; }
+
 void startProgress() {
   timeout = secondsSetting("XMP_TIMEOUT");
   alwaysYield = ranksOutnumberCores();
 }
 
 void stopProgress() {
+  currentService = nullptr;
   while (!table.empty()) {
     const Entry entry = take(0);
     const AtSite at(entry.site);

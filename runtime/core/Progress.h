@@ -103,6 +103,9 @@ bool anyPending();
 /// Runs `action` once the operations that are pending now are complete: at once if there are none.
 void afterPending(std::function<void()> action);
 
+/// Lets every wait call `service` now and then, until XMP ends. It must not wait itself.
+void serveWhileWaiting(void (*service)());
+
 /// Reads XMP_TIMEOUT.
 void startProgress();
 /// Abandons every operation in the table. They must be complete.

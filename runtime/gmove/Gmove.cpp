@@ -153,7 +153,7 @@ ElementOperation assignment(const Site *site, const xmprt_operand &left,
 }
 
 void gmove(const Site *site, const xmprt_operand &left, const xmprt_operand &right,
-           xmprt_gmove_mode mode, Index async) {
+           xmprt_gmove_mode mode, Index async, MoveDevices devices) {
   const bool writesOutside = mode == XMPRT_GMOVE_OUT;
   if (writesOutside && !left.array)
     fail(site, "the left side of 'gmove out' must be a global array, and '{}' is not", left.name);
@@ -166,7 +166,8 @@ void gmove(const Site *site, const xmprt_operand &left, const xmprt_operand &rig
   const Side &remote = writesOutside ? target : source;
   const MoveData data{
       target.data,      source.data, assignment(site, left, right),
-      remote.remoteKey, remote.name, async != XMPRT_NONE && !(left.array && right.array)};
+      remote.remoteKey, remote.name, async != XMPRT_NONE && !(left.array && right.array),
+      devices,          left.name,   right.name};
   runMove(site,
           {std::move(source.section), std::move(target.section), executingSet(), writesOutside},
           data, async);
@@ -181,5 +182,12 @@ void gmove(const Site *site, const xmprt_operand &left, const xmprt_operand &rig
 void xmprt_gmove(xmprt_site *site, const xmprt_operand *left, const xmprt_operand *right,
                  xmprt_gmove_mode mode, xmprt_index async) {
   const penumbra::runtime::AtSite at(site);
-  penumbra::runtime::gmove(site, *left, *right, mode, async);
+  penumbra::runtime::gmove(site, *left, *right, mode, async, {});
+}
+
+void xmprt_device_gmove(xmprt_site *site, const xmprt_operand *left, const xmprt_operand *right,
+                        xmprt_gmove_mode mode, xmprt_index async, const xmprt_device *left_device,
+                        const xmprt_device *right_device) {
+  const penumbra::runtime::AtSite at(site);
+  penumbra::runtime::gmove(site, *left, *right, mode, async, {left_device, right_device});
 }

@@ -4,11 +4,14 @@
 #include "runtime/core/Progress.h"
 #include "runtime/core/World.h"
 #include "runtime/datatype/RegionType.h"
+#include "runtime/gmove/RemoteDevice.h"
 #include "runtime/gmove/Routes.h"
 #include "runtime/gmove/Scratch.h"
 #include "runtime/onesided/Directory.h"
 
 #include <list>
+#include <map>
+#include <tuple>
 #include <unordered_map>
 
 namespace penumbra::runtime {
@@ -36,6 +39,13 @@ Interval spanOf(Region Piece::*end, const Pieces &local, const std::vector<Trans
   return span;
 }
 
+/// A plan for sides on a device, with the routes of what is left of it.
+struct StagedRoutes {
+  StagedPlan plan;
+  Interval read, written; // in bytes
+  std::shared_ptr<const MoveRoutes> routes = nullptr;
+};
+
 /// A plan, with its routes compiled when first needed.
 class MoveSchedule {
 public:
@@ -50,12 +60,8 @@ public:
   std::size_t hash() const { return move.hash(); }
 
   std::shared_ptr<const MoveRoutes> routesFor(const MoveData &data) {
-    if ((!data.source && !read.empty()) || (!data.target && !written.empty()))
-      fail(nullptr, "the {} side is a null pointer",
-           data.target || written.empty() ? "right" : "left");
-    if (!(plan.gets.empty() && plan.puts.empty()) && !oneSided())
-      fail(nullptr, "cannot reach '{}' outside the executing node set: {}", data.remoteName,
-           whyNoOneSided());
+    requireAddresses(data);
+    requireReach(plan, data);
     const bool bufferAll = data.mayVanish || overlaps(data);
     std::shared_ptr<const MoveRoutes> &routes = bufferAll ? buffered : direct;
     if (!routes)
@@ -63,11 +69,43 @@ public:
     return routes;
   }
 
+  std::shared_ptr<StagedRoutes> stagedRoutesFor(const MoveData &data) {
+    requireAddresses(data);
+    const Variant variant{data.devices.target, data.devices.source, overlaps(data), data.mayVanish};
+    std::shared_ptr<StagedRoutes> &found = staged[variant];
+    if (found)
+      return found;
+    StagedRoutes made{{plan, operation, move.fills(), data.devices, overlaps(data)},
+                      inBytes(read, operation.sourceSize),
+                      inBytes(written, operation.targetSize)};
+    requireReach(made.plan.onHost, data);
+    made.routes =
+        std::make_shared<MoveRoutes>(made.plan.onHost, operation, move.fills(), data.mayVanish);
+    return found = std::make_shared<StagedRoutes>(std::move(made));
+  }
+
 private:
+  using Variant = std::tuple<const Device *, const Device *, bool, bool>;
+
+  static Interval inBytes(Interval elements, Index size) {
+    return {elements.begin * size, elements.end * size};
+  }
+
+  void requireAddresses(const MoveData &data) const {
+    if ((!data.source && !read.empty()) || (!data.target && !written.empty()))
+      fail(nullptr, "the {} side is a null pointer",
+           data.target || written.empty() ? "right" : "left");
+  }
+
+  static void requireReach(const MovePlan &onHost, const MoveData &data) {
+    if (!(onHost.gets.empty() && onHost.puts.empty()) && !oneSided())
+      fail(nullptr, "cannot reach '{}' outside the executing node set: {}", data.remoteName,
+           whyNoOneSided());
+  }
+
   bool overlaps(const MoveData &data) const {
     const auto addresses = [](const void *base, Interval elements, Index size) {
-      return Interval{elements.begin * size, elements.end * size}.shifted(
-          reinterpret_cast<std::intptr_t>(base));
+      return inBytes(elements, size).shifted(reinterpret_cast<std::intptr_t>(base));
     };
     return !addresses(data.source, read, operation.sourceSize)
                 .clippedTo(addresses(data.target, written, operation.targetSize))
@@ -79,6 +117,7 @@ private:
   MovePlan plan;
   Interval read, written; // of this node's two storages
   std::shared_ptr<const MoveRoutes> direct, buffered;
+  std::map<Variant, std::shared_ptr<StagedRoutes>> staged;
 };
 
 /// Forgets the schedule that has gone unused longest.
@@ -120,6 +159,7 @@ struct MoveState {
   static constexpr int tag = 0;
   Communicator channel = duplicateEntire();
   ScheduleCache schedules;
+  const Device *served = nullptr;
 };
 
 Module<MoveState> moves(Made::AtStart);
@@ -243,17 +283,90 @@ private:
   int pending = 0;
 };
 
-} // namespace
+/// A move with a side on a device: a MoveOperation between the two halves of the staging.
+class StagedMove final : public Operation {
+public:
+  StagedMove(const Site *site, std::shared_ptr<StagedRoutes> compiled, const MoveData &data)
+      : staged(std::move(compiled)), plan(staged->plan), data(data), onHost(data),
+        outgoing(plan.staging.outgoingBytes()), incoming(plan.staging.incomingBytes()) {
+    plan.staging.send({addressOf(data.devices.source, data.sourceName, staged->read, data.source),
+                       targetAddress()},
+                      outgoing.data());
+    if (data.devices.source)
+      onHost.source = outgoing.data();
+    if (data.devices.target)
+      onHost.target = incoming.data();
+    for (const Transfer &put : plan.puts) {
+      const Copy packing = Copy::pack(put.pieces, data.operation);
+      packing.run(toPut.emplace_back(packing.bytes()).data(), onHost.source);
+    }
+    move.emplace(site, staged->routes, onHost);
+  }
 
-void runMove(const Site *site, const Move &move, const MoveData &data, Index async) {
-  std::shared_ptr<const MoveRoutes> routes =
-      moves->schedules.find(move, data.operation).routesFor(data);
+  bool progress() override { return move->progress(); }
+  int awaitedRank() const override { return move->awaitedRank(); }
+  void abandon() override { move->abandon(); }
+
+  void finish() override {
+    move->finish();
+    for (std::size_t k = 0; k < toPut.size(); ++k)
+      ask(plan.puts[k].peer, /*writes=*/true, targetsOf(plan.puts[k].pieces), toPut[k]);
+    for (const Transfer &get : plan.gets) {
+      const Scratch fetched(elementCount(get.pieces) * data.operation.sourceSize);
+      ask(get.peer, /*writes=*/false, sourcesOf(get.pieces), fetched);
+      Copy::unpack(get.pieces, data.operation).run(onHost.target, fetched.data());
+    }
+    plan.staging.receive({nullptr, targetAddress()}, incoming.data());
+  }
+
+private:
+  static std::byte *addressOf(const Device *device, const char *name, Interval bytes,
+                              const void *host) {
+    return device ? Resident{name, bytes}.addressOn(*device, host) : nullptr;
+  }
+  std::byte *targetAddress() const {
+    return addressOf(data.devices.target, data.targetName, staged->written, data.target);
+  }
+
+  void ask(int peer, bool writes, std::vector<Region> regions, const Scratch &elements) const {
+    askRemoteDevice(moves->channel,
+                    {peer, data.remoteKey, data.remoteName, writes, std::move(regions),
+                     writes ? data.operation.targetSize : data.operation.sourceSize},
+                    elements.data());
+  }
+
+  std::shared_ptr<StagedRoutes> staged;
+  StagedPlan &plan;
+  MoveData data, onHost;
+  Scratch outgoing, incoming;
+  std::vector<Scratch> toPut;
+  std::optional<MoveOperation> move;
+};
+
+template <typename SomeMove, typename Routes>
+void run(const Site *site, Routes routes, const MoveData &data, Index async) {
   if (async != XMPRT_NONE) {
-    addPending(site, async, std::make_shared<MoveOperation>(site, std::move(routes), data));
+    addPending(site, async, std::make_shared<SomeMove>(site, std::move(routes), data));
     return;
   }
-  MoveOperation operation(site, std::move(routes), data);
+  SomeMove operation(site, std::move(routes), data);
   complete(site, operation);
 }
 
+} // namespace
+
+void runMove(const Site *site, const Move &move, const MoveData &data, Index async) {
+  MoveSchedule &schedule = moves->schedules.find(move, data.operation);
+  if (data.devices.any())
+    run<StagedMove>(site, schedule.stagedRoutesFor(data), data, async);
+  else
+    run<MoveOperation>(site, schedule.routesFor(data), data, async);
+}
+
 } // namespace penumbra::runtime
+
+void xmprt_serve_device(const xmprt_device *device) {
+  using namespace penumbra::runtime;
+  moves->served = device;
+  serveWhileWaiting([] { answerRequests(moves->channel, *moves->served); });
+}

@@ -4,7 +4,7 @@
 
 #include "runtime/copy/Copy.h"
 #include "runtime/core/Failure.h"
-#include "runtime/plan/MovePlan.h"
+#include "runtime/gmove/StagedPlan.h"
 
 #include <cstdint>
 
@@ -22,6 +22,9 @@ struct MoveData {
   /// Whether a side may be gone before an asynchronous move ends, if the program never waits for
   /// it.
   bool mayVanish = false;
+  /// Of a side on a device, the address above is still that of its host copy.
+  MoveDevices devices = {};
+  const char *targetName = "", *sourceName = "";
 };
 
 /// Collective over `move.executing`, but synchronises only the nodes that exchange data. The sides

@@ -4,6 +4,7 @@ target_sources(xmprt PRIVATE
   Copier.cpp
   Executor.cpp
   Messaging.cpp
+  Recorded.cpp
   Reflect.cpp
   Schedule.cpp
   Traffic.cpp

@@ -35,9 +35,9 @@ std::vector<Choice> variantsOf(MethodId method, const Situation &situation) {
   const bool longRuns = situation.bytes >= situation.runs * leastRunToExpectDirect;
   if (options.has(Option::DirectCopy) && longRuns && situation.bytes > mostBytesToBufferLongRuns)
     return {{method, method, {Option::DirectCopy}}};
-  offer(Option::InPlace, situation.hasLongFaces);
-  offer(Option::Split,
-        situation.crossesHosts && !situation.hasLongFaces && situation.bytes > eagerMessageBytes);
+  offer(Option::InPlace, situation.hasLongFaces || situation.onDevice);
+  offer(Option::Split, situation.crossesHosts && !situation.hasLongFaces && !situation.onDevice &&
+                           situation.bytes > eagerMessageBytes);
   offer(Option::DirectPuts, longRuns);
   offer(Option::DirectCopy, situation.bytes >= leastBytesToTryDirect);
   if (options.has(Option::DirectCopy) && longRuns && situation.bytes >= leastBytesToExpectDirect)
@@ -86,7 +86,9 @@ std::vector<Choice> choicesBeforePins(const Situation &situation, const HaloSett
     return situation.sharesMemory ? mixedChoices(choices, beyond) : beyond;
   }
   if (!settings.method) {
-    choices.push_back(plain("pack", situation.hasLongFaces ? Options{Option::InPlace} : Options()));
+    choices.push_back(plain("pack", situation.hasLongFaces || situation.onDevice
+                                        ? Options{Option::InPlace}
+                                        : Options()));
     choices.push_back(plain("datatype"));
   }
   return choices;
@@ -104,6 +106,8 @@ Choice settled(Choice choice, const Situation &situation, const HaloSettings &se
   choice.options = options & choice.relevantOptions();
   if (situation.async)
     choice.options = choice.options.without(blockingOptions);
+  if (situation.onDevice)
+    choice.options = choice.options.without({Option::StagedCorners});
   choice.threads = settings.threads;
   return choice;
 }

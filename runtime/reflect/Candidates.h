@@ -11,6 +11,7 @@ namespace penumbra::runtime {
 /// What all members know alike about a schedule and the system.
 struct Situation {
   bool async = false;
+  bool onDevice = false;     ///< each link is then one run of a buffer, sent in a single round
   bool alone = false;        ///< one member, so no messages
   bool sharesMemory = false; ///< some members can reach each other's memory
   bool crossesHosts = false; ///< some cannot

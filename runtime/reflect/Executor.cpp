@@ -1,6 +1,7 @@
 #include "runtime/reflect/Executor.h"
 
 #include "runtime/collectives/Collectives.h"
+#include "runtime/reflect/DeviceStage.h"
 #include "runtime/shared/Host.h"
 
 #include <algorithm>
@@ -32,6 +33,7 @@ struct Executor::Program {
   std::vector<Round> rounds;
   std::vector<Index> scratch;
   std::vector<Sum> sums;
+  std::shared_ptr<DeviceStage> stage;
 };
 
 void Executor::Program::addRound(const runtime::Round &round, const Choice &choice, bool async,
@@ -77,17 +79,24 @@ public:
         lanes.push_back({model ? model->rounds[index][lanes.size()].exchange->sibling()
                                : leg.method->create(leg.route)});
     }
-    for (const Index bytes : program->scratch) {
-      scratch.emplace_back(allocateStorage(bytes, 1, Fill::Anything));
-      if (!scratch.back())
-        fail(nullptr, "cannot allocate {} bytes for the values to add", bytes);
-    }
+    for (const Index bytes : program->scratch)
+      scratch.push_back(allocate(bytes, "the values to add"));
+    if (!program->stage)
+      return;
+    staged = allocate(program->stage->bufferBytes(), "the halos of device arrays");
+    for (const Index place : program->stage->places)
+      arrays.push_back(staged->data + place);
   }
 
   void start(const Addresses &addresses) {
-    arrays.assign(addresses.begin(), addresses.end());
-    for (const SharedBlock &buffer : scratch)
-      arrays.push_back(buffer->data);
+    if (staged) {
+      hostArrays = addresses;
+      program->stage->send(hostArrays, staged->data);
+    } else {
+      arrays.assign(addresses.begin(), addresses.end());
+      for (const SharedBlock &buffer : scratch)
+        arrays.push_back(buffer->data);
+    }
     round = 0;
     startRound();
   }
@@ -111,6 +120,8 @@ public:
   void finish() override {
     for (const auto &[copy, target, source] : program->sums)
       copy.run(arrays[target], arrays[source]);
+    if (staged)
+      program->stage->receive(hostArrays, staged->data);
     if (awaitedSince != 0)
       program->meter->seconds += now() - std::exchange(awaitedSince, 0);
   }
@@ -138,6 +149,14 @@ private:
     bool complete = true;
   };
 
+  /// Peers may copy straight from such memory.
+  static SharedBlock allocate(Index bytes, const char *purpose) {
+    SharedBlock block(allocateStorage(bytes, 1, Fill::Anything));
+    if (!block)
+      fail(nullptr, "cannot allocate {} bytes for {}", bytes, purpose);
+    return block;
+  }
+
   void startRound() {
     for (Lane &lane : rounds[round]) {
       lane.complete = false;
@@ -149,17 +168,20 @@ private:
   std::shared_ptr<Program> program;
   std::vector<std::vector<Lane>> rounds;
   std::vector<SharedBlock> scratch;
+  SharedBlock staged; // what the methods move in the place of arrays on a device
 
-  Addresses arrays;
+  Addresses arrays, hostArrays;
   std::size_t round = 0;
   double awaitedSince = 0;
 };
 
 Executor::Executor(const Traffic &traffic, const Choice &choice, const NodeSet &members, bool async,
-                   std::shared_ptr<Meter> meter)
+                   std::shared_ptr<Meter> meter, std::shared_ptr<DeviceStage> stage)
     : program(std::make_shared<Program>()) {
   program->meter = std::move(meter);
   program->members = members;
+  perCall.bytes = stage ? stage->staging.localBytes() : 0;
+  program->stage = std::move(stage);
   program->barriers = choice.options.has(Option::Barriers);
   for (const Round &round : traffic.rounds)
     program->addRound(round, choice, async, perCall);

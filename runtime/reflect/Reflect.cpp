@@ -1,4 +1,4 @@
-// xmprt_reflect and xmprt_reduce_shadow: find the directive's schedule, and call it.
+// reflect and reduce_shadow, on the host or a device: find the directive's schedule, and call it.
 #include "runtime/reflect/Reflect.h"
 
 #include "runtime/core/Binding.h"
@@ -26,22 +26,24 @@ struct Arguments {
   int count;
   const xmprt_field *fields;
   const xmprt_width *widths;
-  bool orthogonal;
+  unsigned flags;
   bool async;
+  const Device *device = nullptr;
 };
 
-HaloField checkedField(const Site *site, const Arguments &arguments, const BoundArray &array) {
+HaloField checkedField(const Site *site, const Arguments &arguments, const xmprt_field &field) {
+  const HaloExtent extent =
+      extentOf(site, field, arguments.widths, arguments.flags, arguments.device != nullptr);
+  const BoundArray array = bind(site, field);
   const char *directive = nameOf(arguments.kind);
   if (!array.hasShadow)
     fail(site, "{} of '{}': the array has no shadow", directive, array.name);
   if (arguments.kind == HaloKind::ReduceShadow && array.element.type == XMPRT_OPAQUE)
     fail(site, "{} of '{}': its elements are not numbers", directive, array.name);
-  HaloWidths widths = declaredWidths(array.layout);
-  for (int d = 0; arguments.widths && d < array.layout.rank(); ++d)
-    widths[d] = widthFrom(arguments.widths[d]);
+
   reportingErrors(site, fmt::format("{} of", directive).c_str(), array.name,
-                  [&] { checkWidths(array.layout, widths); });
-  return {array.name, array.layout, array.nodes, array.node, array.element, widths};
+                  [&] { checkWidths(array.layout, extent.widths); });
+  return {array.name, array.layout, array.nodes, array.node, array.element, extent};
 }
 
 bool fieldMatches(const HaloField &field, const BoundArray &array, const xmprt_width *widths) {
@@ -49,7 +51,7 @@ bool fieldMatches(const HaloField &field, const BoundArray &array, const xmprt_w
       field.element.size != array.element.size || field.element.type != array.element.type)
     return false;
   for (int d = 0; widths && d < field.layout.rank(); ++d)
-    if (!(field.widths[d] == widthFrom(widths[d])))
+    if (!(field.extent.widths[d] == widthFrom(widths[d])))
       return false;
   return true;
 }
@@ -96,18 +98,21 @@ private:
       if (!fieldMatches(request.fields[k], array, arguments.widths))
         return false;
       arrays[k] = static_cast<std::byte *>(array.data);
+      if ((arguments.flags & XMPRT_AS_RECORDED) != 0 &&
+          !(request.fields[k].extent == extentOf(site, arguments.fields[k], nullptr,
+                                                 arguments.flags, arguments.device != nullptr)))
+        return false;
     }
     return true;
   }
 
   [[gnu::noinline]] void addSchedule(const Site *site, const Arguments &arguments,
                                      const HaloPolicy &policy) {
-    HaloRequest request{arguments.kind, arguments.orthogonal, arguments.async, {}, executingSet()};
+    HaloRequest request{arguments.kind, arguments.device, arguments.async, {}, executingSet()};
     arrays.clear();
     for (int k = 0; k < arguments.count; ++k) {
-      const BoundArray array = bind(site, arguments.fields[k]);
-      request.fields.push_back(checkedField(site, arguments, array));
-      arrays.push_back(static_cast<std::byte *>(array.data));
+      request.fields.push_back(checkedField(site, arguments, arguments.fields[k]));
+      arrays.push_back(static_cast<std::byte *>(bind(site, arguments.fields[k]).data));
     }
     schedules.insert(schedules.begin(),
                      std::make_unique<Schedule>(site, std::move(request), policy));
@@ -196,20 +201,43 @@ void stopHalos() {
 
 } // namespace penumbra::runtime
 
-using penumbra::runtime::HaloKind;
+using namespace penumbra::runtime;
 
 void xmprt_reflect(xmprt_site *site, int count, const xmprt_field *fields,
                    const xmprt_width *widths, unsigned flags, xmprt_index async) {
-  penumbra::runtime::exchange(site,
-                              {HaloKind::Reflect, count, fields, widths,
-                               (flags & XMPRT_ORTHOGONAL) != 0, async != XMPRT_NONE},
-                              async);
+  exchange(site, {HaloKind::Reflect, count, fields, widths, flags, async != XMPRT_NONE}, async);
 }
 
 void xmprt_reduce_shadow(xmprt_site *site, int count, const xmprt_field *fields,
                          const xmprt_width *widths, unsigned flags, xmprt_index async) {
-  penumbra::runtime::exchange(site,
-                              {HaloKind::ReduceShadow, count, fields, widths,
-                               (flags & XMPRT_ORTHOGONAL) != 0, async != XMPRT_NONE},
-                              async);
+  exchange(site, {HaloKind::ReduceShadow, count, fields, widths, flags, async != XMPRT_NONE},
+           async);
+}
+
+void xmprt_device_reflect(xmprt_site *site, int count, const xmprt_field *fields,
+                          const xmprt_width *widths, unsigned flags, xmprt_index async,
+                          const xmprt_device *device) {
+  exchange(site, {HaloKind::Reflect, count, fields, widths, flags, async != XMPRT_NONE, device},
+           async);
+}
+
+void xmprt_device_reduce_shadow(xmprt_site *site, int count, const xmprt_field *fields,
+                                const xmprt_width *widths, unsigned flags, xmprt_index async,
+                                const xmprt_device *device) {
+  exchange(site,
+           {HaloKind::ReduceShadow, count, fields, widths, flags, async != XMPRT_NONE, device},
+           async);
+}
+
+// The schedule belongs to the reflect_do, which builds it on its first call.
+void xmprt_reflect_init(const xmprt_site *site, int count, const xmprt_field *fields,
+                        const xmprt_width *widths, unsigned flags, const xmprt_device *device) {
+  const AtSite at(site);
+  for (int k = 0; k < count; ++k) {
+    const HaloField field = checkedField(
+        site, {HaloKind::Reflect, count, fields, widths, flags, false, device}, fields[k]);
+    if (device)
+      field.resident().addressOn(*device, const_cast<void *>(fields[k].data));
+    recordExtent(fields[k], field.layout, field.extent, device != nullptr);
+  }
 }

@@ -4,6 +4,7 @@
 #include "runtime/core/World.h"
 #include "runtime/onesided/OneSided.h"
 #include "runtime/reflect/Candidates.h"
+#include "runtime/reflect/DeviceStage.h"
 #include "runtime/reflect/methods/Channel.h"
 #include "runtime/report/Report.h"
 
@@ -14,28 +15,49 @@ namespace penumbra::runtime {
 namespace {
 
 Plan planOf(const HaloRequest &request, const HaloField &field, int node, bool staged) {
-  const Corners corners = request.orthogonal ? Corners::Skipped
-                          : staged           ? Corners::Staged
-                                             : Corners::Diagonal;
+  const Corners corners = field.extent.orthogonal ? Corners::Skipped
+                          : staged                ? Corners::Staged
+                                                  : Corners::Diagonal;
   return reportingErrors(currentSite(), "cannot exchange the shadow of", field.name.c_str(), [&] {
     return request.kind == HaloKind::Reflect
-               ? planReflect(field.layout, node, field.widths, corners)
-               : planReduceShadow(field.layout, node, field.widths, corners);
+               ? planReflect(field.layout, node, field.extent.widths, corners)
+               : planReduceShadow(field.layout, node, field.extent.widths, corners);
   });
 }
 
-Traffic trafficOf(const HaloRequest &request, bool staged) {
+Traffic transfersOf(const HaloRequest &request, bool staged) {
   Traffic traffic;
-  std::vector<xmprt_type> types;
+  int array = 0;
   for (const HaloField &field : request.fields) {
-    const int array = static_cast<int>(types.size());
     traffic.add(planOf(request, field, field.node, staged), field.nodes, request.executing, array,
                 array, field.element.size);
-    types.push_back(field.element.type);
+    ++array;
   }
-  if (request.kind == HaloKind::ReduceShadow)
-    traffic.turnIntoSums(types);
   return traffic;
+}
+
+/// Empty for a reflect.
+std::vector<xmprt_type> sumTypesOf(const HaloRequest &request) {
+  std::vector<xmprt_type> types;
+  for (const HaloField &field : request.fields)
+    if (request.kind == HaloKind::ReduceShadow)
+      types.push_back(field.element.type);
+  return types;
+}
+
+Traffic trafficOf(const HaloRequest &request, bool staged) {
+  Traffic traffic = transfersOf(request, staged);
+  if (request.kind == HaloKind::ReduceShadow)
+    traffic.turnIntoSums(sumTypesOf(request));
+  return traffic;
+}
+
+std::shared_ptr<DeviceStage> stageOf(const HaloRequest &request) {
+  std::vector<Resident> arrays;
+  for (const HaloField &field : request.fields)
+    arrays.push_back(field.resident());
+  return std::make_shared<DeviceStage>(*request.device, std::move(arrays),
+                                       transfersOf(request, /*staged=*/false), sumTypesOf(request));
 }
 
 void checkOwnersExecute(const Site *site, const HaloRequest &request, const HaloField &field) {
@@ -75,6 +97,10 @@ void describeSends(const HaloRequest &request, Situation &situation) {
     const int node = typicalNode(field.layout);
     const Stage diagonal = planOf(request, field, node, /*staged=*/false).stages.front();
     situation.addSends(diagonal, field.element.size);
+    if (request.device) {
+      situation.runs = static_cast<Index>(diagonal.sends.size());
+      continue;
+    }
     std::size_t stagedMessages = 0;
     for (const Stage &stage : planOf(request, field, node, /*staged=*/true).stages)
       stagedMessages += stage.sends.size();
@@ -96,6 +122,7 @@ Situation situationOf(const HaloRequest &request, const NodeSet &members,
   Situation situation;
   const std::size_t hosts = hostsOf(members);
   situation.async = request.async;
+  situation.onDevice = request.device != nullptr;
   situation.alone = members.size() == 1;
   situation.sharesMemory = hosts < static_cast<std::size_t>(members.size());
   situation.crossesHosts = !situation.alone && (hosts > 1 || !policy.allHostsShareMemory);
@@ -118,6 +145,11 @@ std::vector<int> neighborsOf(const HaloRequest &request) {
 
 } // namespace
 
+Resident HaloField::resident() const {
+  const LocalSection section = layout.sectionOf(node);
+  return {name, {0, section.size * element.size}, section.ownedCount() == 0};
+}
+
 const char *nameOf(HaloKind kind) {
   return kind == HaloKind::Reflect ? "reflect" : "reduce_shadow";
 }
@@ -127,6 +159,8 @@ Schedule::Schedule(const Site *site, HaloRequest request, const HaloPolicy &poli
       forced(policy.settings.method.has_value()) {
   for (const HaloField &field : wanted.fields)
     checkOwnersExecute(site, wanted, field);
+  if (wanted.device)
+    stage = stageOf(wanted);
   candidates = candidatesFor(situationOf(wanted, memberSet, policy), policy.settings);
   callsByCandidate.resize(candidates.size());
   if (candidates.size() > 1)
@@ -162,9 +196,9 @@ void Schedule::use(const Site *site, int candidate) {
     executor = std::move(favourite);
     return;
   }
-  executor =
-      std::make_unique<Executor>(trafficOf(wanted, choice.options.has(Option::StagedCorners)),
-                                 choice, memberSet, wanted.async, meter);
+  executor = std::make_unique<Executor>(
+      stage ? stage->traffic : trafficOf(wanted, choice.options.has(Option::StagedCorners)), choice,
+      memberSet, wanted.async, meter, stage);
   if (executor->obstacle().empty())
     return;
   if (forced)
@@ -210,6 +244,8 @@ HaloRecord Schedule::record() const {
   record.schedules = 1;
   record.seconds += meter->seconds;
   record.threads = meter->threading.used;
+  if (stage)
+    record.device = stage->staging.record();
 
   // Until the tuner has chosen, the candidate with the most calls is the one really used.
   const bool unfinished = tuning && !tuning->tuner().choice();

@@ -5,8 +5,9 @@
 // peer.
 #pragma once
 
-#include "runtime/plan/HaloPlan.h"
+#include "runtime/device/Device.h"
 #include "runtime/reflect/Executor.h"
+#include "runtime/reflect/Recorded.h"
 #include "runtime/reflect/Tuning.h"
 #include "runtime/report/HaloRecord.h"
 #include "xmprt.h"
@@ -20,7 +21,10 @@ struct HaloField {
   NodeSet nodes;
   int node = outside;
   xmprt_element element{};
-  HaloWidths widths;
+  HaloExtent extent;
+
+  /// A node that owns no element need not have the array on its device.
+  Resident resident() const;
 };
 
 enum class HaloKind : unsigned char { Reflect, ReduceShadow };
@@ -30,7 +34,7 @@ const char *nameOf(HaloKind kind);
 /// What a schedule is built for.
 struct HaloRequest {
   HaloKind kind = HaloKind::Reflect;
-  bool orthogonal = false;
+  const Device *device = nullptr; ///< null for the host
   bool async = false;
   std::vector<HaloField> fields;
   NodeSet executing;
@@ -77,6 +81,7 @@ private:
   NodeSet memberSet;
   bool forced;
 
+  std::shared_ptr<DeviceStage> stage; // null on the host
   std::vector<Choice> candidates;
   std::vector<std::int64_t> callsByCandidate;
   std::unique_ptr<Tuning> tuning; // null if there is one candidate

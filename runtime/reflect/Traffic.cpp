@@ -1,6 +1,9 @@
 #include "runtime/reflect/Traffic.h"
 
+#include "runtime/device/Staging.h"
+
 #include <algorithm>
+#include <utility>
 
 namespace penumbra::runtime {
 namespace {
@@ -75,6 +78,38 @@ void Traffic::turnIntoSums(const std::vector<xmprt_type> &types) {
       additions.push_back(std::move(addition));
     }
   }
+}
+
+std::vector<Index> Traffic::stageThrough(Staging &staging,
+                                         const std::vector<xmprt_type> &sumTypes) {
+  const auto operationOf = [&](const ArrayPart &part) {
+    return sumTypes.empty() ? ElementOperation::assign(part.elementSize)
+                            : ElementOperation::add(sumTypes[part.target]);
+  };
+  std::vector<Index> places;
+  const auto turnIntoRun = [&](ArrayParts &parts, Index place) {
+    const int address = static_cast<int>(places.size());
+    const Region run{0, {{bytesOf(parts), 1}}};
+    if (!parts.empty())
+      parts = {{address, address, 1, {{run, run}}}};
+    places.push_back(place);
+  };
+  Round &round = rounds.front();
+  for (const ArrayPart &part : std::exchange(round.local, {}))
+    staging.addLocal(part.target, part.source, part.pieces, operationOf(part));
+  for (PeerLink &link : round.links) {
+    const Index place = staging.outgoingBytes();
+    for (const ArrayPart &part : link.sends)
+      staging.addOutgoing(part.source, withPacked(&Piece::target, part.pieces), part.elementSize);
+    turnIntoRun(link.sends, place);
+  }
+  for (PeerLink &link : round.links) {
+    const Index place = staging.outgoingBytes() + staging.incomingBytes();
+    for (const ArrayPart &part : link.receives)
+      staging.addIncoming(part.target, withPacked(&Piece::source, part.pieces), operationOf(part));
+    turnIntoRun(link.receives, place);
+  }
+  return places;
 }
 
 } // namespace penumbra::runtime

@@ -12,6 +12,8 @@
 
 namespace penumbra::runtime {
 
+class Staging;
+
 /// The start of each array's storage, for one call.
 using Addresses = std::vector<std::byte *>;
 
@@ -67,6 +69,12 @@ struct Traffic {
   /// one entry per array. Incoming elements land in scratch buffers, and are added from there in an
   /// order that no method can influence: this rank's own first, then by ascending peer.
   void turnIntoSums(const std::vector<xmprt_type> &types);
+
+  /// For arrays on a device: hands all copying of a single round to `staging`. Each direction of a
+  /// link becomes one run of bytes with an address of its own. Returns where each of those lies in
+  /// a buffer that holds the outgoing bytes and then the incoming ones. Elements are added if
+  /// `sumTypes` is not empty, in the order above.
+  std::vector<Index> stageThrough(Staging &staging, const std::vector<xmprt_type> &sumTypes);
 };
 
 } // namespace penumbra::runtime

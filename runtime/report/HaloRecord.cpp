@@ -21,6 +21,7 @@ void addCommonParts(HaloRecord &total, const HaloRecord &other) {
   total.messages += other.messages;
   total.bytes += other.bytes;
   total.bytesBetweenHosts += other.bytesBetweenHosts;
+  total.device.add(other.device);
   total.threads = std::max(total.threads, other.threads);
 }
 
@@ -29,6 +30,13 @@ auto identityOf(const HaloRecord &record) {
 }
 
 } // namespace
+
+void DeviceRecord::add(const DeviceRecord &other) {
+  launches += other.launches;
+  transfers += other.transfers;
+  bytesToHost += other.bytesToHost;
+  bytesToDevice += other.bytesToDevice;
+}
 
 void HaloRecord::addSchedule(const HaloRecord &other) {
   addCommonParts(*this, other);

@@ -15,6 +15,14 @@ struct TrialRecord {
   double seconds = 0; ///< per call, as the nodes agreed; 0 if they have not, or it cannot work
 };
 
+/// What directives with `acc` have asked of the device.
+struct DeviceRecord {
+  std::int64_t launches = 0, transfers = 0;
+  std::int64_t bytesToHost = 0, bytesToDevice = 0;
+
+  void add(const DeviceRecord &other);
+};
+
 struct HaloRecord {
   std::string file;
   int line = 0;
@@ -38,6 +46,7 @@ struct HaloRecord {
   std::int64_t bytesBetweenHosts = 0;
   double seconds = 0;
   int threads = 1;
+  DeviceRecord device;
 
   /// Adds another schedule of the same directive on the same rank.
   void addSchedule(const HaloRecord &other);

@@ -28,6 +28,10 @@ void forEachField(Record &record, Visit visit) {
   visit("described_calls", record.describedCalls);
   visit("setting", record.setting);
   visit("tuning", record.tuning);
+  visit("device_launches", record.device.launches);
+  visit("device_transfers", record.device.transfers);
+  visit("bytes_from_device", record.device.bytesToHost);
+  visit("bytes_to_device", record.device.bytesToDevice);
 }
 
 Json toJson(const HaloRecords &records) {

@@ -31,6 +31,10 @@ std::string trialsOf(const HaloRecord &record) {
 
 std::string detailsOf(const HaloRecord &record) {
   std::string text = fmt::format("    {} ({})\n", record.directive, record.arrays);
+  if (const DeviceRecord &device = record.device; device.launches + device.transfers > 0)
+    text +=
+        fmt::format("    device: {} launches, {} transfers, {} bytes from it, {} bytes to it\n",
+                    device.launches, device.transfers, device.bytesToHost, device.bytesToDevice);
   if (!record.tried.empty())
     text += fmt::format("    tried: {}{}\n", trialsOf(record),
                         record.tuning == "unfinished" ? " (too few calls to finish)" : "");

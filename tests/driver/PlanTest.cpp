@@ -163,8 +163,37 @@ TEST(Plan, Mistakes) {
   EXPECT_EQ(errorOf("--profile f.c"), "unknown profiler 'f.c'; the choice is 'tlog'");
   EXPECT_EQ(errorOf("-fxmp-chek f.c"), "unknown option '-fxmp-chek'");
   for (const std::string flag :
-       {"-xacc", "--xcalableacc=pgi", "-fxmp-auto-reflect", "-fxmp-optimize", "-Rxmp"})
+       {"--xcalableacc=pgi", "-fxmp-auto-reflect", "-fxmp-optimize", "-Rxmp"})
     EXPECT_EQ(errorOf(flag + " f.c"), "'" + flag + "' is not implemented");
+}
+
+TEST(Plan, ChoosesWhatAccMeans) {
+  const auto modelOf = [](const std::string &flags) {
+    return job(flags + " f.c").translation->request.accelerator;
+  };
+  for (const char *flags : {"-xacc", "--xcalableacc=omni", "-fopenacc -fopenmp -foffload=x"})
+    EXPECT_EQ(modelOf(flags), Accelerator::OpenACC) << flags;
+  for (const char *flag : {"-fopenmp-targets=x", "--offload-arch=x", "-foffload=x"}) {
+    EXPECT_EQ(modelOf(std::string("-fopenmp ") + flag), Accelerator::OpenMP) << flag;
+    EXPECT_EQ(modelOf(flag), Accelerator::None) << flag;
+  }
+  EXPECT_EQ(modelOf("-fopenmp -fopenacc -fno-openacc"), Accelerator::None);
+  EXPECT_EQ(plainCompile("-xacc -c f.c"), "mpicc -fopenacc -D_XCALABLEACC=1 -c -o f.o f.c");
+}
+
+TEST(Plan, AProgramFindsClangsOffloadLibrary) {
+  BackEnd offloading = clang;
+  offloading.offloadLibraryDir = "/llvm";
+  EXPECT_TRUE(needsBackEnd(llvm::cantFail(parse("-fopenmp --offload-arch=x f.o"))));
+  EXPECT_TRUE(llvm::StringRef(text(plan("f.o", offloading).link->commands.at(0).words))
+                  .ends_with("-Xlinker -rpath -Xlinker /llvm"));
+}
+
+TEST(Plan, RefusesACompilerThatOnlyParsesOpenACC) {
+  const BackEnd pretender = {true, "#define _OPENACC 1\n", {}, {}};
+  EXPECT_EQ(llvm::toString(
+                makePlan(llvm::cantFail(parse("-xacc f.c")), runtime, pretender, "/T").takeError()),
+            "this C compiler does not implement OpenACC; choose one that does, as with --cc=gcc");
 }
 
 TEST(BackEnd, IsReadFromTheProbe) {

@@ -120,13 +120,16 @@ public:
   }
   std::string show(const Array &a) const { return "array on " + show(a.on); }
   std::string show(const Reflect &r) const {
-    return (r.reduces ? "reduce_shadow" : "reflect") + show(r.arrays) +
+    return (r.reduces ? "reduce_shadow" : "reflect") +
+           flag(r.phase == Reflect::Phase::Init, "_init") +
+           flag(r.phase == Reflect::Phase::Do, "_do") + show(r.arrays) +
            flag(!r.widths.empty(), " width") + show(r.widths) + flag(r.orthogonal, " orthogonal") +
-           show(r.async, " async ");
+           show(r.async, " async ") + flag(r.acc, " acc");
   }
   std::string show(const Gmove &g) const {
     return "gmove" + flag(g.mode == Gmove::Mode::In, " in") +
-           flag(g.mode == Gmove::Mode::Out, " out") + show(g.async, " async ");
+           flag(g.mode == Gmove::Mode::Out, " out") + show(g.async, " async ") +
+           flag(g.acc, " acc") + show(g.accOnly, " ");
   }
   std::string show(const Barrier &b) const { return "barrier" + show(b.on, " on "); }
   std::string show(const Reduction &r) const {

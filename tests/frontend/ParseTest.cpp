@@ -239,10 +239,21 @@ TEST(Parse, UnknownWords) {
 
 TEST(Parse, LocalViewAndAcceleratorsAreRefusedByName) {
   for (const std::string name :
-       {"coarray", "image", "post", "wait", "lock", "unlock", "reflect_init", "reflect_do"})
+       {"coarray", "image", "post", "wait", "lock", "unlock", "devices", "barrier_device"})
     expectError("@" + name + " (x)", "the '" + name + "' directive is not implemented");
-  expectError("reflect (u) @acc", "the 'acc' clause is not implemented");
-  expectError("gmove @acc(u) async(1)", "the 'acc' clause is not implemented");
+  expectError("bcast (x) @from_device d", "the 'from_device' clause is not implemented");
+}
+
+TEST(Parse, Acc) {
+  expectParse("reflect (acc, host) acc async(1)", "reflect[acc][host] async 1 acc");
+  expectParse("reflect_init (u) orthogonal host", "reflect_init[u] orthogonal");
+  expectParse("reflect_do (u) acc", "reflect_do[u] acc");
+  expectParse("gmove acc(v.m) in", "gmove in acc v.m");
+  expectError("reflect_do (u) @width(1)", "'width' is not a clause of 'reflect_do'");
+  expectError("barrier acc @host", "'host' cannot be combined with 'acc'");
+  expectError("reflect (u) acc(@u)", "only the 'acc' of a 'gmove' names a variable");
+  expectError("loop on t[i] @acc", "needs a 'reduction' clause");
+  expectError("task on p[0] @acc", "'acc' is not a clause of 'task'");
 }
 
 TEST(Parse, Limits) {

@@ -6,7 +6,8 @@
 namespace penumbra {
 namespace {
 
-Outcome expectMessage(std::string source, const std::string &level, const std::string &message) {
+Outcome expectMessage(std::string source, const std::string &level, const std::string &message,
+                      std::vector<std::string> flags = {}) {
   SCOPED_TRACE(source);
   const llvm::StringRef before =
       llvm::StringRef(source).take_until([](char c) { return c == '$'; });
@@ -15,7 +16,7 @@ Outcome expectMessage(std::string source, const std::string &level, const std::s
       llvm::formatv(":{0}:{1}: {2}: ", before.count('\n') + 1,
                     line.size() + 1 + line.count('@') * (sizeof "#pragma xmp " - 2), level);
   source.erase(before.size(), 1);
-  Outcome outcome = translateSource(source);
+  Outcome outcome = translateSource(source, std::move(flags));
   const llvm::StringRef first = llvm::StringRef(outcome.messages).split('\n').first;
   EXPECT_TRUE(first.contains(place) && first.contains(message))
       << "expected" << place << "... " << message << "\nbut got\n"
@@ -63,6 +64,74 @@ TEST(Diagnostics, Placement) {
   expectErrorInMain("n = local[0]$:[1];", "coarrays are not implemented");
   expectErrorInMain("@task on p[$nowhere]\n;", "undeclared identifier 'nowhere'");
   expectErrorInMain("@task on p[$x]\n;", "expected an integer, but 'x' has type 'double'");
+}
+
+void expectDeviceError(const std::string &statements, const std::string &message) {
+  expectMessage(inMain(statements), "error", message, {"-fopenacc"});
+}
+
+TEST(Diagnostics, AccClauses) {
+  expectErrorInMain("@reflect (u) $acc", "-fopenacc (or -xacc), or with -fopenmp and one of");
+  expectDeviceError("@gmove acc($w)\nu[:] = v[:];", "must name the variable on one side");
+  expectDeviceError("int at;\n@loop on t[i] reduction(firstmax:$x/at/) acc\n"
+                    "for (int i = 0; i < 16; i++) ;",
+                    "a location reduction in a loop on a device");
+  expectDeviceError("long double wide[16];\n@align wide[i] with t[i]\n@shadow wide[1]\n"
+                    "@reduce_shadow ($wide) acc",
+                    "not implemented for elements of type 'long double'");
+  for (const std::string code :
+       {"@reflect (u) $acc", "$#pragma acc update self(u)", "$#pragma omp target\nu[0] = 1;"})
+    expectMessage(inMain(code), "error", "-fxmp-check is not implemented for device code",
+                  {"-fopenacc", "-fxmp-check"});
+  expectSilence(inMain("#pragma acc parallel copy(local)\nlocal[0] = 1;"),
+                {"-fopenacc", "-fxmp-check"});
+}
+
+TEST(Diagnostics, DeviceRegions) {
+  for (const std::string open : {"#pragma acc kernels\n{\n", "#pragma omp target teams\n{\n"}) {
+    const auto expectInRegion = [&](const std::string &statements, const std::string &message) {
+      expectDeviceError(open + statements + "\n}", message);
+    };
+    expectInRegion("$@reflect (u) acc", "'reflect' cannot stand in a device region");
+    expectInRegion("$@task on p[0]\nn++;", "'task' cannot stand in a device region");
+    expectInRegion("$@loop on t[i] reduction(+:x)\nfor (int i = 0; i < 16; i++) x++;",
+                   "a 'loop' with 'reduction' communicates");
+    expectInRegion("n = 4;\n@loop on t[i]\nfor (int i = 0; i < $n; i++) ;",
+                   "the bounds and step of a distributed loop must not change in a device region");
+    expectInRegion("@loop on s[j][i]\nfor (int j = 0; j < 16; j++) for (int i = $j; i < 16; i++) ;",
+                   "but 'j' is set there");
+    expectInRegion("int k = 1;\n@loop on t[i + $k]\nfor (int i = 0; i < 8; i++) ;",
+                   "the offsets and triplets of a 'loop' must not change");
+    expectInRegion("@loop on $p[i]\nfor (int i = 0; i < 2; i++) ;", "a 'loop' on a node array");
+    expectInRegion("$local[0:4] = 0;", "an array assignment in a device region");
+    expectInRegion("double xmp_wtime(void);\nx = $xmp_wtime();",
+                   "'xmp_wtime' cannot run on a device");
+  }
+  expectDeviceError("@align pointer[i] with t[i]\n#pragma acc serial\n$pointer = 0;",
+                    "the aligned pointer 'pointer' must not change");
+  expectDeviceError("#pragma acc data copy(u)\n$@reflect (u) acc\nn++;", "add braces");
+  expectError("double at(int i) { return $u[i]; }\n" + inMain("#pragma omp target\nx = at(0);"),
+              "the global array 'u' in 'at', which runs on the device");
+  expectMessage("#pragma acc routine seq\nvoid meet(void) {\n$@barrier\n}", "error",
+                "the 'barrier' directive in 'meet', which runs on the device", {"-fopenacc"});
+}
+
+TEST(Diagnostics, DeviceClauses) {
+  expectDeviceError("$#pragma acc parallel firstprivate(u)\n;",
+                    "'firstprivate' clause is not implemented");
+  expectDeviceError("$#pragma omp target reduction(+:u[0:2])\n;",
+                    "'reduction' clause is not implemented");
+  expectDeviceError("$#pragma acc update self(local[0:(int)u[0]])",
+                    "the global array 'u' in this place");
+  expectDeviceError("$#pragma acc update self(u[0:2][0:2])", "which has 1 dimension");
+  expectDeviceError("$#pragma acc update self(u[1:2:3:4])", "has the form [base:length]");
+  expectDeviceError("double z[16];\n$#pragma acc enter data create(z)\n@align z[i] with t[i]",
+                    "'z' is used before its 'align' directive");
+  for (const std::string words :
+       {"devices d(2)", "barrier_device", "data copy(u) on_device(d)",
+        "declare create(u) layout([block])", "declare create(u) shadow([1])"})
+    expectDeviceError("$#pragma acc " + words + "\n;", "is for several devices per node");
+  expectSilence(inMain("#pragma acc parallel firstprivate(u)\n{\n@barrier\n}"));
 }
 
 TEST(Diagnostics, NodesAndReferences) {

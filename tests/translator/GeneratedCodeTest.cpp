@@ -34,6 +34,20 @@ TEST(GeneratedCode, MarksIndependentLoops) {
                         "XMPRT_INDEPENDENT_BUT_FOR_SCALARS for"));
 }
 
+TEST(GeneratedCode, GivesADeviceOnlyPointersAndNumbers) {
+  const std::string kernel = "#pragma omp target teams distribute parallel for collapse(2)\n";
+  EXPECT_TRUE(generates(
+      inMain(
+          kernel +
+          "@loop on s[j][i]\nfor (int j = 1; j < n; j++) for (int i = 1; i < n; i++) b[j][i] = 0;"),
+      "collapse ( 2 ) map(tofrom: b_part[0:b_size]) firstprivate(b_pitch0, b_start, i_first, "
+      "i_end, j_first, j_end)"));
+  EXPECT_TRUE(generates(
+      inMain(kernel +
+             "@loop on c[j]\nfor (int j = 0; j < n; j++) for (int i = 0; i < n; i++) w[j] = 0;"),
+      "collapse ( 2 )"));
+}
+
 TEST(GeneratedCode, LeavesDependentLoopsAlone) {
   EXPECT_FALSE(isIndependent("u[i] = u[i - 1];"));
   EXPECT_FALSE(isIndependent("u[n] += v[i];"));

@@ -34,7 +34,7 @@ int n;
 #line 1
 )";
 
-/// A line that starts with `@` is a directive.
+/// A line that starts with `@` is a directive. The flags may include -fopenacc and -fxmp-check.
 inline Outcome translateSource(llvm::StringRef source, std::vector<std::string> flags = {}) {
   llvm::SmallString<128> path;
   int descriptor = 0;
@@ -48,8 +48,15 @@ inline Outcome translateSource(llvm::StringRef source, std::vector<std::string> 
   }
   Outcome outcome;
   llvm::raw_string_ostream messages(outcome.messages);
-  outcome.translation =
-      translate({path.str().str(), std::move(flags), {}, /*openMP=*/true}, messages);
+  TranslationRequest request{path.str().str(), std::move(flags), {}, /*openMP=*/true};
+  const auto takes = [&](const char *flag) {
+    const bool isGiven = llvm::is_contained(request.flags, flag);
+    llvm::erase(request.flags, flag);
+    return isGiven;
+  };
+  request.accelerator = takes("-fopenacc") ? Accelerator::OpenACC : Accelerator::None;
+  request.checks = takes("-fxmp-check");
+  outcome.translation = translate(request, messages);
   return outcome;
 }
 

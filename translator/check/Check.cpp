@@ -1,5 +1,6 @@
 #include "translator/check/Check.h"
 
+#include "translator/check/Devices.h"
 #include "translator/check/Selections.h"
 #include "translator/tokens/Markers.h"
 #include "translator/tokens/Operands.h"
@@ -131,6 +132,7 @@ void DirectiveChecker::check(const frontend::Array &array) {
 
 void checkProgram(Program &program, Diagnostics &diagnostics) {
   findConstructs(program);
+  findDeviceRegions(program);
   for (const Stmt *node : program.index.all())
     if (const CallExpr *query = asCallOf(node, descriptorMarker))
       pullUpDeclarations(program, query);
@@ -142,6 +144,7 @@ void checkProgram(Program &program, Diagnostics &diagnostics) {
   findArrayAssignments(program, diagnostics);
   checkStructsWithAlignedMembers(program, diagnostics);
   checkJumps(program, diagnostics);
+  checkDeviceCode(program, diagnostics);
   checkOpenMPClauses(program, diagnostics);
 }
 

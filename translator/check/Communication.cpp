@@ -73,6 +73,14 @@ std::vector<Constant> select(Program &program, const Expr *side, Selection &sele
   return shape;
 }
 
+bool namesSide(const Program &program, const frontend::ArrayName &name, const Selection &side) {
+  const auto *member = dyn_cast<MemberExpr>(side.base);
+  if (!name.member || !member)
+    return !name.member && program.spell(side.base) == name.name.text;
+  return member->getMemberDecl()->getName() == name.member->text &&
+         program.spell(member->getBase()) == name.name.text;
+}
+
 } // namespace
 
 void DirectiveChecker::check(const frontend::Reflect &reflect) {
@@ -193,6 +201,15 @@ void DirectiveChecker::check(const frontend::Gmove &gmove) {
   if (gmove.mode == frontend::Gmove::Mode::Out && !move.left.array)
     reject(program.begin(assignment), "the left side of 'gmove out' must be a global array");
   integer(gmove.async);
+  if (!gmove.acc)
+    return;
+  const auto isOnDevice = [&](const Selection &side) {
+    return side.base->isLValue() && (!gmove.accOnly || namesSide(program, *gmove.accOnly, side));
+  };
+  move.isLeftOnDevice = isOnDevice(move.left);
+  move.isRightOnDevice = isOnDevice(move.right);
+  if (!move.isLeftOnDevice && !move.isRightOnDevice)
+    reject(at(gmove.accOnly->name), "'acc' must name the variable on one side of the assignment");
 }
 
 } // namespace penumbra

@@ -263,7 +263,8 @@ void DirectiveChecker::check(const frontend::Loop &loop) {
       if (!location.subscripts.empty() ||
           writtenType(construct.operand(location.name))->isPointerType())
         reject(at(location.span), "a location of a loop's reduction must be a whole variable");
-    if (!item.locations.empty() && runsInThreads(program, construct))
+    if (!item.locations.empty() && runsInThreads(program, construct) &&
+        !program.isDeviceCode(construct.marker))
       reject(at(item.variable.span),
              "a location reduction in an OpenMP parallel loop is not implemented");
   }

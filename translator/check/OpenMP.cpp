@@ -5,8 +5,15 @@ namespace penumbra {
 using llvm::StringRef;
 
 std::optional<OpenMPPragma> OpenMPPragma::read(const Program &program, const Pragma &pragma) {
+  const bool isOpenMP = !pragma.words.empty() && pragma.words[0] == "omp";
+  return isOpenMP ? readEither(program, pragma) : std::nullopt;
+}
+
+std::optional<OpenMPPragma> OpenMPPragma::readEither(const Program &program, const Pragma &pragma) {
   const std::vector<std::string> &words = pragma.words;
-  if (!program.openMP || words.empty() || words[0] != "omp")
+  if (words.empty() ||
+      !(words[0] == "omp" ? program.openMP
+                          : words[0] == "acc" && program.accelerator == Accelerator::OpenACC))
     return std::nullopt;
   OpenMPPragma result(pragma);
   int depth = 0;
@@ -37,6 +44,8 @@ bool OpenMPPragma::governsLoop() const {
 }
 
 unsigned OpenMPPragma::collapsedLoops() const {
+  if (const Clause *tile = isOpenACC() ? find("tile") : nullptr)
+    return llvm::count(arguments(*tile), ",") + 1;
   const Clause *collapse = find("collapse");
   unsigned count = 1;
   if (collapse && (arguments(*collapse).size() != 1 ||
@@ -51,12 +60,15 @@ TokenRange OpenMPPragma::region(const Program &program) const {
 
 std::optional<OpenMPPragma> openMPLoopAbove(const Program &program, const clang::ForStmt *loop) {
   for (const Pragma *pragma : program.tokens.pragmasAbove(program.begin(loop)))
-    if (auto openMP = OpenMPPragma::read(program, *pragma); openMP && openMP->governsLoop())
+    if (auto openMP = OpenMPPragma::readEither(program, *pragma); openMP && openMP->governsLoop())
       return openMP;
   return std::nullopt;
 }
 
 TokenIndex startOfLoopPragmas(const Program &program, const clang::ForStmt *loop) {
+  if (const DeviceRegion *region = program.deviceRegionAt(program.begin(loop));
+      region && region->statement == loop)
+    return region->tokens.begin;
   const auto asksForLoop = [](const std::string &word) {
     return llvm::is_contained({"for", "simd", "taskloop", "distribute", "loop", "ivdep", "unroll",
                                "nounroll", "unroll_and_jam", "vector", "novector"},
@@ -72,7 +84,8 @@ bool runsOnEveryThread(const Program &program, const Construct &construct) {
   const auto *loop =
       construct.as<frontend::Loop>() ? llvm::dyn_cast<clang::ForStmt>(construct.body) : nullptr;
   const std::optional<OpenMPPragma> pragma = loop ? openMPLoopAbove(program, loop) : std::nullopt;
-  return pragma && pragma->has("for") && !pragma->has("parallel");
+  return pragma && pragma->has("for") && !pragma->has("parallel") &&
+         !program.deviceRegionAt(program.begin(loop));
 }
 
 bool runsInThreads(const Program &program, const Construct &loop) {

@@ -68,9 +68,7 @@ void checkArraysInClauses(const Program &program, const OpenMPPragma &pragma) {
              "'default(private)' around the global array '{0}' is not implemented; list the "
              "private variables",
              array.name());
-    if (pragma.has("target"))
-      reject(region.begin, "the global array '{0}' in an OpenMP target region is not implemented",
-             array.name());
+
     for (const OpenMPPragma::Clause &clause : pragma.clauses)
       if (array.isArrayObject() && clause.name != "shared" &&
           llvm::is_contained(pragma.arguments(clause), array.name()))
@@ -146,11 +144,12 @@ void checkJumps(const Program &program, Diagnostics &diagnostics) {
 }
 
 void checkOpenMPClauses(const Program &program, Diagnostics &diagnostics) {
-  for (const auto &[token, pragma] : program.tokens.pragmas)
+  for (const Pragma &pragma : llvm::make_second_range(program.tokens.pragmas))
     if (const std::optional<OpenMPPragma> openMP = OpenMPPragma::read(program, pragma);
-        openMP && !openMP->has("declare"))
+        openMP && !openMP->has("declare") && !openMP->has("target"))
       diagnostics.attempt([&] {
-        if (openMP->has("parallel") && !openMP->has("cancel"))
+        if (openMP->has("parallel") && !openMP->has("cancel") &&
+            !program.deviceRegionAt(pragma.tokens.begin))
           checkParallelRegion(program, *openMP);
         checkArraysInClauses(program, *openMP);
       });

@@ -49,6 +49,19 @@ const Construct *Program::constructAt(const Stmt *node) const {
   return found != constructs.end() && found->second.marker == node ? &found->second : nullptr;
 }
 
+const DeviceRegion *Program::deviceRegionAt(TokenIndex token) const {
+  const auto after = deviceRegions.upper_bound(token);
+  if (after == deviceRegions.begin() || !std::prev(after)->second.tokens.contains(token))
+    return nullptr;
+  return &std::prev(after)->second;
+}
+
+bool Program::isDeviceCode(const Stmt *statement) const {
+  const auto next = deviceRegions.lower_bound(begin(statement));
+  return deviceRegionAt(begin(statement)) ||
+         (next != deviceRegions.end() && next->first < statementRange(statement).end);
+}
+
 TokenRange Program::statementRange(const Stmt *statement) const {
   if (const auto *block = dyn_cast<CompoundStmt>(statement))
     return tokens.rangeOf(block->getSourceRange());

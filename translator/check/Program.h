@@ -5,6 +5,7 @@
 // otherwise left to the runtime.
 #pragma once
 
+#include "translator/Accelerator.h"
 #include "translator/check/SyntaxIndex.h"
 #include "translator/tokens/XmpSyntax.h"
 
@@ -191,6 +192,7 @@ struct ArrayAssignment {
 
 struct Gmove {
   Selection left, right;
+  bool isLeftOnDevice = false, isRightOnDevice = false;
 };
 
 /// `xmp_desc_of(x)`, or a whole-array section given to a library procedure.
@@ -199,6 +201,13 @@ struct DescriptorQuery {
   const IndexSpace *space = nullptr;
   const GlobalArray *array = nullptr;
   const clang::Expr *name = nullptr; // of the array
+};
+
+/// A statement that runs on the device: that of `acc parallel`, `kernels` or `serial`, or of
+/// `omp target`. A `loop` directive on the same `for` stands beside the region, in either order.
+struct DeviceRegion {
+  const clang::Stmt *statement = nullptr;
+  TokenRange tokens; // from the pragma on
 };
 
 struct Program {
@@ -210,6 +219,7 @@ struct Program {
   clang::ASTContext &context;
   SyntaxIndex index;
   bool openMP;
+  Accelerator accelerator = Accelerator::None;
 
   std::map<TokenIndex, Construct> constructs; // by placeholder
   std::deque<IndexSpace> spaces;
@@ -219,6 +229,9 @@ struct Program {
   std::map<TokenIndex, Gmove> gmoves;
   llvm::DenseMap<const clang::Stmt *, ArrayAssignment> assignments;
   std::vector<DescriptorQuery> descriptorQueries;
+  std::map<TokenIndex, DeviceRegion> deviceRegions; // by pragma; none lies in another
+  /// Whether any OpenACC or OpenMP `target` directive is in force in the file.
+  bool hasDeviceDirectives = false;
   /// Names that stand for an object and not for its value: in a directive's list, as a side of a
   /// gmove or under xmp_desc_of. They are no Use.
   llvm::DenseSet<const clang::Expr *> objectNames;
@@ -234,6 +247,10 @@ struct Program {
   const Use *useAt(const clang::Expr *expression) const;
   /// The construct whose marker `node` is, or null.
   const Construct *constructAt(const clang::Stmt *node) const;
+  /// The region that holds the token, or null.
+  const DeviceRegion *deviceRegionAt(TokenIndex token) const;
+  /// Whether a statement, or a construct's marker, lies in a device region or holds one.
+  bool isDeviceCode(const clang::Stmt *statement) const;
 
   TokenIndex begin(const clang::Stmt *node) const { return tokens.indexOf(node->getBeginLoc()); }
   TokenRange rangeOf(const clang::Expr *node) const {

@@ -20,7 +20,9 @@ Compiles XcalableMP/C into an MPI program, to be started with mpirun.
   -o FILE                    Name the output
   -c, -S, -E                 Stop at an object, at assembly, or after preprocessing
   --translate                Stop at the generated C; to standard output without -o
-  -fopenmp                   Enable OpenMP
+  -fopenmp                   Enable OpenMP; with -fopenmp-targets=, --offload-arch= or
+                             -foffload=, an acc clause means OpenMP's device copies
+  -xacc, -fopenacc           Enable OpenACC; an acc clause means its device copies
   -fxmp-check                Stop at stale shadows, foreign elements and mismatched directives
   --cc=COMPILER              Use this C compiler under mpicc
   --runtime=PREFIX           Use the runtime installed there, and its MPI

@@ -45,6 +45,10 @@ const llvm::StringMap<void (*)(Options &)> switches = {
 const llvm::StringMap<StringRef> aliases = {
     {"-omp", "-fopenmp"},
     {"--openmp", "-fopenmp"},
+    {"-xacc", "-fopenacc"},
+    {"-xacc=omni", "-fopenacc"},
+    {"--xcalableacc", "-fopenacc"},
+    {"--xcalableacc=omni", "-fopenacc"},
     {"-h", "--help"},
     {"--dry", "-###"},
     {"--stop-frontend", "--stop-translator"},
@@ -77,6 +81,8 @@ public:
     }
     if (!problem.empty())
       return llvm::createStringError(problem);
+    if (options.openACC)
+      options.arguments.push_back({Role::Preprocessor, {"-D_XCALABLEACC=1"}});
     return std::move(options);
   }
 
@@ -184,6 +190,11 @@ private:
       options.showsSteps = true;
     else if (word.split('=').first == "-fopenmp" || word == "-fno-openmp")
       options.openMP = word != "-fno-openmp";
+    else if (word == "-fopenacc" || word == "-fno-openacc")
+      options.openACC = word == "-fopenacc";
+    else if (word.starts_with("-fopenmp-targets=") || word.starts_with("--offload-arch=") ||
+             word.starts_with("-foffload="))
+      options.offloads = true;
   }
 
   std::deque<std::string> pending;
@@ -196,6 +207,12 @@ private:
 
 bool Options::has(Role role) const {
   return llvm::any_of(arguments, [&](const Argument &argument) { return argument.role == role; });
+}
+
+Accelerator Options::accelerator() const {
+  if (openACC)
+    return Accelerator::OpenACC;
+  return openMP && offloads ? Accelerator::OpenMP : Accelerator::None;
 }
 
 const Argument *Options::find(StringRef flag) const {

@@ -46,11 +46,13 @@ struct Options {
   Information information = Information::None;
   Profile profile = Profile::None;
   bool checks = false;
-  bool openMP = false;
+  bool openMP = false, openACC = false;
+  bool offloads = false; // some flag names a device for OpenMP
   bool showsSteps = false, runsSteps = true;
   bool keepsTranslation = false, keepsIntermediates = false;
 
   bool has(Role role) const;
+  Accelerator accelerator() const;
   /// The last argument that is this flag, or null.
   const Argument *find(llvm::StringRef flag) const;
   /// The words of all arguments in these roles, in order.

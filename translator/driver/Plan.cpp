@@ -59,6 +59,9 @@ public:
     if (links) {
       append(linkLine, {"-o", programName()});
       append(linkLine, linkFlags(options, runtime));
+      // Clang links its offload library from a folder that the loader does not search.
+      if (!backEnd.offloadLibraryDir.empty())
+        append(linkLine, {"-Xlinker", "-rpath", "-Xlinker", backEnd.offloadLibraryDir});
       result.link = Job{std::nullopt, {{linkLine, options.compiler}}, {}, {programName()}, {}};
     }
     return std::move(result);
@@ -130,6 +133,7 @@ private:
     TranslationStep step;
     step.request = {file,           {"-xc", languageMacro}, backEnd,
                     options.openMP, options.profile,        options.checks};
+    step.request.accelerator = options.accelerator();
     step.output = scratchFile(file, ".c");
     result.scratchFiles.push_back(step.output);
     if (file == "-") {
@@ -278,7 +282,7 @@ llvm::Error checkSources(const Options &options) {
 } // namespace
 
 bool needsBackEnd(const Options &options) {
-  return options.goal != Goal::Preprocess && options.has(Role::Source);
+  return options.goal != Goal::Preprocess && (options.has(Role::Source) || options.offloads);
 }
 
 Command probeCommand(const Options &options, const Runtime &runtime) {
@@ -331,6 +335,10 @@ llvm::Expected<Plan> makePlan(const Options &options, const Runtime &runtime,
     return llvm::createStringError("no input files");
   if (llvm::Error error = checkSources(options))
     return error;
+  // Clang accepts the flag and ignores the directives, which it admits with this version number.
+  if (options.openACC && StringRef(backEnd.predefinedMacros).contains("#define _OPENACC 1\n"))
+    return llvm::createStringError(
+        "this C compiler does not implement OpenACC; choose one that does, as with --cc=gcc");
   return Planner(options, runtime, backEnd, scratch).plan();
 }
 

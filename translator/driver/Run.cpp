@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/WithColor.h>
 
@@ -207,7 +208,20 @@ Expected<BackEnd> probeBackEnd(const Options &options, const Runtime &runtime, C
     return error;
   if (Error error = readFile(logFile).moveInto(log))
     return error;
-  return describeBackEnd(macros, log, runtime);
+  BackEnd backEnd = describeBackEnd(macros, log, runtime);
+  if (!backEnd.isClang || !options.offloads || options.goal != Goal::Program)
+    return backEnd;
+  const Command question{{runtime.mpicc, "-w", "-print-file-name=libomptarget.so"},
+                         options.compiler};
+  std::string library;
+  if (Error error = execute(question, cleanup, {StringRef(), StringRef(logFile), std::nullopt}))
+    return error;
+  if (Error error = readFile(logFile).moveInto(library))
+    return error;
+  llvm::SmallString<128> folder;
+  if (!fs::real_path(llvm::sys::path::parent_path(StringRef(library).split('\n').first), folder))
+    backEnd.offloadLibraryDir = folder.str();
+  return backEnd;
 }
 
 int run(const Plan &plan, bool showsSteps, Cleanup &cleanup) {

@@ -1,6 +1,7 @@
 #include "translator/lower/Accesses.h"
 
 #include "translator/analysis/Dependences.h"
+#include "translator/check/Devices.h"
 #include "translator/check/LoopShape.h"
 #include "translator/check/Selections.h"
 
@@ -30,7 +31,7 @@ const Stmt *Accesses::outermostRegion(const Use &use) const {
   const Stmt *outermost = nullptr;
   for (const Stmt *node = use.name; const Stmt *parent = program.index.parent(node);
        node = parent) {
-    if (program.begin(node) < use.array->completedBy()->scope.begin)
+    if (program.begin(node) < use.array->completedBy()->scope.begin || devices.givesAddresses(node))
       break;
     const Construct *construct = program.constructAt(parent);
     if (program.assignments.contains(node) ||
@@ -87,6 +88,41 @@ std::string Accesses::dataIn(const Stmt *region, const GlobalArray &array) {
   return data->second;
 }
 
+/// `value`, which reads a descriptor, in a form that can stand where the use does.
+std::string Accesses::valueAt(const Use &use, const std::string &suffix, const std::string &value) {
+  const DeviceRegion *region = deviceRegionAround(program, use.name);
+  return region ? devices.constant(*region, emitter.stem(*use.array) + suffix, value) : value;
+}
+
+Accesses::Layout Accesses::layoutOnDevice(const DeviceRegion &region, const GlobalArray &array) {
+  const GlobalArray &model =
+      *models.try_emplace({&region, layoutKey(program, emitter.effects, array)}, &array)
+           .first->second;
+  Layout layout = layoutFromDescriptor(model);
+  for (const auto &[dimension, stride] : llvm::enumerate(layout.strides))
+    if (!constantStride(model, dimension))
+      stride = devices.constant(region, formatted("{0}_pitch{1}", emitter.stem(model), dimension),
+                                stride);
+  layout.origin = devices.constant(region, emitter.stem(model) + "_start", layout.origin);
+  return layout;
+}
+
+std::string Accesses::extentAt(const Use &use, unsigned dimension) {
+  return valueAt(use, "_extent",
+                 call("xmprt_extent", {emitter.descriptor(*use.array), std::to_string(dimension)}));
+}
+
+/// The start of the call that turns an index into a position.
+std::string Accesses::openCyclicPosition(const Use &use, unsigned dimension) {
+  const Strings where = {emitter.descriptor(*use.array), std::to_string(dimension)};
+  if (!deviceRegionAround(program, use.name))
+    return "xmprt_cyclic_position(" + commaSeparated(where) + ", ";
+  std::string text = "xmprt_position_in_cycle(";
+  for (const std::string field : {"shift", "width", "period"})
+    text += valueAt(use, "_" + field, call("xmprt_cyclic_" + field, where)) + ", ";
+  return text;
+}
+
 /// The counter of the cyclic loop whose iteration this subscript names, or nothing.
 std::string Accesses::knownPosition(const Use &use, unsigned dimension) const {
   const ArraySubscriptExpr *subscript = use.subscripts[dimension];
@@ -113,6 +149,10 @@ std::string Accesses::knownPosition(const Use &use, unsigned dimension) const {
 /// Puts the array's pointer, between two texts, in the place of its name.
 void Accesses::lowerName(const Use &use, const std::string &before, const std::string &after) {
   const TokenRange range = program.rangeOf(use.name);
+  if (const DeviceRegion *region = deviceRegionAround(program, use.name))
+    return emitter.edits.replace(
+        range,
+        before + devices.part(*region, *use.array, emitter.pointer(*use.array, use.name)) + after);
   const std::string pointer = emitter.pointerName(*use.array) + after;
   if (isa<MemberExpr>(use.name))
     emitter.edits.prepend(range.begin, before);
@@ -121,13 +161,16 @@ void Accesses::lowerName(const Use &use, const std::string &before, const std::s
 
 void Accesses::lowerBareName(const Use &use) {
   const GlobalArray &array = *use.array;
+  const bool isOnDevice = deviceRegionAround(program, use.name);
+  if (!array.isArrayObject() && isOnDevice)
+    lowerName(use, "((__typeof__(" + emitter.prototype(array) + "))", ")");
   if (!array.isArrayObject())
     return;
-  std::string cast;
+  std::string cast = isOnDevice ? "(__typeof__(" + emitter.prototype(array) + ") *)" : "";
   if (array.hasRunTimeExtents()) {
     cast = "(" + emitter.elementType(array) + " (*)";
     for (unsigned dimension = 0; dimension < array.rank(); dimension++)
-      cast += formatted("[xmprt_extent({0}, {1})]", emitter.descriptor(array), dimension);
+      cast += "[" + extentAt(use, dimension) + "]";
     cast += ")";
   }
   lowerName(use, "(*" + cast, ")");
@@ -162,9 +205,7 @@ void Accesses::lowerSubscripts(const Use &use, const Layout &layout, const std::
       if (const std::string counter = knownPosition(use, dimension); !counter.empty()) {
         emitter.edits.replace(inside, counter);
       } else {
-        open = formatted("xmprt_cyclic_position({0}, {1}, ", emitter.descriptor(*use.array),
-                         dimension) +
-               open;
+        open = openCyclicPosition(use, dimension) + open;
         close += ")";
       }
     }
@@ -178,6 +219,10 @@ void Accesses::lowerSubscripts(const Use &use, const Layout &layout, const std::
 }
 
 void Accesses::lowerElement(const Use &use) {
+  if (const DeviceRegion *region = deviceRegionAround(program, use.name)) {
+    lowerName(use, "", "");
+    return lowerSubscripts(use, layoutOnDevice(*region, *use.array), "");
+  }
   const Stmt *region = outermostRegion(use);
   const std::string check = checks ? checks->openElementCheck(use) : "";
   if (const std::string data = dataIn(region, *use.array); !data.empty())
@@ -197,13 +242,16 @@ void Accesses::lowerRow(const Use &use) {
   std::string row = "(*(" + emitter.elementType(array) + " (*)";
   for (unsigned dimension = count; dimension < array.rank(); dimension++) {
     const Constant extent = array.dimensions[dimension].extent;
-    row += extent ? formatted("[{0}]", *extent)
-                  : formatted("[xmprt_extent({0}, {1})]", emitter.descriptor(array), dimension);
+    row += "[" + (extent ? std::to_string(*extent) : extentAt(use, dimension)) + "]";
   }
   lowerName(use, "((" + emitter.elementType(array) + " *)", ")");
   emitter.edits.prepend(program.begin(use.subscripts.front()->getBase()), row + ")&");
   Layout layout = layoutFromDescriptor(array);
-  layout.origin = call("xmprt_row_origin", {emitter.descriptor(array), std::to_string(count)});
+  for (unsigned dimension = 0; dimension < count; dimension++)
+    layout.strides[dimension] = valueAt(use, "_pitch", layout.strides[dimension]);
+  layout.origin =
+      valueAt(use, "_row_start",
+              call("xmprt_row_origin", {emitter.descriptor(array), std::to_string(count)}));
   lowerSubscripts(use, layout, ")");
 }
 

@@ -2,18 +2,19 @@
 //
 // In a `loop` nest or an array assignment those three are constants declared above it, shared by
 // arrays with the same layout, and strides are literals where they can be. Elsewhere they are read
-// from the descriptor.
+// from the descriptor. In a device region all that comes from a descriptor is such a constant.
 #pragma once
 
 #include "translator/lower/Checks.h"
+#include "translator/lower/Devices.h"
 
 namespace penumbra {
 
 class Accesses {
 public:
   /// `checks` is null without -fxmp-check.
-  Accesses(Emitter &emitter, Checks *checks)
-      : emitter(emitter), program(emitter.program), checks(checks) {}
+  Accesses(Emitter &emitter, Devices &devices, Checks *checks)
+      : emitter(emitter), program(emitter.program), devices(devices), checks(checks) {}
 
   /// Says that in the body of a loop over a cyclic dimension, the variable `counter` holds the
   /// position of the iteration among this node's indices.
@@ -47,6 +48,10 @@ private:
   Layout layoutIn(const clang::Stmt *region, const GlobalArray &array);
   std::string dataIn(const clang::Stmt *region, const GlobalArray &array);
   std::string knownPosition(const Use &use, unsigned dimension) const;
+  std::string valueAt(const Use &use, const std::string &suffix, const std::string &value);
+  Layout layoutOnDevice(const DeviceRegion &region, const GlobalArray &array);
+  std::string extentAt(const Use &use, unsigned dimension);
+  std::string openCyclicPosition(const Use &use, unsigned dimension);
 
   void lowerName(const Use &use, const std::string &before, const std::string &after);
   void lowerBareName(const Use &use);
@@ -58,7 +63,10 @@ private:
 
   Emitter &emitter;
   const Program &program;
+  Devices &devices;
   Checks *checks;
+  /// In each device region, the array whose descriptor speaks for all with its layout.
+  std::map<std::pair<const DeviceRegion *, std::string>, const GlobalArray *> models;
   llvm::DenseMap<const clang::Stmt *, Region> regions;
   llvm::DenseMap<const clang::ForStmt *, CyclicLoop> cyclicLoops;
 };

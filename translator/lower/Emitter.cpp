@@ -194,8 +194,11 @@ std::string Emitter::prelude() const {
     hide += formatted("#pragma push_macro(\"{0}\")\n#undef {0}\n", macro);
     restore += formatted("#pragma pop_macro(\"{0}\")\n", macro);
   }
-  std::string text = "/* Translated from XcalableMP/C by xmpcc. */\n" + hide +
-                     "#include <xmprt/generated.h>\n" + restore;
+  std::string text =
+      "/* Translated from XcalableMP/C by xmpcc. */\n" + hide + "#include <xmprt/generated.h>\n";
+  for (const std::string &header : headers)
+    text += "#include <" + header + ">\n";
+  text += restore;
   for (const auto &[token, site] : sites) {
     const PresumedLoc place =
         program.context.getSourceManager().getPresumedLoc(program.tokens[token].getLocation());

@@ -93,11 +93,16 @@ public:
   /// Runs statements when XMP starts, in the order of their tokens.
   void runAtStart(TokenIndex token, const std::string &statements);
   void need(llvm::StringRef flag) { needs.insert(flag.str()); }
+  /// Includes one more of the runtime's headers above the user's first line.
+  void include(llvm::StringRef header) { headers.insert(header.str()); }
 
-  /// Changes to an OpenMP pragma, made once all loops are lowered.
+  /// Changes to an OpenMP or OpenACC pragma, made once all loops are lowered.
   struct PragmaChange {
     bool dropsCollapse = false;
     Strings privates;
+    std::map<size_t, std::string> clauses; // new text, by the position of the clause's name
+    Strings added;
+    bool isDropped = false;
   };
   std::map<const Pragma *, PragmaChange> pragmaChanges;
 
@@ -116,7 +121,7 @@ private:
   llvm::StringMap<llvm::SmallPtrSet<const clang::FunctionDecl *, 4>> stemUsers; // null for the file
   llvm::MapVector<const clang::CompoundStmt *, std::string> blockTops;
   std::map<TokenIndex, std::string> startStatements;
-  std::set<std::string> needs;
+  std::set<std::string> needs, headers;
 };
 
 } // namespace penumbra

@@ -1,5 +1,6 @@
 // Rewrites the loops of a nest, one at a time.
 #include "translator/analysis/Dependences.h"
+#include "translator/check/Devices.h"
 #include "translator/check/LoopShape.h"
 #include "translator/check/OpenMP.h"
 #include "translator/lower/Loops.h"
@@ -24,7 +25,7 @@ bool NestLowering::isCyclic(const Level &level) const {
 
 // An inner loop along a `*` dimension that is known to stay inside keeps its constant bounds.
 bool NestLowering::isDivided(const Level &level) const {
-  if (!level.axis)
+  if (!level.axis || (deviceRegionAround(program, level.shape.loop) && keepsItsBounds(nest, level)))
     return false;
   const IndexSpace::Dimension &along = nest.on->dimensions[*level.axis];
   const LoopShape &shape = level.shape;
@@ -73,19 +74,39 @@ std::string NestLowering::serialRange(const LoopShape &shape) const {
                shape.countsDown ? "-1" : "1"});
 }
 
+/// A field of this node's range. A scalar reaches a device as an argument, but a struct as a copy.
+std::string NestLowering::partField(const Level &level, StringRef field,
+                                    Surroundings &around) const {
+  const std::string value = formatted("{0}.xmp_{1}", local(level, "_mine"), field);
+  if (!around.region || !around.onDevice.empty())
+    return value;
+  const std::string name = local(level, "_" + field.str());
+  around.declarations += formatted("const xmprt_index {0} = {1};\n", name, value);
+  return passedTo(around.region, name);
+}
+
 /// Gives the variable its serial value once the loop has run out, and returns what that adds to the
 /// loop's condition.
 std::string NestLowering::finalValue(const Level &level, Surroundings &around) const {
   const LoopShape &shape = level.shape;
-  const bool isNeeded = !shape.declaresVariable &&
-                        emitter.effects.isReadOutsideItsLoops(shape.variable) &&
-                        !collapsedInto.contains(shape.loop);
-  const std::string assignment =
-      formatted("{0} = xmprt_after({1})", shape.variable->getName(), local(level, "_all"));
-  if (isNeeded && hasOwnBreak(program, shape.loop))
+  if (shape.declaresVariable || !emitter.effects.isReadOutsideItsLoops(shape.variable) ||
+      collapsedInto.contains(shape.loop))
+    return "";
+  std::string value = call("xmprt_after", {local(level, "_all")});
+  const bool breaks = hasOwnBreak(program, shape.loop);
+  if (around.region && (shape.loop != around.region->statement || breaks)) {
+    const auto *outer = program.index.enclosing<ForStmt>(shape.loop);
+    if (openMPLoopAbove(program, shape.loop) ||
+        (outer && lastCollapsedWith(outer) == lastCollapsedWith(shape.loop)))
+      return ""; // the variable is private to the loop
+    const std::string name = passedTo(around.region, local(level, "_after"));
+    around.declarations +=
+        formatted("const xmprt_index {0} = {1};\n", name, std::exchange(value, name));
+  }
+  const std::string assignment = formatted("{0} = {1}", shape.variable->getName(), value);
+  if (breaks)
     return " || (" + assignment + ", 0)";
-  if (isNeeded)
-    around.after += "\n" + assignment + ";";
+  around.after += "\n" + assignment + ";";
   return "";
 }
 
@@ -100,18 +121,23 @@ void NestLowering::lowerMarginLevel(const Level &level, const std::string &expan
     return;
   }
   // The first phase of peel_and_wait is the expanded space alone.
-  Strings inPlain = {directive.reshape->async ? local("xmp_phase") : "1"}, inExpanded = {"1"};
+  const DeviceRegion *region =
+      around.region && around.region->statement != level.shape.loop ? around.region : nullptr;
+  const auto passed = [&](const std::string &name) { return passedTo(region, name); };
+  Strings inPlain = {directive.reshape->async ? passed(local("xmp_phase")) : "1"},
+          inExpanded = {"1"};
   for (const Level *outer = level.outer; outer; outer = outer->outer)
     if (const std::string index = outer->shape.variable->getName().str(); isReshaped(*outer)) {
-      inPlain.push_back(call("xmprt_spans", {local(*outer, "_plain"), index}));
-      inExpanded.push_back(call("xmprt_spans", {local(*outer, "_expanded"), index}));
+      inPlain.push_back(call("xmprt_spans", {passed(local(*outer, "_plain")), index}));
+      inExpanded.push_back(call("xmprt_spans", {passed(local(*outer, "_expanded")), index}));
     }
   const std::string piece = local(level, "_piece");
-  around.declarations +=
-      ";\n" + formatted("for (int {0} = 0; {0} < 2; {0}++) ", piece) + "{\n" +
+  around.declarations += ";\n";
+  (region ? around.onDevice : around.declarations) +=
+      formatted("for (int {0} = 0; {0} < 2; {0}++) ", piece) + "{\n" +
       formatted("const xmprt_range {0} = {1};\n", mine,
-                call("xmprt_margin_piece", {plain, llvm::join(inPlain, " && "), moved,
-                                            llvm::join(inExpanded, " && "), piece}));
+                call("xmprt_margin_piece", {passed(plain), llvm::join(inPlain, " && "),
+                                            passed(moved), llvm::join(inExpanded, " && "), piece}));
   around.after += " }";
 }
 
@@ -132,10 +158,12 @@ void NestLowering::lowerBlockLevel(const Level &level, Surroundings &around) {
     around.declarations += formatted(", {0} = {1};\n", mine, part);
 
   const std::string type = variableType(emitter, shape);
-  emitter.edits.replace(program.rangeOf(shape.first), formatted("({0}){1}.xmp_first", type, mine));
+  const std::string first = partField(level, "first", around),
+                    end = partField(level, "end", around);
+  emitter.edits.replace(program.rangeOf(shape.first), formatted("({0}){1}", type, first));
   emitter.edits.replace(program.rangeOf(shape.loop->getCond()),
-                        formatted("{0} {1} ({2}){3}.xmp_end", shape.variable->getName(),
-                                  shape.countsDown ? ">" : "<", type, mine) +
+                        formatted("{0} {1} ({2}){3}", shape.variable->getName(),
+                                  shape.countsDown ? ">" : "<", type, end) +
                             finalValue(level, around));
 }
 
@@ -155,21 +183,26 @@ void NestLowering::lowerCyclicLevel(const Level &level, Surroundings &around) {
 
   const TokenRange header{program.tokens.indexOf(shape.loop->getLParenLoc()) + 1,
                           program.tokens.indexOf(shape.loop->getRParenLoc())};
-  emitter.edits.replace(
-      header, formatted("xmprt_index {0} = {1}.xmp_first; {0} {2} {1}.xmp_end{3}; {0} += {4}", turn,
-                        mine, shape.countsDown ? ">" : "<", finalValue(level, around),
-                        isUnitStep ? std::to_string(*step) : mine + ".xmp_step"));
+  const std::string first = partField(level, "first", around),
+                    end = partField(level, "end", around),
+                    stride = isUnitStep ? std::to_string(*step) : partField(level, "step", around);
+  emitter.edits.replace(header, formatted("xmprt_index {0} = {1}; {0} {2} {3}{4}; {0} += {5}", turn,
+                                          first, shape.countsDown ? ">" : "<", end,
+                                          finalValue(level, around), stride));
 
   // OpenMP now takes the counter for the loop's variable, so each thread needs an index of its own.
   const bool isThreaded =
-      collapsedInto.contains(shape.loop) || openMPLoopAbove(program, shape.loop);
-  if (isThreaded && !shape.declaresVariable)
+      around.region || collapsedInto.contains(shape.loop) || openMPLoopAbove(program, shape.loop);
+  if (isThreaded && !shape.declaresVariable &&
+      !program.deviceRegionAt(program.tokens.indexOf(shape.variable->getLocation())))
     around.declarations += formatted("(void){0};\n", index);
+  const std::string along = passedTo(around.region, owner(*level.axis));
   const std::string value =
-      call("xmprt_cyclic_index", {owner(*level.axis), std::to_string(width.value_or(0)), counter});
+      call("xmprt_cyclic_index", {along, std::to_string(width.value_or(0)), counter});
   if (!isRegular)
-    around.bodyStart += formatted("const xmprt_index {0} = {1}; if ({0} < 0) continue;\n", counter,
-                                  call("xmprt_try_position", {owner(*level.axis), all, turn}));
+    around.bodyStart +=
+        formatted("const xmprt_index {0} = {1}; if ({0} < 0) continue;\n", counter,
+                  call("xmprt_try_position", {along, passedTo(around.region, all), turn}));
   around.bodyStart += formatted("{0}{1} = ({2}){3}; (void){1};\n",
                                 isThreaded || shape.declaresVariable ? "const " + type + " " : "",
                                 index, type, value);
@@ -177,7 +210,7 @@ void NestLowering::lowerCyclicLevel(const Level &level, Surroundings &around) {
 
 void NestLowering::lowerIterationTests(const Level &level, Surroundings &around) {
   for (const unsigned axis : level.testedAxes)
-    around.bodyStart += "if (!" + membershipTest(axis) + ") continue;\n";
+    around.bodyStart += "if (!" + membershipTest(axis, around.region) + ") continue;\n";
   around.bodyStart += reductions.atStartOfIteration(level);
   if (checks)
     around.bodyStart += checks->atStartOfIteration(nest, level);
@@ -242,6 +275,30 @@ std::string NestLowering::runChecks(const ForStmt *loop) {
                    serialRange(std::get<LoopShape>(shapeOf(program, loop))), code);
 }
 
+void NestLowering::placeOnDevice(const ForStmt *loop, Surroundings &around) {
+  const DeviceRegion &region = *around.region;
+  if (loop == construct.body && loop != region.statement) {
+    Strings tests = nestTests(&region);
+    if (!nestTests(nullptr).empty())
+      tests.push_back(passedTo(&region, local("xmp_runs")));
+    if (!tests.empty())
+      around.bodyStart.insert(0, "if (!(" + llvm::join(tests, " && ") + ")) continue;\n");
+  }
+  const auto lastToken = [&](const ForStmt *of) {
+    return program.lastPrintedToken(program.statementRange(of));
+  };
+  if (!around.bodyStart.empty()) {
+    const ForStmt *last = lastCollapsedWith(loop);
+    emitter.edits.appendInnermost(program.tokens.indexOf(last->getRParenLoc()),
+                                  " { " + around.bodyStart);
+    emitter.edits.append(lastToken(last), " }");
+  }
+  devices.surround(region, around.declarations, loop == region.statement ? around.after : "");
+  if (loop != region.statement && !around.after.empty())
+    emitter.edits.wrap({startOfLoopPragmas(program, loop), lastToken(loop) + 1},
+                       "{ " + around.onDevice, around.after + " }");
+}
+
 void NestLowering::lowerLoop(const ForStmt *loop) {
   const std::variant<LoopShape, Mistake> found = shapeOf(program, loop);
   if (const auto *shape = std::get_if<LoopShape>(&found);
@@ -252,6 +309,7 @@ void NestLowering::lowerLoop(const ForStmt *loop) {
     serialRanges[loop] = {*shape, serialRange(*shape)};
 
   Surroundings around;
+  around.region = deviceRegionAround(program, loop);
   if (const Level *level = levelOf(loop)) {
     if (isDivided(*level)) {
       around.declarations = formatted("const xmprt_range {0} = {1}", local(*level, "_all"),
@@ -260,6 +318,8 @@ void NestLowering::lowerLoop(const ForStmt *loop) {
     }
     lowerIterationTests(*level, around);
   }
+  if (around.region)
+    return placeOnDevice(loop, around);
   if (!around.bodyStart.empty()) {
     emitter.edits.append(program.tokens.indexOf(loop->getRParenLoc()), " { " + around.bodyStart);
     emitter.edits.append(program.lastPrintedToken(program.statementRange(loop)),

@@ -1,6 +1,7 @@
 #include "translator/lower/LoopReductions.h"
 
 #include "translator/check/LoopShape.h"
+#include "translator/lower/Devices.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -130,7 +131,7 @@ std::string LoopReductions::before() {
           formatted("__builtin_memcpy({0}, &{1}, sizeof {0});\n", copy, emitter.term(variable));
     }
   }
-  variables.emplace(emitter, construct, directive.reductions, true, orders);
+  variables.emplace(emitter, construct, directive.reductions, !directive.acc, orders);
   group = emitter.uniqueName("xmp_group");
   code += variables->declarations() +
           formatted("const xmprt_ref {0} = {1};\n", group, groupReference());
@@ -138,15 +139,21 @@ std::string LoopReductions::before() {
         return item.kind == Operator::Sum || item.kind == Operator::Product ||
                item.kind == Operator::BitXor;
       }))
-    code += variables->callWith("xmprt_begin_loop_reduction", {"&" + group}) + "\n";
+    code +=
+        (directive.acc
+             ? variables->callWith("xmprt_device_begin_loop_reduction",
+                                   {"&" + group, deviceTable(emitter, emitter.request.accelerator)})
+             : variables->callWith("xmprt_begin_loop_reduction", {"&" + group})) +
+        "\n";
   return code + snapshots;
 }
 
 std::string LoopReductions::after() const {
   if (!variables)
     return "";
-  return "\n" + noteChanges() +
-         variables->callWith(emitter.directiveCall("end_loop_reduction"), {"&" + group});
+  Strings rest = {"&" + group};
+  const std::string function = hostOrDeviceCall(emitter, "end_loop_reduction", directive.acc, rest);
+  return "\n" + noteChanges() + variables->callWith(function, rest);
 }
 
 } // namespace penumbra

@@ -1,6 +1,7 @@
 // What goes around a whole nest. LoopLevels.cpp rewrites its loops.
 #include "translator/lower/Loops.h"
 
+#include "translator/check/Devices.h"
 #include "translator/check/LoopShape.h"
 #include "translator/check/OpenMP.h"
 
@@ -11,14 +12,19 @@ namespace penumbra {
 using namespace clang;
 using Role = Nest::Role;
 
-NestLowering::NestLowering(Emitter &emitter, Accesses &accesses, Checks *checks, const Nest &nest)
-    : emitter(emitter), program(emitter.program), accesses(accesses), checks(checks), nest(nest),
-      construct(*nest.construct), directive(*construct.as<frontend::Loop>()),
-      site(emitter.site(construct.at())), reductions(emitter, nest) {
+NestLowering::NestLowering(Emitter &emitter, Accesses &accesses, Devices &devices, Checks *checks,
+                           const Nest &nest)
+    : emitter(emitter), program(emitter.program), accesses(accesses), devices(devices),
+      checks(checks), nest(nest), construct(*nest.construct),
+      directive(*construct.as<frontend::Loop>()), site(emitter.site(construct.at())),
+      reductions(emitter, nest) {
   unsigned depth = 0;
   for (const Stmt *outer = construct.marker; (outer = program.index.enclosing<IfStmt>(outer));)
     depth += program.nests.count(program.begin(outer));
   depthSuffix = depth == 0 ? "" : formatted("_{0}", depth + 1);
+  // All the nests of a region declare their variables in one block.
+  if (deviceRegionAround(program, construct.marker))
+    depthSuffix = "_" + emitter.uniqueName("nest");
 
   for (const Level &level : nest.levels)
     if (isCyclic(level))
@@ -36,7 +42,12 @@ std::string NestLowering::local(const std::string &wanted) const {
 }
 
 std::string NestLowering::local(const Level &level, StringRef suffix) const {
-  return local((level.shape.variable->getName() + suffix).str());
+  const StringRef name = level.shape.variable->getName();
+  unsigned namesakes = 0;
+  if (deviceRegionAround(program, level.shape.loop))
+    for (auto other = nest.levels.begin(); &*other != &level; ++other)
+      namesakes += other->shape.variable->getName() == name;
+  return local((name + suffix).str() + (namesakes > 0 ? std::to_string(namesakes + 1) : ""));
 }
 
 std::string NestLowering::owner(unsigned axis) const {
@@ -49,20 +60,58 @@ const Level *NestLowering::levelOf(const ForStmt *loop) const {
   return found == nest.levels.end() ? nullptr : &*found;
 }
 
-/// The loop that is the whole body of `outer`, or null.
-static const ForStmt *tightlyNested(const ForStmt *outer) {
+/// The loop that is the whole body of `outer`, or null. On a device, a `loop` directive between
+/// the two leaves no code.
+static const ForStmt *tightlyNested(const Program &program, const ForStmt *outer) {
   const Stmt *body = outer->getBody();
   while (isa<CompoundStmt>(body) && cast<CompoundStmt>(body)->size() == 1)
     body = cast<CompoundStmt>(body)->body_front();
-  return dyn_cast<ForStmt>(body);
+  if (const Construct *inner = program.constructAt(body);
+      inner && deviceRegionAround(program, body))
+    body = inner->body;
+  return dyn_cast_or_null<ForStmt>(body);
 }
 
-// Where code must stand between the loops, the threads divide the outer loop alone.
+std::vector<const ForStmt *> NestLowering::collapsedLoops(const ForStmt *head) const {
+  const std::optional<OpenMPPragma> pragma = openMPLoopAbove(program, head);
+  const auto change = emitter.pragmaChanges.find(pragma ? &pragma->pragma : nullptr);
+  const bool collapses =
+      pragma && (change == emitter.pragmaChanges.end() || !change->second.dropsCollapse);
+  std::vector<const ForStmt *> loops = {head};
+  while (collapses && loops.size() < pragma->collapsedLoops() &&
+         tightlyNested(program, loops.back()))
+    loops.push_back(tightlyNested(program, loops.back()));
+  return loops;
+}
+
+const ForStmt *NestLowering::lastCollapsedWith(const ForStmt *loop) const {
+  for (const ForStmt *head = loop; head; head = program.index.enclosing<ForStmt>(head))
+    if (const std::vector<const ForStmt *> loops = collapsedLoops(head);
+        loops.size() > 1 && llvm::is_contained(loops, loop))
+      return loops.back();
+  return loop;
+}
+
+/// Whether no header of the loops names the variable of another.
+static bool isRectangular(const Program &program, ArrayRef<const ForStmt *> loops) {
+  return llvm::none_of(loops, [&](const ForStmt *loop) {
+    const auto isOthersVariable = [&](const DeclRefExpr *name) {
+      return llvm::any_of(loops, [&](const ForStmt *other) {
+        return other != loop && controlVariable(other) == variableOf(name);
+      });
+    };
+    return llvm::any_of(
+        std::array<const Stmt *, 3>{loop->getInit(), loop->getCond(), loop->getInc()},
+        [&](const Stmt *part) { return program.index.any<DeclRefExpr>(part, isOthersVariable); });
+  });
+}
+
+// Where code must stand between the loops, the threads divide the outer loop alone. A device
+// needs every loop's parallelism, so there the code moves into the innermost body if it can.
 void NestLowering::planCollapse(const ForStmt *head) {
   const std::optional<OpenMPPragma> pragma = openMPLoopAbove(program, head);
-  std::vector<const ForStmt *> loops = {head};
-  while (pragma && loops.size() < pragma->collapsedLoops() && tightlyNested(loops.back()))
-    loops.push_back(tightlyNested(loops.back()));
+  const std::vector<const ForStmt *> loops = collapsedLoops(head);
+  const bool movesInward = deviceRegionAround(program, head) && isRectangular(program, loops);
 
   const bool canStay = llvm::all_of(loops, [&](const ForStmt *loop) {
     const Level *level = levelOf(loop);
@@ -76,7 +125,7 @@ void NestLowering::planCollapse(const ForStmt *head) {
       });
     };
     const LoopShape &shape = level->shape;
-    return !(addsToBody && loop != loops.back()) &&
+    return !(addsToBody && loop != loops.back() && !movesInward) &&
            (loop == head ||
             !((isMargin() && isReshaped(*level)) ||
               llvm::any_of(std::array{shape.first, shape.bound, shape.step}, usesOuterIndex)));
@@ -120,15 +169,38 @@ std::string NestLowering::ownersCode() const {
 }
 
 /// Whether this node owns anything of one subscript of the template.
-std::string NestLowering::membershipTest(unsigned axis) const {
+std::string NestLowering::membershipTest(unsigned axis, const DeviceRegion *region) const {
   const frontend::Subscript &subscript = directive.on.subscripts->items[axis];
   if (subscript.kind == frontend::Subscript::Kind::Index)
-    return call(nest.on->dimensions[axis].isCyclic() ? "xmprt_cyclic_owns" : "xmprt_block_owns",
-                {owner(axis), emitter.text(construct.parsed->tokens(*subscript.first))});
+    return call(
+        formatted("xmprt_{0}_{1}", nest.on->dimensions[axis].isCyclic() ? "cyclic" : "block",
+                  region ? "holds" : "owns"),
+        {passedTo(region, owner(axis)), emitter.text(construct.parsed->tokens(*subscript.first))});
   Strings subscripts(nest.axes.size(), "XMPRT_OWN");
   subscripts[axis] = subscriptValue(emitter, construct, subscript);
   return call("xmprt_is_member", {site, "&(xmprt_ref)" + referenceValue(emitter, construct,
                                                                         directive.on, subscripts)});
+}
+
+/// What decides whether this node runs the nest at all: the tests that vary in `region` and so run
+/// there, or for null the others.
+Strings NestLowering::nestTests(const DeviceRegion *region) const {
+  const DeviceRegion *around = deviceRegionAround(program, construct.marker);
+  Strings tests;
+  for (const auto &[axis, use] : llvm::enumerate(nest.axes)) {
+    const bool varies =
+        around && findVarying(program, *around, construct, directive.on.subscripts->items[axis]);
+    if (use.role == Role::Invariant && nest.on->isTemplate && varies == (region != nullptr))
+      tests.push_back(membershipTest(axis, region));
+  }
+  if (!region && isMargin() &&
+      llvm::none_of(nest.levels, [&](const Level &level) { return isReshaped(level); }))
+    tests.push_back(directive.reshape->async ? "!" + local("xmp_phase") : "0");
+  return tests;
+}
+
+std::string NestLowering::passedTo(const DeviceRegion *region, const std::string &name) const {
+  return region ? devices.capture(*region, name) : name;
 }
 
 /// A node that skipped inner loops still gets the serial values of their variables, where those do
@@ -161,6 +233,13 @@ std::string NestLowering::finalValuesCode() const {
 }
 
 void NestLowering::lowerDirective(TokenRange whole) {
+  const Strings tests = nestTests(nullptr);
+  if (const DeviceRegion *region = deviceRegionAround(program, construct.marker)) {
+    std::string code = ownersCode();
+    if (!tests.empty())
+      code += formatted("const int {0} = {1};\n", local("xmp_runs"), llvm::join(tests, " && "));
+    return devices.surround(*region, code, "");
+  }
   std::string before = emitter.comment(construct) + "\n{ " + ownersCode() +
                        accesses.localsOf(construct.body) + reductions.before();
   std::string after;
@@ -176,13 +255,6 @@ void NestLowering::lowerDirective(TokenRange whole) {
         "; }\n";
     after = " }";
   }
-  Strings tests;
-  for (const auto &[axis, use] : llvm::enumerate(nest.axes))
-    if (use.role == Role::Invariant && nest.on->isTemplate)
-      tests.push_back(membershipTest(axis));
-  if (isMargin() &&
-      llvm::none_of(nest.levels, [&](const Level &level) { return isReshaped(level); }))
-    tests.push_back(directive.reshape->async ? "!" + local("xmp_phase") : "0");
   if (!tests.empty()) {
     before += "if (" + llvm::join(tests, " && ") + ") {\n";
     after += " }";

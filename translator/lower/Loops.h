@@ -5,6 +5,8 @@
 //     { const xmprt_range i_all = xmprt_make_range(1, n, 1), i_mine = xmprt_block_part(t_axis0,
 //     i_all);
 //       for (int i = i_mine.xmp_first; i < i_mine.xmp_end; i++) ... } }
+//
+// The bounds of a loop in a device region are computed above the region, so its nests stay tight.
 #pragma once
 
 #include "translator/lower/Accesses.h"
@@ -15,7 +17,8 @@ namespace penumbra {
 /// Call the members in the order of their declaration, and lowerLoop from the inside out.
 class NestLowering {
 public:
-  NestLowering(Emitter &emitter, Accesses &accesses, Checks *checks, const Nest &nest);
+  NestLowering(Emitter &emitter, Accesses &accesses, Devices &devices, Checks *checks,
+               const Nest &nest);
 
   void lowerExpressions() { reductions.markLocationStores(); }
   /// For any loop of the nest, distributed or not.
@@ -26,13 +29,19 @@ private:
   /// The text that goes around a loop and around its body.
   struct Surroundings {
     std::string declarations, after, bodyStart, bodyEnd;
+    const DeviceRegion *region = nullptr; // if the loop is in one, `declarations` go above that
+    std::string onDevice;                 // and this stays above the loop
   };
 
   std::string local(const std::string &wanted) const;
   std::string local(const Level &level, llvm::StringRef suffix) const;
   std::string owner(unsigned axis) const;
   std::string ownersCode() const;
-  std::string membershipTest(unsigned axis) const;
+  /// `region` is where the test runs; null for the host.
+  std::string membershipTest(unsigned axis, const DeviceRegion *region = nullptr) const;
+  Strings nestTests(const DeviceRegion *region) const;
+  std::string passedTo(const DeviceRegion *region, const std::string &name) const;
+  std::string partField(const Level &level, llvm::StringRef field, Surroundings &around) const;
   const Level *levelOf(const clang::ForStmt *loop) const;
 
   bool isCyclic(const Level &level) const;
@@ -43,7 +52,10 @@ private:
 
   bool hasPlainRange(const clang::ForStmt *loop) const;
   std::string runChecks(const clang::ForStmt *loop);
+  std::vector<const clang::ForStmt *> collapsedLoops(const clang::ForStmt *head) const;
+  const clang::ForStmt *lastCollapsedWith(const clang::ForStmt *loop) const;
   void planCollapse(const clang::ForStmt *head);
+  void placeOnDevice(const clang::ForStmt *loop, Surroundings &around);
   std::string serialRange(const LoopShape &shape) const;
   void lowerBlockLevel(const Level &level, Surroundings &around);
   void lowerMarginLevel(const Level &level, const std::string &expanded, Surroundings &around);
@@ -56,6 +68,7 @@ private:
   Emitter &emitter;
   const Program &program;
   Accesses &accesses;
+  Devices &devices;
   Checks *checks; // null without -fxmp-check
   const Nest &nest;
   const Construct &construct;

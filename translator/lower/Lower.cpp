@@ -1,5 +1,6 @@
 #include "translator/lower/Lower.h"
 
+#include "translator/check/Devices.h"
 #include "translator/check/OpenMP.h"
 #include "translator/lower/Accesses.h"
 #include "translator/lower/Loops.h"
@@ -37,8 +38,8 @@ class Lowering {
 public:
   Lowering(const Program &program, const Effects &effects, const TranslationRequest &request)
       : program(program), emitter(program, effects, request),
-        checks(request.checks ? std::make_unique<Checks>(emitter) : nullptr),
-        accesses(emitter, checks.get()) {}
+        checks(request.checks ? std::make_unique<Checks>(emitter) : nullptr), devices(emitter),
+        accesses(emitter, devices, checks.get()) {}
 
   std::string run() {
     for (const auto &[at, nest] : program.nests)
@@ -47,11 +48,15 @@ public:
     if (checks)
       checks->watchAsyncOperands();
     lowerLibraryCalls(emitter);
+    devices.lowerInquiries();
     for (NestLowering &nest : nests)
       nest.lowerExpressions();
-    for (const Stmt *node : llvm::reverse(program.index.all()))
+    for (const Stmt *node : llvm::reverse(program.index.all())) {
       lowerStatement(node);
+      devices.lowerConstructsOf(node);
+    }
     lowerDeclarations(emitter);
+    devices.lowerOtherDirectives();
     lowerOpenMPPragmas(emitter);
     return emitter.finish();
   }
@@ -59,7 +64,7 @@ public:
 private:
   /// Outer nests come first, so each loop ends up with the innermost directive above it.
   void planNest(const Nest &nest) {
-    NestLowering &lowering = nests.emplace_back(emitter, accesses, checks.get(), nest);
+    NestLowering &lowering = nests.emplace_back(emitter, accesses, devices, checks.get(), nest);
     nestAt[nest.construct->marker] = &lowering;
     for (const Stmt *node : program.index.below(nest.construct->body))
       if (isa<ForStmt>(node))
@@ -135,12 +140,14 @@ private:
     const Profile profile = emitter.request.profile;
     const bool isWanted = profile == Profile::All ||
                           (profile == Profile::Selected && construct.parsed->directive.profile);
-    return isWanted && !runsOnEveryThread(program, construct);
+    return isWanted && !runsOnEveryThread(program, construct) &&
+           !deviceRegionAround(program, construct.marker);
   }
 
   const Program &program;
   Emitter emitter;
   std::unique_ptr<Checks> checks;
+  Devices devices;
   Accesses accesses;
   std::deque<NestLowering> nests;
   llvm::DenseMap<const Stmt *, NestLowering *> nestAt;

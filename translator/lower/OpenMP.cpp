@@ -1,4 +1,4 @@
-// Keeps the user's OpenMP clauses true of the translated code.
+// Keeps the user's OpenMP and OpenACC clauses true of the translated code.
 #include "translator/check/OpenMP.h"
 
 #include "translator/lower/Lower.h"
@@ -35,29 +35,37 @@ static void lowerPragma(Emitter &emitter, const OpenMPPragma &pragma) {
     return clause.name == "shared" && llvm::any_of(pragma.arguments(clause), isAligned);
   });
   const OpenMPPragma::Clause *sharing = pragma.find("default");
-  const bool listsAllVariables = sharing && llvm::is_contained(pragma.arguments(*sharing), "none");
-  if (!change.dropsCollapse && !namesArrays &&
+  const bool listsAllVariables =
+      sharing && !pragma.isOpenACC() && llvm::is_contained(pragma.arguments(*sharing), "none");
+  if (found == emitter.pragmaChanges.end() && !namesArrays &&
       !(listsAllVariables && emitter.edits.touches(pragma.region(program))))
     return;
 
-  Strings clauses = {"omp"};
+  if (change.isDropped)
+    return emitter.edits.replace(pragma.pragma.tokens.begin, "");
+
+  Strings clauses = {pragma.pragma.words.front()};
   for (const OpenMPPragma::Clause &clause : pragma.clauses) {
-    if (&clause == sharing && listsAllVariables)
+    if (const auto changed = change.clauses.find(clause.begin); changed != change.clauses.end())
+      clauses.push_back(changed->second);
+    else if (&clause == sharing && listsAllVariables)
       clauses.emplace_back("default(shared)");
     else if (clause.name == "shared")
       clauses.push_back(sharedClause(program, pragma, clause));
-    else if (clause.name != "collapse" || !change.dropsCollapse)
+    else if ((clause.name != "collapse" && clause.name != "tile") || !change.dropsCollapse)
       clauses.push_back(clauseText(pragma, clause));
   }
   if (!change.privates.empty())
     clauses.push_back(call("private", change.privates));
+  llvm::append_range(clauses, change.added);
   emitter.edits.replace(pragma.pragma.tokens.begin,
                         call("_Pragma", {stringLiteral(llvm::join(clauses, " "))}));
 }
 
 void lowerOpenMPPragmas(Emitter &emitter) {
   for (const auto &[token, pragma] : emitter.program.tokens.pragmas)
-    if (const std::optional<OpenMPPragma> openMP = OpenMPPragma::read(emitter.program, pragma))
+    if (const std::optional<OpenMPPragma> openMP =
+            OpenMPPragma::readEither(emitter.program, pragma))
       lowerPragma(emitter, *openMP);
 }
 

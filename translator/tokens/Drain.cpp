@@ -22,6 +22,7 @@ void append(Tokens &tokens, const Token &token) {
 struct RawLine {
   std::string text;
   std::vector<std::string> words;
+  std::vector<Token> tokens;
   SourceLocation end;
 };
 
@@ -37,11 +38,34 @@ RawLine readLine(const Preprocessor &preprocessor, SourceLocation from) {
   Token token;
   for (lexer.LexFromRawLexer(token); !token.isOneOf(tok::eod, tok::eof);
        lexer.LexFromRawLexer(token)) {
+    line.tokens.push_back(token);
     line.words.push_back(preprocessor.getSpelling(token));
     line.text += (token.hasLeadingSpace() && !line.text.empty() ? " " : "") + line.words.back();
     line.end = token.getEndLoc();
   }
   return line;
+}
+
+/// The words of a pragma whose first word names its family, after macro expansion.
+std::vector<std::string> expandedWords(Preprocessor &preprocessor, RawLine line) {
+  for (Token &token : line.tokens)
+    if (token.is(tok::raw_identifier))
+      preprocessor.LookUpIdentifierInfo(token);
+  Token &end = line.tokens.emplace_back();
+  end.startToken();
+  end.setKind(tok::eof);
+  end.setLocation(line.end);
+  preprocessor.EnterTokenStream(ArrayRef(line.tokens).drop_front(), /*DisableMacroExpansion=*/false,
+                                /*IsReinject=*/false);
+  std::vector<std::string> words = {line.words.front()};
+  Token token;
+  for (preprocessor.Lex(token); token.isNot(tok::eof); preprocessor.Lex(token))
+    if (token.is(tok::coloncolon))
+      words.insert(words.end(), 2, ":");
+    else
+      words.push_back(preprocessor.getSpelling(token));
+  preprocessor.RemoveTopOfLexerStack();
+  return words;
 }
 
 std::vector<Token> upToEof(const Token *first) {
@@ -82,6 +106,8 @@ public:
     Lexer &lexer = *static_cast<Lexer *>(preprocessor.getCurrentLexer());
     const SourceLocation start = lexer.getSourceLocation(lexer.getBufferLocation());
     RawLine line = readLine(preprocessor, start);
+    if (!line.words.empty() && (line.words.front() == "omp" || line.words.front() == "acc"))
+      line.words = expandedWords(preprocessor, line);
     if (introducer != PIK_HashPragma) {
       line.end = {};
       recordCallEnd({location, sources.getImmediateExpansionRange(start).getEnd()});

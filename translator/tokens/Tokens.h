@@ -35,7 +35,7 @@ struct TokenRange {
 struct Pragma {
   TokenRange tokens;              // the placeholder and, for XMP, the directive
   std::string text;               // what follows `#pragma`, on one line, macros unexpanded
-  std::vector<std::string> words; // the same as tokens
+  std::vector<std::string> words; // the same as tokens; OpenMP and OpenACC expand macros
   clang::SourceLocation end;      // of a `#pragma` line; invalid for `_Pragma`
   bool isXmp = false;
   TokenIndex next = 0; // the first token after it that is of no pragma

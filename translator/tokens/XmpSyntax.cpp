@@ -205,6 +205,9 @@ void noteAlignedNames(const frontend::Directive &directive, XmpSyntax &syntax) {
     }
 }
 
+/// What such a region calls must be checked, even if it names nothing of XMP itself.
+bool startsDeviceRegion(llvm::StringRef word) { return word == "acc" || word == "target"; }
+
 } // namespace
 
 bool ParsedDirective::governsStatement() const {
@@ -249,6 +252,10 @@ bool mentionsXmp(const Tokens &tokens, const XmpSyntax &syntax, TokenRange range
       const llvm::StringRef name = tokens[token].getIdentifierInfo()->getName();
       if (name.starts_with("xmp_") || syntax.alignedNames.contains(name))
         return true;
+    } else if (const Pragma *pragma = tokens.pragmaAt(token)) {
+      for (const std::string &word : pragma->words)
+        if (syntax.alignedNames.contains(word) || startsDeviceRegion(word))
+          return true;
     }
   return false;
 }

@@ -8,8 +8,9 @@
 
 #include "descriptors.h"
 
-/* With nothing to fold it away, forced inlining would only make a build several times slower. */
-#ifdef __OPTIMIZE__
+/* With nothing to fold it away, forced inlining would only make a build several times slower.
+ * But OpenACC can call no function that is not declared a routine. */
+#if defined __OPTIMIZE__ || defined _OPENACC
 #define XMPRT_INLINE static __inline__ __attribute__((__always_inline__, __unused__))
 #else
 #define XMPRT_INLINE static __inline__ __attribute__((__unused__))
@@ -52,11 +53,25 @@ XMPRT_INLINE xmprt_index xmprt_row_origin(const xmprt_array *array, int count) {
   return origin;
 }
 
+XMPRT_INLINE xmprt_index xmprt_cyclic_shift(const xmprt_array *array, int dimension) {
+  return array->dimensions[dimension].shift;
+}
+XMPRT_INLINE xmprt_index xmprt_cyclic_width(const xmprt_array *array, int dimension) {
+  return array->dimensions[dimension].width;
+}
+XMPRT_INLINE xmprt_index xmprt_cyclic_period(const xmprt_array *array, int dimension) {
+  return array->dimensions[dimension].period;
+}
+
+XMPRT_INLINE xmprt_index xmprt_position_in_cycle(xmprt_index shift, xmprt_index width,
+                                                 xmprt_index period, xmprt_index index) {
+  return (index + shift) / period * width + (index + shift) % width;
+}
+
 XMPRT_INLINE xmprt_index xmprt_cyclic_position(const xmprt_array *array, int dimension,
                                                xmprt_index index) {
   const xmprt_dimension *along = &array->dimensions[dimension];
-  const xmprt_index x = index + along->shift;
-  return x / along->period * along->width + x % along->width;
+  return xmprt_position_in_cycle(along->shift, along->width, along->period, index);
 }
 
 /* ---- Ranges: xmp_first, xmp_first + xmp_step, ..., stopping short of xmp_end ---- */
@@ -195,9 +210,14 @@ XMPRT_INLINE void xmprt_require_range(xmprt_owner owner, xmprt_range range) {
 
 /* ---- block, gblock and `*` ---- */
 
+/* `holds` is `owns` without the test that can fail, so a device may run it. */
+XMPRT_INLINE int xmprt_block_holds(xmprt_owner owner, xmprt_index index) {
+  return owner.axis.own_first <= index && index < owner.axis.own_end;
+}
+
 XMPRT_INLINE int xmprt_block_owns(xmprt_owner owner, xmprt_index index) {
   xmprt_require_index(owner, index);
-  return owner.axis.own_first <= index && index < owner.axis.own_end;
+  return xmprt_block_holds(owner, index);
 }
 
 /* This node's part of the loop, moved outward by `below` and `above`. */
@@ -266,10 +286,14 @@ XMPRT_INLINE xmprt_index xmprt_cyclic_index(xmprt_owner owner, xmprt_index width
   return owner.axis.own_first + (xmprt_index)(at / n) * owner.axis.period + (xmprt_index)(at % n);
 }
 
+XMPRT_INLINE int xmprt_cyclic_holds(xmprt_owner owner, xmprt_index index) {
+  return xmprt_block_holds(owner, index) &&
+         (index - owner.axis.own_first) % owner.axis.period < owner.axis.width;
+}
+
 XMPRT_INLINE int xmprt_cyclic_owns(xmprt_owner owner, xmprt_index index) {
   xmprt_require_index(owner, index);
-  return owner.axis.own_first <= index && index < owner.axis.own_end &&
-         (index - owner.axis.own_first) % owner.axis.period < owner.axis.width;
+  return xmprt_cyclic_holds(owner, index);
 }
 
 /* The first n >= `from` for which this node owns xmprt_nth(range, n), or the range's length. */
@@ -328,7 +352,7 @@ XMPRT_INLINE xmprt_range xmprt_cyclic_tries(xmprt_owner owner, xmprt_range loop)
 XMPRT_INLINE xmprt_index xmprt_try_position(xmprt_owner owner, xmprt_range loop,
                                             xmprt_index tried) {
   if (xmprt_is_sparse(owner, loop))
-    return xmprt_cyclic_owns(owner, tried) ? xmprt_owned_below(owner, tried) : -1;
+    return xmprt_cyclic_holds(owner, tried) ? xmprt_owned_below(owner, tried) : -1;
   return xmprt_is_on_step(loop, xmprt_cyclic_index(owner, 0, tried)) ? tried : -1;
 }
 

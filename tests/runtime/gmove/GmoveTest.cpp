@@ -1,6 +1,8 @@
+#include "runtime/core/Binding.h"
 #include "runtime/core/World.h"
 #include "tests/runtime/gmove/TestArray.h"
 #include "tests/runtime/support/Failures.h"
+#include "tests/runtime/support/FakeDevice.h"
 
 namespace penumbra::runtime {
 namespace {
@@ -50,6 +52,45 @@ xmprt_operand localOperand(std::vector<int> &values, const Indices &extents,
           subscripts};
 }
 
+/// While it lives, a global array's values are on the device, and its host copy holds none of them.
+class MovedToDevice {
+public:
+  explicit MovedToDevice(const xmprt_operand &operand) {
+    const BoundArray array = bind(&testSite, operand);
+    host = array.data;
+    bytes = array.layout.sectionOf(array.node).size * array.element.size;
+    copy = std::memcpy(FakeDevice::map(host, bytes), host, bytes);
+    std::memset(host, 1, bytes);
+  }
+  MovedToDevice(const MovedToDevice &) = delete;
+  MovedToDevice &operator=(const MovedToDevice &) = delete;
+  ~MovedToDevice() {
+    EXPECT_EQ(std::string(static_cast<char *>(host), bytes), std::string(bytes, 1));
+    std::memcpy(host, copy, bytes);
+    FakeDevice::unmap(host);
+  }
+
+private:
+  void *host, *copy;
+  std::size_t bytes;
+};
+
+/// With either side on the device, or both.
+void gmoveWithAcc(Random &random, const xmprt_operand &left, const xmprt_operand &right,
+                  bool async) {
+  const bool isOneArray = left.data == right.data;
+  const Index sides = isOneArray ? 3 : random.between(1, 3), id = -5;
+  std::optional<MovedToDevice> target, source;
+  if ((sides & 1) != 0)
+    target.emplace(left);
+  if ((sides & 2) != 0 && !isOneArray)
+    source.emplace(right);
+  xmprt_device_gmove(&testSite, &left, &right, XMPRT_GMOVE_COLLECTIVE, async ? id : XMPRT_NONE,
+                     target ? &FakeDevice::table : nullptr,
+                     (sides & 2) != 0 ? &FakeDevice::table : nullptr);
+  xmprt_wait_async(&testSite, 1, &id, nullptr);
+}
+
 void gmove(const xmprt_operand &left, const xmprt_operand &right, bool async = false,
            xmprt_gmove_mode mode = XMPRT_GMOVE_COLLECTIVE) {
   const Index id = -5;
@@ -81,12 +122,15 @@ struct RandomAssignment {
   }
 };
 
-template <class T, xmprt_type Type>
+template <class T, xmprt_type Type, bool Acc = false>
 void checkRedistribution(Random &random) {
   const RandomAssignment move(random);
   const IntArray a("a", random, move.from.extents, move.source);
   const TestArray<T, Type> b("b", random, move.to.extents, move.before<T>());
-  gmove(b.operand(move.left.data()), a.operand(move.right.data()), move.async);
+  if (Acc)
+    gmoveWithAcc(random, b.operand(move.left.data()), a.operand(move.right.data()), move.async);
+  else
+    gmove(b.operand(move.left.data()), a.operand(move.right.data()), move.async);
   EXPECT_TRUE(b.holds(move.after<T>()));
   EXPECT_TRUE(a.holds(move.source));
 }
@@ -97,6 +141,11 @@ TEST(Gmove, MatchesTheSerialModelBetweenRandomMappings) {
 
 TEST(Gmove, ConvertsBetweenArithmeticTypes) {
   forSeeds(40, checkRedistribution<double, XMPRT_DOUBLE>);
+}
+
+TEST(Gmove, MovesDeviceCopies) {
+  forSeeds(150, checkRedistribution<int, XMPRT_INT32, true>);
+  forSeeds(40, checkRedistribution<double, XMPRT_DOUBLE, true>);
 }
 
 TEST(Gmove, ReadsBeforeItWritesWithinOneArray) {
@@ -113,6 +162,10 @@ TEST(Gmove, ReadsBeforeItWritesWithinOneArray) {
     gmove(a.operand(subscriptsOf(to).data()), a.operand(subscriptsOf(from).data()),
           random.oneIn(2));
     EXPECT_TRUE(a.holds(assigned(before, to, before, from)));
+    const IntArray b("b", random, to.extents, before);
+    gmoveWithAcc(random, b.operand(subscriptsOf(to).data()), b.operand(subscriptsOf(from).data()),
+                 random.oneIn(2));
+    EXPECT_TRUE(b.holds(assigned(before, to, before, from)));
   });
 }
 

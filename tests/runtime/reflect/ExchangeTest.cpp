@@ -3,6 +3,7 @@
 #include "runtime/reflect/Tuner.h"
 #include "tests/runtime/reflect/HaloFixture.h"
 #include "tests/runtime/support/Failures.h"
+#include "tests/runtime/support/FakeDevice.h"
 
 #include <chrono>
 #include <deque>
@@ -64,7 +65,11 @@ void expectReflects(xmprt_site *site, TestArray &array, int calls, xmprt_index a
   }
 }
 
-TEST(Exchange, FillsExactlyTheSelectedCells) {
+using Exchange = OnHostAndDevice;
+INSTANTIATE_TEST_SUITE_P(, Exchange, testing::Bool(),
+                         [](const auto &info) { return info.param ? "Device" : "Host"; });
+
+TEST_P(Exchange, FillsExactlyTheSelectedCells) {
   forEachSetting([] {
     for (const Shape &shape : shapes) {
       TestArray array(shape);
@@ -73,7 +78,7 @@ TEST(Exchange, FillsExactlyTheSelectedCells) {
   });
 }
 
-TEST(Exchange, AsynchronousCallsDoTheSame) {
+TEST_P(Exchange, AsynchronousCallsDoTheSame) {
   forEachProtocol([] {
     for (const Shape &shape : shapes) {
       TestArray array(shape);
@@ -82,7 +87,7 @@ TEST(Exchange, AsynchronousCallsDoTheSame) {
   });
 }
 
-TEST(Exchange, SendsLongFaces) {
+TEST_P(Exchange, SendsLongFaces) {
   TestArray array(longFaces);
   forEachProtocol([&] { expectReflects(newSite(), array, 1); });
   useSettings("pack", "in_place=on");
@@ -99,7 +104,7 @@ TEST(Exchange, SendsLongFaces) {
   expectReflects(newSite(), array, steadyCalls, /*async=*/1);
 }
 
-TEST(Exchange, JoinsArraysOfDifferentMappingsAndTypes) {
+TEST_P(Exchange, JoinsArraysOfDifferentMappingsAndTypes) {
   Shape other{"other", {{4, block, two, oneRound}, {9, whole, one, oneRound}}, 0, 3};
   TestArray a(torus), b(other), c(torus);
   forEachSetting([&] {
@@ -112,8 +117,8 @@ TEST(Exchange, JoinsArraysOfDifferentMappingsAndTypes) {
   });
 }
 
-TEST(Exchange, ReduceShadowGivesTheSameBitsInEveryMethod) {
-  std::map<std::string, std::string> firstResult;
+TEST_P(Exchange, ReduceShadowGivesTheSameBitsInEveryMethod) {
+  static std::map<std::string, std::string> firstResult; // also on the host and the device
   forEachProtocol([&] {
     for (const Shape &shape : shapes)
       for (const xmprt_index async : {XMPRT_NONE, xmprt_index{3}}) {
@@ -121,8 +126,7 @@ TEST(Exchange, ReduceShadowGivesTheSameBitsInEveryMethod) {
           continue;
         TestArray array(shape);
         array.fill(0);
-        const xmprt_field field = array.field();
-        xmprt_reduce_shadow(newSite(), 1, &field, array.widths().data(), shape.flags, async);
+        reduceShadow(newSite(), array, async);
         waitAsync(3);
         EXPECT_TRUE(array.isReduced());
         EXPECT_TRUE(firstResult.emplace(shape.name, array.bytes()).first->second == array.bytes())
@@ -131,7 +135,7 @@ TEST(Exchange, ReduceShadowGivesTheSameBitsInEveryMethod) {
   });
 }
 
-TEST(Exchange, FollowsRotatingBuffersOfWhichSomeArePlain) {
+TEST_P(Exchange, FollowsRotatingBuffersOfWhichSomeArePlain) {
   const auto plainIf = [](bool plain) {
     return plain ? TestArray::Memory::PlainBuffer : TestArray::Memory::Runtime;
   };
@@ -144,7 +148,7 @@ TEST(Exchange, FollowsRotatingBuffersOfWhichSomeArePlain) {
   });
 }
 
-TEST(Exchange, SurvivesRandomDelays) {
+TEST_P(Exchange, SurvivesRandomDelays) {
   TestArray a(torus), b(shapes[4]);
   RandomDelay delay;
   forEachProtocol([&] {
@@ -164,7 +168,7 @@ TEST(Exchange, SurvivesRandomDelays) {
   });
 }
 
-TEST(Exchange, RanksMayWaitInOppositeOrders) {
+TEST_P(Exchange, RanksMayWaitInOppositeOrders) {
   TestArray a(torus), b(torus);
   RandomDelay delay;
   forEachProtocol([&] {
@@ -186,7 +190,7 @@ TEST(Exchange, RanksMayWaitInOppositeOrders) {
   });
 }
 
-TEST(Exchange, OneDirectiveMayBePendingManyTimes) {
+TEST_P(Exchange, OneDirectiveMayBePendingManyTimes) {
   const int count = world().size == 2 ? 1000 : 50;
   std::deque<TestArray> arrays;
   for (int id = 0; id < count; ++id)
@@ -216,7 +220,7 @@ void inRankOrder(Action action) {
     MPI_Send(nullptr, 0, MPI_BYTE, world().rank + 1, 0, MPI_COMM_WORLD);
 }
 
-TEST(Exchange, NeedsNoHelpFromAPeerInItsOwnReceive) {
+TEST_P(Exchange, NeedsNoHelpFromAPeerInItsOwnReceive) {
   TestArray small(torus), large(longFaces);
   forEachProtocol([&] {
     for (const auto &[array, calls] : {std::pair(&small, Tuner::mostCalls(3)), {&large, 2}}) {
@@ -231,7 +235,7 @@ TEST(Exchange, NeedsNoHelpFromAPeerInItsOwnReceive) {
   });
 }
 
-TEST(Exchange, StaysRightWhileTheTunerSwitches) {
+TEST_P(Exchange, StaysRightWhileTheTunerSwitches) {
   for (const char *method : {"", "pack", "rdma", "shared"}) {
     useSettings(method);
     for (const Shape &shape :
@@ -244,7 +248,7 @@ TEST(Exchange, StaysRightWhileTheTunerSwitches) {
   }
 }
 
-TEST(Exchange, WidthsMayVaryBeyondTheCache) {
+TEST_P(Exchange, WidthsMayVaryBeyondTheCache) {
   TestArray array({"varying", {{20, block, {6, 6, 0}, none}}});
   forEachProtocol([&] {
     xmprt_site *site = newSite();
@@ -279,7 +283,7 @@ private:
   xmprt_nodes *nodes;
 };
 
-TEST(Exchange, SiblingTasksRunOneDirectiveAtTheirOwnPace) {
+TEST_P(Exchange, SiblingTasksRunOneDirectiveAtTheirOwnPace) {
   if (world().size == 1)
     GTEST_SKIP() << "needs two tasks";
   forEachProtocol([] {
@@ -294,7 +298,7 @@ TEST(Exchange, SiblingTasksRunOneDirectiveAtTheirOwnPace) {
   });
 }
 
-TEST(Exchange, ATaskNeedsOnlyTheOwnersOfItsShadows) {
+TEST_P(Exchange, ATaskNeedsOnlyTheOwnersOfItsShadows) {
   if (world().size == 1)
     GTEST_SKIP() << "needs a node outside the task";
   TestArray downward({"downward", {{12, block, one, {1, 0, 0}}}});
@@ -307,7 +311,7 @@ TEST(Exchange, ATaskNeedsOnlyTheOwnersOfItsShadows) {
                    "reflect of 'u': the shadow mirrors elements of rank 0, which is outside");
 }
 
-TEST(Exchange, RefusesWidthsThatTheShadowCannotHold) {
+TEST_P(Exchange, RefusesWidthsThatTheShadowCannotHold) {
   const auto tryWidth = [](xmprt_width shadow, xmprt_width width) {
     const TestArray array({"", {{12, block, shadow, width}}});
     reflect(newSite(), {&array});
@@ -320,6 +324,57 @@ TEST(Exchange, RefusesWidthsThatTheShadowCannotHold) {
   const xmprt_field field = structs.field();
   EXPECT_FAILURE(xmprt_reduce_shadow(newSite(), 1, &field, nullptr, 0, XMPRT_NONE),
                  "reduce_shadow of 'u': its elements are not numbers");
+}
+
+class DeviceExchange : public testing::Test {
+protected:
+  void SetUp() override { OnHostAndDevice::isOnDevice = true; }
+  void TearDown() override { OnHostAndDevice::isOnDevice = false; }
+};
+
+TEST_F(DeviceExchange, MovesOnlyTheHaloInTwoLaunches) {
+  constexpr Index rows = 60, columns = 7;
+  const Shape slabs{"slabs", {{rows, block, two, twoRound}, {columns, whole, one, oneRound}}};
+  Shape bytes = slabs;
+  bytes.elementSize = 1;
+  TestArray a(slabs), b(slabs), c(bytes);
+  // Rows go to the neighbours. Columns wrap around on the device, as does everything on one node.
+  const int others = world().size > 1 ? 1 : 0;
+  const Index halo = 4 * (columns + 2) * (sizeof(double) + 1) * others;
+  forEachSetting([&] {
+    xmprt_site *site = newSite();
+    for (int call = 0; call < 6; ++call) {
+      TestArray &swapped = call % 2 == 0 ? a : b;
+      swapped.fill(3 * call);
+      c.fill(0);
+      FakeDevice::counts = {};
+      reflect(site, {&swapped, &c});
+      EXPECT_TRUE(swapped.isReflected() && c.isReflected());
+      const FakeDevice::Counts &counts = FakeDevice::counts;
+      EXPECT_EQ(std::tuple(counts.launches, counts.downloads, counts.bytesDown),
+                std::tuple(1 + others, others, halo));
+      if (call >= 2) { // by now the lists of boxes for both buffers are on the device
+        EXPECT_EQ(std::tuple(counts.uploads, counts.bytesUp), std::tuple(others, halo));
+      }
+    }
+  });
+}
+
+TEST_F(DeviceExchange, FollowsTheProgramToAnotherDevice) {
+  TestArray array(torus);
+  xmprt_site *site = newSite();
+  for (const int number : {0, 1, 0}) {
+    FakeDevice::number = number;
+    expectReflects(site, array, 2);
+  }
+}
+
+TEST_F(DeviceExchange, NamesAnArrayThatIsAbsent) {
+  const TestArray array(ring);
+  FakeDevice::unmap(const_cast<void *>(array.field().data));
+  if (world().size <= 4) { // every node owns some of it
+    EXPECT_FAILURE(reflect(newSite(), {&array}), "'u' is not present on the device");
+  }
 }
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "runtime/core/Binding.h"
 #include "runtime/core/World.h"
 #include "runtime/reflect/methods/Method.h"
+#include "tests/runtime/support/FakeDevice.h"
 
 #include <cmath>
 #include <cstring>
@@ -12,6 +13,7 @@ namespace penumbra::runtime {
 namespace {
 
 const xmprt_site declaration{"halo_test.c", 1, nullptr};
+constexpr char hostMark = 0x5a;
 
 template <typename Visit>
 void forEachCell(const LocalSection &section, Visit visit) {
@@ -131,9 +133,11 @@ TestArray::TestArray(Shape wanted, Memory memory) : shape(std::move(wanted)) {
     plainBuffer.resize(own.size * shape.elementSize / sizeof(double) + 1);
     data = plainBuffer.data();
   }
+  cells = OnHostAndDevice::isOnDevice ? FakeDevice::map(data, own.size * shape.elementSize) : data;
 }
 
 TestArray::~TestArray() {
+  FakeDevice::unmap(data);
   xmprt_release_array(&array);
   xmprt_release_template(&target);
   xmprt_release_nodes(&nodes);
@@ -164,9 +168,15 @@ std::string TestArray::valueOf(Origin origin) const {
 
 void TestArray::fill(int newSalt) {
   salt = newSalt;
+  if (cells != data) {
+    std::memset(data, hostMark, own.size * shape.elementSize);
+    // Now and then the array leaves the device, and returns at another address.
+    if (salt % 3 == 2)
+      cells = FakeDevice::map(data, own.size * shape.elementSize);
+  }
   forEachCell(own, [&](Index offset, const Cell &cell) {
     valueOf({cell, owns(own, cell)})
-        .copy(static_cast<char *>(data) + offset * shape.elementSize, shape.elementSize);
+        .copy(static_cast<char *>(cells) + offset * shape.elementSize, shape.elementSize);
   });
 }
 
@@ -198,12 +208,19 @@ std::optional<TestArray::Origin> TestArray::mirroredBy(const LocalSection &secti
   return origin;
 }
 
+bool TestArray::hostIsUntouched() const {
+  const std::string_view host(static_cast<const char *>(data), own.size * shape.elementSize);
+  return cells == data || host.find_first_not_of(hostMark) == std::string_view::npos;
+}
+
 testing::AssertionResult TestArray::isReflected() const {
+  if (!hostIsUntouched())
+    return testing::AssertionFailure() << shape.name << ": the host copy has changed";
   std::optional<Cell> wrong;
   forEachCell(own, [&](Index offset, const Cell &cell) {
     const std::string expected =
         valueOf(mirroredBy(own, cell).value_or(Origin{cell, owns(own, cell)}));
-    const char *found = static_cast<const char *>(data) + offset * shape.elementSize;
+    const char *found = static_cast<const char *>(cells) + offset * shape.elementSize;
     if (!wrong && std::memcmp(found, expected.data(), expected.size()) != 0)
       wrong = cell;
   });
@@ -211,6 +228,8 @@ testing::AssertionResult TestArray::isReflected() const {
 }
 
 testing::AssertionResult TestArray::isReduced() const {
+  if (!hostIsUntouched())
+    return testing::AssertionFailure() << shape.name << ": the host copy has changed";
   std::vector<double> expected(own.size);
   forEachCell(own, [&](Index offset, const Cell &cell) {
     expected[offset] = asDouble(valueOf({cell, owns(own, cell)}).data());
@@ -230,14 +249,14 @@ testing::AssertionResult TestArray::isReduced() const {
   }
   std::optional<Cell> wrong;
   forEachCell(own, [&](Index offset, const Cell &cell) {
-    if (!wrong && std::abs(static_cast<const double *>(data)[offset] - expected[offset]) > 1e-12)
+    if (!wrong && std::abs(static_cast<const double *>(cells)[offset] - expected[offset]) > 1e-12)
       wrong = cell;
   });
   return wrong ? wrongCell(shape, *wrong) : testing::AssertionSuccess();
 }
 
 std::string TestArray::bytes() const {
-  return {static_cast<const char *>(data), static_cast<std::size_t>(own.size * shape.elementSize)};
+  return {static_cast<const char *>(cells), static_cast<std::size_t>(own.size * shape.elementSize)};
 }
 
 xmprt_site *newSite() {
@@ -250,8 +269,21 @@ void reflect(xmprt_site *site, const std::vector<const TestArray *> &arrays, xmp
   for (const TestArray *array : arrays)
     fields.push_back(array->field());
   const TestArray &first = *arrays.front();
-  xmprt_reflect(site, static_cast<int>(fields.size()), fields.data(), first.widths().data(),
-                first.shape.flags, async);
+  const int count = static_cast<int>(fields.size());
+  if (OnHostAndDevice::isOnDevice)
+    xmprt_device_reflect(site, count, fields.data(), first.widths().data(), first.shape.flags,
+                         async, &FakeDevice::table);
+  else
+    xmprt_reflect(site, count, fields.data(), first.widths().data(), first.shape.flags, async);
+}
+
+void reduceShadow(xmprt_site *site, const TestArray &array, xmprt_index async) {
+  const xmprt_field field = array.field();
+  if (OnHostAndDevice::isOnDevice)
+    xmprt_device_reduce_shadow(site, 1, &field, array.widths().data(), array.shape.flags, async,
+                               &FakeDevice::table);
+  else
+    xmprt_reduce_shadow(site, 1, &field, array.widths().data(), array.shape.flags, async);
 }
 
 void waitAsync(xmprt_index id) { xmprt_wait_async(&declaration, 1, &id, nullptr); }

@@ -31,6 +31,17 @@ struct Shape {
   bool replicated = false; ///< over one more dimension of the node array
 };
 
+/// Runs a suite twice. On the device, test arrays have their cells in a FakeDevice and a mark in
+/// their host copies, and directives have `acc`.
+class OnHostAndDevice : public testing::TestWithParam<bool> {
+public:
+  static inline bool isOnDevice = false;
+
+protected:
+  void SetUp() override { isOnDevice = GetParam(); }
+  void TearDown() override { isOnDevice = false; }
+};
+
 /// A block-scope array on the executing nodes.
 class TestArray {
 public:
@@ -65,12 +76,14 @@ private:
   };
 
   std::string valueOf(Origin origin) const;
+  bool hostIsUntouched() const;
   std::optional<Origin> mirroredBy(const LocalSection &section, const Cell &cell) const;
 
   xmprt_nodes *nodes = nullptr;
   xmprt_template *target = nullptr;
   xmprt_array *array = nullptr;
   void *data = nullptr;
+  void *cells = nullptr; // `data`, or its copy on the device
   std::vector<double> plainBuffer;
   Layout layout;
   int node = outside;
@@ -83,6 +96,7 @@ xmprt_site *newSite();
 
 void reflect(xmprt_site *site, const std::vector<const TestArray *> &arrays,
              xmprt_index async = XMPRT_NONE);
+void reduceShadow(xmprt_site *site, const TestArray &array, xmprt_index async);
 void waitAsync(xmprt_index id);
 
 /// An empty `method` is `auto`.

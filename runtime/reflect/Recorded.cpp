@@ -1,0 +1,45 @@
+#include "runtime/reflect/Recorded.h"
+
+#include "runtime/core/Lifetime.h"
+#include "xmprt/device.h"
+
+#include <map>
+
+namespace penumbra::runtime {
+namespace {
+
+struct Record {
+  Layout layout; // tells a later array at the same address
+  HaloExtent extent;
+};
+
+/// By storage or descriptor, and whether the directive had `acc`.
+Module<std::map<std::pair<const volatile void *, bool>, Record>> records;
+
+} // namespace
+
+HaloExtent extentOf(const Site *site, const xmprt_field &field, const xmprt_width *widths,
+                    unsigned flags, bool onDevice) {
+  const BoundArray array = bind(site, field);
+  if ((flags & XMPRT_AS_RECORDED) == 0) {
+    HaloExtent extent{declaredWidths(array.layout), (flags & XMPRT_ORTHOGONAL) != 0};
+    for (int d = 0; widths && d < array.layout.rank(); ++d)
+      extent.widths[d] = widthFrom(widths[d]);
+    return extent;
+  }
+  for (const bool kind : {onDevice, !onDevice})
+    for (const volatile void *key : {field.data, static_cast<const volatile void *>(field.array)})
+      if (const auto found = records->find({key, kind});
+          found != records->end() && found->second.layout == array.layout)
+        return found->second.extent;
+  fail(site, "reflect_do of '{}' comes before any reflect_init of it", array.name);
+}
+
+void recordExtent(const xmprt_field &field, const Layout &layout, const HaloExtent &extent,
+                  bool onDevice) {
+  if (field.data)
+    (*records)[{field.data, onDevice}] = {layout, extent};
+  (*records)[{field.array, onDevice}] = {layout, extent};
+}
+
+} // namespace penumbra::runtime

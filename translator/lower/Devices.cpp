@@ -1,0 +1,172 @@
+#include "translator/lower/Devices.h"
+
+#include "translator/check/Devices.h"
+
+namespace penumbra {
+namespace {
+
+using namespace clang;
+using Action = DeviceDirective::Request::Action;
+
+std::string withoutSpaces(std::string text) {
+  llvm::erase(text, ' ');
+  return text;
+}
+
+template <typename Test>
+bool anyItem(const DeviceDirective &directive, Test test) {
+  return llvm::any_of(directive.lists, [&](const DeviceDirective::List &list) {
+    return llvm::any_of(list.items, test);
+  });
+}
+
+std::string declarationsOf(Emitter &emitter, const Preamble &preamble, TokenIndex at) {
+  std::string code;
+  for (const Preamble::Part &part : preamble.parts) {
+    code += formatted("{0} *{1} XMPRT_UNUSED = ({0} *){2};\n", emitter.elementType(*part.array),
+                      part.name, part.pointer);
+    if (part.isSized)
+      code += formatted(
+          "const xmprt_index {0} = {1};\n", part.size,
+          call("xmprt_part_size", {emitter.site(at), emitter.descriptor(*part.array), part.name}));
+  }
+  return code + preamble.constants + preamble.before;
+}
+
+} // namespace
+
+std::string deviceTable(Emitter &emitter, Accelerator model) {
+  // Clang without an offload flag runs every region on the host, and has no library to ask.
+  if (emitter.request.backEnd.isClang && emitter.request.accelerator == Accelerator::None)
+    return "0";
+  const std::string name = model == Accelerator::OpenACC ? "openacc" : "openmp";
+  emitter.include("xmprt/" + name + ".h");
+  return "&xmprt_" + name;
+}
+
+std::string hostOrDeviceCall(Emitter &emitter, StringRef directive, bool acc, Strings &arguments) {
+  if (!acc)
+    return emitter.directiveCall(directive);
+  arguments.push_back(deviceTable(emitter, emitter.request.accelerator));
+  return "xmprt_device_" + directive.str();
+}
+
+Preamble::Part &Preamble::partOf(Emitter &emitter, const GlobalArray &array,
+                                 const std::string &pointer) {
+  for (Part &part : parts)
+    if (part.array == &array && withoutSpaces(part.pointer) == withoutSpaces(pointer))
+      return part;
+  const std::string stem = emitter.stem(array);
+  return parts.emplace_back(Part{&array, pointer, emitter.uniqueName(stem + "_part"),
+                                 emitter.uniqueName(stem + "_size")});
+}
+
+Devices::Devices(Emitter &emitter)
+    : emitter(emitter), program(emitter.program),
+      statements(statementsOfDeviceConstructs(program)) {
+  for (const auto &[at, pragma] : program.tokens.pragmas)
+    if (std::optional<DeviceDirective> directive = DeviceDirective::read(program, pragma))
+      directives.emplace(at, std::move(*directive));
+  for (const auto &[at, statement] : llvm::reverse(statements))
+    constructs[statement].push_back(&directives.at(at));
+}
+
+std::string Devices::part(const DeviceRegion &region, const GlobalArray &array,
+                          const std::string &pointer) {
+  Preamble::Part &part = preambles[region.tokens.begin].partOf(emitter, array, pointer);
+  part.isUsed = true;
+  return part.name;
+}
+
+std::string Devices::constant(const DeviceRegion &region, const std::string &wanted,
+                              const std::string &value, StringRef type) {
+  Preamble &preamble = preambles[region.tokens.begin];
+  std::string &name = preamble.constantsByValue[value];
+  if (name.empty()) {
+    name = capture(region, emitter.uniqueName(wanted));
+    preamble.constants += formatted("const {0} {1} = {2};\n", type, name, value);
+  }
+  return name;
+}
+
+void Devices::surround(const DeviceRegion &region, const std::string &before,
+                       const std::string &after) {
+  Preamble &preamble = preambles[region.tokens.begin];
+  preamble.before.insert(0, before);
+  preamble.after += after;
+}
+
+std::string Devices::capture(const DeviceRegion &region, const std::string &name) {
+  Strings &captures = preambles[region.tokens.begin].captures;
+  if (!llvm::is_contained(captures, name))
+    captures.push_back(name);
+  return name;
+}
+
+bool Devices::givesAddresses(const Stmt *statement) const {
+  const auto found = constructs.find(statement);
+  return found != constructs.end() && llvm::any_of(found->second, [](const DeviceDirective *d) {
+           return anyItem(*d, [](const DeviceDirective::Item &item) {
+             return item.request.action == Action::GiveAddress;
+           });
+         });
+}
+
+/// Whether a `deviceptr` of an enclosing `data` or `declare` names the array.
+bool Devices::holdsAddress(const Preamble::Part &part, TokenIndex at) const {
+  const auto says = [&](const DeviceDirective::Item &item) {
+    return item.array == part.array && item.request.action == Action::TakeAsAddress;
+  };
+  for (auto it = directives.begin(); it != directives.lower_bound(at); ++it) {
+    if (!anyItem(it->second, says))
+      continue;
+    const auto statement = statements.find(it->first);
+    if (at < (statement == statements.end() ? endOfBlockAround(program.tokens, it->first)
+                                            : program.statementRange(statement->second).end))
+      return true;
+  }
+  return false;
+}
+
+void Devices::lowerInquiries() {
+  for (const auto &[at, region] : program.deviceRegions)
+    for (const Stmt *node : program.index.below(region.statement))
+      if (const auto *inquiry = dyn_cast<CallExpr>(node); inquiry && isNodeInquiry(inquiry))
+        emitter.edits.replace(program.rangeOf(inquiry),
+                              constant(region, calleeName(inquiry).str() + "_here",
+                                       call(calleeName(inquiry), {}), "int"));
+}
+
+void Devices::lower(const DeviceDirective &directive, TokenRange whole) {
+  const TokenIndex at = directive.at();
+  if (!directive.namesArrays() && !preambles.count(at))
+    return;
+  Preamble &preamble = preambles[at];
+  lowerDeviceClauses(emitter, directive, preamble,
+                     [&](const Preamble::Part &part) { return holdsAddress(part, at); });
+  const std::string declarations = declarationsOf(emitter, preamble, at);
+  if (directive.kind == DeviceDirective::Kind::Declare)
+    emitter.edits.prepend(at, declarations);
+  else if (!declarations.empty() || !preamble.after.empty())
+    emitter.edits.wrap(whole, "{ " + declarations, preamble.after + " }");
+}
+
+void Devices::lowerConstructsOf(const Stmt *statement) {
+  for (const DeviceDirective *directive : constructs.lookup(statement))
+    lower(*directive,
+          {directive->at(), program.lastPrintedToken(program.statementRange(statement)) + 1});
+}
+
+void Devices::lowerOtherDirectives() {
+  for (const auto &[at, directive] : directives)
+    if (!statements.count(at))
+      lower(directive, {at, at + 1});
+  for (const TokenRange range : declareTargetRanges(program))
+    for (const GlobalArray &array : program.arrays)
+      if (array.storage == GlobalArray::Storage::Static && !array.alignedBy->block &&
+          range.contains(program.tokens.indexOf(array.declaration->getLocation())))
+        mapAtStart(emitter, range.begin, Accelerator::OpenMP,
+                   {&array, "", {}, {Action::Move, /*toDevice=*/true}});
+}
+
+} // namespace penumbra
