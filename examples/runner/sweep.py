@@ -91,6 +91,8 @@ class Sweep:
 
 
 def parse_run(job: Job, output: str) -> Run:
+    if output.count("total seconds: ") > 1:
+        raise RunError("each rank ran alone: the launcher does not belong to the program's MPI")
     lines = dict(line.split(": ", 1) for line in output.splitlines() if ": " in line)
     try:
         return Run(

@@ -73,6 +73,7 @@ class Compare(ExampleTest):
             ("answer=other", "its checksum is other, but"),
             ("echo no window >&2; exit 3", "ended with status 3\nno window"),
             ("exit 0", "printed no line 'total seconds'"),
+            ("echo 'total seconds: 1'", "each rank ran alone"),
             ("sleep 60", "took over 1 s"),
         ):
             with self.subTest(action):
