@@ -36,7 +36,7 @@ install_packages() {
     case $purpose in
     build)
       packages+=(build-essential cmake ninja-build ccache pkg-config python3
-        clang-19 libclang-19-dev libclang-cpp19-dev llvm-19-dev libomp-19-dev
+        clang-19 libclang-19-dev libclang-cpp19-dev llvm-19-dev libomp-19-dev clang-tools-19
         antlr4 libantlr4-runtime-dev
         libopenmpi-dev openmpi-bin libopenblas-dev libfmt-dev nlohmann-json3-dev libgtest-dev
         libpnetcdf-dev)

@@ -82,7 +82,7 @@ public:
       if (!part.isUsed || named.contains(&part))
         continue;
       if (isAddress(part))
-        change.added.push_back(call("deviceptr", {part.name}));
+        change.added.push_back(call(words.isOpenACC() ? "deviceptr" : "is_device_ptr", {part.name}));
       else
         change.added.push_back(implicitClause(*part.array) + whole(part) + ")");
     }

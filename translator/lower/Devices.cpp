@@ -112,10 +112,10 @@ bool Devices::givesAddresses(const Stmt *statement) const {
          });
 }
 
-/// Whether a `deviceptr` of an enclosing `data` or `declare` names the array.
+/// Whether an enclosing construct, or a `declare`, has made the name mean a device address.
 bool Devices::holdsAddress(const Preamble::Part &part, TokenIndex at) const {
   const auto says = [&](const DeviceDirective::Item &item) {
-    return item.array == part.array && item.request.action == Action::TakeAsAddress;
+    return item.array == part.array && (item.request.action == Action::TakeAsAddress || item.request.action == Action::GiveAddress);
   };
   for (auto it = directives.begin(); it != directives.lower_bound(at); ++it) {
     if (!anyItem(it->second, says))

@@ -200,7 +200,11 @@ static void device_addresses(void) {
 #pragma xmp loop on line[i]
 #pragma omp target teams distribute parallel for has_device_addr(u)
     for (int i = 0; i < N; i++)
-      u[i] += i;
+      u[i] += i + 1;
+#pragma xmp loop on line[i]
+#pragma omp target teams distribute
+    for (int i = 0; i < N; i++)
+      u[i]--;
   }
 #pragma xmp loop on line[i]
   for (int i = 0; i < N; i++)
