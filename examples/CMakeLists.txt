@@ -10,5 +10,7 @@ penumbra_add_application(climate)
 penumbra_add_xmp_program(climate_checked climate/climate.c FLAGS -fxmp-check)
 penumbra_add_application(himeno)
 penumbra_add_application(hydro LIBRARIES hydro_deck)
+penumbra_add_device_builds(climate)
+penumbra_add_device_builds(hydro LIBRARIES hydro_deck)
 
 add_subdirectory(benchmarks)

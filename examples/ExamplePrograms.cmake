@@ -7,6 +7,11 @@ set(PENUMBRA_EXAMPLE_FLAGS "-O2 -march=native" CACHE STRING "Optimisation flags 
 separate_arguments(example_flags UNIX_COMMAND "${PENUMBRA_EXAMPLE_FLAGS}")
 list(APPEND example_flags -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd)
 
+set(PENUMBRA_DEVICE_FLAGS
+    "--cc=clang-19 -fopenmp -fopenmp-targets=${CMAKE_SYSTEM_PROCESSOR}-pc-linux-gnu -Wno-pass-failed"
+    CACHE STRING "What builds the examples for a device; empty leaves those builds out")
+separate_arguments(device_flags UNIX_COMMAND "${PENUMBRA_DEVICE_FLAGS}")
+
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
@@ -31,10 +36,11 @@ function(penumbra_add_plain_program name source)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
 endfunction()
 
-# penumbra_add_xmp_program(NAME SOURCE [FLAGS ...] [LIBRARIES ...]) builds with xmpcc, as the target
-# NAME_program. LIBRARIES are static library targets and linker arguments, in link order.
+# penumbra_add_xmp_program(NAME SOURCE [EXCLUDE_FROM_ALL] [FLAGS ...] [LIBRARIES ...]) builds with
+# xmpcc, as the target NAME_program. LIBRARIES are static library targets and linker arguments, in
+# link order.
 function(penumbra_add_xmp_program name source)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "FLAGS;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "EXCLUDE_FROM_ALL" "" "FLAGS;LIBRARIES")
   cmake_path(ABSOLUTE_PATH source)
   set(program "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name}")
   set(object "${CMAKE_CURRENT_BINARY_DIR}/${name}.o")
@@ -63,7 +69,11 @@ function(penumbra_add_xmp_program name source)
     DEPENDS "${object}" ${archives} ${PENUMBRA_RUNTIME_TARGETS}
     COMMENT "Linking XcalableMP program ${name}"
     VERBATIM)
-  add_custom_target(${name}_program ALL DEPENDS "${program}")
+  if(arg_EXCLUDE_FROM_ALL)
+    add_custom_target(${name}_program DEPENDS "${program}")
+  else()
+    add_custom_target(${name}_program ALL DEPENDS "${program}")
+  endif()
 endfunction()
 
 # NAME and NAME_serial from NAME/NAME.c, and NAME_mpi from NAME/NAME_mpi.c. NAME_omp and
@@ -78,4 +88,23 @@ function(penumbra_add_application name)
   penumbra_add_xmp_program(${name}_omp ${annotated} FLAGS -fopenmp)
   penumbra_add_plain_program(${name}_mpi ${twin})
   penumbra_add_plain_program(${name}_mpi_omp ${twin} FLAGS -fopenmp)
+endfunction()
+
+# Links for NVIDIA what there may be no GPU to run. It needs gcc-12-offload-nvptx.
+add_custom_target(check-nvidia)
+
+# NAME_device from NAME/NAME.c, and for check-nvidia NAME_nvidia_openacc and NAME_nvidia_openmp.
+function(penumbra_add_device_builds name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES")
+  if(device_flags)
+    penumbra_add_xmp_program(${name}_device ${name}/${name}.c FLAGS -DON_DEVICE ${device_flags}
+                             LIBRARIES ${arg_LIBRARIES})
+  endif()
+  foreach(model IN ITEMS openacc openmp)
+    penumbra_add_xmp_program(${name}_nvidia_${model} ${name}/${name}.c EXCLUDE_FROM_ALL
+      FLAGS --cc=gcc-12 -DON_DEVICE -f${model} -foffload=nvptx-none
+            -foffload-options=nvptx-none=-misa=sm_80
+      LIBRARIES ${arg_LIBRARIES} -no-pie -foffload-options=nvptx-none=-latomic)
+    add_dependencies(check-nvidia ${name}_nvidia_${model}_program)
+  endforeach()
 endfunction()

@@ -37,17 +37,23 @@ static void initialize(const struct experiment *run, STATE()) {
       initialize_column(run, j, i, COLUMN());
 }
 
+static void move_to_device(STATE()) {
+#pragma xmp align [j][i][*] with t[j][i], shadow [HALO][HALO][0] :: NAMES()
+  TO_DEVICE(NAMES())
+}
+
 static void stage(struct weights weights, double h, STATE(_start), STATE(), STATE(_next)) {
 #pragma xmp align [j][i][*] with t[j][i], shadow [HALO][HALO][0] :: \
     NAMES(_start), NAMES(), NAMES(_next)
   begin_exchange();
-#pragma xmp reflect (rho, u, v, w, b) width(/periodic/HALO, /periodic/HALO, 0) orthogonal
+#pragma xmp reflect (rho, u, v, w, b) width(/periodic/HALO, /periodic/HALO, 0) orthogonal ACC
   end_exchange();
 
 #pragma xmp loop on t[j][i]
-#pragma omp parallel for firstprivate(weights)
+  COLUMNS_KERNEL(firstprivate(weights))
   for (int j = 0; j < ny; j++)
     for (int i = 0; i < nx; i++) {
+      KERNEL_COLUMN
       for (int k = HALO; k < HALO + nz; k++)
         ADVANCE_CELL(h)
       mirror_at_lids(COLUMN(_next), nz);
@@ -60,13 +66,15 @@ static void overlapped_stage(struct weights weights, double h, STATE(_start), ST
 #pragma xmp align [j][i][*] with t[j][i], shadow [HALO][HALO][0] :: \
     NAMES(_start), NAMES(), NAMES(_next)
   begin_exchange();
-#pragma xmp reflect (rho, u, v, w, b) width(/periodic/HALO, /periodic/HALO, 0) orthogonal async(1)
+#pragma xmp reflect (rho, u, v, w, b) width(/periodic/HALO, /periodic/HALO, 0) orthogonal \
+    async(1) ACC
   end_exchange();
 
 #pragma xmp loop on t[j][i] expand(-HALO, -HALO)
-#pragma omp parallel for firstprivate(weights)
+  COLUMNS_KERNEL(firstprivate(weights))
   for (int j = 0; j < ny; j++)
     for (int i = 0; i < nx; i++) {
+      KERNEL_COLUMN
       for (int k = HALO; k < HALO + nz; k++)
         ADVANCE_CELL(h)
       mirror_at_lids(COLUMN(_next), nz);
@@ -78,9 +86,10 @@ static void overlapped_stage(struct weights weights, double h, STATE(_start), ST
 
 #ifdef _XCALABLEMP // in serial C the loop above has left nothing over
 #pragma xmp loop on t[j][i] margin(-HALO, -HALO)
-#pragma omp parallel for firstprivate(weights)
+  COLUMNS_KERNEL(firstprivate(weights))
   for (int j = 0; j < ny; j++)
     for (int i = 0; i < nx; i++) {
+      KERNEL_COLUMN
       for (int k = HALO; k < HALO + nz; k++)
         ADVANCE_CELL(h)
       mirror_at_lids(COLUMN(_next), nz);
@@ -90,6 +99,7 @@ static void overlapped_stage(struct weights weights, double h, STATE(_start), ST
 
 static void assess(const struct experiment *run, STATE()) {
 #pragma xmp align [j][i][*] with t[j][i], shadow [HALO][HALO][0] :: NAMES()
+  FETCH(NAMES())
   double sums[SUMS] = {0};
   uint64_t checksum = 0;
 #pragma xmp loop on t[j][i] reduction(+:sums, checksum)
@@ -131,6 +141,8 @@ int main(int argc, char **argv) {
     initialize(&run, FIELDS_OF(states[s]));
   }
   start_output(&output, &run, states[0]);
+  for (int s = 0; s < STATES; s++)
+    move_to_device(FIELDS_OF(states[s]));
 
   const double start = start_timing();
   for (int step = output.first_step + 1; step <= run.steps; step++) {

@@ -12,6 +12,8 @@
 // declares an array [y][x][z], and NEIGHBOR(i, d, n), the subscript d cells away from i.
 #pragma once
 
+#include "../support/device.h"
+
 enum { HALO = 2 }; // cells that a difference reaches; also the mirrored levels beyond each lid
 
 #define SOUND_SPEED 340.0       // c, m/s
@@ -80,6 +82,7 @@ struct column {
   ((struct column){&rho##suffix[j][i][0], &u##suffix[j][i][0], &v##suffix[j][i][0],                \
                    &w##suffix[j][i][0], &b##suffix[j][i][0]})
 
+DEVICE_FUNCTION
 static inline void mirror_field(double *field, int nz, double sign) {
   for (int k = 0; k < HALO; k++) {
     field[HALO - 1 - k] = sign * field[HALO + k];
@@ -88,6 +91,7 @@ static inline void mirror_field(double *field, int nz, double sign) {
 }
 
 // Nothing crosses a lid: beyond it lies the flow's mirror image.
+DEVICE_FUNCTION
 static inline void mirror_at_lids(struct column column, int nz) {
   mirror_field(column.rho, nz, 1);
   mirror_field(column.u, nz, 1);

@@ -83,6 +83,7 @@ static xmp_range_t *between_lids(void) {
 
 static void write_field(xmp_nc_t *file, const char *name, int record, FIELD(field)) {
 #pragma xmp align [j][i][*] with t[j][i], shadow [HALO][HALO][0] :: field
+  FETCH(field)
   xmp_range_t *cells = between_lids();
   xmp_nc_write(file, name, record, xmp_desc_of(field), cells);
   xmp_free_range(cells);

@@ -23,28 +23,28 @@ static void sum_over_all(int count, double sums[count]) {
 static void exchange_velocity(FIELD(u), FIELD(v)) {
 #pragma xmp align [j][i] with t[j][i], shadow [2][2] :: u, v
   begin_exchange();
-#pragma xmp reflect (u, v) width(0:1, 0:1)
+#pragma xmp reflect (u, v) width(0:1, 0:1) ACC
   end_exchange();
 }
 
 static void exchange_for_viscosity(FIELD(pressure), FIELD(u), FIELD(v)) {
 #pragma xmp align [j][i] with t[j][i], shadow [2][2] :: pressure, u, v
   begin_exchange();
-#pragma xmp reflect (pressure, u, v) width(1, 1)
+#pragma xmp reflect (pressure, u, v) width(1, 1) ACC
   end_exchange();
 }
 
 static void exchange_for_acceleration(FIELD(density), FIELD(pressure), FIELD(viscosity)) {
 #pragma xmp align [j][i] with t[j][i], shadow [2][2] :: density, pressure, viscosity
   begin_exchange();
-#pragma xmp reflect (density, pressure, viscosity) width(1, 1)
+#pragma xmp reflect (density, pressure, viscosity) width(1, 1) ACC
   end_exchange();
 }
 
 static void exchange_for_remap(FIELD(density), FIELD(energy), FIELD(x_flux), FIELD(y_flux)) {
 #pragma xmp align [j][i] with t[j][i], shadow [2][2] :: density, energy, x_flux, y_flux
   begin_exchange();
-#pragma xmp reflect (density, energy, x_flux, y_flux)
+#pragma xmp reflect (density, energy, x_flux, y_flux) ACC
   end_exchange();
 }
 
@@ -54,9 +54,9 @@ static void exchange_for_momentum(struct direction along, bool first_sweep, FIEL
   (void)along;
   begin_exchange();
   if (first_sweep) {
-#pragma xmp reflect (density, energy, u, v, mass_flux)
+#pragma xmp reflect (density, energy, u, v, mass_flux) ACC
   } else {
-#pragma xmp reflect (density, u, v, mass_flux)
+#pragma xmp reflect (density, u, v, mass_flux) ACC
   }
   end_exchange();
 }

@@ -10,9 +10,9 @@
 static void ideal_gas(FIELD(density), FIELD(energy), FIELD(pressure)) {
 #pragma xmp align [j][i] with t[j][i], shadow [2][2] :: density, energy, pressure
 #pragma xmp loop on t[j][i]
-#pragma omp parallel for
+  KERNEL()
   for (int j = FIRST; j < y_end; j++)
-#pragma omp simd
+    KERNEL_ROW()
     for (int i = FIRST; i < x_end; i++)
       pressure[j][i] = (GAMMA - 1) * density[j][i] * energy[j][i];
 }
@@ -28,9 +28,9 @@ static void find_viscosity(FIELD(density), FIELD(pressure), FIELD(u), FIELD(v), 
 #pragma xmp align [j][i] with t[j][i], shadow [2][2] :: density, pressure, u, v, viscosity
   const double dx = mesh.dx, dy = mesh.dy, per_2dx = 0.5 / dx, per_2dy = 0.5 / dy;
 #pragma xmp loop on t[j][i]
-#pragma omp parallel for
+  KERNEL()
   for (int j = FIRST; j < y_end; j++)
-#pragma omp simd
+    KERNEL_ROW()
     for (int i = FIRST; i < x_end; i++) {
       const double du = RIGHT(u) - LEFT(u), dv = TOP(v) - BOTTOM(v);
       const double expansion = dx * du + dy * dv; // multiplied, as in CloverLeaf
@@ -53,9 +53,9 @@ static double stable_step(FIELD(density), FIELD(pressure), FIELD(viscosity), FIE
   const double dx = mesh.dx, dy = mesh.dy, volume = mesh.volume;
   double signal2 = 0, flow = 0, compression = 0; // the greatest of each
 #pragma xmp loop on t[j][i]
-#pragma omp parallel for reduction(max : signal2, flow, compression)
+  KERNEL(reduction(max : signal2, flow, compression))
   for (int j = FIRST; j < y_end; j++)
-#pragma omp simd reduction(max : signal2, flow, compression)
+    KERNEL_ROW(reduction(max : signal2, flow, compression))
     for (int i = FIRST; i < x_end; i++) {
       const double left = dy * LEFT(u), right = dy * RIGHT(u);
       const double bottom = dx * BOTTOM(v), top = dx * TOP(v);
@@ -76,9 +76,9 @@ static void predict(double dt, FIELD(density), FIELD(energy), FIELD(viscosity), 
 #pragma xmp align [j][i] with t[j][i], shadow [2][2] :: density, energy, viscosity, u, v, pressure
   const double x_sweep = dt * mesh.dy / 4, y_sweep = dt * mesh.dx / 4, volume = mesh.volume;
 #pragma xmp loop on t[j][i]
-#pragma omp parallel for
+  KERNEL()
   for (int j = FIRST; j < y_end; j++)
-#pragma omp simd
+    KERNEL_ROW()
     for (int i = FIRST; i < x_end; i++) {
       const double growth = x_sweep * (RIGHT(u) - LEFT(u)) + y_sweep * (TOP(v) - BOTTOM(v));
       const double mass = density[j][i] * volume;
@@ -94,9 +94,9 @@ static void accelerate(double dt, FIELD(density), FIELD(pressure), FIELD(viscosi
     density, pressure, viscosity, u, v, u_sum, v_sum
   const double dx = mesh.dx, dy = mesh.dy, volume = mesh.volume;
 #pragma xmp loop on t[j][i] expand(0:1, 0:1)
-#pragma omp parallel for
+  KERNEL()
   for (int j = FIRST; j <= y_end; j++)
-#pragma omp simd
+    KERNEL_ROW()
     for (int i = FIRST; i <= x_end; i++) {
       const double ne = pressure[j][i] + viscosity[j][i];
       const double nw = pressure[j][i - 1] + viscosity[j][i - 1];
@@ -120,9 +120,9 @@ static void sweep_faces(double dt, struct direction along, FIELD(velocity_sum), 
   const int dj = along.dj, di = along.di;
   const double sweep = dt * (di ? mesh.dy : mesh.dx) / 4;
 #pragma xmp loop on t[j][i] expand(0:dj, 0:di)
-#pragma omp parallel for
+  KERNEL()
   for (int j = FIRST; j < y_end + dj; j++)
-#pragma omp simd
+    KERNEL_ROW()
     for (int i = FIRST; i < x_end + di; i++)
       flux[j][i] = sweep * (velocity_sum[j][i] + velocity_sum[j + di][i + dj]);
 }
@@ -133,9 +133,9 @@ static void correct(FIELD(pressure), FIELD(viscosity), FIELD(x_flux), FIELD(y_fl
     pressure, viscosity, x_flux, y_flux, density, energy
   const double volume = mesh.volume;
 #pragma xmp loop on t[j][i]
-#pragma omp parallel for
+  KERNEL()
   for (int j = FIRST; j < y_end; j++)
-#pragma omp simd
+    KERNEL_ROW()
     for (int i = FIRST; i < x_end; i++) {
       const double growth = x_flux[j][i + 1] - x_flux[j][i] + y_flux[j + 1][i] - y_flux[j][i];
       const double mass = density[j][i] * volume;

@@ -13,6 +13,7 @@
 // reaches past the cells, `expand` takes it equally far past each node's block.
 #pragma once
 
+#include "../support/device.h"
 #include "../support/program.h"
 #include "../support/range.h"
 
@@ -62,5 +63,7 @@ static void exchange_for_momentum(struct direction along, bool first_sweep, FIEL
                                   FIELD(energy), FIELD(u), FIELD(v), FIELD(mass_flux));
 
 // These compile to single vector instructions, as fmin and fmax do not.
+DEVICE_FUNCTION
 static inline double lesser(double a, double b) { return a < b ? a : b; }
+DEVICE_FUNCTION
 static inline double greater(double a, double b) { return a > b ? a : b; }

@@ -18,9 +18,9 @@ static double summarize(const struct deck *deck, int step, double time, FIELD(de
 #pragma xmp align [j][i] with t[j][i], shadow [2][2] :: density, energy, u, v
   double mass = 0, internal = 0, kinetic = 0;
 #pragma xmp loop on t[j][i]
-#pragma omp parallel for reduction(+ : mass, internal, kinetic)
+  KERNEL(reduction(+ : mass, internal, kinetic))
   for (int j = FIRST; j < y_end; j++)
-#pragma omp simd reduction(+ : mass, internal, kinetic)
+    KERNEL_ROW(reduction(+ : mass, internal, kinetic))
     for (int i = FIRST; i < x_end; i++) {
 #define SPEED2(j, i) (u[j][i] * u[j][i] + v[j][i] * v[j][i])
       const double corners =
@@ -45,6 +45,7 @@ static double summarize(const struct deck *deck, int step, double time, FIELD(de
 
 static void write_cells(FILE *file, const char *name, FIELD(f)) {
 #pragma xmp align [j][i] with t[j][i], shadow [2][2] :: f
+  FETCH(f)
   fprintf(file, "SCALARS %s double\nLOOKUP_TABLE default\n", name);
 #pragma xmp loop on t[j][i]
   for (int j = FIRST; j < y_end; j++)

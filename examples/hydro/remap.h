@@ -14,6 +14,7 @@ struct upwind {
 };
 
 // From four values in a row, for a flow between the middle two.
+DEVICE_FUNCTION
 static inline struct upwind choose(bool forward, double a, double b, double c, double d) {
   return (struct upwind){forward ? a : d, forward ? b : c, forward ? c : b};
 }
@@ -22,6 +23,7 @@ static inline struct upwind choose(bool forward, double a, double b, double c, d
   choose(forward, ALONG(f, n), ALONG(f, (n) + 1), ALONG(f, (n) + 2), ALONG(f, (n) + 3))
 
 // The mean value that crosses, when the fraction `leaving` of the donor does.
+DEVICE_FUNCTION
 static inline double carried(struct upwind f, double courant, double leaving) {
   const double behind = f.donor - f.up, ahead = f.down - f.donor;
   const double smooth = ((1 + courant) * fabs(behind) + (2 - courant) * fabs(ahead)) * (1.0 / 6);
@@ -36,9 +38,9 @@ static void find_volumes(struct direction along, bool first_sweep, FIELD(flux), 
   const int dj = along.dj, di = along.di;
   const double volume = mesh.volume, unswept = first_sweep ? 1 : 0;
 #pragma xmp loop on t[j][i] expand(2:1, 2:1)
-#pragma omp parallel for
+  KERNEL()
   for (int j = FIRST - 2; j < y_end + 2; j++)
-#pragma omp simd
+    KERNEL_ROW()
     for (int i = FIRST - 2; i < x_end + 2; i++) {
       after[j][i] = volume + unswept * (cross_flux[j + di][i + dj] - cross_flux[j][i]);
       before[j][i] = after[j][i] + (ALONG(flux, 1) - flux[j][i]);
@@ -51,9 +53,9 @@ static void find_cell_fluxes(struct direction along, FIELD(flux), FIELD(before),
     flux, before, density, energy, mass_flux, energy_flux
   const int dj = along.dj, di = along.di;
 #pragma xmp loop on t[j][i] expand(0:dj, 0:di)
-#pragma omp parallel for
+  KERNEL()
   for (int j = FIRST; j < y_end + dj; j++)
-#pragma omp simd
+    KERNEL_ROW()
     for (int i = FIRST; i < x_end + di; i++) {
       const bool forward = flux[j][i] > 0;
       const double behind = ALONG(before, -1), ahead = before[j][i];
@@ -73,9 +75,9 @@ static void advect_cells(struct direction along, FIELD(before), FIELD(after), FI
     before, after, mass_flux, energy_flux, density, energy
   const int dj = along.dj, di = along.di;
 #pragma xmp loop on t[j][i]
-#pragma omp parallel for
+  KERNEL()
   for (int j = FIRST; j < y_end; j++)
-#pragma omp simd
+    KERNEL_ROW()
     for (int i = FIRST; i < x_end; i++) {
       const double mass = density[j][i] * before[j][i];
       const double new_mass = mass + mass_flux[j][i] - ALONG(mass_flux, 1);
@@ -91,17 +93,17 @@ static void find_vertex_masses(struct direction along, FIELD(mass_flux), FIELD(d
     mass_flux, density, after, transfer, old_mass, new_mass
   const int dj = along.dj, di = along.di;
 #pragma xmp loop on t[j][i] expand(2 * dj:dj, 2 * di:di)
-#pragma omp parallel for
+  KERNEL()
   for (int j = FIRST - 2 * dj; j <= y_end + dj; j++)
-#pragma omp simd
+    KERNEL_ROW()
     for (int i = FIRST - 2 * di; i <= x_end + di; i++)
       transfer[j][i] =
           (BESIDE(mass_flux, 0) + mass_flux[j][i] + BESIDE(mass_flux, 1) + ALONG(mass_flux, 1)) / 4;
 
 #pragma xmp loop on t[j][i] expand(dj, di)
-#pragma omp parallel for
+  KERNEL()
   for (int j = FIRST - dj; j <= y_end + dj; j++)
-#pragma omp simd
+    KERNEL_ROW()
     for (int i = FIRST - di; i <= x_end + di; i++) {
       const double below =
           density[j - 1][i - 1] * after[j - 1][i - 1] + density[j - 1][i] * after[j - 1][i];
@@ -117,9 +119,9 @@ static void advect_momentum(struct direction along, FIELD(transfer), FIELD(old_m
     transfer, old_mass, new_mass, u_flux, v_flux, u, v
   const int dj = along.dj, di = along.di;
 #pragma xmp loop on t[j][i] expand(dj:0, di:0)
-#pragma omp parallel for
+  KERNEL()
   for (int j = FIRST - dj; j <= y_end; j++)
-#pragma omp simd
+    KERNEL_ROW()
     for (int i = FIRST - di; i <= x_end; i++) {
       const bool forward = transfer[j][i] >= 0;
       const double behind = old_mass[j][i], ahead = ALONG(old_mass, 1);
@@ -129,9 +131,9 @@ static void advect_momentum(struct direction along, FIELD(transfer), FIELD(old_m
     }
 
 #pragma xmp loop on t[j][i]
-#pragma omp parallel for
+  KERNEL()
   for (int j = FIRST; j <= y_end; j++)
-#pragma omp simd
+    KERNEL_ROW()
     for (int i = FIRST; i <= x_end; i++) {
       u[j][i] = (u[j][i] * old_mass[j][i] + ALONG(u_flux, -1) - u_flux[j][i]) / new_mass[j][i];
       v[j][i] = (v[j][i] * old_mass[j][i] + ALONG(v_flux, -1) - v_flux[j][i]) / new_mass[j][i];

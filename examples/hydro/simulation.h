@@ -69,6 +69,12 @@ static void clear(FIELD(f)) {
       f[j][i] = 0;
 }
 
+static void move_to_device(FIELD(f)) {
+#pragma xmp align [j][i] with t[j][i], shadow [2][2] :: f
+  TO_DEVICE(f)
+  (void)f;
+}
+
 static struct fields initial_fields(const struct deck *deck) {
   struct fields f;
   void **const all[] = {&f.density, &f.energy,  &f.pressure, &f.viscosity, &f.u,
@@ -77,6 +83,8 @@ static struct fields initial_fields(const struct deck *deck) {
   for (size_t at = 0; at < sizeof all / sizeof *all; at++)
     clear(*all[at] = new_field());
   paint(deck, f.density, f.energy, f.u, f.v);
+  for (size_t at = 0; at < sizeof all / sizeof *all; at++)
+    move_to_device(*all[at]);
   return f;
 }
 

@@ -21,24 +21,28 @@ static void fill_walls(FIELD(f), struct wall_rule y, struct wall_rule x, int dep
 #pragma xmp align [j][i] with t[j][i], shadow [2][2] :: f
   if (mesh.bottom) {
 #pragma xmp loop on t[j][i]
+    SMALL_KERNEL(firstprivate(y))
     for (int j = FIRST - depth; j < FIRST; j++)
       for (int i = 0; i < COLUMNS; i++)
         f[j][i] = y.sign * f[2 * FIRST + y.low - j][i];
   }
   if (mesh.top) {
 #pragma xmp loop on t[j][i]
+    SMALL_KERNEL(firstprivate(y))
     for (int j = y_end + y.on_wall; j < y_end + y.on_wall + depth; j++)
       for (int i = 0; i < COLUMNS; i++)
         f[j][i] = y.sign * f[2 * y_end + y.high - j][i];
   }
   if (mesh.left) {
 #pragma xmp loop on t[j][i]
+    SMALL_KERNEL(firstprivate(x))
     for (int i = FIRST - depth; i < FIRST; i++)
       for (int j = 0; j < ROWS; j++)
         f[j][i] = x.sign * f[j][2 * FIRST + x.low - i];
   }
   if (mesh.right) {
 #pragma xmp loop on t[j][i]
+    SMALL_KERNEL(firstprivate(x))
     for (int i = x_end + x.on_wall; i < x_end + x.on_wall + depth; i++)
       for (int j = 0; j < ROWS; j++)
         f[j][i] = x.sign * f[j][2 * x_end + x.high - i];

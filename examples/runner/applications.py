@@ -22,6 +22,7 @@ class Application:
     tolerance: float | None = None  # relative; None asks for the same text
     named_sizes: Mapping[str, Size] = field(default_factory=dict)
     overlaps: bool = False
+    offloads: bool = False
     twin_styles: tuple[str, ...] = ("packed", "datatype", "in-place")
     folder: str = "."  # of its programs, within build/examples
 
@@ -54,6 +55,7 @@ APPLICATIONS = {
             arguments=lambda size, steps, _: [*map(str, size), str(steps)],
             divided_axes=(1, 0),
             overlaps=True,
+            offloads=True,
         ),
         Application(
             "hydro",
@@ -63,6 +65,7 @@ APPLICATIONS = {
             divided_axes=(1, 0),
             answer="kinetic energy",
             tolerance=1e-10,
+            offloads=True,
         ),
         Application(
             "himeno",
@@ -127,7 +130,7 @@ def parse_problem(text: str) -> Problem:
 
 
 FORCED_METHODS = ("datatype", "pack", "rdma", "neighbor", "shared")
-METHODS = (*FORCED_METHODS, "async", "auto", "mpi")
+METHODS = (*FORCED_METHODS, "async", "auto", "mpi", "device")
 
 
 @dataclass(frozen=True)
@@ -138,6 +141,8 @@ class Variant:
     style: str = ""
 
     def program(self, application: Application, threaded: bool) -> Path:
+        if self.method == "device":
+            return Path(application.folder, application.name + "_device")
         twin = "_mpi" if self.method == "mpi" else ""
         return Path(application.folder, application.name + twin + ("_omp" if threaded else ""))
 
@@ -160,4 +165,5 @@ def method_label(method: str) -> str:
 def variants_of(application: Application, method: str) -> list[Variant]:
     if method == "mpi":
         return [Variant(method, style) for style in application.twin_styles]
-    return [Variant(method)] if method != "async" or application.overlaps else []
+    offered = {"async": application.overlaps, "device": application.offloads}
+    return [Variant(method)] if offered.get(method, True) else []

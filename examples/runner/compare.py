@@ -66,7 +66,12 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="APPLICATION[:SIZE[:STEPS]]",
         help="such as climate:64x64x128:20, hydro:960x960:87 or himeno:M (default: climate)",
     )
-    add("--methods", type=methods, default=METHODS, help=f"some of {','.join(METHODS)}")
+    add(
+        "--methods",
+        type=methods,
+        default=[method for method in METHODS if method != "device"],
+        help=f"some of {','.join(METHODS)} (default: all but device)",
+    )
     add("--ranks", type=counts, default=[1, 2], help="rank counts (default: 1,2)")
     add("--threads", type=counts, default=[1], help="OpenMP threads a rank (default: 1)")
     add("--weak", action="store_true", help="take SIZE as one rank's share")
@@ -138,7 +143,7 @@ def main() -> int:
     problems = [chosen.per_rank() if options.weak else chosen for chosen in options.problems]
     jobs = plan_jobs(problems, options.methods, options.ranks, options.threads)
     if not jobs:
-        parser.error("only climate has an async variant")
+        parser.error("only climate has an async variant, and himeno has none for a device")
     if not (options.build / "examples").is_dir():
         parser.error(f"{options.build} has no examples; run scripts/build first")
     treat_termination_as_interrupt()

@@ -11,7 +11,7 @@ from .applications import METHODS, method_label
 from .sweep import Summary, group_by_problem
 
 FORMATS = FigureCanvasBase.get_supported_filetypes()
-MARKERS = "sD^v<Po*"
+MARKERS = "sD^v<Po*Xh"
 
 
 def draw_methods(
