@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Climate and hydro with their fields on the device: the host's results, and only halos crossing."""
+"""Climate and hydro on the device: the results of the host, and nothing but halos crossing."""
 
 import json
 import tempfile
