@@ -1,43 +1,13 @@
+// What a watch notes as exchanges begin and end, and as it learns what the owners hold.
 #include "runtime/check/Watch.h"
 
-#include "runtime/core/ArrayStorage.h"
 #include "runtime/core/Lifetime.h"
 
-#include <algorithm>
-#include <atomic>
 #include <cstring>
-#include <map>
-#include <mutex>
+#include <utility>
 
 namespace penumbra::runtime {
 namespace {
-
-constexpr unsigned lineBits = 20;
-constexpr std::size_t mostPlainBuffers = 4096;
-
-std::atomic<std::uint64_t> deaths{0};
-std::mutex &mutex = *new std::mutex;
-std::map<Place, const char *> &filesByHash = *new std::map<Place, const char *>;
-
-struct Watches {
-  std::map<const void *, std::shared_ptr<Watch>> ofPlainBuffers;
-  std::vector<std::shared_ptr<Watch::Doubt>> doubts;
-
-  ~Watches() {
-    for (const auto &doubt : doubts)
-      if (doubt->site)
-        failWith(doubt->site, doubt->message);
-  }
-};
-
-Module<Watches> watches;
-
-std::string describePlace(Place place) {
-  const std::lock_guard lock(mutex);
-  const auto file = filesByHash.find(place >> lineBits);
-  return fmt::format("{}:{}", file == filesByHash.end() ? "another file" : file->second,
-                     place & ((1U << lineBits) - 1));
-}
 
 /// Calls `visit(Interval)` for each contiguous run of the loops from `level` inwards.
 template <typename Visit>
@@ -76,42 +46,7 @@ void forEachCellOf(const Plan &plan, bool isWritten, const Visit &visit) {
   });
 }
 
-Index positionIn(const Stripes &stored, Index index) {
-  return stored.isInterval() ? index - stored.hull().begin : stored.countBelow(index);
-}
-
-const char *nameOf(const xmprt_access &access) { return access.field.array->object.name; }
-
-const char *verbOf(const xmprt_access &access) {
-  return (access.flags & XMPRT_WRITES) != 0 ? "write to" : "read of";
-}
-
 } // namespace
-
-Place placeOf(const Site *site) {
-  thread_local std::pair<const char *, Place> last;
-  if (last.first != site->file) {
-    last = {site->file, static_cast<Place>(std::hash<std::string_view>()(site->file)) >> lineBits};
-    const std::lock_guard lock(mutex);
-    filesByHash[last.second] = site->file;
-  }
-  return last.second << lineBits | (site->line & ((1U << lineBits) - 1));
-}
-
-std::shared_ptr<Watch> watchOf(const Site *site, const xmprt_field &field) {
-  const std::lock_guard lock(mutex);
-  const BoundArray array = bind(site, field);
-  const ArrayRecord *record = recordOf(array.data);
-  const bool isAllocated = record && record->layout.rank() == array.layout.rank() &&
-                           record->elementSize == array.element.size;
-  if (!isAllocated && watches->ofPlainBuffers.size() > mostPlainBuffers)
-    watches->ofPlainBuffers.clear();
-  std::shared_ptr<Watch> &watch = isAllocated ? record->watch : watches->ofPlainBuffers[array.data];
-  if (!watch || watch->layout != array.layout || watch->nodes != array.nodes ||
-      watch->elementSize != array.element.size)
-    watch = std::make_shared<Watch>(array);
-  return watch;
-}
 
 Watch::Watch(const BoundArray &array)
     : layout(array.layout), nodes(array.nodes), node(array.node), elementSize(array.element.size),
@@ -130,200 +65,10 @@ Watch::Watch(const BoundArray &array)
   forEachRunOf(wholeShadow, true, [&](Interval run) { save(delivered, run); });
 }
 
-Watch::~Watch() { ++deaths; }
-
-std::uint64_t Watch::generation() { return deaths.load(std::memory_order_relaxed); }
-
-// ---- Messages ----
-
-std::string Watch::describe(const char *name, const Indices &indices) const {
-  std::string text = name;
-  for (int d = 0; d < section.rank; ++d)
-    text += fmt::format("[{}]", indices[d]);
-  return text;
-}
-
-std::string Watch::describeOwned() const {
-  if (section.ownedCount() == 0)
-    return "it owns no element";
-  std::string text = "it owns ";
-  for (int d = 0; d < section.rank; ++d) {
-    const Stripes &owned = section.owned[d];
-    text += fmt::format(
-        "[{}..{}{}]", owned.hull().begin, owned.hull().end - 1,
-        owned.isInterval() ? "" : fmt::format(", {} in every {}", owned.width(), owned.period()));
-  }
-  return text;
-}
-
-Watch::Indices Watch::indicesAt(Index offset) const {
-  Indices indices{};
-  for (int d = 0; d < section.rank; ++d)
-    indices[d] = section.stored[d][offset / section.strides[d] % section.stored[d].size()];
-  return indices;
-}
-
-void Watch::failPending(const xmprt_access &access, const Indices &indices, Index offset) const {
-  fail(access.site, "{} {} before wait_async: the directive at {} is still {} it", verbOf(access),
-       describe(nameOf(access), indices), describePlace(cells[offset].exchange),
-       cells[offset].arriving > 0 ? "writing" : "reading");
-}
-
-void Watch::failStale(const Site *site, const char *name, Index offset) const {
-  const Cell &cell = cells[offset];
-  fail(site, "read of the stale shadow cell {}: {}, and its owner has written a new value {}",
-       describe(name, indicesAt(offset)),
-       cell.exchange != 0 ? "the last reflect was at " + describePlace(cell.exchange)
-                          : "this node computed it itself",
-       lastWrites[offset] != 0 ? "at " + describePlace(lastWrites[offset])
-                               : "through a pointer or a directive");
-}
-
-// ---- Accesses ----
-
-/// Whether all of `indices` are owned and, for a write, mirrored by no other cell.
-bool Watch::isQuiet(int dimension, Interval indices, bool writes) const {
-  const Stripes &owned = section.owned[dimension];
-  const Shadow &shadow = layout.dimension(dimension).shadow;
-  if (writes && shadow.full)
-    return false;
-  if (!owned.isInterval())
-    return indices.size() == 1 && owned.contains(indices.begin);
-  return indices.begin >= owned.hull().begin + (writes ? shadow.above : 0) &&
-         indices.end <= owned.hull().end - (writes ? shadow.below : 0);
-}
-
-bool Watch::isBeyondEnds(const Indices &indices) const {
-  for (int d = 0; d < section.rank; ++d)
-    if (indices[d] < 0 || indices[d] >= layout.dimension(d).extent)
-      return true;
-  return false;
-}
-
-/// Beyond an end that no reflect has wrapped round.
-bool Watch::isProgramsOwn(const Indices &indices) const {
-  for (int d = 0; d < section.rank; ++d)
-    if ((indices[d] < 0 && !isPeriodicBelow[d]) ||
-        (indices[d] >= layout.dimension(d).extent && !isPeriodicAbove[d]))
-      return true;
-  return false;
-}
-
-bool Watch::holds(const SparseArray<std::byte> &copy, Index offset, Index from, Index size) const {
-  const Index start = offset * elementSize + from;
-  return size == 8 ? std::memcmp(data + start, &copy[start], 8) == 0
-                   : std::memcmp(data + start, &copy[start], size) == 0;
-}
-
 void Watch::save(SparseArray<std::byte> &copy, Interval run) {
   std::memcpy(&copy[run.begin * elementSize], data + run.begin * elementSize,
               run.size() * elementSize);
 }
-
-Index Watch::access(const xmprt_access &access, const NestState &nest, const Index *first,
-                    int dimension, Index count, Index step) {
-  const bool writes = (access.flags & XMPRT_WRITES) != 0;
-  Indices indices{};
-  Index base = 0;
-  bool areOthersQuiet = true, areOthersOwned = true, areOthersStored = true;
-  for (int d = 0; d < section.rank; ++d) {
-    indices[d] = first[d];
-    if (d == dimension)
-      continue;
-    const bool quiet = isQuiet(d, {first[d], first[d] + 1}, writes);
-    areOthersQuiet &= quiet;
-    areOthersOwned &= quiet || section.owned[d].contains(first[d]);
-    areOthersStored &= quiet || section.stored[d].contains(first[d]);
-    base += positionIn(section.stored[d], first[d]) * section.strides[d];
-  }
-  const Stripes &owned = section.owned[dimension], &stored = section.stored[dimension];
-  const Index stride = section.strides[dimension];
-  const Triplet run{first[dimension], count, step};
-  const bool isQuietRun =
-      areOthersQuiet && pendingExchanges == 0 && isQuiet(dimension, run.hull(), writes);
-  const bool readsOwnedRun =
-      !writes && areOthersOwned && !isReducing && isQuiet(dimension, run.hull(), false);
-  for (Index k = 0; k < count && !isQuietRun && !readsOwnedRun; ++k) {
-    const Index index = indices[dimension] = run[k];
-    if (!areOthersStored || !stored.contains(index))
-      fail(access.site, "{} {}, which this node does not store: {}", verbOf(access),
-           describe(nameOf(access), indices), describeOwned());
-    const Index offset = base + positionIn(stored, index) * stride;
-    if (areOthersOwned && owned.contains(index)) {
-      accessOwned(access, nest, indices, offset);
-      continue;
-    }
-    if (cells[offset].arriving > 0 || (writes && cells[offset].leaving > 0))
-      failPending(access, indices, offset);
-    if ((access.flags & XMPRT_READS) != 0)
-      readShadow(access, nest, indices, offset);
-    if (writes)
-      writeShadow(access, nest, indices, offset);
-  }
-  return base + positionIn(stored, first[dimension]) * stride;
-}
-
-void Watch::accessOwned(const xmprt_access &access, const NestState &nest, const Indices &indices,
-                        Index offset) {
-  const bool writes = (access.flags & XMPRT_WRITES) != 0;
-  if (!cells)
-    return;
-  if (pendingExchanges > 0 && (cells[offset].arriving > 0 || (writes && cells[offset].leaving > 0)))
-    failPending(access, indices, offset);
-  if (writes)
-    lastWrites[offset] = placeOf(access.site);
-  if (writes && nest.moment && writeMoments)
-    writeMoments[offset] = *nest.moment;
-}
-
-void Watch::readShadow(const xmprt_access &access, const NestState &nest, const Indices &indices,
-                       Index offset) {
-  const State state = cells[offset].state;
-  if (nest.moment && readings &&
-      (!readings[offset].site || readings[offset].moment.order < nest.moment->order))
-    readings[offset] = {*nest.moment, access.site, access.offset, access.size};
-  const bool isTrue = holds(truth, offset, access.offset, access.size);
-  if ((state == State::Filled && isTrue) || state == State::Own || isProgramsOwn(indices) ||
-      !holds(delivered, offset, access.offset, access.size))
-    return;
-  // What is added to a cell before a reduce_shadow is the program's own, and so is the zero under
-  // it.
-  const bool mayBeSum =
-      (programNeeds() & XMPRT_REDUCES_SHADOWS) != 0 && (access.flags & XMPRT_WRITES) != 0;
-  if (mayBeSum)
-    return;
-  if (state == State::Filled)
-    failStale(access.site, nameOf(access), offset);
-  if ((access.flags & XMPRT_HAS_ALIASES) == 0 || (knowsTruth && !isTrue))
-    fail(access.site, "read of the shadow cell {}, which no reflect has filled{}{}",
-         describe(nameOf(access), indices),
-         lastReflect != 0 ? "; the last reflect, at " + describePlace(lastReflect) + ", left it out"
-                          : "",
-         lastWrites[offset] != 0 ? "; its owner wrote it at " + describePlace(lastWrites[offset])
-                                 : "");
-}
-
-void Watch::writeShadow(const xmprt_access &access, const NestState &nest, const Indices &indices,
-                        Index offset) {
-  cells[offset].state = State::Own;
-  hasOwnCells = true;
-  if (isBeyondEnds(indices) || nest.mayWriteShadow || isReduced || doubt->site)
-    return;
-  const std::string message = fmt::format(
-      "write to {}, which this node does not own, and no expand, margin or reduce_shadow "
-      "explains it: {}",
-      describe(nameOf(access), indices), describeOwned());
-  if ((programNeeds() & XMPRT_REDUCES_SHADOWS) == 0)
-    failWith(access.site, message);
-  const std::lock_guard lock(mutex);
-  *doubt = {access.site, message};
-  auto &doubts = watches->doubts;
-  doubts.erase(std::remove_if(doubts.begin(), doubts.end(), [](const auto &d) { return !d->site; }),
-               doubts.end());
-  doubts.push_back(doubt);
-}
-
-// ---- Exchanges ----
 
 void Watch::beginExchange(const Site *site, const Plan &plan, bool reduces) {
   const Place place = placeOf(site);

@@ -118,6 +118,7 @@ private:
                   Index offset);
   void writeShadow(const xmprt_access &access, const NestState &nest, const Indices &indices,
                    Index offset);
+  void raiseDoubt(const Site *site, const std::string &message);
   [[noreturn]] void failPending(const xmprt_access &access, const Indices &indices,
                                 Index offset) const;
   [[noreturn]] void failStale(const Site *site, const char *name, Index offset) const;
