@@ -59,15 +59,11 @@ void addPendingOperand(const Site *site, const xmprt_operand &operand, bool isWr
   pending.extents = operand.array
                         ? bind(site, operand).layout.extents()
                         : std::vector<Index>(operand.extents, operand.extents + operand.rank);
-  for (std::size_t d = 0; d < pending.extents.size(); ++d) {
-    const xmprt_subscript all = XMPRT_ALL;
-    constexpr Index unknown = Index{1} << 60U;
-    const xmprt_subscript &subscript = operand.subscripts ? operand.subscripts[d] : all;
-    const Interval bounds = pending.extents[d] != XMPRT_NONE ? Interval{0, pending.extents[d]}
-                            : subscript.first == XMPRT_NONE  ? Interval{0, unknown}
-                                                             : Interval{-unknown, unknown};
+  for (int d = 0; d < static_cast<int>(pending.extents.size()); ++d) {
+    const Index extent = pending.extents[d];
     pending.selected.push_back(
-        resolveSubscript(site, operand.name, subscript, XMPRT_SQUARE, bounds));
+        operand.subscripts ? resolveSubscript(site, operand.name, d, operand.subscripts[d], extent)
+                           : Triplet{0, extent == XMPRT_NONE ? 1 : extent, 1});
   }
   const auto entry = pendingOperands().insert(pendingOperands().end(), std::move(pending));
   addPending(site, async,

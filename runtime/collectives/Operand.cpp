@@ -3,8 +3,6 @@
 #include "runtime/core/Binding.h"
 #include "runtime/core/Reference.h"
 
-#include <limits>
-
 namespace penumbra::runtime {
 namespace {
 
@@ -20,17 +18,9 @@ Section localSection(const Site *site, const xmprt_operand &operand) {
     const bool behindPointer = operand.extents[d] == XMPRT_NONE;
     section.extents[d] = behindPointer ? 1 : operand.extents[d];
     section.positions[d] = {0, section.extents[d], 1};
-    if (!operand.subscripts)
-      continue;
-    xmprt_subscript subscript = operand.subscripts[d];
-    Interval bounds{0, section.extents[d]};
-    if (behindPointer) {
-      if (subscript.kind != XMPRT_SUBSCRIPT_INDEX && subscript.bound == XMPRT_NONE)
-        fail(site, "a section of the pointer '{}' needs a length", operand.name);
-      subscript.first = subscript.first == XMPRT_NONE ? 0 : subscript.first;
-      bounds = {std::numeric_limits<Index>::min() / 2, std::numeric_limits<Index>::max() / 2};
-    }
-    section.positions[d] = resolveSubscript(site, operand.name, subscript, XMPRT_SQUARE, bounds);
+    if (operand.subscripts)
+      section.positions[d] =
+          resolveSubscript(site, operand.name, d, operand.subscripts[d], operand.extents[d]);
   }
   return section;
 }
@@ -76,8 +66,8 @@ Section globalSection(const Site *site, const xmprt_operand &operand, const Node
     section.positions[d] = {0, stored.size(), 1};
     if (!operand.subscripts)
       continue;
-    const Triplet indices = resolveSubscript(site, array.name, operand.subscripts[d], XMPRT_SQUARE,
-                                             {0, array.layout.dimension(d).extent});
+    const Triplet indices = resolveSubscript(site, array.name, d, operand.subscripts[d],
+                                             array.layout.dimension(d).extent);
     if (stored.clippedTo(indices.hull()).size() != indices.hull().size())
       fail(site, "this node does not store all of indices {} to {} of the global array '{}'",
            indices.hull().begin, indices.hull().end - 1, array.name);

@@ -1,6 +1,7 @@
 #include "runtime/core/Reference.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace penumbra::runtime {
 namespace {
@@ -73,6 +74,53 @@ NodeSet elementsOf(const NodeGrid &grid, const Coordinates &lists) {
   return NodeSet(std::move(elements));
 }
 
+/// What is subscripted, for a message.
+struct Subject {
+  const char *name;
+  int dimension = noAxis;
+
+  std::string text() const {
+    return dimension == noAxis ? fmt::format("of '{}'", name)
+                               : fmt::format("in dimension {} of '{}'", dimension + 1, name);
+  }
+};
+
+/// The indices that a subscript selects of `bounds`; all of them for `*`.
+Triplet indicesWithin(const Site *site, Subject subject, const xmprt_subscript &subscript,
+                      xmprt_notation notation, Interval bounds) {
+  const auto requireInBounds = [&](__int128 index) {
+    if (index < bounds.begin || index >= bounds.end)
+      fail(site, "index {} {} is outside its bounds {} to {}", index, subject.text(), bounds.begin,
+           bounds.end - 1);
+  };
+  if (subscript.kind == XMPRT_SUBSCRIPT_INDEX) {
+    requireInBounds(subscript.first);
+    return {subscript.first, 1, 1};
+  }
+  if (subscript.kind != XMPRT_SUBSCRIPT_TRIPLET)
+    return {bounds.begin, bounds.size(), 1};
+
+  const Index step = subscript.step;
+  if (step == 0)
+    fail(site, "a triplet {} has a step of 0", subject.text());
+  const Index first = subscript.first == XMPRT_NONE ? bounds.begin : subscript.first;
+  __int128 count = subscript.bound;
+  if (subscript.bound == XMPRT_NONE || notation == XMPRT_ROUND) {
+    const Index end = step > 0 ? bounds.end - 1 : bounds.begin;
+    const Index last = subscript.bound == XMPRT_NONE ? end : subscript.bound;
+    if (subscript.bound == XMPRT_NONE && first != end + (step > 0 ? 1 : -1))
+      requireInBounds(first);
+    count = std::max<__int128>((static_cast<__int128>(last) - first + step) / step, 0);
+  } else if (count < 0) {
+    fail(site, "a triplet {} has the negative length {}", subject.text(), subscript.bound);
+  }
+  if (count > 0) {
+    requireInBounds(first);
+    requireInBounds(first + (count - 1) * step);
+  }
+  return {first, static_cast<Index>(count), count > 1 ? step : 1};
+}
+
 /// Omni reads the length of a strided triplet as a span, so programs overrun the node array.
 xmprt_subscript dropExcess(const Site *site, const xmprt_ref &ref, xmprt_subscript subscript,
                            int size) {
@@ -95,16 +143,16 @@ xmprt_subscript dropExcess(const Site *site, const xmprt_ref &ref, xmprt_subscri
 NodeSet coordinatesOfNodes(const Site *site, const xmprt_ref &ref, int axis, int size) {
   const Index origin = ref.subscripts && ref.notation == XMPRT_ROUND ? 1 : 0;
   const Triplet indices =
-      resolveSubscript(site, nameOf(ref), dropExcess(site, ref, subscriptOf(ref, axis), size),
-                       ref.notation, {origin, origin + size});
+      indicesWithin(site, {nameOf(ref)}, dropExcess(site, ref, subscriptOf(ref, axis), size),
+                    ref.notation, {origin, origin + size});
   return NodeSet::strided(static_cast<int>(indices.first - origin), static_cast<int>(indices.count),
                           static_cast<int>(indices.step));
 }
 
 NodeSet coordinatesOfOwners(const Site *site, const xmprt_ref &ref, int axis) {
   const Distribution &distribution = static_cast<Template &>(*ref.on_template).distributions[axis];
-  const Triplet indices = resolveSubscript(site, nameOf(ref), subscriptOf(ref, axis), ref.notation,
-                                           distribution.bounds());
+  const Triplet indices = indicesWithin(site, {nameOf(ref)}, subscriptOf(ref, axis), ref.notation,
+                                        distribution.bounds());
   if (indices.count == 1)
     return NodeSet::strided(distribution.owner(indices.first), 1);
   return NodeSet(distribution.owners(indices));
@@ -136,39 +184,20 @@ void requireExecuting(const Site *site, const xmprt_ref &ref, const NodeSet &set
 
 } // namespace
 
-Triplet resolveSubscript(const Site *site, const char *name, const xmprt_subscript &subscript,
-                         xmprt_notation notation, Interval bounds) {
-  const auto requireInBounds = [&](__int128 index) {
-    if (index < bounds.begin || index >= bounds.end)
-      fail(site, "index {} of '{}' is outside its bounds {} to {}", index, name, bounds.begin,
-           bounds.end - 1);
-  };
-  if (subscript.kind == XMPRT_SUBSCRIPT_INDEX) {
-    requireInBounds(subscript.first);
-    return {subscript.first, 1, 1};
+Triplet resolveSubscript(const Site *site, const char *name, int dimension,
+                         xmprt_subscript subscript, Index extent) {
+  constexpr Index farthest = std::numeric_limits<Index>::max() / 2;
+  Interval bounds{0, extent};
+  if (extent == XMPRT_NONE) {
+    const bool isOpen = subscript.kind != XMPRT_SUBSCRIPT_INDEX && subscript.bound == XMPRT_NONE;
+    if (isOpen && subscript.step > 0)
+      fail(site, "dimension {} of '{}' needs a length, since its extent is unknown", dimension + 1,
+           name);
+    bounds = {isOpen ? 0 : -farthest, farthest};
+    subscript.first = subscript.first == XMPRT_NONE ? 0 : subscript.first;
   }
-  if (subscript.kind != XMPRT_SUBSCRIPT_TRIPLET)
-    return {bounds.begin, bounds.size(), 1};
-
-  const Index step = subscript.step;
-  if (step == 0)
-    fail(site, "a triplet of '{}' has a step of 0", name);
-  const Index first = subscript.first == XMPRT_NONE ? bounds.begin : subscript.first;
-  __int128 count = subscript.bound;
-  if (subscript.bound == XMPRT_NONE || notation == XMPRT_ROUND) {
-    const Index end = step > 0 ? bounds.end - 1 : bounds.begin;
-    const Index last = subscript.bound == XMPRT_NONE ? end : subscript.bound;
-    if (subscript.bound == XMPRT_NONE && first != bounds.end)
-      requireInBounds(first);
-    count = std::max<__int128>((static_cast<__int128>(last) - first + step) / step, 0);
-  } else if (count < 0) {
-    fail(site, "a triplet of '{}' has the negative length {}", name, subscript.bound);
-  }
-  if (count > 0) {
-    requireInBounds(first);
-    requireInBounds(first + (count - 1) * step);
-  }
-  return {first, static_cast<Index>(count), count > 1 ? step : 1};
+  const Triplet indices = indicesWithin(site, {name, dimension}, subscript, XMPRT_SQUARE, bounds);
+  return indices.count > 0 ? indices : Triplet{};
 }
 
 Selection::Selection(const Site *site, const xmprt_ref &ref) : array(&nodesOf(site, ref)) {

@@ -5,10 +5,11 @@
 
 namespace penumbra::runtime {
 
-/// The indices that a subscript selects of `bounds`; all of them for `*`. Fails for a zero step, a
-/// negative length or an index out of bounds. `name` and `notation` are for the message.
-Triplet resolveSubscript(const Site *site, const char *name, const xmprt_subscript &subscript,
-                         xmprt_notation notation, Interval bounds);
+/// The indices that a subscript selects along one dimension of an array. Behind a pointer `extent`
+/// is XMPRT_NONE, and any index may be valid. Fails for a zero step, a negative or unknown length,
+/// or an index out of bounds.
+Triplet resolveSubscript(const Site *site, const char *name, int dimension,
+                         xmprt_subscript subscript, Index extent);
 
 /// A product of coordinate lists, one for each dimension of a node array.
 class Selection {

@@ -3,6 +3,7 @@
 // own.
 #include "runtime/collectives/Collectives.h"
 #include "runtime/core/Binding.h"
+#include "runtime/core/Reference.h"
 #include "runtime/core/World.h"
 #include "runtime/gmove/Mover.h"
 
@@ -18,38 +19,6 @@ struct Side {
   std::uint64_t remoteKey = 0;
 };
 
-/// `extent` is XMPRT_NONE behind a pointer, where any index may be valid.
-Triplet resolve(const Site *site, const char *name, int d, const xmprt_subscript &subscript,
-                Index extent) {
-  Triplet triplet{subscript.first == XMPRT_NONE ? 0 : subscript.first, 1, 1};
-  if (subscript.kind == XMPRT_SUBSCRIPT_TRIPLET) {
-    triplet.step = subscript.step;
-    triplet.count = subscript.bound;
-    if (triplet.step == 0)
-      fail(site, "the step in dimension {} of '{}' is zero", d + 1, name);
-    if (triplet.count == XMPRT_NONE && extent == XMPRT_NONE && triplet.step > 0)
-      fail(site, "dimension {} of '{}' needs a length, since its extent is unknown", d + 1, name);
-    if (triplet.count == XMPRT_NONE) {
-      const Index remaining = triplet.step > 0 ? extent - triplet.first : triplet.first + 1;
-      // A base out of bounds is reported below.
-      triplet.count = remaining < 0 ? 1 : ceilDiv(remaining, std::abs(triplet.step));
-    }
-    if (triplet.count < 0)
-      fail(site, "the length {} in dimension {} of '{}' is negative", triplet.count, d + 1, name);
-  }
-  if (triplet.count == 0)
-    return {};
-
-  const Index last = checkedSum(triplet.first, checkedProduct(triplet.count - 1, triplet.step));
-  for (const Index index : {triplet.first, last})
-    if (extent != XMPRT_NONE && !Interval{0, extent}.contains(index))
-      fail(site, "index {} in dimension {} of '{}' is out of bounds: the extent is {}", index,
-           d + 1, name, extent);
-  if (triplet.count == 1)
-    triplet.step = 1;
-  return triplet;
-}
-
 /// Everything of a section but its layout and ranks.
 struct Subscripts {
   PerDimension<Triplet> triplets{};
@@ -60,7 +29,7 @@ struct Subscripts {
     static constexpr xmprt_subscript everything = XMPRT_ALL;
     for (int d = 0; d < static_cast<int>(extents.size()); ++d) {
       const xmprt_subscript &subscript = operand.subscripts ? operand.subscripts[d] : everything;
-      triplets[d] = resolve(site, operand.name, d, subscript, extents[d]);
+      triplets[d] = resolveSubscript(site, operand.name, d, subscript, extents[d]);
       if (subscript.kind == XMPRT_SUBSCRIPT_TRIPLET)
         shape[shapeRank++] = d;
     }

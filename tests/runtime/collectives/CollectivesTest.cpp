@@ -379,7 +379,8 @@ TEST(Operands, MistakesAreReported) {
     xmprt_bcast(&site, 1, &operand, from, on, now);
   };
   EXPECT_FAILURE(bcast(XMPRT_TRIPLET(0, 3, 2), nullptr, nullptr), "not contiguous");
-  EXPECT_FAILURE(bcast(XMPRT_TRIPLET(4, 3, 1), nullptr, nullptr), "index 6 of 'v' is outside");
+  EXPECT_FAILURE(bcast(XMPRT_TRIPLET(4, 3, 1), nullptr, nullptr),
+                 "index 6 in dimension 1 of 'v' is outside");
   if (nodeCount() == 1)
     return;
   EXPECT_FAILURE(bcast(XMPRT_ALL, Ref(p), nullptr), "must be one node, but it is ranks 0, 1");

@@ -224,11 +224,11 @@ TEST(Gmove, NamesWhatIsWrong) {
     gmove(localOperand(v, {4}, nullptr), a.operand(&subscript));
   };
   EXPECT_FAILURE(from(XMPRT_TRIPLET(0, 5, 1)), "section of 'v' is [4], but that of 'a' is [5]");
-  EXPECT_FAILURE(from(XMPRT_TRIPLET(2, 4, 2)), "index 8 in dimension 1 of 'a' is out of bounds");
-  EXPECT_FAILURE(from(XMPRT_INDEX(-1)), "index -1 in dimension 1 of 'a' is out of bounds");
-  EXPECT_FAILURE(from(XMPRT_TRIPLET(0, 4, 0)), "step in dimension 1 of 'a' is zero");
-  EXPECT_FAILURE(from(XMPRT_TRIPLET(0, -4, 1)), "length -4 in dimension 1 of 'a' is negative");
-  EXPECT_FAILURE(from(XMPRT_TRIPLET(0, 4, INT64_MAX)), "overflows");
+  EXPECT_FAILURE(from(XMPRT_TRIPLET(2, 4, 2)), "index 8 in dimension 1 of 'a' is outside");
+  EXPECT_FAILURE(from(XMPRT_INDEX(-1)), "index -1 in dimension 1 of 'a' is outside");
+  EXPECT_FAILURE(from(XMPRT_TRIPLET(0, 4, 0)), "in dimension 1 of 'a' has a step of 0");
+  EXPECT_FAILURE(from(XMPRT_TRIPLET(0, -4, 1)), "of 'a' has the negative length -4");
+  EXPECT_FAILURE(from(XMPRT_TRIPLET(0, 4, INT64_MAX)), "index 27670116110564327421 in");
   EXPECT_FAILURE(gmove(localOperand(v, {XMPRT_NONE}, nullptr), a.operand(nullptr)),
                  "needs a length");
 
