@@ -315,3 +315,9 @@ void *xmprt_device_address(const xmprt_site *site, const xmprt_device *device, i
   std::byte *address = device && count > 0 ? Share(*device, *section).address : nullptr;
   return address ? address : const_cast<void *>(section->field.data);
 }
+
+xmprt_mirror xmprt_mirror_for(const xmprt_site *site, const xmprt_device *device,
+                              xmprt_array *array, const volatile void *data) {
+  const xmprt_section whole{{array, data}, nullptr, 0};
+  return {xmprt_device_address(site, device, 1, &whole), *array};
+}

@@ -273,8 +273,8 @@ std::optional<DeviceDirective> DeviceDirective::read(const Program &program, con
   return directive;
 }
 
-bool DeviceDirective::namesArrays() const {
-  return llvm::any_of(lists, [](const List &list) { return !list.items.empty(); });
+bool DeviceDirective::anyItem(llvm::function_ref<bool(const Item &)> test) const {
+  return llvm::any_of(lists, [&](const List &list) { return llvm::any_of(list.items, test); });
 }
 
 bool DeviceDirective::isAsynchronous() const {
@@ -319,6 +319,25 @@ std::vector<TokenRange> declareTargetRanges(const Program &program) {
     }
   }
   return ranges;
+}
+
+std::optional<DeviceDeclaration> deviceDeclarationOf(const Program &program,
+                                                     const GlobalArray &array) {
+  if (array.storage != GlobalArray::Storage::Static || array.alignedBy->block)
+    return std::nullopt;
+  for (const TokenRange range : declareTargetRanges(program))
+    if (range.contains(program.tokens.indexOf(array.declaration->getLocation())))
+      return DeviceDeclaration{range.begin, Accelerator::OpenMP, /*isRange=*/true};
+  const auto makesCopy = [&](const DeviceDirective::Item &item) {
+    return item.array == &array && item.request.action == Action::Move;
+  };
+  for (const auto &[at, pragma] : program.tokens.pragmas)
+    if (DeviceDirective::kindOf(program, pragma) == Kind::Declare &&
+        program.tokens[endOfBlockAround(program.tokens, at)].is(tok::eof))
+      if (const auto directive = DeviceDirective::read(program, pragma);
+          directive->anyItem(makesCopy))
+        return DeviceDeclaration{at, directive->model()};
+  return std::nullopt;
 }
 
 TokenIndex endOfBlockAround(const Tokens &tokens, TokenIndex token) {

@@ -56,7 +56,13 @@ public:
   std::vector<List> lists;
 
   TokenIndex at() const { return words.pragma.tokens.begin; }
-  bool namesArrays() const;
+  Accelerator model() const {
+    return words.isOpenACC() ? Accelerator::OpenACC : Accelerator::OpenMP;
+  }
+  bool anyItem(llvm::function_ref<bool(const Item &)> test) const;
+  bool namesArrays() const {
+    return anyItem([](const Item &) { return true; });
+  }
   /// Whether it may run before earlier device work has ended, or end after later work begins.
   bool isAsynchronous() const;
 
@@ -70,6 +76,15 @@ std::map<TokenIndex, const clang::Stmt *> statementsOfDeviceConstructs(const Pro
 
 /// From each `omp declare target` without a list to its `end`.
 std::vector<TokenRange> declareTargetRanges(const Program &program);
+
+/// What gives a file-scope array a device copy for the whole run.
+struct DeviceDeclaration {
+  TokenIndex at = 0;
+  Accelerator model = Accelerator::None;
+  bool isRange = false; // the array stands between `declare target` and its `end`
+};
+std::optional<DeviceDeclaration> deviceDeclarationOf(const Program &program,
+                                                     const GlobalArray &array);
 
 /// The `}` of the block that holds `token`, or the end of the file.
 TokenIndex endOfBlockAround(const Tokens &tokens, TokenIndex token);

@@ -180,57 +180,27 @@ void checkNodeIn(const Program &program, const DeviceRegion &region, const Stmt 
                  "the struct of an aligned member");
 }
 
-/// The functions that a directive compiles for the device, or that a region calls.
-std::vector<const FunctionDecl *> deviceFunctions(const Program &program) {
-  llvm::SetVector<const FunctionDecl *, std::vector<const FunctionDecl *>> functions;
-  const auto addCallees = [&](const Stmt *root) {
-    for (const Stmt *node : program.index.below(root))
-      if (const auto *call = dyn_cast<CallExpr>(node); call && call->getDirectCallee())
-        functions.insert(call->getDirectCallee()->getCanonicalDecl());
-  };
-  for (const auto &[at, region] : program.deviceRegions)
-    addCallees(region.statement);
-
-  std::vector<TokenRange> marked = declareTargetRanges(program);
-  llvm::StringSet<> listed;
-  for (const auto &[at, pragma] : program.tokens.pragmas) {
-    const std::optional<Kind> kind = DeviceDirective::kindOf(program, pragma);
-    if (kind != Kind::Declare && !(kind && pragma.words.size() > 1 && pragma.words[1] == "routine"))
-      continue;
-    if (pragma.words.size() > 3 && (kind == Kind::Declare || pragma.words[2] == "("))
-      listed.insert(pragma.words.begin() + 3, pragma.words.end());
-    else if (kind != Kind::Declare)
-      marked.push_back({at, pragma.next + 1});
-  }
-  for (const Decl *declaration : program.context.getTranslationUnitDecl()->decls())
-    if (const auto *function = dyn_cast<FunctionDecl>(declaration);
-        function &&
-        (listed.contains(function->getName()) || llvm::any_of(marked, [&](TokenRange r) {
-           return r.contains(program.tokens.indexOf(function->getBeginLoc()));
-         })))
-      functions.insert(function->getCanonicalDecl());
-  for (size_t known = 0; known < functions.size(); known++)
-    addCallees(functions[known]->getBody());
-  return functions.takeVector();
-}
-
 void checkDeviceFunction(const Program &program, const FunctionDecl *function) {
   for (const Stmt *node : program.index.below(function->getBody())) {
     const auto *call = dyn_cast<CallExpr>(node);
     const auto *name = isa<DeclRefExpr, MemberExpr>(node) ? cast<Expr>(node) : nullptr;
+    if (const GlobalArray *array = name ? program.findArray(name) : nullptr;
+        array && !deviceDeclarationOf(program, *array))
+      reject(
+          program.begin(node),
+          "the global array '{0}' in '{1}', which runs on the device, must be a file-scope array "
+          "with 'acc declare create' or 'omp declare target'; or pass the address of an element",
+          array->name(), function->getName());
     std::string what;
     if (const Construct *construct = program.constructAt(node))
       what = formatted("the '{0}' directive", construct->parsed->directive.name);
-    else if (const GlobalArray *array = name ? program.findArray(name) : nullptr)
-      what = formatted("the global array '{0}'", array->name());
+
     else if (call && isLibraryCall(call))
       what = formatted("'{0}'", program.tokens.spelling(program.begin(call)));
     else if (program.assignments.contains(node))
       what = "an array assignment";
     if (!what.empty())
-      reject(program.begin(node),
-             "{0} in '{1}', which runs on the device, is not implemented; pass the function "
-             "values, or the address of an element",
+      reject(program.begin(node), "{0} in '{1}', which runs on the device, is not implemented",
              what, function->getName());
   }
 }
@@ -251,6 +221,9 @@ std::optional<TokenIndex> firstDeviceUse(const Program &program) {
     if (const auto directive = DeviceDirective::read(program, pragma);
         directive && directive->namesArrays())
       places.insert(at);
+  for (const GlobalArray &array : program.arrays)
+    if (const auto declaration = deviceDeclarationOf(program, array))
+      places.insert(declaration->at);
   return places.empty() ? std::nullopt : std::optional(*places.begin());
 }
 
@@ -329,6 +302,39 @@ const DeclRefExpr *findVarying(const Program &program, const DeviceRegion &regio
             findVarying(program, region, part ? construct.operand(*part) : nullptr))
       return name;
   return nullptr;
+}
+
+std::vector<const FunctionDecl *> deviceFunctions(const Program &program) {
+  llvm::SetVector<const FunctionDecl *, std::vector<const FunctionDecl *>> functions;
+  const auto addCallees = [&](const Stmt *root) {
+    for (const Stmt *node : program.index.below(root))
+      if (const auto *call = dyn_cast<CallExpr>(node); call && call->getDirectCallee())
+        functions.insert(call->getDirectCallee()->getCanonicalDecl());
+  };
+  for (const auto &[at, region] : program.deviceRegions)
+    addCallees(region.statement);
+
+  std::vector<TokenRange> marked = declareTargetRanges(program);
+  llvm::StringSet<> listed;
+  for (const auto &[at, pragma] : program.tokens.pragmas) {
+    const std::optional<Kind> kind = DeviceDirective::kindOf(program, pragma);
+    if (kind != Kind::Declare && !(kind && pragma.words.size() > 1 && pragma.words[1] == "routine"))
+      continue;
+    if (pragma.words.size() > 3 && (kind == Kind::Declare || pragma.words[2] == "("))
+      listed.insert(pragma.words.begin() + 3, pragma.words.end());
+    else if (kind != Kind::Declare)
+      marked.push_back({at, pragma.next + 1});
+  }
+  for (const Decl *declaration : program.context.getTranslationUnitDecl()->decls())
+    if (const auto *function = dyn_cast<FunctionDecl>(declaration);
+        function &&
+        (listed.contains(function->getName()) || llvm::any_of(marked, [&](TokenRange r) {
+           return r.contains(program.tokens.indexOf(function->getBeginLoc()));
+         })))
+      functions.insert(function->getCanonicalDecl());
+  for (size_t known = 0; known < functions.size(); known++)
+    addCallees(functions[known]->getBody());
+  return functions.takeVector();
 }
 
 bool keepsItsBounds(const Nest &nest, const Level &level) {

@@ -24,6 +24,9 @@ const clang::DeclRefExpr *findVarying(const Program &program, const DeviceRegion
                                       const Construct &construct,
                                       const frontend::Subscript &subscript);
 
+/// The functions that a directive compiles for the device, or that such code calls.
+std::vector<const clang::FunctionDecl *> deviceFunctions(const Program &program);
+
 /// Whether every node that reaches the level runs all of it.
 bool keepsItsBounds(const Nest &nest, const Level &level);
 

@@ -50,8 +50,7 @@ class ClauseWriter {
 public:
   ClauseWriter(Emitter &emitter, const DeviceDirective &directive, Preamble &preamble)
       : emitter(emitter), directive(directive), words(directive.words), preamble(preamble),
-        change(emitter.pragmaChanges[&words.pragma]),
-        model(words.isOpenACC() ? Accelerator::OpenACC : Accelerator::OpenMP) {}
+        change(emitter.pragmaChanges[&words.pragma]), model(directive.model()) {}
 
   void writeLists() {
     bool hasVariables = false;
@@ -82,7 +81,8 @@ public:
       if (!part.isUsed || named.contains(&part))
         continue;
       if (isAddress(part))
-        change.added.push_back(call(words.isOpenACC() ? "deviceptr" : "is_device_ptr", {part.name}));
+        change.added.push_back(
+            call(words.isOpenACC() ? "deviceptr" : "is_device_ptr", {part.name}));
       else
         change.added.push_back(implicitClause(*part.array) + whole(part) + ")");
     }
@@ -126,11 +126,9 @@ private:
 
   /// If the runtime moves any section of an array it moves all, so that it can tell what is new.
   bool hasMovedSection(const Item &item) const {
-    return llvm::any_of(directive.lists, [&](const DeviceDirective::List &list) {
-      return llvm::any_of(list.items, [&](const Item &other) {
-        return other.array == item.array && other.owner == item.owner &&
-               other.request.action == Action::Move && !other.subscripts.empty();
-      });
+    return directive.anyItem([&](const Item &other) {
+      return other.array == item.array && other.owner == item.owner &&
+             other.request.action == Action::Move && !other.subscripts.empty();
     });
   }
 

@@ -1,6 +1,7 @@
 #include "translator/lower/Devices.h"
 
 #include "translator/check/Devices.h"
+#include "translator/print/TokenPrinter.h"
 
 namespace penumbra {
 namespace {
@@ -11,13 +12,6 @@ using Action = DeviceDirective::Request::Action;
 std::string withoutSpaces(std::string text) {
   llvm::erase(text, ' ');
   return text;
-}
-
-template <typename Test>
-bool anyItem(const DeviceDirective &directive, Test test) {
-  return llvm::any_of(directive.lists, [&](const DeviceDirective::List &list) {
-    return llvm::any_of(list.items, test);
-  });
 }
 
 std::string declarationsOf(Emitter &emitter, const Preamble &preamble, TokenIndex at) {
@@ -31,6 +25,36 @@ std::string declarationsOf(Emitter &emitter, const Preamble &preamble, TokenInde
           call("xmprt_part_size", {emitter.site(at), emitter.descriptor(*part.array), part.name}));
   }
   return code + preamble.constants + preamble.before;
+}
+
+/// Returns the name of the array's xmprt_mirror, which is set as soon as the array has its copy.
+std::string declareMirror(Emitter &emitter, const GlobalArray &array, DeviceDeclaration declared) {
+  const auto pragma = [](const std::string &text) {
+    return "_Pragma(" + stringLiteral(text) + ") ";
+  };
+  const bool isOpenACC = declared.model == Accelerator::OpenACC;
+  const std::string mirror = emitter.uniqueName(emitter.stem(array) + "_mirror"),
+                    value = emitter.name("xmp_value");
+  const std::string variable = "static xmprt_mirror " + mirror + "; ";
+  const TokenIndex completed = array.completedBy()->at();
+  emitter.edits.append(completed,
+                       "\n" + (isOpenACC ? variable + pragma("acc declare create(" + mirror + ")")
+                                         : pragma("omp declare target") + variable +
+                                               pragma("omp end declare target")));
+  const auto valueFor = [&](const std::string &device) {
+    return call("xmprt_mirror_for", {emitter.site(declared.at), device, emitter.descriptor(array),
+                                     emitter.pointerName(array)});
+  };
+  emitter.runAtStart(std::max(declared.at, completed),
+                     formatted("{0} = {1};\n", mirror, valueFor("0")) + "{ " +
+                         formatted("xmprt_mirror {0} = {1}; {2}{3} = {0};", value,
+                                   valueFor(deviceTable(emitter, declared.model)),
+                                   pragma((isOpenACC ? "acc parallel num_gangs(1) firstprivate("
+                                                     : "omp target firstprivate(") +
+                                          value + ")"),
+                                   mirror) +
+                         " }\n");
+  return mirror;
 }
 
 } // namespace
@@ -106,7 +130,7 @@ std::string Devices::capture(const DeviceRegion &region, const std::string &name
 bool Devices::givesAddresses(const Stmt *statement) const {
   const auto found = constructs.find(statement);
   return found != constructs.end() && llvm::any_of(found->second, [](const DeviceDirective *d) {
-           return anyItem(*d, [](const DeviceDirective::Item &item) {
+           return d->anyItem([](const DeviceDirective::Item &item) {
              return item.request.action == Action::GiveAddress;
            });
          });
@@ -115,10 +139,11 @@ bool Devices::givesAddresses(const Stmt *statement) const {
 /// Whether an enclosing construct, or a `declare`, has made the name mean a device address.
 bool Devices::holdsAddress(const Preamble::Part &part, TokenIndex at) const {
   const auto says = [&](const DeviceDirective::Item &item) {
-    return item.array == part.array && (item.request.action == Action::TakeAsAddress || item.request.action == Action::GiveAddress);
+    return item.array == part.array && (item.request.action == Action::TakeAsAddress ||
+                                        item.request.action == Action::GiveAddress);
   };
   for (auto it = directives.begin(); it != directives.lower_bound(at); ++it) {
-    if (!anyItem(it->second, says))
+    if (!it->second.anyItem(says))
       continue;
     const auto statement = statements.find(it->first);
     if (at < (statement == statements.end() ? endOfBlockAround(program.tokens, it->first)
@@ -161,12 +186,36 @@ void Devices::lowerOtherDirectives() {
   for (const auto &[at, directive] : directives)
     if (!statements.count(at))
       lower(directive, {at, at + 1});
-  for (const TokenRange range : declareTargetRanges(program))
-    for (const GlobalArray &array : program.arrays)
-      if (array.storage == GlobalArray::Storage::Static && !array.alignedBy->block &&
-          range.contains(program.tokens.indexOf(array.declaration->getLocation())))
-        mapAtStart(emitter, range.begin, Accelerator::OpenMP,
-                   {&array, "", {}, {Action::Move, /*toDevice=*/true}});
+  if (!program.hasDeviceDirectives)
+    return;
+  for (const GlobalArray &array : program.arrays)
+    if (const auto declared = deviceDeclarationOf(program, array); declared && declared->isRange)
+      mapAtStart(emitter, declared->at, declared->model,
+                 {&array, "", {}, {Action::Move, /*toDevice=*/true}});
+  lowerDeviceFunctions();
+}
+
+/// A function finds a declared array through a variable that has one value on the host and another
+/// on the device. It hides the array's pointer and descriptor, so accesses need no change.
+void Devices::lowerDeviceFunctions() {
+  llvm::DenseMap<const GlobalArray *, std::string> mirrors;
+  for (const FunctionDecl *function : deviceFunctions(program)) {
+    const auto *body = cast_or_null<CompoundStmt>(function->getBody());
+    llvm::SmallPtrSet<const GlobalArray *, 4> seen;
+    for (const Stmt *node : program.index.below(body)) {
+      const GlobalArray *array =
+          isa<DeclRefExpr>(node) ? program.findArray(cast<Expr>(node)) : nullptr;
+      if (!array || !seen.insert(array).second)
+        continue;
+      std::string &mirror = mirrors[array];
+      if (mirror.empty())
+        mirror = declareMirror(emitter, *array, deviceDeclarationOf(program, *array).value());
+      emitter.declareAtTop(
+          body, formatted("__typeof__({0}) {0} XMPRT_UNUSED = xmprt_mirrored_data(&{2}); "
+                          "const xmprt_array *{1} XMPRT_UNUSED = xmprt_mirrored_array(&{2});",
+                          emitter.pointerName(*array), emitter.descriptor(*array), mirror));
+    }
+  }
 }
 
 } // namespace penumbra

@@ -68,6 +68,7 @@ public:
 
 private:
   void lower(const DeviceDirective &directive, TokenRange whole);
+  void lowerDeviceFunctions();
   bool holdsAddress(const Preamble::Part &part, TokenIndex at) const;
 
   Emitter &emitter;

@@ -119,6 +119,15 @@ void xmprt_update(const xmprt_site *site, const xmprt_device *device, int count,
 /* Of the one section's array; its host address if `count` is 0, or if it may be absent and is. */
 void *xmprt_device_address(const xmprt_site *site, const xmprt_device *device, int count,
                            const xmprt_section *section);
+/* What a function that may run on a device knows of a declared array. */
+typedef struct {
+  void *data;
+  xmprt_array array;
+} xmprt_mirror;
+
+xmprt_mirror xmprt_mirror_for(const xmprt_site *site, const xmprt_device *device,
+                              xmprt_array *array, const volatile void *data);
+
 /* Fails unless a `device` clause names the current device. */
 void xmprt_require_device(const xmprt_site *site, const xmprt_device *device, int number);
 

@@ -62,6 +62,11 @@
     xmprt_register_v1(declare, needs);                                                             \
   }
 
+XMPRT_INLINE void *xmprt_mirrored_data(const xmprt_mirror *mirror) { return mirror->data; }
+XMPRT_INLINE const xmprt_array *xmprt_mirrored_array(const xmprt_mirror *mirror) {
+  return &mirror->array;
+}
+
 /* Whether a variable of a location reduction differs from its copy, which it then replaces. */
 XMPRT_INLINE int xmprt_has_changed(void *copy, const void *variable, __SIZE_TYPE__ size) {
   if (__builtin_memcmp(copy, variable, size) == 0)

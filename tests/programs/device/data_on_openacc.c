@@ -58,6 +58,9 @@ static void clauses(float offset) {
   CHECK(sum == (N - 2) * (M - 2));
 }
 
+#pragma acc routine seq
+static void set(int i, float value) { u[i] = value; }
+
 static void declared(void) {
   float local[N];
 #pragma xmp align local[i] with line[i]
@@ -67,7 +70,7 @@ static void declared(void) {
 #pragma xmp loop on line[i]
 #pragma acc loop gang
     for (int i = 0; i < N; i++)
-      u[i] = local[i] = i;
+      set(i, local[i] = i);
   }
 #pragma xmp reflect (u) acc
 #pragma acc update self(u, plain) if_present

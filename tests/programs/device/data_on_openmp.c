@@ -171,15 +171,23 @@ static void a_section_has_room_for_the_shadow(void) {
     CHECK(c[i] == (i >= 2 && i < 7 ? DEVICE : HOST));
 }
 
+static int before(int i) { return listed[i - 1] + enclosed[i - 1]; }
+
 static void declared_arrays(void) {
 #pragma xmp loop on line[i]
 #pragma omp target simd
   for (int i = 0; i < N; i++)
     listed[i] = enclosed[i] = i + 1;
 #pragma xmp reflect (listed, enclosed) acc
+  int wrong = 0;
+#pragma xmp loop on line[i]
+#pragma omp target teams distribute parallel for reduction(+:wrong)
+  for (int i = 1; i < N; i++)
+    wrong += before(i) != 2 * i;
+  CHECK(wrong == 0);
 #pragma xmp loop on line[i]
   for (int i = 0; i < N; i++)
-    CHECK(listed[i] == 0 && enclosed[i] == 0);
+    CHECK(before(i + 1) == 0);
 #pragma omp target update from(listed, enclosed)
 #pragma xmp loop on line[i]
   for (int i = 1; i < N; i++)
