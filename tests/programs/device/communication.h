@@ -26,6 +26,11 @@ float _Complex waves[N];
 #pragma xmp shadow [1][1] :: a, letters
 #pragma xmp shadow deep[0][1][0][1]
 
+struct Model { double *values; double sums[N]; };
+#pragma xmp align Model.values[i] with line[i]
+#pragma xmp align Model.sums[i] with line[i]
+#pragma xmp shadow Model.values[*]
+
 static int wrapped(int i, int n) { return (i + n) % n; }
 
 /// Gives the device `base + i` with a stale shadow, and the host nothing but stale values.
@@ -335,6 +340,28 @@ static void one_sided_moves(void) {
     CHECK(v[i] == (i == N - 1 ? 100 : i >= N - 3 ? 101 : i));
 }
 
+static void members_and_full_shadows(void) {
+  struct Model model, *same = &model;
+  double copy[N];
+  model.values = xmp_malloc(xmp_desc_of(model.values), N);
+  DATA(same->values, model.sums[0:N]) {
+#pragma xmp loop on line[i]
+    KERNEL()
+    for (int i = 0; i < N; i++)
+      same->values[i] = i;
+#pragma xmp reflect (model.values) acc
+#pragma xmp loop on line[i]
+    KERNEL()
+    for (int i = 0; i < N; i++)
+      model.sums[i] = model.values[i] + model.values[N - 1 - i];
+#pragma xmp gmove acc(model.sums)
+    copy[:] = model.sums[:];
+  }
+  for (int i = 0; i < N; i++)
+    CHECK(copy[i] == N - 1);
+  free(model.values);
+}
+
 int main(void) {
   widths_and_async(2);
   planned();
@@ -346,5 +373,6 @@ int main(void) {
   barrier_waits_for_kernels();
   moves();
   one_sided_moves();
+  members_and_full_shadows();
   return verdict();
 }
