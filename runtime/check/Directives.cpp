@@ -11,6 +11,7 @@
 #include "runtime/reflect/Recorded.h"
 #include "runtime/reflect/methods/Channel.h"
 #include "runtime/reflect/methods/Method.h"
+#include "xmprt/optimize.h"
 
 namespace penumbra::runtime {
 namespace {
@@ -76,8 +77,8 @@ void recordExchange(const Site *site, const xmprt_field &field, const xmprt_widt
   const HaloExtent extent = extentOf(site, field, given, flags, /*onDevice=*/false);
   const HaloWidths widths = extent.widths;
   const Corners corners = extent.orthogonal ? Corners::Skipped : Corners::Diagonal;
-  Plan plan =
-      (reduces ? planReduceShadow : planReflect)(watch->layout, watch->node, widths, corners);
+  Plan plan = reduces ? planReduceShadow(watch->layout, watch->node, widths, corners)
+                      : planReflect(watch->layout, watch->node, widths, corners, extent.faces);
   if (async != XMPRT_NONE)
     watch->beginExchange(site, plan, reduces);
   auto finish = [=, plan = std::move(plan)] {
@@ -144,6 +145,18 @@ void xmprt_check_shadows(const xmprt_site *site, int count, const xmprt_field *f
 void xmprt_checked_reflect(xmprt_site *site, int count, const xmprt_field *fields,
                            const xmprt_width *widths, unsigned flags, xmprt_index async) {
   exchange(site, count, fields, widths, flags, false, async);
+}
+
+void xmprt_checked_exchange(xmprt_site *site, int count, const xmprt_field *fields,
+                            const xmprt_halo *halos, int *is_done, xmprt_index async) {
+  if (is_done && *is_done != 0)
+    return;
+  const AtSite at(site);
+  if (!isInsideNest())
+    meet(site, "reflect", executingSet(), async);
+  xmprt_exchange(site, count, fields, halos, is_done, async);
+  for (int k = 0; k < count; ++k)
+    recordExchange(site, fields[k], halos[k].widths, halos[k].flags, false, async);
 }
 
 void xmprt_checked_reduce_shadow(xmprt_site *site, int count, const xmprt_field *fields,

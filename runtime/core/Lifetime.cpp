@@ -9,6 +9,7 @@
 #include "runtime/reflect/Reflect.h"
 #include "runtime/report/Report.h"
 #include "runtime/shared/Host.h"
+#include "runtime/tiling/Chains.h"
 #include "xmprt.h"
 
 #include <algorithm>
@@ -81,9 +82,11 @@ void startParts(MPI_Comm communicator) {
   startReport(communicator);
   ModuleList::makeThoseAtStart();
   startHalos();
+  startChains();
 }
 
 void stopParts() {
+  stopChains();
   stopHalos();
   finishReport();
   ModuleList::destroyAll();

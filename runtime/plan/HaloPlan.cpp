@@ -275,8 +275,11 @@ void checkWidths(const Layout &layout, const HaloWidths &widths) {
     checkWidth(widths[d], layout.dimension(d).shadow, d);
 }
 
-Plan planReflect(const Layout &layout, int node, const HaloWidths &widths, Corners corners) {
-  return HaloPlanner(layout, node, widths, corners != Corners::Skipped).plan(corners);
+Plan planReflect(const Layout &layout, int node, const HaloWidths &widths, Corners corners,
+                 Faces faces) {
+  return HaloPlanner(layout, node, widths,
+                     corners != Corners::Skipped && faces == Faces::WithShadow)
+      .plan(corners);
 }
 
 Plan planReduceShadow(const Layout &layout, int node, const HaloWidths &widths, Corners corners) {

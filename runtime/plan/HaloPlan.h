@@ -35,16 +35,21 @@ enum class Corners : unsigned char {
   Staged,   ///< passed on with the faces; one stage per dimension that has anything to exchange
 };
 
+/// What a face spans in the dimensions whose width is 0, unless corners are skipped.
+enum class Faces : unsigned char {
+  WithShadow, ///< the sender's shadow too, so that successive one-dimensional reflects fill corners
+  Exact,
+};
+
 /// What a directive without `width` updates.
 HaloWidths declaredWidths(const Layout &layout);
 
 /// Throws MappingError if a width is negative, exceeds the shadow, or is periodic on a full shadow.
 void checkWidths(const Layout &layout, const HaloWidths &widths);
 
-/// Unless corners are skipped, a face includes the sender's shadow cells in every dimension whose
-/// width is 0, so that successive one-dimensional reflects fill the corners.
 /// No cell is written twice, and none is both read and written in one stage.
-Plan planReflect(const Layout &layout, int node, const HaloWidths &widths, Corners corners);
+Plan planReflect(const Layout &layout, int node, const HaloWidths &widths, Corners corners,
+                 Faces faces = Faces::WithShadow);
 
 /// The diagonal plan backwards: sources are shadow cells, to be added to their targets, which are
 /// always owned. Always one stage, since shadow cells must keep their values. Pieces may share

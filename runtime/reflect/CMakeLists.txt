@@ -3,6 +3,7 @@ target_sources(xmprt PRIVATE
   Choice.cpp
   Copier.cpp
   Executor.cpp
+  Inferred.cpp
   Messaging.cpp
   Recorded.cpp
   Reflect.cpp

@@ -2,6 +2,7 @@
 
 #include "runtime/core/Lifetime.h"
 #include "xmprt/device.h"
+#include "xmprt/optimize.h"
 
 #include <map>
 
@@ -22,7 +23,8 @@ HaloExtent extentOf(const Site *site, const xmprt_field &field, const xmprt_widt
                     unsigned flags, bool onDevice) {
   const BoundArray array = bind(site, field);
   if ((flags & XMPRT_AS_RECORDED) == 0) {
-    HaloExtent extent{declaredWidths(array.layout), (flags & XMPRT_ORTHOGONAL) != 0};
+    HaloExtent extent{declaredWidths(array.layout), (flags & XMPRT_ORTHOGONAL) != 0,
+                      (flags & XMPRT_EXACT) != 0 ? Faces::Exact : Faces::WithShadow};
     for (int d = 0; widths && d < array.layout.rank(); ++d)
       extent.widths[d] = widthFrom(widths[d]);
     return extent;

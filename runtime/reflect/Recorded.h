@@ -13,9 +13,10 @@ namespace penumbra::runtime {
 struct HaloExtent {
   HaloWidths widths;
   bool orthogonal = false;
+  Faces faces = Faces::WithShadow;
 
   bool operator==(const HaloExtent &other) const {
-    return widths == other.widths && orthogonal == other.orthogonal;
+    return widths == other.widths && orthogonal == other.orthogonal && faces == other.faces;
   }
 };
 

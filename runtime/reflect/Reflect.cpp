@@ -29,11 +29,15 @@ struct Arguments {
   unsigned flags;
   bool async;
   const Device *device = nullptr;
+  const xmprt_halo *halos = nullptr; // if each array has clauses of its own
+
+  xmprt_halo clausesOf(int k) const { return halos ? halos[k] : xmprt_halo{widths, flags}; }
 };
 
-HaloField checkedField(const Site *site, const Arguments &arguments, const xmprt_field &field) {
-  const HaloExtent extent =
-      extentOf(site, field, arguments.widths, arguments.flags, arguments.device != nullptr);
+HaloField checkedField(const Site *site, const Arguments &arguments, int k) {
+  const xmprt_field &field = arguments.fields[k];
+  const auto [widths, flags] = arguments.clausesOf(k);
+  const HaloExtent extent = extentOf(site, field, widths, flags, arguments.device != nullptr);
   const BoundArray array = bind(site, field);
   const char *directive = nameOf(arguments.kind);
   if (!array.hasShadow)
@@ -91,11 +95,11 @@ private:
 
   bool bindsTo(const Schedule &schedule, const Site *site, const Arguments &arguments) {
     const HaloRequest &request = schedule.request();
-    if (request.executing != executingSet())
+    if (request.executing != executingSet() || request.async != arguments.async)
       return false;
     for (int k = 0; k < arguments.count; ++k) {
       const BoundArray array = bind(site, arguments.fields[k]);
-      if (!fieldMatches(request.fields[k], array, arguments.widths))
+      if (!fieldMatches(request.fields[k], array, arguments.clausesOf(k).widths))
         return false;
       arrays[k] = static_cast<std::byte *>(array.data);
       if ((arguments.flags & XMPRT_AS_RECORDED) != 0 &&
@@ -111,7 +115,7 @@ private:
     HaloRequest request{arguments.kind, arguments.device, arguments.async, {}, executingSet()};
     arrays.clear();
     for (int k = 0; k < arguments.count; ++k) {
-      request.fields.push_back(checkedField(site, arguments, arguments.fields[k]));
+      request.fields.push_back(checkedField(site, arguments, k));
       arrays.push_back(static_cast<std::byte *>(bind(site, arguments.fields[k]).data));
     }
     schedules.insert(schedules.begin(),
@@ -193,6 +197,13 @@ void startHalos(const HaloSettings &settings) {
   prepareForced(policy.settings.betweenHosts);
 }
 
+void exchangeHalos(xmprt_site *site, int count, const xmprt_field *fields,
+                   const xmprt_halo *clauses, xmprt_index async) {
+  exchange(site,
+           {HaloKind::Reflect, count, fields, nullptr, 0, async != XMPRT_NONE, nullptr, clauses},
+           async);
+}
+
 void stopHalos() {
   for (Directive &directive : halos.directives)
     directive.close();
@@ -234,8 +245,8 @@ void xmprt_reflect_init(const xmprt_site *site, int count, const xmprt_field *fi
                         const xmprt_width *widths, unsigned flags, const xmprt_device *device) {
   const AtSite at(site);
   for (int k = 0; k < count; ++k) {
-    const HaloField field = checkedField(
-        site, {HaloKind::Reflect, count, fields, widths, flags, false, device}, fields[k]);
+    const HaloField field =
+        checkedField(site, {HaloKind::Reflect, count, fields, widths, flags, false, device}, k);
     if (device)
       field.resident().addressOn(*device, const_cast<void *>(fields[k].data));
     recordExtent(fields[k], field.layout, field.extent, device != nullptr);

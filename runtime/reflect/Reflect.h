@@ -1,6 +1,8 @@
 // The start and end of halo exchange. The directives themselves enter through xmprt.h.
 #pragma once
 
+#include "xmprt/optimize.h"
+
 namespace penumbra::runtime {
 
 struct HaloSettings;
@@ -10,6 +12,10 @@ struct HaloSettings;
 void startHalos();
 /// The same, with the given settings. Those of rank 0 hold for all.
 void startHalos(const HaloSettings &settings);
+
+/// A reflect in which each array has its own clauses.
+void exchangeHalos(xmprt_site *site, int count, const xmprt_field *fields,
+                   const xmprt_halo *clauses, xmprt_index async);
 
 /// Collective over all nodes, once no operation is pending and before finishReport.
 void stopHalos();

@@ -20,7 +20,7 @@ Plan planOf(const HaloRequest &request, const HaloField &field, int node, bool s
                                                   : Corners::Diagonal;
   return reportingErrors(currentSite(), "cannot exchange the shadow of", field.name.c_str(), [&] {
     return request.kind == HaloKind::Reflect
-               ? planReflect(field.layout, node, field.extent.widths, corners)
+               ? planReflect(field.layout, node, field.extent.widths, corners, field.extent.faces)
                : planReduceShadow(field.layout, node, field.extent.widths, corners);
   });
 }

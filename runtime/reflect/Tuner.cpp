@@ -7,13 +7,7 @@
 namespace penumbra::runtime {
 namespace {
 
-constexpr int warmUpCalls = 4;
-constexpr int heatCalls = 4;
 constexpr int votingCalls = 2;
-constexpr int finalBursts = 3;
-constexpr int burstCalls = 5;
-/// The first calls of a burst find caches and buffers as the previous candidate left them.
-constexpr int untimedBurstCalls = 2;
 constexpr int mostFinalists = 3;
 
 /// A rival reaches the final if it scores no worse than this, relative to the favourite.
@@ -39,18 +33,20 @@ double lowerQuartile(const std::vector<Tuner::Sample> &samples, double Tuner::Sa
 
 } // namespace
 
-Tuner::Tuner(int candidateCount, Start start) : start(start), entrants(candidateCount) {
-  script.resize(warmUpCalls);
+Tuner::Tuner(int candidateCount, Start start, Pace pace)
+    : start(start), pace(pace), entrants(candidateCount) {
+  script.resize(pace.warmUpCalls);
   for (int candidate = 0; candidate < candidateCount; ++candidate) {
     running.push_back(candidate);
-    script.insert(script.end(), heatCalls, {false, candidate, true});
+    script.insert(script.end(), pace.heatCalls, {false, candidate, true});
   }
   scriptVote();
 }
 
 int Tuner::mostCalls(int candidateCount) {
-  return warmUpCalls + candidateCount * heatCalls + 2 * votingCalls +
-         std::min(candidateCount, mostFinalists) * finalBursts * burstCalls;
+  const Pace pace;
+  return pace.warmUpCalls + candidateCount * pace.heatCalls + 2 * votingCalls +
+         std::min(candidateCount, mostFinalists) * pace.finalBursts * pace.burstCalls;
 }
 
 void Tuner::scriptVote() {
@@ -61,10 +57,10 @@ void Tuner::scriptVote() {
 void Tuner::scriptFinal() {
   for (Entrant &entrant : entrants)
     entrant.samples.clear();
-  for (int burst = 0; burst < finalBursts; ++burst)
+  for (int burst = 0; burst < pace.finalBursts; ++burst)
     for (const int candidate : running)
-      for (int call = 0; call < burstCalls; ++call)
-        script.push_back({false, candidate, call >= untimedBurstCalls});
+      for (int call = 0; call < pace.burstCalls; ++call)
+        script.push_back({false, candidate, call >= pace.untimedBurstCalls});
   scriptVote();
   inFinal = true;
 }

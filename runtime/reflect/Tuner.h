@@ -23,6 +23,16 @@ public:
   /// Whether the ranks begin a timed call together.
   enum class Start { Together, Apart };
 
+  /// How many calls each phase takes.
+  struct Pace {
+    int warmUpCalls = 4;
+    int heatCalls = 4; ///< for each candidate
+    int finalBursts = 3;
+    int burstCalls = 5;
+    /// The first calls of a burst find caches and buffers as the previous candidate left them.
+    int untimedBurstCalls = 2;
+  };
+
   /// What one call must do, in this order.
   struct Step {
     bool castBallot = false;
@@ -37,7 +47,8 @@ public:
 
   using Ballot = std::vector<double>;
 
-  Tuner(int candidateCount, Start start);
+  Tuner(int candidateCount, Start start, Pace pace);
+  Tuner(int candidateCount, Start start) : Tuner(candidateCount, start, Pace()) {}
 
   /// If so, `count` must come before the next call.
   bool needsTally() const { return next == script.size() && !winner; }
@@ -55,7 +66,7 @@ public:
   /// Seconds per exchange by the last vote that had the candidate; 0 if none did, or it was vetoed.
   double agreedSeconds(int candidate) const { return entrants[candidate].agreedSeconds; }
 
-  /// A choice is made within this many calls.
+  /// At the usual pace, a choice is made within this many calls.
   static int mostCalls(int candidateCount);
 
 private:
@@ -70,6 +81,7 @@ private:
   std::vector<double> scoresFrom(const Ballot &tally);
 
   Start start;
+  Pace pace;
   std::vector<Entrant> entrants;
   std::vector<int> running; // in order of preference
   std::vector<Step> script;

@@ -34,10 +34,14 @@ private:
 
 Tuning::Tuning(int candidateCount, NodeSet members, std::vector<int> neighbors, bool async)
     : logic(candidateCount, async ? Tuner::Start::Apart : Tuner::Start::Together),
-      members(std::move(members)), neighbors(std::move(neighbors)), async(async) {}
+      members(std::move(members)), neighbors(std::move(neighbors)), async(async),
+      isTimed(!this->neighbors.empty()) {}
+
+Tuning::Tuning(Tuner tuner, NodeSet members)
+    : logic(std::move(tuner)), members(std::move(members)) {}
 
 int Tuning::beginCall(const Site *site, double secondsSoFar) {
-  if (step.timed && !neighbors.empty())
+  if (step.timed && isTimed)
     logic.record(step.candidate, {secondsSoFar - secondsBefore, now() - began});
   secondsBefore = secondsSoFar;
   if (logic.needsTally()) {

@@ -12,6 +12,9 @@ public:
   /// `neighbors` are the ranks that this one exchanges with, which also list this one.
   Tuning(int candidateCount, NodeSet members, std::vector<int> neighbors, bool async);
 
+  /// For calls that need no meeting, and that every member times.
+  Tuning(Tuner tuner, NodeSet members);
+
   /// Returns the candidate for this call, which is the winner if `tuner()` has made its choice.
   /// `secondsSoFar` is the time that all earlier calls took.
   int beginCall(const Site *site, double secondsSoFar);
@@ -30,7 +33,8 @@ private:
   Tuner logic;
   NodeSet members;
   std::vector<int> neighbors;
-  bool async;
+  bool async = false;
+  bool isTimed = true; // a rank that exchanges nothing has nothing to say
   std::shared_ptr<Vote> vote;
 
   // Of the latest call.

@@ -22,6 +22,7 @@ struct Report {
   Communicator communicator;
   fs::path file; // absolute, since the program may change directory; empty for the table
   HaloRecords records;
+  std::vector<ChainRecord> chains;
 };
 
 Report *report = nullptr;
@@ -92,7 +93,7 @@ void startReport(MPI_Comm world) {
   MPI_Bcast(&wanted, 1, MPI_INT, 0, world);
   if (wanted == 0)
     return;
-  report = new Report{{}, file, {}};
+  report = new Report{{}, file, {}, {}};
   MPI_Comm_dup(world, report->communicator.out());
 }
 
@@ -101,6 +102,11 @@ bool reportWanted() { return report != nullptr; }
 void addToReport(HaloRecord record) {
   if (report)
     report->records.push_back(std::move(record));
+}
+
+void addToReport(ChainRecord record) {
+  if (report)
+    report->chains.push_back(std::move(record));
 }
 
 void finishReport() {
@@ -112,7 +118,8 @@ void finishReport() {
   // Only text that has been through the encoding compares equal to that of other ranks.
   own = decodeRecords(encodeRecords(own));
   const RunSummary run{world().size, world().hostCount,
-                       mergeOverRanks(std::move(own), finished->communicator)};
+                       mergeOverRanks(std::move(own), finished->communicator),
+                       std::move(finished->chains)};
   if (world().rank != 0)
     return;
   if (finished->file.empty())

@@ -1,7 +1,7 @@
 // XMP_REPORT: what each directive ran and what it cost, as a table on stderr or as a JSON file.
 #pragma once
 
-#include "runtime/report/HaloRecord.h"
+#include "runtime/report/ChainRecord.h"
 
 #include <mpi.h>
 
@@ -14,6 +14,7 @@ bool reportWanted();
 
 /// Enters what one directive did on this rank.
 void addToReport(HaloRecord record);
+void addToReport(ChainRecord record);
 
 /// Collective over the communicator given to startReport. Does nothing unless a report is wanted.
 void finishReport();

@@ -49,13 +49,31 @@ Json toJson(const HaloRecords &records) {
   return list;
 }
 
+Json toJson(const std::vector<ChainRecord> &chains) {
+  Json list = Json::array();
+  for (const ChainRecord &chain : chains) {
+    Json tried = Json::array();
+    for (const TrialRecord &trial : chain.tried)
+      tried.push_back(
+          {{"name", trial.name}, {"calls", trial.calls}, {"seconds_per_call", trial.seconds}});
+    list.push_back({{"file", chain.file},
+                    {"line", chain.line},
+                    {"way", chain.way},
+                    {"calls", chain.calls},
+                    {"tuning", chain.tuning},
+                    {"tried", tried}});
+  }
+  return list;
+}
+
 } // namespace
 
 std::string reportAsJson(const RunSummary &run) {
   const Json report = {{"version", reportVersion},
                        {"ranks", run.ranks},
                        {"hosts", run.hosts},
-                       {"reflect", toJson(run.halos)}};
+                       {"reflect", toJson(run.halos)},
+                       {"chains", toJson(run.chains)}};
   // A file name need not be UTF-8.
   return report.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
 }

@@ -8,7 +8,8 @@ namespace {
 
 constexpr double microsecondsPerSecond = 1e6;
 
-std::string placeOf(const HaloRecord &record) {
+template <typename Record>
+std::string placeOf(const Record &record) {
   return fmt::format("{}:{}", record.file, record.line);
 }
 
@@ -18,7 +19,8 @@ std::string methodsOf(const HaloRecord &record) {
   return mixed ? record.method + '+' + record.methodBetweenHosts : record.method;
 }
 
-std::string trialsOf(const HaloRecord &record) {
+template <typename Record>
+std::string trialsOf(const Record &record) {
   std::string text;
   for (const TrialRecord &trial : record.tried) {
     text += text.empty() ? "" : ", ";
@@ -26,7 +28,10 @@ std::string trialsOf(const HaloRecord &record) {
                 ? fmt::format("{} {:.2f} us", trial.name, trial.seconds * microsecondsPerSecond)
                 : trial.name;
   }
-  return text;
+  return text.empty()
+             ? ""
+             : fmt::format("    tried: {}{}\n", text,
+                           record.tuning == "unfinished" ? " (too few calls to finish)" : "");
 }
 
 std::string detailsOf(const HaloRecord &record) {
@@ -35,10 +40,16 @@ std::string detailsOf(const HaloRecord &record) {
     text +=
         fmt::format("    device: {} launches, {} transfers, {} bytes from it, {} bytes to it\n",
                     device.launches, device.transfers, device.bytesToHost, device.bytesToDevice);
-  if (!record.tried.empty())
-    text += fmt::format("    tried: {}{}\n", trialsOf(record),
-                        record.tuning == "unfinished" ? " (too few calls to finish)" : "");
-  return text + fmt::format("    pin with: {}\n", record.setting);
+  return text + trialsOf(record) + fmt::format("    pin with: {}\n", record.setting);
+}
+
+std::string chainsOf(const RunSummary &run) {
+  std::string text;
+  for (const ChainRecord &chain : run.chains)
+    text +=
+        fmt::format("{}  chain of nests, {} calls: {}\n", placeOf(chain), chain.calls, chain.way) +
+        trialsOf(chain);
+  return text;
 }
 
 } // namespace
@@ -47,7 +58,7 @@ std::string reportAsTable(const RunSummary &run) {
   std::string text = fmt::format("XMP report: {} rank{} on {} host{}\n", run.ranks,
                                  run.ranks == 1 ? "" : "s", run.hosts, run.hosts == 1 ? "" : "s");
   if (run.halos.empty())
-    return text + "No reflect or reduce_shadow ran.\n";
+    return text + "No reflect or reduce_shadow ran.\n" + chainsOf(run);
   const std::string heading = "directive";
   std::size_t width = heading.size();
   for (const HaloRecord &record : run.halos)
@@ -62,7 +73,7 @@ std::string reportAsTable(const RunSummary &run) {
            record.bytesBetweenHosts, record.threads, fmt::format("{:.6f}", record.seconds));
     text += detailsOf(record);
   }
-  return text;
+  return text + chainsOf(run);
 }
 
 } // namespace penumbra::runtime

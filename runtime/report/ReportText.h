@@ -1,7 +1,7 @@
 // The forms that a report takes. Pure.
 #pragma once
 
-#include "runtime/report/HaloRecord.h"
+#include "runtime/report/ChainRecord.h"
 
 namespace penumbra::runtime {
 
@@ -9,6 +9,7 @@ struct RunSummary {
   int ranks = 1;
   int hosts = 1;
   HaloRecords halos;
+  std::vector<ChainRecord> chains = {};
 };
 
 std::string reportAsTable(const RunSummary &run);

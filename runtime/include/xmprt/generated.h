@@ -32,6 +32,7 @@
 #include "check.h"
 #include "device.h"
 #include "loops.h"
+#include "optimize.h"
 #include "sections.h"
 
 /* clang-format off */

@@ -1,0 +1,98 @@
+/* What code built with -fxmp-auto-reflect or -fxmp-optimize asks of the runtime besides. */
+#ifndef XMPRT_OPTIMIZE_H
+#define XMPRT_OPTIMIZE_H
+
+#include "../xmprt.h"
+#include "loops.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Exchanges ---- */
+
+enum { XMPRT_EXACT = 4 }; /* a face does not carry the sender's shadow where a width is 0 */
+
+/* The clauses of a reflect, for one array. */
+typedef struct {
+  const xmprt_width *widths;
+  unsigned flags;
+} xmprt_halo;
+
+/* As xmprt_reflect. If `is_done` is not null, it runs only if that is 0, and sets it. */
+void xmprt_exchange(xmprt_site *site, int count, const xmprt_field *fields, const xmprt_halo *halos,
+                    int *is_done, xmprt_index async);
+void xmprt_checked_exchange(xmprt_site *site, int count, const xmprt_field *fields,
+                            const xmprt_halo *halos, int *is_done, xmprt_index async);
+
+/* ---- Inferred halos. All local. ---- */
+
+/* Whether the template's indices from `low` to `high` lie in several blocks. */
+int xmprt_is_split(const xmprt_template *of, int axis, xmprt_index low, xmprt_index high);
+
+/* Fails unless the dimension has that extent and, if so asked, spans the template's. */
+void xmprt_require_period(const xmprt_site *site, xmprt_field field, int dimension,
+                          xmprt_index period, int spans_template);
+
+/* Fails if the two are one storage and `may_meet`. */
+void xmprt_require_apart(const xmprt_site *site, xmprt_field written, xmprt_field read,
+                         int may_meet);
+
+/* The first clears the shadow, unless it has done so since the second was called. */
+void xmprt_begin_scatter(const xmprt_site *site, xmprt_field field);
+void xmprt_end_scatter(xmprt_field field);
+
+/* The index, or its periodic image, that lies in this node's block or in those layers round it. */
+XMPRT_INLINE xmprt_index xmprt_stored_image(xmprt_index index, const xmprt_array *array,
+                                            int dimension, const xmprt_template *with, int axis,
+                                            xmprt_index below, xmprt_index above) {
+  const xmprt_index at = index + xmprt_align_offset(array, dimension, with, axis);
+  const int turns =
+      (at < with->axes[axis].own_first - below) - (at >= with->axes[axis].own_end + above);
+  return index + turns * xmprt_extent(array, dimension);
+}
+
+/* ---- Chains: statements that run again and again, until all their nests and exchanges have ----
+ */
+
+typedef struct xmprt_chain xmprt_chain;
+
+/* If `is_collective`, every run has an exchange that spans all nodes. */
+xmprt_chain *xmprt_begin_chain(xmprt_site *site, int is_collective);
+int xmprt_repeat_chain(xmprt_chain *chain);
+
+enum { XMPRT_WHOLE_PASS, XMPRT_NOTING_PASS, XMPRT_PIECE_PASS };
+extern __thread int xmprt_pass __attribute__((__tls_model__("initial-exec")));
+
+XMPRT_INLINE int xmprt_runs_whole(void) { return xmprt_pass == XMPRT_WHOLE_PASS; }
+XMPRT_INLINE int xmprt_is_noting(void) { return xmprt_pass == XMPRT_NOTING_PASS; }
+
+#define XMPRT_NO_AXIS (-1)
+
+/* The least and the greatest subscript, less the variable of the nest's loop along the axis if it
+ * has one. Either may be XMPRT_NONE. */
+typedef struct {
+  int axis;
+  xmprt_index low, high;
+} xmprt_offsets;
+
+typedef struct {
+  xmprt_field field;
+  int writes;
+  const xmprt_offsets *dimensions;
+} xmprt_nest_access;
+
+enum { XMPRT_LEADS_WITH_FIRST_AXIS = 1, XMPRT_ACCUMULATES = 2, XMPRT_THREADED = 4 };
+
+/* `ranges` are this node's parts of the loops that may be cut. Returns 0. */
+int xmprt_note_nest(int loop_count, const int *axes, const xmprt_range *ranges, int access_count,
+                    const xmprt_nest_access *accesses, unsigned flags) __attribute__((__cold__));
+
+/* Returns whether the nest has a piece to run now, and if so cuts the ranges down to that. */
+int xmprt_take_piece(xmprt_range *ranges);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

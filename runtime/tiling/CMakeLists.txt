@@ -1,0 +1,1 @@
+target_sources(xmprt PRIVATE Chains.cpp ChainTuning.cpp Tiling.cpp)
