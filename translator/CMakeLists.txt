@@ -26,10 +26,29 @@ add_library(penumbra_translator STATIC
   check/Selections.cpp
   check/SyntaxIndex.cpp
   check/Uses.cpp
+  analysis/Affine.cpp
+  analysis/Calls.cpp
   analysis/Dependences.cpp
+  analysis/Distances.cpp
   analysis/Effects.cpp
+  analysis/Footprint.cpp
   analysis/HaloWarnings.cpp
+  analysis/InterpretExpressions.cpp
+  analysis/InterpretMemory.cpp
+  analysis/InterpretStatements.cpp
+  analysis/Pointers.cpp
   analysis/Stencils.cpp
+  analysis/Survey.cpp
+  optimize/Chains.cpp
+  optimize/Decide.cpp
+  optimize/Exchanges.cpp
+  optimize/Flow.cpp
+  optimize/Halo.cpp
+  optimize/InferHalos.cpp
+  optimize/InferShadows.cpp
+  optimize/InPlace.cpp
+  optimize/Needs.cpp
+  optimize/Pieces.cpp
   lower/Accesses.cpp
   lower/ArrayAssignments.cpp
   lower/Checks.cpp
@@ -38,8 +57,10 @@ add_library(penumbra_translator STATIC
   lower/DeviceClauses.cpp
   lower/Devices.cpp
   lower/Emitter.cpp
+  lower/Exchanges.cpp
   lower/Library.cpp
   lower/LoopLevels.cpp
+  lower/LoopPieces.cpp
   lower/LoopReductions.cpp
   lower/Loops.cpp
   lower/Lower.cpp

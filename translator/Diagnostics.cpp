@@ -49,6 +49,11 @@ void Diagnostics::warn(llvm::StringRef name, Mistake mistake) {
     report(isError.value_or(allAreErrors), mistake);
 }
 
+void Diagnostics::remark(TokenIndex token, const std::string &text) {
+  engine.Report(tokens[token].getLocation(), engine.getCustomDiagID(Engine::Remark, "%0 [-Rxmp]"))
+      << text;
+}
+
 bool Diagnostics::hasErrors() const { return engine.hasErrorOccurred(); }
 
 void Diagnostics::report(bool isError, const Mistake &mistake) {

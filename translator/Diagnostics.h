@@ -47,6 +47,7 @@ public:
   void error(const Mistake &mistake);
   /// A warning that -Wno-`name` turns off.
   void warn(llvm::StringRef name, Mistake mistake);
+  void remark(TokenIndex token, const std::string &text);
   bool hasErrors() const;
 
   /// Runs `action`, and reports the mistake that it throws, if any.

@@ -1,11 +1,12 @@
 // The stages, in one CompilerInstance: drain the preprocessor, find XMP in the tokens, let Clang
-// parse them with markers in its place, check, lower, print.
+// parse them with markers in its place, check, decide, lower, print.
 #include "translator/Translate.h"
 
 #include "translator/analysis/HaloWarnings.h"
 #include "translator/check/Check.h"
 #include "translator/check/Devices.h"
 #include "translator/lower/Lower.h"
+#include "translator/optimize/Decide.h"
 #include "translator/tokens/Markers.h"
 
 #include "clang/Frontend/CompilerInstance.h"
@@ -24,11 +25,40 @@ using namespace clang;
 
 /// Skips the functions that need no translation. That is faster, and leaves C that only the back
 /// end knows, such as nested functions, to the back end.
+///
+/// Where their effects matter they are parsed all the same, silently, and dropped if that fails.
 class BodySkipper : public ASTConsumer {
 public:
+  BodySkipper(DiagnosticsEngine &engine, bool readsPlainC)
+      : engine(engine), trap(engine), readsPlainC(readsPlainC) {}
+
   std::function<bool()> isNextBodyPlainC;
 
-  bool shouldSkipFunctionBody(Decl *) override { return isNextBodyPlainC(); }
+  bool shouldSkipFunctionBody(Decl *function) override {
+    if (!isNextBodyPlainC())
+      return false;
+    if (!readsPlainC || engine.getSourceManager().isInSystemHeader(function->getLocation()))
+      return true;
+    onTrial = function->getAsFunction();
+    engine.setSuppressAllDiagnostics(true);
+    trap.reset();
+    return false;
+  }
+
+  void endTopLevelDeclaration() {
+    if (onTrial && trap.hasErrorOccurred()) {
+      onTrial->setBody(nullptr);
+      onTrial->setHasSkippedBody();
+    }
+    onTrial = nullptr;
+    engine.setSuppressAllDiagnostics(false);
+  }
+
+private:
+  DiagnosticsEngine &engine;
+  DiagnosticErrorTrap trap;
+  bool readsPlainC;
+  FunctionDecl *onTrial = nullptr;
 };
 
 class TranslateAction : public ASTFrontendAction {
@@ -37,8 +67,9 @@ public:
       : request(request), translation(translation) {}
 
 protected:
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &, StringRef) override {
-    auto consumer = std::make_unique<BodySkipper>();
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override {
+    auto consumer = std::make_unique<BodySkipper>(compiler.getDiagnostics(),
+                                                  request.infersHalos || request.optimizes);
     skipper = consumer.get();
     return consumer;
   }
@@ -72,14 +103,23 @@ protected:
 
     Program program(tokens, syntax, compiler.getASTContext(), request.openMP);
     program.accelerator = request.accelerator;
+    program.infersHalos = request.infersHalos;
     checkProgram(program, diagnostics);
     if (request.checks)
       refuseDeviceCode(program, diagnostics, "-fxmp-check");
     if (diagnostics.hasErrors())
       return;
     const Effects effects(program);
-    warnAboutHalos(program, effects, diagnostics);
-    diagnostics.attempt([&] { translation.code = lowerProgram(program, effects, request); });
+    if (!request.infersHalos)
+      warnAboutHalos(program, effects, diagnostics);
+    const Decisions decisions = decide(program, effects, request, diagnostics);
+    if (diagnostics.hasErrors())
+      return;
+    for (const Remark &remark : decisions.remarks)
+      if (request.remarks)
+        diagnostics.remark(remark.token, remark.text);
+    diagnostics.attempt(
+        [&] { translation.code = lowerProgram(program, effects, decisions, request); });
   }
 
 private:
@@ -91,14 +131,16 @@ private:
     drainPreprocessor(tokens, request.backEnd);
   }
 
-  static void parse(Parser &parser, ArrayRef<Token> marked) {
+  void parse(Parser &parser, ArrayRef<Token> marked) {
     parser.getPreprocessor().EnterTokenStream(marked, /*DisableMacroExpansion=*/true,
                                               /*IsReinject=*/true);
     parser.Initialize();
     Parser::DeclGroupPtrTy declarations;
     Sema::ModuleImportState state = {};
-    for (bool isDone = parser.ParseFirstTopLevelDecl(declarations, state); !isDone;)
+    for (bool isDone = parser.ParseFirstTopLevelDecl(declarations, state); !isDone;) {
+      skipper->endTopLevelDeclaration();
       isDone = parser.ParseTopLevelDecl(declarations, state);
+    }
   }
 
   void listDependencies(const Tokens &tokens) {

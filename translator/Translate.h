@@ -35,6 +35,9 @@ struct TranslationRequest {
   Profile profile = Profile::None;
   bool checks = false; // -fxmp-check
   Accelerator accelerator = Accelerator::None;
+  bool infersHalos = false; // -fxmp-auto-reflect
+  bool optimizes = false;   // -fxmp-optimize
+  bool remarks = false;     // -Rxmp
 };
 
 struct Translation {

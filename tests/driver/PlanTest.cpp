@@ -162,9 +162,7 @@ TEST(Plan, Mistakes) {
   EXPECT_EQ(errorOf("--translate f.s"), "cannot translate 'f.s': it is not a C source");
   EXPECT_EQ(errorOf("--profile f.c"), "unknown profiler 'f.c'; the choice is 'tlog'");
   EXPECT_EQ(errorOf("-fxmp-chek f.c"), "unknown option '-fxmp-chek'");
-  for (const std::string flag :
-       {"--xcalableacc=pgi", "-fxmp-auto-reflect", "-fxmp-optimize", "-Rxmp"})
-    EXPECT_EQ(errorOf(flag + " f.c"), "'" + flag + "' is not implemented");
+  EXPECT_EQ(errorOf("--xcalableacc=pgi f.c"), "'--xcalableacc=pgi' is not implemented");
 }
 
 TEST(Plan, ChoosesWhatAccMeans) {

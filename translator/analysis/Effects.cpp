@@ -5,6 +5,7 @@
 
 #include "clang/AST/Attr.h"
 #include "clang/Basic/Builtins.h"
+#include "clang/Basic/SourceManager.h"
 
 namespace penumbra {
 
@@ -46,20 +47,31 @@ bool Effects::isImmutable(const VarDecl *variable) const {
   return isPrivate(variable) && !stored.contains(variable);
 }
 
-bool Effects::hasOpaqueCall(const Stmt *root) const {
+const FunctionDecl *Effects::definitionOf(const CallExpr *call) const {
+  const FunctionDecl *callee = call->getDirectCallee();
+  const FunctionDecl *definition = callee ? callee->getDefinition() : nullptr;
+  return definition && definition->getBody() && !definition->isWeak() &&
+                 !program.context.getSourceManager().isInSystemHeader(definition->getLocation())
+             ? definition
+             : nullptr;
+}
+
+bool Effects::isPure(const CallExpr *call) const {
+  const FunctionDecl *callee = call->getDirectCallee();
+  if (!callee)
+    return false;
   const Builtin::Context &builtins = program.context.BuiltinInfo;
+  const unsigned builtin = callee->getBuiltinID();
+  return callee->hasAttr<ConstAttr>() || callee->getName() == sectionMarker ||
+         callee->getName().starts_with("__tg_") ||
+         (builtin &&
+          (builtins.isConst(builtin) || builtins.isConstWithoutErrnoAndExceptions(builtin) ||
+           builtins.isConstWithoutExceptions(builtin)));
+}
+
+bool Effects::hasOpaqueCall(const Stmt *root) const {
   return program.index.contains<AsmStmt, AtomicExpr>(root) ||
-         program.index.any<CallExpr>(root, [&](const CallExpr *call) {
-           const FunctionDecl *callee = call->getDirectCallee();
-           if (!callee)
-             return true;
-           const unsigned builtin = callee->getBuiltinID();
-           return !(callee->hasAttr<ConstAttr>() || callee->getName() == sectionMarker ||
-                    callee->getName().starts_with("__tg_") ||
-                    (builtin && (builtins.isConst(builtin) ||
-                                 builtins.isConstWithoutErrnoAndExceptions(builtin) ||
-                                 builtins.isConstWithoutExceptions(builtin))));
-         });
+         program.index.any<CallExpr>(root, [&](const CallExpr *call) { return !isPure(call); });
 }
 
 bool Effects::isInvariant(const VarDecl *variable, const Stmt *root) const {

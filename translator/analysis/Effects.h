@@ -21,6 +21,9 @@ public:
   /// Private, and never stored to after its initialisation.
   bool isImmutable(const clang::VarDecl *variable) const;
 
+  /// The callee with its body, if this file has that.
+  const clang::FunctionDecl *definitionOf(const clang::CallExpr *call) const;
+  bool isPure(const clang::CallExpr *call) const;
   /// Whether `root` calls anything but pure functions and the C library's mathematics.
   bool hasOpaqueCall(const clang::Stmt *root) const;
   /// Whether `variable` exists before `root` and has one value throughout it.

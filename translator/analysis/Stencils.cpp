@@ -1,7 +1,5 @@
 #include "translator/analysis/Stencils.h"
 
-#include "translator/check/LoopShape.h"
-
 #include "clang/AST/RecordLayout.h"
 
 namespace penumbra {
@@ -9,110 +7,17 @@ namespace {
 
 using namespace clang;
 
-/// `coefficient * i + reach`, for one loop variable i.
-struct Linear {
-  int64_t coefficient = 0;
-  Reach reach;
-
-  Linear scaled(int64_t factor) const {
-    const int64_t a = reach.low * factor, b = reach.high * factor;
-    return {coefficient * factor, {std::min(a, b), std::max(a, b)}};
-  }
-  Linear plus(const Linear &other) const {
-    return {coefficient + other.coefficient,
-            {reach.low + other.reach.low, reach.high + other.reach.high}};
-  }
-  bool isConstant() const { return coefficient == 0 && reach.low == reach.high; }
-  /// Keeps every product of two such forms inside 64 bits.
-  bool isModest() const {
-    return std::max({std::abs(coefficient), std::abs(reach.low), std::abs(reach.high)}) < INT32_MAX;
-  }
-};
-
-class SubscriptReader {
-public:
-  SubscriptReader(const Program &program, const Effects &effects, const VarDecl *index)
-      : program(program), effects(effects), index(index) {}
-
-  std::optional<Linear> read(const Expr *expression) {
-    const std::optional<Linear> form =
-        budget-- > 0 ? readForm(expression->IgnoreParenImpCasts()) : std::nullopt;
-    return form && form->isModest() ? form : std::nullopt;
-  }
-
-private:
-  std::optional<Linear> readForm(const Expr *expression) {
-    if (const Constant value = program.constant(expression); value && *value != INT64_MIN)
-      return Linear{0, {*value, *value}};
-    if (const VarDecl *variable = variableOf(expression))
-      return readVariable(variable, expression);
-    if (const auto *unary = dyn_cast<UnaryOperator>(expression);
-        unary && unary->getOpcode() == UO_Minus) {
-      const std::optional<Linear> operand = read(unary->getSubExpr());
-      return operand ? std::optional(operand->scaled(-1)) : std::nullopt;
-    }
-    const auto *binary = dyn_cast<BinaryOperator>(expression);
-    const std::optional<Linear> left = binary ? read(binary->getLHS()) : std::nullopt;
-    const std::optional<Linear> right = left ? read(binary->getRHS()) : std::nullopt;
-    if (right && binary->isAdditiveOp())
-      return left->plus(right->scaled(binary->getOpcode() == BO_Sub ? -1 : 1));
-    if (right && binary->getOpcode() == BO_Mul && (left->isConstant() || right->isConstant()))
-      return left->isConstant() ? right->scaled(left->reach.low) : left->scaled(right->reach.low);
-    return std::nullopt;
-  }
-
-  std::optional<Linear> readVariable(const VarDecl *variable, const Stmt *place) {
-    if (variable == index)
-      return Linear{1, {}};
-    if (variable->getInit() &&
-        (effects.isImmutable(variable) || variable->getType().isConstQualified()))
-      return read(variable->getInit());
-    while (const auto *loop = program.index.enclosing<ForStmt>(place)) {
-      if (controlVariable(loop) == variable)
-        return valuesOf(loop);
-      place = loop;
-    }
-    return std::nullopt;
-  }
-
-  std::optional<Linear> valuesOf(const ForStmt *loop) {
-    const auto found = shapeOf(program, loop);
-    const auto *shape = std::get_if<LoopShape>(&found);
-    if (!shape || constantStep(program, *shape) != (shape->countsDown ? -1 : 1))
-      return std::nullopt;
-    const std::optional<Linear> first = read(shape->first), bound = read(shape->bound);
-    if (!first || !bound || first->coefficient != bound->coefficient)
-      return std::nullopt;
-    const int64_t excluded = shape->includesBound ? 0 : 1;
-    const Reach reach = shape->countsDown ? Reach{bound->reach.low + excluded, first->reach.high}
-                                          : Reach{first->reach.low, bound->reach.high - excluded};
-    return reach.low <= reach.high ? std::optional(Linear{first->coefficient, reach})
-                                   : std::nullopt;
-  }
-
-  const Program &program;
-  const Effects &effects;
-  const VarDecl *index;
-  int budget = 256; // locals may be defined by each other to any depth
-};
-
-StencilAccess::Dimension dimensionOf(const Program &program, const Effects &effects,
-                                     const Nest &nest, const Use &use, unsigned dimension) {
-  const GlobalArray::Dimension &along = use.array->dimensions[dimension];
-  const auto level = llvm::find_if(nest.levels, [&](const Level &candidate) {
-    return nest.on == use.array->with && along.axis && candidate.axis == along.axis &&
-           program.statementRange(candidate.shape.loop->getBody())
-               .contains(program.begin(use.name));
-  });
-  if (level == nest.levels.end())
+StencilAccess::Dimension dimensionOf(const Footprint &footprint, const Touch &touch,
+                                     unsigned dimension) {
+  const std::optional<Anchor> anchor = anchorOf(footprint, touch, dimension);
+  const Centre *centre = anchor ? anchor->centre : nullptr;
+  if (!centre || !centre->level || centre->level->axis != anchor->axis ||
+      centre->nest->construct != footprint.construct || centre->nest->on != touch.array().with)
     return {};
-  const std::optional<Linear> form = SubscriptReader(program, effects, level->shape.variable)
-                                         .read(use.subscripts[dimension]->getIdx());
-  const Constant loopOffset = nest.axes[*along.axis].offset;
-  if (!form || form->coefficient != 1 || !along.offset || !loopOffset)
-    return {&*level, std::nullopt};
-  const int64_t shift = *along.offset - *loopOffset;
-  return {&*level, Reach{form->reach.low + shift, form->reach.high + shift}};
+  const std::optional<Distance> distance =
+      distanceOf(footprint, touch, dimension, anchor->index, Wrapping::Ignore);
+  return {centre->level,
+          distance && distance->isCertain ? std::optional(distance->reach) : std::nullopt};
 }
 
 /// `a[i + 1]` on the right of `a[i + 1] = ...` is the reading half of one update.
@@ -196,13 +101,20 @@ std::vector<StencilAccess> stencilOf(const Program &program, const Effects &effe
                                      const Nest &nest) {
   std::vector<StencilAccess> stencil;
   const Stmt *body = nest.construct->body;
+  const Footprint footprint = footprintOf(program, effects, *nest.construct);
+  llvm::DenseMap<const Use *, const Touch *> touches;
+  for (const Touch &touch : footprint.touches)
+    if (!touch.isInCallee && !touch.isThroughPointer)
+      touches.try_emplace(touch.use, &touch);
   for (const Use &use : usesIn(program, program.statementRange(body))) {
     if (use.subscripts.size() != use.array->rank())
       continue;
     StencilAccess access{
         &use, accessOf(program, use.subscripts.back()), isConditional(program, use.name, body), {}};
+    const Touch *touch = touches.lookup(&use);
     for (unsigned dimension = 0; dimension < use.array->rank(); dimension++)
-      access.dimensions.push_back(dimensionOf(program, effects, nest, use, dimension));
+      access.dimensions.push_back(touch ? dimensionOf(footprint, *touch, dimension)
+                                        : StencilAccess::Dimension());
     if (access.element.reads || access.element.writes)
       stencil.push_back(std::move(access));
   }

@@ -2,7 +2,7 @@
 // element. It reports facts; warnings and checks decide what to do about them.
 #pragma once
 
-#include "translator/analysis/Effects.h"
+#include "translator/analysis/Distances.h"
 
 namespace penumbra {
 
@@ -15,19 +15,12 @@ struct ElementAccess {
 
 ElementAccess accessOf(const Program &program, const clang::Expr *element);
 
-/// The least and the greatest of a set of distances.
-struct Reach {
-  int64_t low = 0, high = 0;
-
-  bool isZero() const { return low == 0 && high == 0; }
-};
-
 struct StencilAccess {
   const Use *use = nullptr;
   ElementAccess element;
   bool isConditional = false; // an iteration may pass it by
   /// For each dimension that a level divides, that level and the distance from the index which the
-  /// iteration owns. The distance is absent where it has no known bound.
+  /// iteration owns. The distance is absent unless both its ends are sure to occur.
   struct Dimension {
     const Level *level = nullptr;
     std::optional<Reach> reach;

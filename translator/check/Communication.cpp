@@ -86,7 +86,8 @@ bool namesSide(const Program &program, const frontend::ArrayName &name, const Se
 void DirectiveChecker::check(const frontend::Reflect &reflect) {
   for (const frontend::ArrayName &name : reflect.arrays) {
     const GlobalArray &array = globalArray(name);
-    if (!array.shadow)
+    const bool isLeftToInference = !array.shadow && reflect.reduces && program.infersHalos;
+    if (!array.shadow && !isLeftToInference)
       reject(at(name.name), "'{0}' has no shadow: it needs a 'shadow' directive before this",
              array.name());
     if (reflect.reduces && !isNumeric(program.context, array.element))
@@ -97,8 +98,9 @@ void DirectiveChecker::check(const frontend::Reflect &reflect) {
              counted(array.rank(), "dimension"), counted(reflect.widths.size(), "width"));
     for (const auto &[dimension, width] : llvm::enumerate(reflect.widths)) {
       const Constant below = integer(width.below);
-      checkReflectWidth(array, dimension, width, below, integer(width.above, below),
-                        at(width.span));
+      const Constant above = integer(width.above, below);
+      if (!isLeftToInference)
+        checkReflectWidth(array, dimension, width, below, above, at(width.span));
     }
   }
   integer(reflect.async);

@@ -1,5 +1,7 @@
 #include "translator/check/Program.h"
 
+#include "clang/Basic/SourceManager.h"
+
 namespace penumbra {
 
 using namespace clang;
@@ -60,6 +62,17 @@ bool Program::isDeviceCode(const Stmt *statement) const {
   const auto next = deviceRegions.lower_bound(begin(statement));
   return deviceRegionAt(begin(statement)) ||
          (next != deviceRegions.end() && next->first < statementRange(statement).end);
+}
+
+const Nest *Program::nestAround(const Stmt *node) const {
+  while ((node = index.enclosing<IfStmt>(node)))
+    if (const auto found = nests.find(begin(node)); found != nests.end())
+      return &found->second;
+  return nullptr;
+}
+
+unsigned Program::lineOf(TokenIndex token) const {
+  return context.getSourceManager().getPresumedLineNumber(tokens[token].getLocation());
 }
 
 TokenRange Program::statementRange(const Stmt *statement) const {

@@ -63,9 +63,11 @@ struct GlobalArray {
   const Construct *alignedBy = nullptr, *shadowedBy = nullptr;
   const frontend::Align *align = nullptr;
   const frontend::Shadow *shadow = nullptr;
+  bool hasInferredShadow = false; // by -fxmp-auto-reflect, after checking
 
   std::string name() const { return declaration->getName().str(); }
   unsigned rank() const { return dimensions.size(); }
+  bool hasShadow() const { return shadow || hasInferredShadow; }
   /// Otherwise it is a pointer or a parameter, whose declaration stays as it is.
   bool isArrayObject() const { return declaration->getType()->isArrayType(); }
   bool hasRunTimeExtents() const {
@@ -75,6 +77,9 @@ struct GlobalArray {
   const IndexSpace::Dimension *axisOf(unsigned dimension) const {
     const std::optional<unsigned> axis = dimensions[dimension].axis;
     return axis ? &with->dimensions[*axis] : nullptr;
+  }
+  bool isDistributed(unsigned dimension) const {
+    return axisOf(dimension) && axisOf(dimension)->isDistributed();
   }
   /// The directive after which the mapping is complete.
   const Construct *completedBy() const { return shadowedBy ? shadowedBy : alignedBy; }
@@ -219,6 +224,7 @@ struct Program {
   clang::ASTContext &context;
   SyntaxIndex index;
   bool openMP;
+  bool infersHalos = false;
   Accelerator accelerator = Accelerator::None;
 
   std::map<TokenIndex, Construct> constructs; // by placeholder
@@ -247,6 +253,8 @@ struct Program {
   const Use *useAt(const clang::Expr *expression) const;
   /// The construct whose marker `node` is, or null.
   const Construct *constructAt(const clang::Stmt *node) const;
+  /// The innermost `loop` directive around `node`, or null.
+  const Nest *nestAround(const clang::Stmt *node) const;
   /// The region that holds the token, or null.
   const DeviceRegion *deviceRegionAt(TokenIndex token) const;
   /// Whether a statement, or a construct's marker, lies in a device region or holds one.
@@ -256,6 +264,7 @@ struct Program {
   TokenRange rangeOf(const clang::Expr *node) const {
     return tokens.rangeOf(node->getSourceRange());
   }
+  unsigned lineOf(TokenIndex token) const;
   /// With the `;` at its end.
   TokenRange statementRange(const clang::Stmt *statement) const;
   /// The last token of `range`, or the placeholder if it ends with a directive.

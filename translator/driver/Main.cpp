@@ -24,6 +24,9 @@ Compiles XcalableMP/C into an MPI program, to be started with mpirun.
                              -foffload=, an acc clause means OpenMP's device copies
   -xacc, -fopenacc           Enable OpenACC; an acc clause means its device copies
   -fxmp-check                Stop at stale shadows, foreign elements and mismatched directives
+  -fxmp-auto-reflect         Infer shadows and reflects from the subscripts
+  -fxmp-optimize             Trim, skip, merge and overlap exchanges; tile across loops
+  -Rxmp                      Say what those two have done, and what they have not
   --cc=COMPILER              Use this C compiler under mpicc
   --runtime=PREFIX           Use the runtime installed there, and its MPI
   --profile tlog             Trace every directive

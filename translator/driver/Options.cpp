@@ -28,6 +28,12 @@ const llvm::StringMap<void (*)(Options &)> switches = {
     {"-fsyntax-only", [](Options &o) { aimAt(o, Goal::CheckSyntax); }},
     {"-fxmp-check", [](Options &o) { o.checks = true; }},
     {"-fno-xmp-check", [](Options &o) { o.checks = false; }},
+    {"-fxmp-auto-reflect", [](Options &o) { o.infersHalos = true; }},
+    {"-fno-xmp-auto-reflect", [](Options &o) { o.infersHalos = false; }},
+    {"-fxmp-optimize", [](Options &o) { o.optimizes = true; }},
+    {"-fno-xmp-optimize", [](Options &o) { o.optimizes = false; }},
+    {"-Rxmp", [](Options &o) { o.remarks = true; }},
+    {"-Rno-xmp", [](Options &o) { o.remarks = false; }},
     {"--verbose", [](Options &o) { o.showsSteps = true; }},
     {"-###", [](Options &o) { o.runsSteps = false; }},
     {"--help", [](Options &o) { o.information = Information::Help; }},
@@ -56,9 +62,7 @@ const llvm::StringMap<StringRef> aliases = {
 };
 
 bool isUnimplemented(StringRef word) {
-  return llvm::is_contained(
-      {"-xacc", "--xcalableacc", "-fxmp-auto-reflect", "-fxmp-optimize", "-Rxmp"},
-      word.split('=').first);
+  return llvm::is_contained({"-xacc", "--xcalableacc"}, word.split('=').first);
 }
 
 /// These tune programs that are part of Omni and have no counterpart here.

@@ -45,7 +45,7 @@ struct Options {
   Stop stop = Stop::Never;
   Information information = Information::None;
   Profile profile = Profile::None;
-  bool checks = false;
+  bool checks = false, infersHalos = false, optimizes = false, remarks = false;
   bool openMP = false, openACC = false;
   bool offloads = false; // some flag names a device for OpenMP
   bool showsSteps = false, runsSteps = true;

@@ -11,7 +11,14 @@ namespace path = llvm::sys::path;
 using llvm::StringRef;
 using Words = std::vector<std::string>;
 
-constexpr const char *languageMacro = "-D_XCALABLEMP=1";
+Words predefinedMacros(const Options &options) {
+  Words macros = {"-D_XCALABLEMP=1"};
+  if (options.infersHalos)
+    macros.emplace_back("-D_XMP_AUTO_REFLECT=1");
+  if (options.optimizes)
+    macros.emplace_back("-D_XMP_OPTIMIZE=1");
+  return macros;
+}
 constexpr const char *omniFolder = "__omni_tmp__";
 
 void append(Words &words, const Words &more) { llvm::append_range(words, more); }
@@ -131,9 +138,12 @@ private:
   TranslationStep translate(const Argument &source) {
     const std::string &file = source.words.front();
     TranslationStep step;
-    step.request = {file,           {"-xc", languageMacro}, backEnd,
-                    options.openMP, options.profile,        options.checks};
+    step.request = {file, {"-xc"}, backEnd, options.openMP, options.profile, options.checks};
+    append(step.request.flags, predefinedMacros(options));
     step.request.accelerator = options.accelerator();
+    step.request.infersHalos = options.infersHalos;
+    step.request.optimizes = options.optimizes;
+    step.request.remarks = options.remarks;
     step.output = scratchFile(file, ".c");
     result.scratchFiles.push_back(step.output);
     if (file == "-") {
@@ -163,7 +173,7 @@ private:
   }
 
   Words preprocessorFlags() const {
-    Words flags = {languageMacro};
+    Words flags = predefinedMacros(options);
     append(flags, options.wordsFor({Role::General, Role::Language, Role::Preprocessor}));
     append(flags, {"-isystem", runtime.includeDir()});
     return flags;

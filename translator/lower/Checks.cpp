@@ -21,14 +21,6 @@ std::string flagsOf(const ElementAccess &access) {
 
 bool isElement(const Use &use) { return use.subscripts.size() == use.array->rank(); }
 
-/// The innermost `loop` directive around `node`, or null.
-const Nest *nestAround(const Program &program, const Stmt *node) {
-  while ((node = program.index.enclosing<IfStmt>(node)))
-    if (const auto found = program.nests.find(program.begin(node)); found != program.nests.end())
-      return &found->second;
-  return nullptr;
-}
-
 std::vector<const Selection *> asyncOperands(const Program &program, const Construct &construct) {
   std::vector<const Selection *> operands;
   const auto *reduction = construct.as<frontend::Reduction>();
@@ -67,7 +59,7 @@ Checks::Checks(Emitter &emitter)
         function.starts_with("MPI_Wait") || function.starts_with("MPI_Test"))
       emitter.need("XMPRT_RECEIVES_MESSAGES");
   for (const auto &[token, use] : program.uses)
-    if (use.array->shadow && isElement(use) && !nestAround(program, use.name))
+    if (use.array->hasShadow() && isElement(use) && !program.nestAround(use.name))
       usedOutsideNests.insert(use.array);
   findOrderedNests();
 }
@@ -77,7 +69,7 @@ void Checks::findOrderedNests() {
     const std::vector<StencilAccess> stencil = stencilOf(program, emitter.effects, nest);
     llvm::DenseSet<const GlobalArray *> written;
     for (const StencilAccess &access : stencil)
-      if (access.element.writes && access.use->array->shadow)
+      if (access.element.writes && access.use->array->hasShadow())
         written.insert(access.use->array);
     // Iterations compare by their indices only if all the accesses are in one loop's body.
     const Level &innermost = nest.levels.back();
@@ -88,7 +80,7 @@ void Checks::findOrderedNests() {
         readsNeighbours |= access.element.reads && !access.isCentred();
         isInOneBody &= body.contains(program.begin(access.use->name));
       }
-    if (readsNeighbours && isInOneBody && !nestAround(program, nest.construct->marker) &&
+    if (readsNeighbours && isInOneBody && !program.nestAround(nest.construct->marker) &&
         loopsDownTo(program, nest, innermost).size() <= mostOrderedLoops)
       orderedNests[&nest] = &innermost;
   }
@@ -106,7 +98,7 @@ std::string Checks::accessValue(const Use &use) {
 
 bool Checks::hoist(const Use &use) {
   const auto *loop = program.index.enclosing<ForStmt>(use.name);
-  const Nest *nest = loop ? nestAround(program, loop) : nullptr;
+  const Nest *nest = loop ? program.nestAround(loop) : nullptr;
   if (!nest || orderedNests.contains(nest) || isa<MemberExpr>(use.name) ||
       !mayCheckAbove.lookup(loop) ||
       !program.statementRange(loop->getBody()).contains(program.begin(use.name)) ||
@@ -116,13 +108,15 @@ bool Checks::hoist(const Use &use) {
   // What one iteration writes to a shadow cell, the next may read.
   const ElementAccess access = accessOf(program, use.subscripts.back());
   for (const Use &other : usesIn(program, program.statementRange(loop)))
-    if (other.array == use.array && isElement(other) && use.array->shadow &&
+    if (other.array == use.array && isElement(other) && use.array->hasShadow() &&
         (access.writes || accessOf(program, other.subscripts.back()).writes) &&
         program.spell(other.subscripts.back()) != program.spell(use.subscripts.back()))
       return false;
 
   Run run{&use, std::nullopt, 0};
   for (const auto &[dimension, subscript] : llvm::enumerate(use.subscripts)) {
+    if (emitter.edits.touches(program.rangeOf(subscript->getIdx())))
+      return false; // it wraps round
     if (emitter.effects.isInvariant(subscript->getIdx(), loop) &&
         !program.index.any<DeclRefExpr>(
             subscript->getIdx(), [&](const DeclRefExpr *name) { return program.findArray(name); }))
@@ -219,7 +213,7 @@ std::string Checks::shadowCheck(const Construct &construct, const std::vector<co
   for (const Use *use : uses) {
     const auto *member = dyn_cast<MemberExpr>(use->name);
     const VarDecl *owner = member ? variableOf(member->getBase()) : nullptr;
-    if (use->array->shadow && use->array->completedBy()->scope.begin < construct.at() &&
+    if (use->array->hasShadow() && use->array->completedBy()->scope.begin < construct.at() &&
         (!member || (owner && program.tokens.indexOf(owner->getLocation()) < construct.at())))
       fields.insert("{" + emitter.descriptor(*use->array) + ", " +
                     (member ? owner->getName().str() + (member->isArrow() ? "->" : ".") : "") +

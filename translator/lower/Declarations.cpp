@@ -70,8 +70,8 @@ public:
 
   std::string alignParameter() const {
     Strings arguments = alignArguments(array.name());
-    arguments.push_back(array.shadow ? emitter.site(array.shadowedBy->at()) : "0");
-    arguments.push_back(array.shadow ? widths() : "0");
+    arguments.push_back(array.hasShadow() ? emitter.site(array.completedBy()->at()) : "0");
+    arguments.push_back(array.hasShadow() ? widths() : "0");
     arguments.push_back(call("XMPRT_ADDRESS", {array.name()}));
     return descriptor + " = " + call("xmprt_align_parameter", arguments) + ";\n";
   }
@@ -85,9 +85,9 @@ public:
   }
 
   std::string shadow() const {
-    if (!array.shadow)
+    if (!array.hasShadow())
       return "";
-    return call("xmprt_shadow", {emitter.site(array.shadowedBy->at()), descriptor, widths()}) +
+    return call("xmprt_shadow", {emitter.site(array.completedBy()->at()), descriptor, widths()}) +
            ";\n";
   }
 
@@ -140,7 +140,8 @@ private:
   }
 
   std::string widths() const {
-    return widthsPointer(emitter, *array.shadowedBy, array.shadow->widths);
+    return array.shadow ? widthsPointer(emitter, *array.shadowedBy, array.shadow->widths)
+                        : widthsPointer(*constantShadow(array));
   }
 
   std::string extent(unsigned dimension) const {
@@ -192,7 +193,8 @@ struct Model {
 using Models = llvm::DenseMap<const GlobalArray *, Model>;
 
 /// The arrays whose descriptors tell more than where an element is: a name, or the first extent.
-llvm::DenseSet<const GlobalArray *> arraysUsedWhole(const Program &program) {
+llvm::DenseSet<const GlobalArray *> arraysUsedWhole(const Program &program,
+                                                    const Decisions &decisions) {
   llvm::DenseSet<const Expr *> names = program.objectNames;
   for (const auto &[at, construct] : program.constructs)
     if (construct.as<frontend::Declarations>())
@@ -204,11 +206,16 @@ llvm::DenseSet<const GlobalArray *> arraysUsedWhole(const Program &program) {
   for (const auto &[token, use] : program.uses)
     if (llvm::any_of(use.subscripts, isSection))
       arrays.insert(use.array);
+  for (const auto &[at, exchange] : decisions.exchanges)
+    for (const Transfer &transfer : exchange.transfers)
+      arrays.insert(transfer.field.array);
+  for (const auto &[subscript, wrapped] : decisions.wrappedSubscripts)
+    arrays.insert(wrapped.array);
   return arrays;
 }
 
-Models findModels(const Emitter &emitter) {
-  const llvm::DenseSet<const GlobalArray *> usedWhole = arraysUsedWhole(emitter.program);
+Models findModels(const Emitter &emitter, const Decisions &decisions) {
+  const llvm::DenseSet<const GlobalArray *> usedWhole = arraysUsedWhole(emitter.program, decisions);
   Models models;
   std::map<std::tuple<const CompoundStmt *, const void *, bool, std::string>, const GlobalArray *>
       first;
@@ -219,8 +226,7 @@ Models findModels(const Emitter &emitter) {
         first
             .try_emplace({array.alignedBy->block,
                           array.element->getCanonicalTypeUnqualified().getAsOpaquePtr(),
-                          array.shadow != nullptr,
-                          layoutKey(emitter.program, emitter.effects, array)},
+                          array.hasShadow(), layoutKey(emitter.program, emitter.effects, array)},
                          &array)
             .first->second;
     const auto completion = [](const GlobalArray &a) {
@@ -402,9 +408,9 @@ std::string templateFixCode(Emitter &emitter, const Construct &construct) {
          ";";
 }
 
-void lowerDeclarations(Emitter &emitter) {
+void lowerDeclarations(Emitter &emitter, const Decisions &decisions) {
   keepKernelsApart(emitter);
-  const Models models = findModels(emitter);
+  const Models models = findModels(emitter, decisions);
   std::map<TokenIndex, std::string> pulledUp;
   for (const auto &[at, construct] : emitter.program.constructs)
     if (construct.as<frontend::Declarations>())

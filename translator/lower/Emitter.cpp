@@ -76,12 +76,17 @@ std::string Emitter::uniqueName(const std::string &wanted) {
 }
 
 std::string Emitter::site(TokenIndex token) {
-  std::string &site = sites[token];
-  if (site.empty())
-    site = uniqueName(
-        formatted("xmp_line{0}", program.context.getSourceManager().getPresumedLineNumber(
-                                     program.tokens[token].getLocation())));
-  return "&" + site;
+  std::string &site = siteAt[token];
+  return site.empty() ? site = newSite(token) : site;
+}
+
+std::string Emitter::newSite(TokenIndex token) {
+  return "&" +
+         sites.emplace(token, uniqueName(formatted("xmp_line{0}", program.lineOf(token))))->second;
+}
+
+std::string Emitter::newFlag(const std::string &wanted) {
+  return flags.emplace_back(uniqueName(wanted));
 }
 
 std::string Emitter::sharedSite(TokenIndex token) {
@@ -205,6 +210,8 @@ std::string Emitter::prelude() const {
     text += "static XMPRT_SITE " + site + " = {" +
             formatted("{0}, {1}, 0", stringLiteral(place.getFilename()), place.getLine()) + "};\n";
   }
+  for (const std::string &flag : flags)
+    text += "static int " + flag + ";\n";
   return text;
 }
 

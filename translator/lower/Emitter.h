@@ -52,6 +52,10 @@ public:
   std::string uniqueName(const std::string &wanted);
   /// The address of the xmprt_site for the directive or call at `token`.
   std::string site(TokenIndex token);
+  /// One that no other caller has.
+  std::string newSite(TokenIndex token);
+  /// A new static int, which starts as 0.
+  std::string newFlag(const std::string &wanted);
   /// One that all callers on that line share; the runtime must keep nothing in it.
   std::string sharedSite(TokenIndex token);
   /// `xmprt_` and `function`, or its variant under -fxmp-check.
@@ -115,7 +119,9 @@ private:
   std::string startUp() const;
 
   llvm::StringMap<unsigned> timesUsed;
-  std::map<TokenIndex, std::string> sites;
+  std::multimap<TokenIndex, std::string> sites;
+  std::map<TokenIndex, std::string> siteAt;
+  Strings flags;
   std::map<std::pair<llvm::StringRef, unsigned>, TokenIndex> firstOnLine;
   llvm::DenseMap<const void *, std::string> stems, parameterExtents;
   llvm::StringMap<llvm::SmallPtrSet<const clang::FunctionDecl *, 4>> stemUsers; // null for the file

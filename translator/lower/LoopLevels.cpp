@@ -141,30 +141,37 @@ void NestLowering::lowerMarginLevel(const Level &level, const std::string &expan
   around.after += " }";
 }
 
-void NestLowering::lowerBlockLevel(const Level &level, Surroundings &around) {
-  const LoopShape &shape = level.shape;
-  const std::string mine = local(level, "_mine");
-  std::string part = call("xmprt_block_part", {owner(*level.axis), local(level, "_all")});
-  if (isReshaped(level)) {
-    const frontend::Width &width = directive.reshape->widths[*level.axis];
-    const std::string below = emitter.term(construct, *width.below);
-    part = call("xmprt_expanded_part",
-                {owner(*level.axis), local(level, "_all"), below,
-                 emitter.term(construct, width.above, below), width.unbound ? "1" : "0"});
-  }
-  if (isReshaped(level) && isMargin())
-    lowerMarginLevel(level, part, around);
-  else
-    around.declarations += formatted(", {0} = {1};\n", mine, part);
+std::string NestLowering::blockPart(const Level &level, const std::string &all) const {
+  if (!isReshaped(level))
+    return call("xmprt_block_part", {owner(*level.axis), all});
+  const frontend::Width &width = directive.reshape->widths[*level.axis];
+  const std::string below = emitter.term(construct, *width.below);
+  return call("xmprt_expanded_part",
+              {owner(*level.axis), all, below, emitter.term(construct, width.above, below),
+               width.unbound ? "1" : "0"});
+}
 
+void NestLowering::replaceBounds(const LoopShape &shape, const std::string &first,
+                                 const std::string &end, const std::string &orElse) {
   const std::string type = variableType(emitter, shape);
-  const std::string first = partField(level, "first", around),
-                    end = partField(level, "end", around);
   emitter.edits.replace(program.rangeOf(shape.first), formatted("({0}){1}", type, first));
   emitter.edits.replace(program.rangeOf(shape.loop->getCond()),
-                        formatted("{0} {1} ({2}){3}", shape.variable->getName(),
-                                  shape.countsDown ? ">" : "<", type, end) +
-                            finalValue(level, around));
+                        formatted("{0} {1} ({2}){3}{4}", shape.variable->getName(),
+                                  shape.countsDown ? ">" : "<", type, end, orElse));
+}
+
+void NestLowering::lowerBlockLevel(const Level &level, Surroundings &around) {
+  const std::string mine = local(level, "_mine"), all = local(level, "_all"),
+                    piece = pieceOf(level.shape.loop);
+  if (isReshaped(level) && isMargin())
+    lowerMarginLevel(level, blockPart(level, all), around);
+  else if (piece.empty())
+    around.declarations += formatted(", {0} = {1};\n", mine, blockPart(level, all));
+  else
+    around.declarations = formatted("const xmprt_range {0} = {1};\n", mine, piece);
+  const std::string first = partField(level, "first", around),
+                    end = partField(level, "end", around);
+  replaceBounds(level.shape, first, end, piece.empty() ? finalValue(level, around) : "");
 }
 
 void NestLowering::lowerCyclicLevel(const Level &level, Surroundings &around) {
@@ -318,6 +325,7 @@ void NestLowering::lowerLoop(const ForStmt *loop) {
     }
     lowerIterationTests(*level, around);
   }
+  lowerUndividedPiece(loop);
   if (around.region)
     return placeOnDevice(loop, around);
   if (!around.bodyStart.empty()) {

@@ -241,7 +241,8 @@ void NestLowering::lowerDirective(TokenRange whole) {
     return devices.surround(*region, code, "");
   }
   std::string before = emitter.comment(construct) + "\n{ " + ownersCode() +
-                       accesses.localsOf(construct.body) + reductions.before();
+                       accesses.localsOf(construct.body) +
+                       (reducesItself ? reductions.before() : "");
   std::string after;
   if (directive.reshape && directive.reshape->async) {
     const std::string phase = local("xmp_phase");
@@ -259,9 +260,13 @@ void NestLowering::lowerDirective(TokenRange whole) {
     before += "if (" + llvm::join(tests, " && ") + ") {\n";
     after += " }";
   }
+  if (chained) {
+    before += openPiece();
+    after += " } }";
+  }
   emitter.edits.replace(construct.at(), "");
   emitter.edits.wrap(whole, llvm::StringRef(before).rtrim().str() + " ",
-                     after + finalValuesCode() + reductions.after() + " }");
+                     after + finalValuesCode() + (reducesItself ? reductions.after() : "") + " }");
 }
 
 } // namespace penumbra

@@ -11,6 +11,7 @@
 
 #include "translator/lower/Accesses.h"
 #include "translator/lower/LoopReductions.h"
+#include "translator/optimize/Decisions.h"
 
 namespace penumbra {
 
@@ -20,10 +21,16 @@ public:
   NestLowering(Emitter &emitter, Accesses &accesses, Devices &devices, Checks *checks,
                const Nest &nest);
 
-  void lowerExpressions() { reductions.markLocationStores(); }
+  void runInPieces(const ChainedNest &description) { chained = &description; }
+  void leaveReductionToChain() { reducesItself = false; }
+  void lowerExpressions() {
+    reductions.markLocationStores();
+    planPieces();
+  }
   /// For any loop of the nest, distributed or not.
   void lowerLoop(const clang::ForStmt *loop);
   void lowerDirective(TokenRange whole);
+  LoopReductions &reductionClause() { return reductions; }
 
 private:
   /// The text that goes around a loop and around its body.
@@ -57,6 +64,9 @@ private:
   void planCollapse(const clang::ForStmt *head);
   void placeOnDevice(const clang::ForStmt *loop, Surroundings &around);
   std::string serialRange(const LoopShape &shape) const;
+  std::string blockPart(const Level &level, const std::string &all) const;
+  void replaceBounds(const LoopShape &shape, const std::string &first, const std::string &end,
+                     const std::string &orElse);
   void lowerBlockLevel(const Level &level, Surroundings &around);
   void lowerMarginLevel(const Level &level, const std::string &expanded, Surroundings &around);
   void lowerCyclicLevel(const Level &level, Surroundings &around);
@@ -64,6 +74,13 @@ private:
   void lowerIterationTests(const Level &level, Surroundings &around);
   std::string independenceMark(const clang::ForStmt *loop) const;
   std::string finalValuesCode() const;
+
+  // LoopPieces.cpp
+  void planPieces();
+  /// The range that the runtime gives the loop, or nothing.
+  std::string pieceOf(const clang::ForStmt *loop) const;
+  void lowerUndividedPiece(const clang::ForStmt *loop);
+  std::string openPiece();
 
   Emitter &emitter;
   const Program &program;
@@ -75,6 +92,9 @@ private:
   const frontend::Loop &directive;
   std::string site, depthSuffix;
   LoopReductions reductions;
+  bool reducesItself = true;
+  const ChainedNest *chained = nullptr;
+  Strings wholeRanges; // of the loops that may be cut
   /// OpenMP allows no code between collapsed loops, so theirs goes above the first of them.
   llvm::DenseMap<const clang::ForStmt *, const clang::ForStmt *> collapsedInto;
   llvm::DenseMap<const clang::ForStmt *, std::string> hoistedDeclarations;

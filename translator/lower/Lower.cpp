@@ -3,6 +3,7 @@
 #include "translator/check/Devices.h"
 #include "translator/check/OpenMP.h"
 #include "translator/lower/Accesses.h"
+#include "translator/lower/Exchanges.h"
 #include "translator/lower/Loops.h"
 #include "translator/print/TokenPrinter.h"
 
@@ -36,14 +37,19 @@ void narrowToIteration(Emitter &emitter, const Nest &nest, const Construct &inne
 
 class Lowering {
 public:
-  Lowering(const Program &program, const Effects &effects, const TranslationRequest &request)
-      : program(program), emitter(program, effects, request),
+  Lowering(const Program &program, const Effects &effects, const Decisions &decisions,
+           const TranslationRequest &request)
+      : program(program), decisions(decisions), emitter(program, effects, request),
+        exchanges(emitter, decisions),
         checks(request.checks ? std::make_unique<Checks>(emitter) : nullptr), devices(emitter),
         accesses(emitter, devices, checks.get()) {}
 
   std::string run() {
     for (const auto &[at, nest] : program.nests)
       planNest(nest);
+    for (const Chain &chain : decisions.chains)
+      planChain(chain);
+    exchanges.lowerWrappedSubscripts();
     accesses.lower();
     if (checks)
       checks->watchAsyncOperands();
@@ -52,10 +58,12 @@ public:
     for (NestLowering &nest : nests)
       nest.lowerExpressions();
     for (const Stmt *node : llvm::reverse(program.index.all())) {
+      lowerChainsIn(node);
       lowerStatement(node);
+      exchanges.lowerQuietLoop(node);
       devices.lowerConstructsOf(node);
     }
-    lowerDeclarations(emitter);
+    lowerDeclarations(emitter, decisions);
     devices.lowerOtherDirectives();
     lowerOpenMPPragmas(emitter);
     return emitter.finish();
@@ -66,9 +74,30 @@ private:
   void planNest(const Nest &nest) {
     NestLowering &lowering = nests.emplace_back(emitter, accesses, devices, checks.get(), nest);
     nestAt[nest.construct->marker] = &lowering;
+    if (const auto found = decisions.chainedNests.find(nest.construct->at());
+        found != decisions.chainedNests.end())
+      lowering.runInPieces(found->second);
     for (const Stmt *node : program.index.below(nest.construct->body))
       if (isa<ForStmt>(node))
         nestAt[node] = &lowering;
+  }
+
+  void planChain(const Chain &chain) {
+    chainsByParent.emplace(program.index.parent(chain.statements.front()), &chain);
+    for (const Nest *nest : chain.reductions)
+      nestAt.lookup(nest->construct->marker)->leaveReductionToChain();
+  }
+
+  void lowerChainsIn(const Stmt *parent) {
+    for (const auto &[node, chain] : llvm::make_range(chainsByParent.equal_range(parent))) {
+      std::string before, after;
+      for (const Nest *nest : chain->reductions) {
+        LoopReductions &reductions = nestAt.lookup(nest->construct->marker)->reductionClause();
+        before += reductions.before();
+        after += reductions.after();
+      }
+      lowerChain(emitter, *chain, before, after);
+    }
   }
 
   void lowerStatement(const Stmt *node) {
@@ -98,6 +127,10 @@ private:
     } else if (construct.as<frontend::Gmove>()) {
       emitter.edits.replace(program.statementRange(construct.body),
                             communicationCode(emitter, construct));
+    } else if (const std::optional<std::string> code = construct.as<frontend::Reflect>()
+                                                           ? exchanges.codeFor(construct)
+                                                           : std::nullopt) {
+      emitter.edits.replace(construct.at(), emitter.comment(construct) + "\n" + *code);
     } else if (!construct.as<frontend::Array>()) {
       emitter.edits.replace(construct.at(), emitter.comment(construct) + "\n" +
                                                 (construct.as<frontend::TemplateFix>()
@@ -110,6 +143,7 @@ private:
     if (checks && (construct.as<frontend::Loop>() || construct.as<frontend::Array>() ||
                    (task && task->nocomm)))
       checks->surround(construct, whole);
+    exchanges.surround(construct, whole);
     if (isProfiled(construct))
       emitter.edits.wrap(whole,
                          "{ " + formatted("const xmprt_span {0} XMPRT_SCOPED(xmprt_end_span) = "
@@ -145,19 +179,22 @@ private:
   }
 
   const Program &program;
+  const Decisions &decisions;
   Emitter emitter;
+  Exchanges exchanges;
   std::unique_ptr<Checks> checks;
   Devices devices;
   Accesses accesses;
   std::deque<NestLowering> nests;
   llvm::DenseMap<const Stmt *, NestLowering *> nestAt;
+  std::multimap<const Stmt *, const Chain *> chainsByParent;
 };
 
 } // namespace
 
-std::string lowerProgram(const Program &program, const Effects &effects,
+std::string lowerProgram(const Program &program, const Effects &effects, const Decisions &decisions,
                          const TranslationRequest &request) {
-  return Lowering(program, effects, request).run();
+  return Lowering(program, effects, decisions, request).run();
 }
 
 } // namespace penumbra

@@ -3,14 +3,15 @@
 #pragma once
 
 #include "translator/lower/Emitter.h"
+#include "translator/optimize/Decisions.h"
 
 namespace penumbra {
 
-std::string lowerProgram(const Program &program, const Effects &effects,
+std::string lowerProgram(const Program &program, const Effects &effects, const Decisions &decisions,
                          const TranslationRequest &request);
 
 /// Declarations.cpp
-void lowerDeclarations(Emitter &emitter);
+void lowerDeclarations(Emitter &emitter, const Decisions &decisions);
 std::string templateFixCode(Emitter &emitter, const Construct &construct);
 
 /// Library.cpp: xmp_desc_of, xmp_malloc, the sites of library calls, `void main`.
@@ -29,6 +30,10 @@ std::string communicationCode(Emitter &emitter, const Construct &construct);
 /// ArrayAssignments.cpp. `locals` declares what the accesses in it use.
 void lowerArrayAssignment(Emitter &emitter, const ArrayAssignment &assignment,
                           const std::string &locals);
+
+/// LoopPieces.cpp. The two texts go round the chain.
+void lowerChain(Emitter &emitter, const Chain &chain, const std::string &before,
+                const std::string &after);
 
 /// OpenMP.cpp
 void lowerOpenMPPragmas(Emitter &emitter);

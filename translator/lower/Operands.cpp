@@ -82,6 +82,15 @@ std::string widthsPointer(const Emitter &emitter, const Construct &construct,
   return arrayLiteral("xmprt_width", values);
 }
 
+std::string widthsPointer(const Halo &halo) {
+  Strings values;
+  for (const auto &[below, above, isPeriodic] : halo.dimensions)
+    values.push_back(below == Halo::all ? braced({"0", "0", "XMPRT_FULL"})
+                                        : braced({std::to_string(below), std::to_string(above),
+                                                  isPeriodic ? "XMPRT_PERIODIC" : "0"}));
+  return arrayLiteral("xmprt_width", values);
+}
+
 std::string operandValue(Emitter &emitter, const Selection &selection, const std::string &copy) {
   const Program &program = emitter.program;
   const GlobalArray *array = selection.array;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "translator/lower/Emitter.h"
+#include "translator/optimize/Halo.h"
 
 namespace penumbra {
 
@@ -21,6 +22,7 @@ std::string referencePointer(Emitter &emitter, const Construct &construct,
 /// An array of xmprt_width, or null.
 std::string widthsPointer(const Emitter &emitter, const Construct &construct,
                           const std::vector<frontend::Width> &widths);
+std::string widthsPointer(const Halo &halo);
 
 /// An xmprt_operand's initialiser. A scalar that is given a `copy` travels through that variable.
 std::string operandValue(Emitter &emitter, const Selection &selection,

@@ -1,0 +1,56 @@
+// Who calls whom, as far as this file tells.
+#pragma once
+
+#include "translator/analysis/Effects.h"
+
+#include "llvm/ADT/SetVector.h"
+
+namespace penumbra {
+
+class Calls {
+public:
+  enum class Kind {
+    Pure,
+    Defined, // in this file
+    Library, // the C library or XMP's: it touches only what it is given, and keeps none of it
+    Foreign, // any other library: it may keep what it is given
+    Unknown, // it may also touch whatever other files can name, and call back
+  };
+  using Functions = llvm::SetVector<const clang::FunctionDecl *>;
+
+  Calls(const Program &program, const Effects &effects);
+
+  Kind kindOf(const clang::CallExpr *call) const;
+
+  /// Whether the file has `main`, and calls no function of another of the user's files.
+  bool isWholeProgram() const { return isWhole; }
+  bool hasMain() const { return main != nullptr; }
+  /// Whether control moves in ways that no statement shows: `longjmp`, or cleanup functions.
+  bool hasHiddenFlow() const { return hiddenFlow; }
+
+  const Functions &defined() const { return functions; }
+  const Functions &addressTaken() const { return taken; }
+  llvm::ArrayRef<const clang::CallExpr *> callsOf(const clang::FunctionDecl *function) const;
+  /// Other than `callsOf`, and than the start of the program.
+  bool hasUnknownCallers(const clang::FunctionDecl *function) const;
+  /// To any depth.
+  Functions calledFrom(const clang::Stmt *root) const;
+
+  /// Whether, in some run, `node` may be reached from inside a statement that passes the test.
+  bool mayRunWithin(const clang::Stmt *node,
+                    llvm::function_ref<bool(const clang::Stmt *)> test) const;
+  /// The same for an OpenMP parallel region, other than that of a loop at `node` itself.
+  bool mayRunInThreads(const clang::Stmt *node) const;
+
+private:
+  const Program &program;
+  const Effects &effects;
+  Functions functions, taken;
+  llvm::DenseMap<const clang::FunctionDecl *, std::vector<const clang::CallExpr *>> callers;
+  llvm::DenseMap<const clang::FunctionDecl *, Functions> callees;
+  std::vector<TokenRange> parallelRegions;
+  const clang::FunctionDecl *main = nullptr;
+  bool isWhole = true, hiddenFlow = false;
+};
+
+} // namespace penumbra

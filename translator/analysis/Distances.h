@@ -1,0 +1,54 @@
+// How far a touched element lies from the one that the iteration's node is sure to own.
+#pragma once
+
+#include "translator/analysis/Footprint.h"
+
+namespace penumbra {
+
+/// The least and the greatest of a set of distances.
+struct Reach {
+  int64_t low = 0, high = 0;
+
+  bool isZero() const { return low == 0 && high == 0; }
+  Reach hull(Reach other) const { return {std::min(low, other.low), std::max(high, other.high)}; }
+};
+
+/// The centre along one dimension of the touched array, as an index of that array.
+struct Anchor {
+  Affine index;
+  const Centre *centre = nullptr;
+  unsigned axis = 0;
+  /// The stencil is on another template, which is not known to have the same blocks.
+  bool isAssumed = false;
+};
+
+std::optional<Anchor> anchorOf(const Footprint &footprint, const Touch &touch, unsigned dimension);
+
+/// How far `expand` or `margin` takes iterations beyond the block, or keeps them inside it. Absent
+/// if that is not constant.
+std::optional<Reach> expansionAt(const Program &program, const Anchor &anchor);
+
+struct Distance {
+  Reach reach;
+  bool isCertain = true; // both ends of the reach occur, since no choice is involved
+
+  /// Set if the subscript wraps round. `reach` is then that of its image beyond the array's end.
+  std::optional<Affine> period;
+  std::optional<Affine> image; // if one form gives it in every case
+  bool wrapsBelow = false, wrapsAbove = false;
+  bool staysNearArray = true; // the image is known to be within `reach` of the array
+
+  /// It does not wrap, and is seen to pass an end of the array.
+  bool passesBelow = false, passesAbove = false;
+};
+
+enum class Wrapping { Ignore, Recognise };
+
+/// Absent if it has no bound, or one that only the size of the array sets.
+std::optional<Distance> distanceOf(const Footprint &footprint, const Touch &touch,
+                                   unsigned dimension, const Affine &anchor, Wrapping wrapping);
+
+/// C for `form` at the place of the touch, or nothing.
+std::string spellAt(const Footprint &footprint, const Touch &touch, Affine form);
+
+} // namespace penumbra

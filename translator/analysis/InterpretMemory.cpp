@@ -1,0 +1,441 @@
+// Variables, tables, pointers, and the elements of global arrays that they lead to.
+#include "translator/analysis/Interpreter.h"
+#include "translator/check/Selections.h"
+
+#include "clang/Basic/SourceManager.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+namespace penumbra {
+
+using namespace clang;
+
+/// Whether its value is kept in the state.
+bool Interpreter::isFollowed(const VarDecl *variable) const {
+  const QualType type = variable->getType();
+  return effects.isPrivate(variable) && !addressed.contains(variable) &&
+         (!type->isArrayType() || type.isConstant(program.context));
+}
+
+/// Whether it begins and ends inside the stencil.
+bool Interpreter::isOwn(const VarDecl *variable) const {
+  return variable->hasLocalStorage() &&
+         (variable->getParentFunctionOrMethod() != frames.front().function ||
+          stencil.tokens.contains(program.tokens.indexOf(variable->getLocation())));
+}
+
+/// Whether it has the same value whenever it is evaluated.
+bool Interpreter::isStable(const Expr *expression) const {
+  return !program.index.contains<CallExpr>(expression) &&
+         llvm::all_of(effects.loads(expression), [&](const Expr *load) {
+           const VarDecl *variable = variableOf(load);
+           const MemoryObject object = effects.objectOf(load);
+           return (variable && effects.isImmutable(variable)) ||
+                  (object.declaration && !object.isPointee && load->getType().isConstQualified());
+         });
+}
+
+Interpreter::Value Interpreter::unknown(QualType type) {
+  return type->isIntegerType() ? Value{symbols.add()} : Value();
+}
+
+Interpreter::Value Interpreter::invariant(const std::string &text, QualType type) {
+  if (type.isVolatileQualified())
+    return {};
+  if (!type->isIntegerType())
+    return {{}, {}, {}, text};
+  const auto [known, isNew] = invariants.try_emplace(text);
+  if (isNew)
+    known->second = symbols.add({Symbol::Kind::Invariant, text});
+  return {known->second};
+}
+
+Interpreter::Object Interpreter::locate(const Expr *lvalue) {
+  lvalue = lvalue->IgnoreParens();
+  if (const Use *use = program.useAt(lvalue))
+    return locateArray(*use);
+  if (const VarDecl *variable = variableOf(lvalue))
+    return locateVariable(variable);
+  if (const auto *member = dyn_cast<MemberExpr>(lvalue))
+    return locateMember(member);
+  if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(lvalue))
+    return locateSubscript(subscript);
+  if (const auto *literal = dyn_cast<CompoundLiteralExpr>(lvalue))
+    return {Object::Kind::Own, evaluate(literal->getInitializer())};
+  if (const auto *unary = dyn_cast<UnaryOperator>(lvalue)) {
+    if (unary->getOpcode() == UO_Deref)
+      return pointee(evaluate(unary->getSubExpr()));
+    Object part = locate(unary->getSubExpr()); // __real__ and __imag__
+    part.content = {};
+    return part;
+  }
+  return {isa<StringLiteral, PredefinedExpr>(lvalue) ? Object::Kind::Own : Object::Kind::Other};
+}
+
+Interpreter::Object Interpreter::locateVariable(const VarDecl *variable) {
+  Object object{isOwn(variable) || isFollowed(variable) ? Object::Kind::Own : Object::Kind::Other};
+  object.variable = isFollowed(variable) ? variable : nullptr;
+  const QualType type = variable->getType();
+  const bool isConstant = type.isConstant(program.context);
+  if (const auto found = state.variables.find(variable); found != state.variables.end()) {
+    object.content = found->second;
+  } else if (isOwn(variable) || (changed.contains(variable) && !isConstant)) {
+    object.content = unknown(type);
+  } else if (const auto known = outerValues.find(variable); known != outerValues.end()) {
+    object.content = known->second;
+  } else {
+    const Expr *initializer = variable->getAnyInitializer();
+    const bool isNameable = !variable->isStaticLocal() || frames.size() == 1;
+    outerValues[variable] = isNameable ? invariant(variable->getName().str(), type) : unknown(type);
+    if (initializer && (isConstant || effects.isImmutable(variable)) &&
+        (isConstant || !type->isAggregateType()) &&
+        !program.context.getBaseElementType(type)->isFloatingType() && isStable(initializer)) {
+      const llvm::SaveAndRestore elsewhere(state, {});
+      const Value value = evaluateQuietly(initializer);
+      if (value.number ? symbols.isInvariant(*value.number) : !value.parts.empty())
+        outerValues[variable] = value;
+    }
+    object.content = outerValues[variable];
+  }
+  return object;
+}
+
+Interpreter::Object Interpreter::locateArray(const Use &use) {
+  const VarDecl *variable = variableOf(use.name);
+  const auto *member = dyn_cast<MemberExpr>(use.name);
+  Object whole = member ? locateMember(member) : locateVariable(variable);
+  const VarDecl *root = member ? variableOf(member->getBase()) : variable;
+  const bool isSameAbove =
+      root && !isOwn(root) && use.array->completedBy()->scope.contains(stencil.at()) &&
+      program.tokens.indexOf(root->getLocation()) < stencil.at() &&
+      (use.array->isArrayObject()
+           ? !root->getType()->isPointerType() || !changed.contains(root)
+           : !changed.contains(use.array->declaration) && !(member && changed.contains(root)));
+  if (isSameAbove)
+    whole.content = {{}, {{&use, &use}}};
+  if (use.subscripts.empty())
+    return whole;
+
+  std::vector<Affine> indices;
+  for (const ArraySubscriptExpr *subscript : use.subscripts)
+    indices.push_back(subscriptValue(subscript));
+  Object object{Object::Kind::Element};
+  for (const Place &place : whole.content.places) {
+    if (!place.indices.empty() || place.name->array->rank() != use.array->rank())
+      return {};
+    object.places.push_back({place.name, &use, indices});
+  }
+  return object.places.empty() ? Object() : object;
+}
+
+Interpreter::Object Interpreter::locateMember(const MemberExpr *member) {
+  const Expr *base = member->getBase();
+  Object object = member->isArrow()  ? pointee(evaluate(base))
+                  : base->isLValue() ? locate(base)
+                                     : Object{Object::Kind::Own, evaluate(base)};
+  const auto *field = cast<FieldDecl>(member->getMemberDecl());
+  const bool isApart = !field->getParent()->isUnion() && !field->isBitField();
+  for (Place &place : object.places)
+    if (!std::exchange(place.isInsideElement, true) && isApart)
+      place.member = field;
+  const Value whole = std::exchange(object.content, {});
+  if (isApart && field->getFieldIndex() < whole.parts.size())
+    object.content = whole.parts[field->getFieldIndex()];
+  else if (!whole.text.empty() && !changed.contains(field) && field->getIdentifier())
+    object.content = invariant(whole.text + "." + field->getName().str(), member->getType());
+  return object;
+}
+
+Interpreter::Object Interpreter::locateSubscript(const ArraySubscriptExpr *subscript) {
+  const Expr *base = subscript->getBase(), *array = base->IgnoreParenImpCasts();
+  if (!array->getType()->isArrayType() || !array->isLValue()) {
+    const Value pointer = evaluate(base);
+    return pointee(advanced(pointer, base->getType(), subscriptValue(subscript)));
+  }
+  Object object = locate(array);
+  const Affine index = subscriptValue(subscript);
+  if (object.kind != Object::Kind::Element)
+    return locateEntry(subscript, std::move(object), index);
+  return pointee(advanced(addressOf(object, /*decays=*/true), base->getType(), index));
+}
+
+Interpreter::Object Interpreter::locateEntry(const ArraySubscriptExpr *subscript, Object table,
+                                             const Affine &index) {
+  const std::vector<Value> entries = std::exchange(table.content, {}).parts;
+  if (entries.empty())
+    return table;
+  // The last entry also stands for those that the initialiser leaves out.
+  const Facts facts = symbols.completed(state.facts, index);
+  const auto clamped = [&](int64_t i) { return std::clamp<int64_t>(i, 0, entries.size() - 1); };
+  const int64_t first = clamped(leastValue(index, facts).value_or(0));
+  const int64_t last = clamped(greatestValue(index, facts).value_or(INT64_MAX));
+  std::vector<Outcome> outcomes;
+  for (int64_t i = first; i <= last; i++)
+    outcomes.emplace_back(entries[i], Facts());
+  table.content = join(outcomes);
+
+  const std::optional<SymbolId> id =
+      table.content.number && first < last ? table.content.number->loneSymbol() : std::nullopt;
+  if (!id || symbols[*id].cases.empty() || entries[first].number == table.content.number)
+    return table;
+  Symbol &entry = symbols[*id];
+  entry.text = program.spell(subscript);
+  for (const auto &[variable, value] : visibleIntegers())
+    if (program.index.any<DeclRefExpr>(subscript, [variable = variable](const DeclRefExpr *name) {
+          return variableOf(name) == variable;
+        }))
+      entry.bindings.emplace_back(variable, value);
+  if (subscript->HasSideEffects(program.context) ||
+      llvm::any_of(effects.loads(subscript), [&](const Expr *load) {
+        return !load->getType().isConstQualified() &&
+               !(variableOf(load) && isFollowed(variableOf(load)));
+      }))
+    entry.text.clear();
+  return table;
+}
+
+Interpreter::Object Interpreter::pointee(const Value &pointer) {
+  if (!pointer.places.empty())
+    return {Object::Kind::Element, {}, pointer.places};
+  if (pointer.pointsAtOwnVariable)
+    return {Object::Kind::Own};
+  return {Object::Kind::Other, {{}, {}, {}, pointer.text.empty() ? "" : "(*" + pointer.text + ")"}};
+}
+
+Interpreter::Value Interpreter::addressOf(const Object &object, bool decays) {
+  if (decays && !object.content.places.empty())
+    return object.content; // the bare name of a global array
+  Value pointer{{}, object.places};
+  pointer.pointsAtOwnVariable = object.kind == Object::Kind::Own && !object.variable;
+  for (Place &place : pointer.places) {
+    const GlobalArray &array = *place.name->array;
+    const unsigned next = place.indices.size();
+    place.isThroughPointer |= !decays || next < array.rank();
+    place.isInsideElement |= decays && next == array.rank();
+    // A row starts with what the node stores of it.
+    if (decays && next < array.rank())
+      place.indices.push_back(array.isDistributed(next) || array.dimensions[next].below != 0
+                                  ? symbols.add()
+                                  : Affine());
+  }
+  return pointer;
+}
+
+void Interpreter::loseTrack(Place &place) {
+  place.indices.resize(place.name->array->rank());
+  std::generate(place.indices.begin(), place.indices.end(), [&] { return symbols.add(); });
+  place.member = nullptr;
+  place.isInsideElement = place.isThroughPointer = true;
+}
+
+Interpreter::Value Interpreter::advanced(Value pointer, QualType type, const Affine &distance) {
+  pointer.text.clear();
+  unsigned depth = 0;
+  QualType element = type->isPointerType() ? type->getPointeeType() : type;
+  for (; element->isArrayType(); depth++)
+    element = elementOf(element);
+  for (Place &place : pointer.places) {
+    const GlobalArray &array = *place.name->array;
+    if (place.isInsideElement)
+      continue;
+    const bool stepsByIndex = !place.indices.empty() &&
+                              place.indices.size() + depth == array.rank() &&
+                              program.context.hasSameUnqualifiedType(element, array.element);
+    if (stepsByIndex)
+      place.indices.back() = place.indices.back() + distance;
+    if (!stepsByIndex || (distance != Affine() && !staysInRow(place)))
+      loseTrack(place);
+  }
+  return pointer;
+}
+
+/// C lets no pointer leave the row that it points into, but stencil codes do that often. So it is
+/// proved, except that a loop which counts up to some variable is trusted to stop in time.
+bool Interpreter::staysInRow(const Place &place) {
+  const GlobalArray &array = *place.name->array;
+  const unsigned last = place.indices.size() - 1;
+  if (array.isDistributed(last))
+    return last == 0 && !array.axisOf(last)->isCyclic();
+  const std::optional<Affine> extent = extentOf(array, last);
+  const Affine &index = place.indices.back();
+  Facts facts = symbols.completed(state.facts, index);
+  for (const auto &[symbol, coefficient] : extent.value_or(Affine()).terms)
+    facts.push_back(Affine::of(symbol));
+  if (!proves(facts, index + array.dimensions[last].below.value_or(0)))
+    return false;
+  if (extent && proves(facts, *extent + array.dimensions[last].above.value_or(0) - index - 1))
+    return true;
+  const std::optional<SymbolId> counter = index.loneSymbol();
+  const std::optional<Affine> bound = symbols.upperBound(index, facts);
+  return counter && symbols[*counter].kind == Symbol::Kind::Counter &&
+         (!bound || (bound->loneSymbol() &&
+                     extent.value_or(Affine()).coefficient(*bound->loneSymbol()) == 0));
+}
+
+std::optional<Affine> Interpreter::extentOf(const GlobalArray &array, unsigned dimension) {
+  if (const Constant extent = array.dimensions[dimension].extent; extent.value_or(0) > 0)
+    return Affine{*extent}.isModest() ? std::optional(Affine{*extent}) : std::nullopt;
+  QualType type = writtenType(array.named);
+  for (unsigned i = 0; i < dimension; i++)
+    type = elementOf(type);
+  const VariableArrayType *variableLength = program.context.getAsVariableArrayType(type);
+  if (!variableLength || !variableLength->getSizeExpr())
+    return std::nullopt;
+  const llvm::SaveAndRestore above(state, {});
+  const std::optional<Affine> extent = evaluateQuietly(variableLength->getSizeExpr()).number;
+  return extent && symbols.isInvariant(*extent) ? extent : std::nullopt;
+}
+
+Affine Interpreter::subscriptValue(const ArraySubscriptExpr *subscript) {
+  if (!isSection(subscript))
+    return number(subscript->getIdx());
+  return sections.contains(subscript) ? sections.lookup(subscript) : symbols.add();
+}
+
+void Interpreter::evaluateSections(const ArrayAssignment &assignment) {
+  std::vector<Affine> counters;
+  for (const ArrayAssignment::Section &section : assignment.sections) {
+    const auto &[isTriplet, first, length, step, inside] = section.subscript;
+    if (counters.size() < assignment.rank) {
+      counters.push_back(symbols.add({Symbol::Kind::Counter}));
+      state.facts.push_back(counters.back());
+    }
+    const Affine counter = counters[section.position];
+    if (length)
+      state.facts.push_back(number(length) - counter - 1);
+    sections[section.expression] =
+        (first ? number(first) : Affine()) +
+        arithmetic(BO_Mul, counter, step ? number(step) : Affine{1}, /*isUnsigned=*/false);
+    const auto [root, dimension] = rootOf(section.expression);
+    if (const GlobalArray *array = length ? nullptr : program.findArray(root))
+      if (const std::optional<Affine> extent = extentOf(*array, dimension))
+        state.facts.push_back(*extent - sections[section.expression] - 1);
+  }
+  if (assignment.construct)
+    centreOnSections(assignment, counters);
+}
+
+/// The owner of the left side computes it; if that is no global array, the template says who does.
+void Interpreter::centreOnSections(const ArrayAssignment &assignment,
+                                   const std::vector<Affine> &counters) {
+  const llvm::SaveAndRestore quiet(isQuiet, true);
+  const Object left = locate(assignment.statement->getLHS());
+  if (left.places.size() == 1) {
+    const GlobalArray &array = *left.places.front().name->array;
+    for (const auto &[dimension, index] : llvm::zip(array.dimensions, left.places.front().indices))
+      if (dimension.axis && dimension.offset)
+        state.centres[{array.with, *dimension.axis}] = {index + *dimension.offset};
+    return;
+  }
+  const Construct &construct = *assignment.construct;
+  const frontend::Reference &on = construct.as<frontend::Array>()->on;
+  const IndexSpace &space = construct.space(on.name);
+  const frontend::Subscript all{frontend::Subscript::Kind::Triplet, {}, {}, {}, {}};
+  auto counter = counters.begin();
+  for (const auto &[axis, along] : llvm::enumerate(space.dimensions)) {
+    const frontend::Subscript &subscript = on.subscripts ? on.subscripts->items[axis] : all;
+    const auto part = [&](const std::optional<frontend::Expr> &span, Constant absent) {
+      return span ? number(construct.operand(*span)) : absent ? Affine{*absent} : symbols.add();
+    };
+    if (subscript.kind == frontend::Subscript::Kind::Own)
+      continue;
+    Affine index = part(subscript.first, along.lower);
+    if (subscript.kind == frontend::Subscript::Kind::Triplet && counter != counters.end())
+      index = index + arithmetic(BO_Mul, *counter++, part(subscript.step, 1), false);
+    state.centres[{&space, axis}] = {index};
+  }
+}
+
+Interpreter::Value Interpreter::load(const Expr *lvalue, const Object &object) {
+  record(lvalue, object, /*reads=*/true, /*writes=*/false);
+  Value value = object.content;
+  value.isUnset = false;
+  if (lvalue->getType()->isIntegerType() && !value.number)
+    value.number = symbols.add();
+  return value;
+}
+
+void Interpreter::store(const Expr *lvalue, const Object &object, Value value) {
+  record(lvalue, object, /*reads=*/false, /*writes=*/true);
+  const VarDecl *variable = object.variable;
+  if (!variable)
+    return;
+  if (!isQuiet && !isOwn(variable) && !llvm::is_contained(footprint.outerStores, variable))
+    footprint.outerStores.push_back(variable);
+  if (!lvalue->getType()->isIntegerType() || !value.number)
+    value.number = unknown(lvalue->getType()).number;
+  Value &whole = state.variables[variable];
+  const auto *member = dyn_cast<MemberExpr>(lvalue->IgnoreParens());
+  const auto *field = member ? cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+  if (!field || variableOf(member->getBase()) != variable || field->getParent()->isUnion() ||
+      field->isBitField()) {
+    whole = variableOf(lvalue) ? std::move(value) : Value();
+    return;
+  }
+  whole = {{}, {}, std::move(whole.parts)};
+  whole.parts.resize(std::max<size_t>(whole.parts.size(), field->getFieldIndex() + 1));
+  whole.parts[field->getFieldIndex()] = std::move(value);
+}
+
+void Interpreter::record(const Expr *at, const Object &object, bool reads, bool writes) {
+  if (isQuiet)
+    return;
+  if (object.kind == Object::Kind::Other)
+    footprint.others.push_back({at, /*isArgument=*/false, reads, writes});
+  for (Place place : object.places) {
+    if (place.indices.size() != place.name->array->rank())
+      loseTrack(place);
+    const bool isPlain = llvm::all_of(place.indices, [&](const Affine &index) {
+      return index.loneSymbol() && symbols[*index.loneSymbol()].kind == Symbol::Kind::Counter;
+    });
+    footprint.touches.push_back({place.name, place.use, at, place.indices, state.facts,
+                                 state.centres, isPlain ? Bindings() : visibleIntegers(),
+                                 place.member, reads, writes, place.isThroughPointer,
+                                 frames.size() > 1});
+  }
+}
+
+/// Such a function is taken to stay in the row that it is given. Of a distributed dimension, the
+/// C library touches one element unless it is given a greater size.
+void Interpreter::passToUnknown(const CallExpr *call, const Expr *argument, Value pointer) {
+  const QualType pointee = argument->getType()->getPointeeType();
+  const bool writes = pointee.isNull() || !pointee.isConstQualified();
+  if (pointer.places.empty() && !pointer.pointsAtOwnVariable)
+    footprint.others.push_back({argument, /*isArgument=*/true, /*reads=*/true, writes});
+  const FunctionDecl *callee = call->getDirectCallee();
+  std::optional<int64_t> bytes = callee && callee->getBuiltinID() ? Constant(1) : std::nullopt;
+  if (llvm::is_contained({"memcpy", "memmove", "memset", "memcmp", "fread", "fwrite"},
+                         calleeName(call)))
+    for (const Expr *size : call->arguments())
+      if (bytes && program.context.hasSameType(size->getType(), program.context.getSizeType()))
+        bytes = program.constant(size) ? Constant(*bytes * *program.constant(size)) : std::nullopt;
+  for (Place &place : pointer.places) {
+    const GlobalArray &array = *place.name->array;
+    if (place.isInsideElement || place.indices.empty())
+      continue;
+    const unsigned last = place.indices.size() - 1;
+    if (array.isDistributed(last) &&
+        !(bytes && *bytes <= program.context.getTypeSizeInChars(array.element).getQuantity()))
+      loseTrack(place);
+    else if (!array.isDistributed(last))
+      place.indices.back() = symbols.add();
+    while (place.indices.size() < array.rank())
+      place.indices.push_back(symbols.add());
+  }
+  record(argument, {Object::Kind::Element, {}, pointer.places}, /*reads=*/true, writes);
+}
+
+Bindings Interpreter::visibleIntegers() const {
+  Bindings visible;
+  for (const auto &[variable, value] : state.variables) {
+    const auto hides = [&, variable = variable](const auto &other) {
+      return other.first != variable && other.first->getName() == variable->getName();
+    };
+    if (value.number && !value.isUnset && llvm::none_of(state.variables, hides))
+      visible.emplace_back(variable, *value.number);
+  }
+  llvm::sort(visible,
+             [](const auto &a, const auto &b) { return a.first->getName() < b.first->getName(); });
+  return visible;
+}
+
+} // namespace penumbra

@@ -1,0 +1,40 @@
+// The C for what -fxmp-auto-reflect and -fxmp-optimize have decided about halos.
+#pragma once
+
+#include "translator/lower/Emitter.h"
+#include "translator/optimize/Decisions.h"
+
+namespace penumbra {
+
+/// An xmprt_field's initialiser.
+std::string fieldValue(Emitter &emitter, const Field &field);
+
+class Exchanges {
+public:
+  Exchanges(Emitter &emitter, const Decisions &decisions);
+
+  /// Before the accesses are lowered.
+  void lowerWrappedSubscripts();
+
+  /// What stands for a `reflect`, if it has been changed.
+  std::optional<std::string> codeFor(const Construct &reflect);
+  /// Puts the exchange before a stencil, and what ends a sum after a `reduce_shadow`.
+  void surround(const Construct &construct, TokenRange whole);
+  /// For any statement, once it is lowered: a loop may have to begin by forgetting an exchange.
+  void lowerQuietLoop(const clang::Stmt *statement);
+
+private:
+  std::string exchangeCode(const Construct &construct, const Exchange &exchange);
+  std::string transferCall(const Construct &construct, llvm::ArrayRef<const Transfer *> transfers,
+                           const std::string &isDone);
+  std::string haloValue(const Transfer &transfer) const;
+  std::string assumptionsCode(const Construct &construct, const Assumptions &assumptions);
+
+  Emitter &emitter;
+  const Program &program;
+  const Decisions &decisions;
+  /// The variables that say whether an exchange has been made in this run of a loop.
+  std::map<const clang::Stmt *, std::map<TokenIndex, std::string>> flagsByLoop;
+};
+
+} // namespace penumbra

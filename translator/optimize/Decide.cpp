@@ -1,0 +1,190 @@
+#include "translator/optimize/Decide.h"
+
+#include "translator/optimize/Chains.h"
+#include "translator/optimize/Flow.h"
+#include "translator/optimize/Inference.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace penumbra {
+namespace {
+
+using namespace clang;
+
+void giveShadows(Program &program, const Shadows &shadows) {
+  for (GlobalArray &array : program.arrays) {
+    const auto found = shadows.find(&array);
+    if (found == shadows.end())
+      continue;
+    array.hasInferredShadow = true;
+    for (auto [dimension, sides] : llvm::zip_equal(array.dimensions, found->second.dimensions)) {
+      dimension.hasFullShadow = sides.below == Halo::all;
+      dimension.below = dimension.hasFullShadow ? 0 : sides.below;
+      dimension.above = dimension.hasFullShadow ? 0 : sides.above;
+    }
+  }
+}
+
+void requireShadowsToReduce(const Program &program) {
+  for (const auto &[at, construct] : program.constructs)
+    for (const auto &[token, array] : construct.arrays)
+      if (construct.as<frontend::Reflect>() && !array->hasShadow())
+        reject(construct.parsed->token(token),
+               "'{0}' has no shadow, and no loop adds to a neighbour's element of it",
+               array->name());
+}
+
+/// What a `reflect` fills of one array, or why that cannot be put as a Halo.
+std::variant<Halo, const char *> haloOf(const Program &program, const Construct &construct,
+                                        const GlobalArray &array) {
+  const frontend::Reflect &reflect = *construct.as<frontend::Reflect>();
+  const std::optional<Halo> shadow = constantShadow(array);
+  if (!shadow)
+    return "its shadow is not constant";
+  Halo halo = *shadow;
+  halo.hasCorners = !reflect.orthogonal;
+  for (const auto &[d, width] : llvm::enumerate(reflect.widths)) {
+    if (!width.below)
+      continue;
+    const Constant below = program.constant(construct.operand(*width.below));
+    const Constant above = program.constant(construct.operand(width.above.value_or(*width.below)));
+    if (!below || !above)
+      return "its widths are not constant";
+    halo.dimensions[d] = {*below, *above, width.periodic};
+    if (halo.hasCorners && halo.dimensions[d].isEmpty() && !shadow->dimensions[d].isEmpty())
+      return "with a width of 0 it passes on shadow cells; 'orthogonal' would prevent that";
+  }
+  return halo.normalised();
+}
+
+void addWrittenExchanges(const Program &program, Decisions &decisions) {
+  for (const auto &[at, construct] : program.constructs) {
+    const auto *reflect = construct.as<frontend::Reflect>();
+    if (!reflect || reflect->reduces || reflect->phase != frontend::Reflect::Phase::Whole)
+      continue;
+    for (const frontend::ArrayName &name : reflect->arrays) {
+      Transfer transfer{{&construct.array(name), construct.operand(name)}, &construct, {}, nullptr};
+      const auto halo = haloOf(program, construct, construct.array(name));
+      if (const auto *known = std::get_if<Halo>(&halo))
+        transfer.halo = *known;
+      else
+        decisions.remarks.insert(
+            {at, formatted("this reflect is left as it is: {0}", std::get<const char *>(halo))});
+      decisions.exchanges[at].transfers.push_back(transfer);
+    }
+  }
+}
+
+/// A `reflect` directly below another joins it, unless their order could matter.
+void mergeAdjacentReflects(const Survey &survey, Decisions &decisions) {
+  const Program &program = survey.program;
+  const auto isBlocking = [](const Construct &construct) {
+    return construct.as<frontend::Reflect>() && !construct.as<frontend::Reflect>()->async;
+  };
+  const auto mayJoin = [&](const Transfer &a, const Transfer &b) {
+    const GlobalArray &first = *a.field.array, &second = *b.field.array;
+    return first.with->onto == second.with->onto &&
+           ((a.halo && b.halo) ||
+            !survey.pointers.aliasesOf(first)[survey.pointers.numberOf(second)]);
+  };
+  const Construct *head = nullptr, *previous = nullptr;
+  for (auto &[at, exchange] : decisions.exchanges) {
+    const Construct &construct = program.constructs.at(at);
+    std::vector<Transfer> *joined = head ? &decisions.exchanges.at(head->at()).transfers : nullptr;
+    const bool joins =
+        joined && isBlocking(*head) && isBlocking(construct) && previous->tokens.end == at &&
+        !joined->empty() &&
+        program.index.parent(head->marker) == program.index.parent(construct.marker) &&
+        isa<CompoundStmt>(program.index.parent(construct.marker)) &&
+        !survey.calls.mayRunInThreads(construct.marker) &&
+        llvm::all_of(exchange.transfers, [&](const Transfer &b) {
+          return llvm::all_of(*joined, [&](const Transfer &a) { return mayJoin(a, b); });
+        });
+    previous = &construct;
+    if (!joins) {
+      head = &construct;
+    } else if (!exchange.transfers.empty()) {
+      llvm::append_range(*joined, std::exchange(exchange.transfers, {}));
+      decisions.remarks.insert({at, formatted("this shares the messages of the reflect at line {0}",
+                                              program.lineOf(head->at()))});
+    }
+  }
+}
+
+void describeInferredExchanges(const Program &program, Decisions &decisions) {
+  for (const auto &[at, exchange] : decisions.exchanges) {
+    std::map<std::string, std::vector<std::string>> arraysByClauses;
+    for (const Transfer &transfer : exchange.transfers)
+      if (!transfer.directive)
+        arraysByClauses[transfer.halo->asClauses()].push_back(program.spell(transfer.field.name));
+    for (const auto &[clauses, arrays] : arraysByClauses)
+      decisions.remarks.insert(
+          {at, formatted(
+                   "inferred '#pragma xmp reflect ({0}){1}'{2}", llvm::join(arrays, ", "), clauses,
+                   exchange.onlyIfSplit.empty() ? "" : ", if another node owns what is read")});
+  }
+}
+
+/// Why nothing may be assumed of what happens between two statements, or null.
+const char *obstacleToFlow(const Survey &survey) {
+  if (survey.program.hasDeviceDirectives)
+    return "-fxmp-optimize does not handle a file with device directives";
+  return survey.calls.hasHiddenFlow() ? "'setjmp' or a cleanup function hides the flow of control"
+                                      : nullptr;
+}
+
+const char *obstacleToChains(const TranslationRequest &request) {
+  if (request.checks)
+    return "-fxmp-check looks at whole nests";
+  return request.profile == Profile::None ? nullptr : "--profile times whole nests";
+}
+
+void remarkOnFile(const Program &program, Decisions &decisions, const std::string &text) {
+  const auto isExecutable = [](const auto &entry) {
+    return !entry.second.template as<frontend::Declarations>();
+  };
+  if (const auto first = llvm::find_if(program.constructs, isExecutable);
+      first != program.constructs.end())
+    decisions.remarks.insert({first->first, text});
+}
+
+void economise(const Survey &survey, const TranslationRequest &request, Decisions &decisions) {
+  const Program &program = survey.program;
+  if (const char *obstacle = obstacleToFlow(survey))
+    return remarkOnFile(program, decisions,
+                        formatted("no exchange is trimmed, skipped or overlapped: {0}", obstacle));
+  if (request.optimizes)
+    addWrittenExchanges(program, decisions);
+  Flow flow(survey, decisions.exchanges);
+  trimExchanges(survey, flow, decisions.remarks);
+  skipFreshHalos(survey, flow, decisions.remarks);
+  exchangeOncePerLoop(survey, flow, decisions.remarks);
+  if (!request.optimizes)
+    return;
+  mergeAdjacentReflects(survey, decisions);
+  if (const char *obstacle = obstacleToChains(request))
+    remarkOnFile(program, decisions, formatted("no nest is tiled or overlapped: {0}", obstacle));
+  else
+    findChains(survey, decisions);
+}
+
+} // namespace
+
+Decisions decide(Program &program, const Effects &effects, const TranslationRequest &request,
+                 Diagnostics &diagnostics) {
+  Decisions decisions;
+  if (!request.infersHalos && !request.optimizes)
+    return decisions;
+  Survey survey(program, effects);
+  if (request.infersHalos)
+    giveShadows(program, inferHalos(survey, decisions, diagnostics));
+  if (!diagnostics.hasErrors())
+    diagnostics.attempt([&] {
+      requireShadowsToReduce(program);
+      economise(survey, request, decisions);
+      describeInferredExchanges(program, decisions);
+    });
+  return decisions;
+}
+
+} // namespace penumbra

@@ -1,0 +1,124 @@
+// What -fxmp-auto-reflect and -fxmp-optimize have decided, as plain data. Lowering only reads it.
+//
+// The maps are by the token of a construct. Strings are C that is valid just above that construct.
+#pragma once
+
+#include "translator/check/Program.h"
+#include "translator/optimize/Halo.h"
+
+namespace penumbra {
+
+/// The shadow, if its widths are constant.
+std::optional<Halo> constantShadow(const GlobalArray &array);
+
+/// A global array, with an expression that names its storage.
+struct Field {
+  const GlobalArray *array = nullptr;
+  const clang::Expr *name = nullptr;
+};
+
+struct Transfer {
+  Field field;
+  const Construct *directive = nullptr; // null if inferred
+  /// Absent to do just what the directive says.
+  std::optional<Halo> halo;
+  /// A loop that leaves the array alone, so that one exchange serves all its turns.
+  const clang::Stmt *onceIn = nullptr;
+};
+
+/// It takes the place of a `reflect`, or stands before a stencil.
+struct Exchange {
+  /// Template indices that may lie in several blocks.
+  struct Stretch {
+    const IndexSpace *on = nullptr;
+    unsigned axis = 0;
+    std::string low, high;
+  };
+
+  std::vector<Transfer> transfers;
+  std::vector<Stretch> onlyIfSplit = {}; // if there are any, it runs only if one of them is split
+};
+
+/// What inference could not prove of a stencil, and the run checks.
+struct Assumptions {
+  struct Period {
+    Field field;
+    unsigned dimension = 0;
+    std::string period;
+    bool needsWholeTemplate = false; // the loop is not known to stay near the array
+  };
+  /// Two storages are different, or else one of the pairs of subscripts is.
+  struct Separation {
+    Field written, read;
+    std::vector<std::pair<std::string, std::string>> subscripts;
+  };
+
+  std::vector<Period> periods;
+  std::vector<Separation> separations;
+};
+
+/// A subscript that wraps round, and must name a shadow cell instead.
+struct WrappedSubscript {
+  std::string image; // C for that cell's index; if empty, it is found from the value
+  const GlobalArray *array = nullptr;
+  unsigned dimension = 0;
+  int64_t below = 0, above = 0; // the layers in which to look for it
+};
+
+/// A nest that the runtime may run in pieces. An axis is a position among an array's dimensions,
+/// counted from its first aligned one.
+struct ChainedNest {
+  static constexpr unsigned axisCount = 3;
+
+  struct Loop {
+    LoopShape shape;
+    const Level *level = nullptr;
+    unsigned axis = 0;
+  };
+  /// Subscripts less the variable of the loop along the axis, if there is such a loop.
+  struct Span {
+    std::optional<unsigned> axis;
+    std::string low, high; // empty if unknown
+  };
+  struct Access {
+    Field field;
+    bool writes = false;
+    std::vector<Span> spans; // by dimension
+  };
+
+  std::vector<Loop> loops; // outermost first
+  std::vector<Access> accesses;
+  bool leadsWithFirstAxis = false; // its outermost loop counts up along axis 0
+  bool accumulates = false;        // in variables, so its iterations keep their order
+  bool isThreaded = false;
+};
+
+/// Consecutive statements that may be run any number of times, if only their nests and exchanges
+/// are held back. The runtime does that, to run those in another order.
+struct Chain {
+  std::vector<const clang::Stmt *> statements;
+  std::vector<const Nest *> reductions; // whose clauses go round the whole chain
+  bool isCollective = false;            // every run of it exchanges halos among all nodes
+};
+
+struct Remark {
+  TokenIndex token = 0;
+  std::string text;
+
+  bool operator<(const Remark &other) const {
+    return std::tie(token, text) < std::tie(other.token, other.text);
+  }
+};
+
+struct Decisions {
+  std::map<TokenIndex, Exchange> exchanges;
+  std::map<TokenIndex, Assumptions> assumptions;
+  /// The arrays to whose shadows a stencil adds.
+  std::map<TokenIndex, std::vector<Field>> scatters;
+  std::map<const clang::ArraySubscriptExpr *, WrappedSubscript> wrappedSubscripts;
+  std::vector<Chain> chains;
+  std::map<TokenIndex, ChainedNest> chainedNests;
+  std::set<Remark> remarks;
+};
+
+} // namespace penumbra

@@ -1,0 +1,112 @@
+#include "translator/optimize/InPlace.h"
+
+#include <numeric>
+
+namespace penumbra {
+namespace {
+
+bool isNeverZero(const Affine &form) {
+  int64_t divisor = 0;
+  for (const auto &[symbol, coefficient] : form.terms)
+    divisor = std::gcd(divisor, coefficient);
+  return divisor == 0 ? form.constant != 0 : form.constant % divisor != 0;
+}
+
+/// `u[now]` and `u[1 - now]`, or `u[t % 2]` and `u[(t + 1) % 2]`.
+bool areOtherPlanes(const Symbols &symbols, const Affine &a, const Affine &b) {
+  if (!symbols.isInvariant(a) || !symbols.isInvariant(b))
+    return false;
+  if (isNeverZero(a - b))
+    return true;
+  return llvm::any_of((a - b).terms, [&](const Affine::Term &term) {
+    const auto &remainder = symbols[term.first].remainder;
+    if (!remainder || !remainder->modulus.isConstant())
+      return false;
+    const Affine multiple = Affine::of(Symbols::guard) * remainder->modulus.constant;
+    return isNeverZero(symbols.reduced(a - b, remainder->modulus) + multiple);
+  });
+}
+
+/// `a[2 * i]` and `a[2 * i + 1]`, in any two iterations.
+bool interleave(const Symbols &symbols, const Affine &a, const Affine &b) {
+  Affine difference = a - b;
+  for (const auto &[symbol, coefficient] : a.terms)
+    if (symbols[symbol].kind != Symbol::Kind::Invariant)
+      difference = difference + Affine::of(symbol | 1U << 31U) * coefficient;
+  return isNeverZero(difference);
+}
+
+/// Whether all of one touch's subscripts are below all of the other's.
+bool isBelow(const Symbols &symbols, const Touch &a, const Touch &b, unsigned dimension) {
+  const std::optional<Affine> most = symbols.upperBound(a.indices[dimension], a.facts);
+  const std::optional<Affine> least = symbols.lowerBound(b.indices[dimension], b.facts);
+  return most && least && proves({}, *least - *most - 1);
+}
+
+/// Red-black sweeps: both run only where some sum is a multiple of m, and the iteration that would
+/// write the element read has another sum.
+bool haveOtherColours(const Symbols &symbols, const Touch &write, const Touch &read,
+                      llvm::ArrayRef<std::optional<Affine>> unwrapped,
+                      llvm::ArrayRef<std::optional<Affine>> periods) {
+  std::map<SymbolId, std::pair<int64_t, std::optional<Affine>>> shifts; // and the period
+  for (const auto &[written, image, period] : llvm::zip_equal(write.indices, unwrapped, periods))
+    if (image && written.loneSymbol() && (*image - written).isConstant())
+      shifts[*written.loneSymbol()] = {(*image - written).constant, period};
+
+  const auto differs = [&](const Affine &sum, int64_t modulus) {
+    int64_t change = 0;
+    for (const auto &[symbol, coefficient] : symbols.reduced(sum, {modulus}).terms) {
+      if (symbols[symbol].kind == Symbol::Kind::Invariant || coefficient % modulus == 0)
+        continue;
+      const auto shift = shifts.find(symbol);
+      if (shift == shifts.end())
+        return false;
+      const auto &[amount, period] = shift->second;
+      if (period && (!period->isConstant() || period->constant % modulus != 0))
+        return false;
+      change += coefficient * amount;
+    }
+    return change % modulus != 0;
+  };
+  return llvm::any_of(write.facts, [&](const Affine &sum) {
+    const auto isZeroIn = [&](const Facts &facts) {
+      return llvm::is_contained(facts, sum) && llvm::is_contained(facts, -sum);
+    };
+    return isZeroIn(write.facts) && isZeroIn(read.facts) &&
+           llvm::any_of(sum.terms, [&](const Affine::Term &term) {
+             const auto &remainder = symbols[term.first].remainder;
+             return remainder && remainder->modulus.isConstant() &&
+                    differs(sum, remainder->modulus.constant);
+           });
+  });
+}
+
+} // namespace
+
+bool neverMeet(const Footprint &footprint, const Touch &write, const Touch &read,
+               llvm::ArrayRef<std::optional<Affine>> unwrapped,
+               llvm::ArrayRef<std::optional<Affine>> periods) {
+  if (write.indices.size() != read.indices.size())
+    return false;
+  if (write.member && read.member && write.member != read.member)
+    return true;
+  const Symbols &symbols = footprint.symbols;
+  for (unsigned d = 0; d < write.indices.size(); d++)
+    if (areOtherPlanes(symbols, write.indices[d], read.indices[d]) ||
+        interleave(symbols, write.indices[d], read.indices[d]) ||
+        isBelow(symbols, write, read, d) || isBelow(symbols, read, write, d))
+      return true;
+  return haveOtherColours(symbols, write, read, unwrapped, periods);
+}
+
+std::vector<std::pair<std::string, std::string>>
+invariantSubscripts(const Footprint &footprint, const Touch &write, const Touch &read) {
+  std::vector<std::pair<std::string, std::string>> pairs;
+  const Symbols &symbols = footprint.symbols;
+  for (const auto &[a, b] : llvm::zip(write.indices, read.indices))
+    if (a != b && symbols.isInvariant(a) && symbols.isInvariant(b))
+      pairs.emplace_back(symbols.spell(a), symbols.spell(b));
+  return pairs;
+}
+
+} // namespace penumbra

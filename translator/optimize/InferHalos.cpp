@@ -1,0 +1,229 @@
+// From the needs of all stencils to their exchanges, and to the subscripts that must change.
+#include "translator/optimize/Inference.h"
+#include "translator/optimize/Needs.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace penumbra {
+namespace {
+
+using namespace clang;
+
+class Inference {
+public:
+  Inference(Survey &survey, Decisions &decisions, Diagnostics &diagnostics)
+      : survey(survey), program(survey.program), decisions(decisions), diagnostics(diagnostics),
+        custody(survey) {}
+
+  Shadows run() {
+    for (auto &[at, footprint] : survey.footprints)
+      stencils.push_back(needsOf(survey, custody, footprint, diagnostics));
+    if (diagnostics.hasErrors())
+      return {};
+    chooseImages();
+    std::vector<ShadowDemand> demands;
+    for (StencilNeeds &stencil : stencils)
+      for (Need &need : stencil.needs) {
+        applyImages(*stencil.footprint, need);
+        if (!need.halo.isEmpty())
+          demands.push_back({need.touch, need.halo});
+        noteWrapping(need);
+      }
+    for (const StencilNeeds &stencil : stencils)
+      diagnostics.attempt([&] {
+        placeExchange(stencil);
+        placeScatters(stencil);
+      });
+    return inferShadows(survey, demands, decisions, diagnostics);
+  }
+
+private:
+  /// Each side of each dimension, and an access that wraps round there.
+  using WrappedSides = std::map<std::pair<unsigned, bool>, const Touch *>;
+
+  /// The functions that may run outside any stencil.
+  Calls::Functions functionsOutsideStencils() const {
+    Calls::Functions outside;
+    for (const FunctionDecl *function : survey.calls.defined())
+      if (function->isMain() || survey.calls.hasUnknownCallers(function))
+        outside.insert(function);
+    for (size_t next = 0; next < outside.size(); next++)
+      for (const Stmt *node : program.index.below(outside[next]->getBody()))
+        if (const auto *call = dyn_cast<CallExpr>(node);
+            call && survey.effects.definitionOf(call) &&
+            !survey.footprintAround(program.begin(call)))
+          outside.insert(survey.effects.definitionOf(call));
+    return outside;
+  }
+
+  /// A subscript in a function is rewritten once for all that call it.
+  void chooseImages() {
+    std::map<const ArraySubscriptExpr *, std::set<std::string>> images;
+    for (const StencilNeeds &stencil : stencils) {
+      std::map<const Touch *, const Need *> needOf;
+      for (const Need &need : stencil.needs)
+        needOf[need.touch] = &need;
+      for (const Touch &touch : stencil.footprint->touches)
+        for (const auto &[d, subscript] : llvm::enumerate(touch.use->subscripts)) {
+          const Distance *distance = needOf[&touch] ? &needOf[&touch]->distances[d] : nullptr;
+          images[subscript].insert(distance && distance->image
+                                       ? spellAt(*stencil.footprint, touch, *distance->image)
+                                       : "");
+          if (distance && distance->period)
+            decisions.wrappedSubscripts[subscript] = {"", touch.use->array,
+                                                      static_cast<unsigned>(d)};
+        }
+    }
+    const Calls::Functions outside = functionsOutsideStencils();
+    for (auto &[subscript, wrapped] : decisions.wrappedSubscripts)
+      if (images[subscript].size() == 1 && (survey.footprintAround(program.begin(subscript)) ||
+                                            !outside.contains(program.index.function(subscript))))
+        wrapped.image = *images[subscript].begin();
+    for (const StencilNeeds &stencil : stencils)
+      for (const Need &need : stencil.needs)
+        for (const auto &[subscript, sides] :
+             llvm::zip(need.touch->use->subscripts, need.halo.dimensions))
+          if (const auto found = decisions.wrappedSubscripts.find(subscript);
+              found != decisions.wrappedSubscripts.end()) {
+            found->second.below = std::max(found->second.below, sides.below);
+            found->second.above = std::max(found->second.above, sides.above);
+          }
+  }
+
+  void applyImages(Footprint &footprint, Need &need) const {
+    for (const auto &[d, subscript] : llvm::enumerate(need.touch->use->subscripts)) {
+      const auto found = decisions.wrappedSubscripts.find(subscript);
+      if (found == decisions.wrappedSubscripts.end())
+        continue;
+      const WrappedSubscript &wrapped = found->second;
+      if (!wrapped.image.empty()) {
+        need.touch->indices[d] = *need.distances[d].image;
+      } else if (!need.halo.dimensions[d].isEmpty()) {
+        // The search may end in any of its layers.
+        need.halo.dimensions[d] = {wrapped.below, wrapped.above,
+                                   need.halo.dimensions[d].isPeriodic};
+        need.touch->indices[d] = footprint.symbols.add();
+      }
+    }
+  }
+
+  void noteWrapping(const Need &need) {
+    const ArraySet aliases = survey.pointers.aliasesOf(need.touch->array());
+    for (const auto &[d, distance] : llvm::enumerate(need.distances))
+      for (const bool isAbove : {false, true})
+        if (isAbove ? distance.wrapsAbove : distance.wrapsBelow)
+          for (const unsigned alias : aliases.set_bits())
+            wrappedSides[&program.arrays[alias]].try_emplace({d, isAbove}, need.touch);
+  }
+
+  /// Such cells are the program's own, and an exchange must leave them alone.
+  bool passesAnEnd(const Need &need) {
+    const Touch &touch = *need.touch;
+    if (!touch.array().shadow && llvm::is_contained(touch.facts, Affine::of(Symbols::guard)))
+      return false;
+    bool passes = false;
+    for (const auto &[d, distance] : llvm::enumerate(need.distances))
+      for (const bool isAbove : {false, true}) {
+        if (!(isAbove ? distance.passesAbove : distance.passesBelow))
+          continue;
+        passes = true;
+        const WrappedSides &sides = wrappedSides[&touch.array()];
+        if (const auto rival = sides.find({d, isAbove}); rival != sides.end())
+          throw Mistake{program.begin(touch.at),
+                        formatted("this goes beyond the {0} end of '{1}', where another access "
+                                  "wraps round; wrap both with '%', or keep this one inside",
+                                  isAbove ? "upper" : "lower", touch.array().name()),
+                        "", std::pair(program.begin(rival->second->at), "that access is here")};
+      }
+    return passes;
+  }
+
+  void placeExchange(const StencilNeeds &stencil) {
+    std::set<const GlobalArray *> withOwnCells;
+    for (const Need &need : stencil.needs)
+      if (passesAnEnd(need))
+        withOwnCells.insert(&need.touch->array());
+
+    // One transfer for each array, unless a period of one access would spoil the cells of another.
+    using Key = std::pair<std::string, std::vector<bool>>;
+    llvm::MapVector<Key, Transfer, std::map<Key, unsigned>> transfers;
+    for (const Need &need : stencil.needs) {
+      const Touch &touch = *need.touch;
+      if (!touch.reads || need.isScatter || need.halo.isEmpty())
+        continue;
+      requirePlaceForExchange(touch, *stencil.footprint->construct);
+      Key key{program.spell(touch.name->name), {}};
+      for (const Halo::Sides &sides : need.halo.dimensions)
+        key.second.push_back(sides.isPeriodic && withOwnCells.count(&touch.array()) != 0);
+      Transfer &transfer = transfers[key];
+      transfer.field = {touch.name->array, touch.name->name};
+      transfer.halo = need.halo.united(transfer.halo.value_or(need.halo)).normalised();
+    }
+    const TokenIndex at = stencil.footprint->construct->at();
+    if (!stencil.assumptions.periods.empty() || !stencil.assumptions.separations.empty())
+      decisions.assumptions[at] = stencil.assumptions;
+    for (const auto &[key, transfer] : transfers) {
+      decisions.exchanges[at].transfers.push_back(transfer);
+      decisions.exchanges[at].onlyIfSplit = stencil.stretches;
+    }
+  }
+
+  void requirePlaceForExchange(const Touch &touch, const Construct &stencil) const {
+    const auto isIteration = [&](const Stmt *outer) {
+      const Construct *construct = program.constructAt(outer);
+      return construct && construct->as<frontend::Loop>() &&
+             program.nests.at(construct->at()).on->isTemplate;
+    };
+    const char *obstacle =
+        program.isDeviceCode(stencil.marker)
+            ? "-fxmp-auto-reflect does not handle device code; write its 'shadow' and "
+              "'reflect ... acc'"
+        : survey.calls.mayRunWithin(stencil.marker, isIteration)
+            ? "this function is called from another 'loop', where no exchange can stand; write its "
+              "'shadow', and a 'reflect' before that loop"
+            : nullptr;
+    if (obstacle)
+      reject(program.begin(touch.at), "cannot infer the halo of '{0}': {1}", touch.array().name(),
+             obstacle);
+  }
+
+  /// Sums start from zero in the shadow, unless the program fills it itself with `expand`.
+  void placeScatters(const StencilNeeds &stencil) {
+    std::set<std::string> seen;
+    for (const Need &need : stencil.needs) {
+      const Touch &touch = *need.touch;
+      if (!need.isScatter || !seen.insert(program.spell(touch.name->name)).second)
+        continue;
+      requirePlaceForExchange(touch, *stencil.footprint->construct);
+      const ArraySet aliases = survey.pointers.aliasesOf(touch.array());
+      const auto fillsShadow = [&](const Need &other) {
+        return other.touch->writes && !other.isNeighbour && !other.halo.isEmpty() &&
+               aliases[survey.pointers.numberOf(other.touch->array())];
+      };
+      if (llvm::any_of(stencils,
+                       [&](const StencilNeeds &s) { return llvm::any_of(s.needs, fillsShadow); }))
+        continue;
+      const TokenIndex at = stencil.footprint->construct->at();
+      decisions.scatters[at].push_back({touch.name->array, touch.name->name});
+      decisions.remarks.insert({at, formatted("the shadow of '{0}' is cleared, so that "
+                                              "'reduce_shadow' collects just what is added to it",
+                                              touch.array().name())});
+    }
+  }
+
+  Survey &survey;
+  const Program &program;
+  Decisions &decisions;
+  Diagnostics &diagnostics;
+  const Custody custody;
+  std::vector<StencilNeeds> stencils;
+  std::map<const GlobalArray *, WrappedSides> wrappedSides;
+};
+
+} // namespace
+
+Shadows inferHalos(Survey &survey, Decisions &decisions, Diagnostics &diagnostics) {
+  return Inference(survey, decisions, diagnostics).run();
+}
+
+} // namespace penumbra

@@ -1,0 +1,29 @@
+// -fxmp-auto-reflect: the shadows and exchanges that a program's subscripts call for.
+#pragma once
+
+#include "translator/analysis/Distances.h"
+#include "translator/analysis/Survey.h"
+#include "translator/optimize/Decisions.h"
+
+namespace penumbra {
+
+/// Cells of a shadow that a touch needs to exist.
+struct ShadowDemand {
+  const Touch *touch = nullptr;
+  Halo halo;
+};
+
+using Shadows = std::map<const GlobalArray *, Halo>;
+
+/// Returns the shadows to give the arrays that declare none. In the survey, subscripts that wrap
+/// round become those of the cells that will be touched.
+Shadows inferHalos(Survey &survey, Decisions &decisions, Diagnostics &diagnostics);
+
+/// InferShadows.cpp. Arrays that may name one storage get one shadow.
+Shadows inferShadows(const Survey &survey, const std::vector<ShadowDemand> &demands,
+                     Decisions &decisions, Diagnostics &diagnostics);
+
+/// The same file. Whether nothing would notice a shadow along a dimension that needs none.
+bool mayPadRows(const Survey &survey, const GlobalArray &array);
+
+} // namespace penumbra

@@ -1,0 +1,358 @@
+#include "translator/optimize/Needs.h"
+
+#include "translator/check/Selections.h"
+#include "translator/optimize/InPlace.h"
+#include "translator/optimize/Inference.h"
+
+namespace penumbra {
+namespace {
+
+using namespace clang;
+
+constexpr int64_t widestPadding = 8;
+
+Field fieldOf(const Touch &touch) { return {touch.name->array, touch.name->name}; }
+
+class NeedFinder {
+public:
+  NeedFinder(const Survey &survey, const Custody &custody, Footprint &footprint)
+      : survey(survey), program(survey.program), custody(custody), footprint(footprint),
+        symbols(footprint.symbols), isTask(footprint.construct->as<frontend::Task>() != nullptr) {
+    result.footprint = &footprint;
+  }
+
+  StencilNeeds find(Diagnostics &diagnostics) {
+    std::set<const Expr *> refused;
+    for (Touch &touch : footprint.touches)
+      if (isInferred(touch.array()) && refused.insert(touch.at).second)
+        diagnostics.attempt([&] {
+          result.needs.push_back(measure(touch));
+          refused.erase(touch.at);
+        });
+    if (!refused.empty())
+      return result;
+    if (!isTask)
+      diagnostics.attempt([&] { refusePlainReads(); });
+    if (footprint.construct->as<frontend::Loop>()) {
+      diagnostics.attempt([&] { refuseUpdatesInPlace(); });
+      wrapRows();
+    }
+    if (!isAlwaysNeeded)
+      result.stretches = std::move(stretches);
+    return result;
+  }
+
+private:
+  bool isInferred(const GlobalArray &array) const {
+    return custody.inferred[survey.pointers.numberOf(array)];
+  }
+
+  [[noreturn]] void refuse(const Touch &touch, const std::string &message) const {
+    Mistake mistake{program.begin(touch.at), message};
+    if (touch.isThroughPointer)
+      mistake.note = {program.begin(touch.use->name), "the pointer is made here"};
+    else if (touch.isInCallee)
+      mistake.note = {footprint.construct->at(), "the call is in this construct"};
+    throw std::move(mistake);
+  }
+
+  static std::string fullShadow(const GlobalArray &array, unsigned dimension) {
+    Halo halo = Halo::none(array.rank());
+    halo.dimensions[dimension] = {Halo::all, Halo::all};
+    return formatted("'#pragma xmp shadow {0}{1}'", array.name(), halo.asShadow());
+  }
+
+  /// Half of `a[i + 1] += x`, or of `a[i + 1] = a[i + 1] + x`.
+  bool isUpdate(const Touch &touch) const {
+    return llvm::any_of(footprint.touches, [&](const Touch &other) {
+      return other.writes && &other.array() == &touch.array() && other.indices == touch.indices;
+    });
+  }
+
+  Need measure(Touch &touch) {
+    const GlobalArray &array = touch.array();
+    Need need{&touch, Halo::none(array.rank()), std::vector<Distance>(array.rank())};
+    const Need unaided = need;
+    for (unsigned d = 0; d < array.rank(); d++)
+      if (array.isDistributed(d) && !measureAlong(need, d))
+        return unaided;
+    need.halo.hasCorners = need.halo.countDimensions() > 1;
+    need.isScatter = need.isNeighbour && custody.reductions.count(&array) != 0 && isUpdate(touch);
+    if (isTask && (touch.writes || touch.isThroughPointer))
+      return unaided;
+    if (need.isNeighbour && touch.isThroughPointer && !need.isScatter)
+      refuse(touch, formatted("this {0} a neighbour's element of '{1}' through a plain pointer; "
+                              "subscript '{1}' itself, or write its 'shadow' and 'reflect'",
+                              touch.reads ? "reads" : "writes", array.name()));
+    if (need.isNeighbour && touch.writes && !need.isScatter)
+      refuse(touch, formatted("this writes an element of '{0}' that another node may own; move the "
+                              "loop onto that element, or add to it and follow the loop with "
+                              "'#pragma xmp reduce_shadow ({0})'",
+                              array.name()));
+    for (unsigned d = 0; d < array.rank(); d++)
+      if (need.distances[d].period)
+        assumePeriod(need, d);
+    return need;
+  }
+
+  /// Returns false for an access that is left to the programmer.
+  bool measureAlong(Need &need, unsigned d) {
+    const Touch &touch = *need.touch;
+    const GlobalArray &array = touch.array();
+    const bool isGathered = array.dimensions[d].hasFullShadow;
+    const bool mayWrap = !isGathered && !touch.isThroughPointer &&
+                         d < touch.use->subscripts.size() && !isSection(touch.use->subscripts[d]);
+    const std::optional<Anchor> anchor = anchorOf(footprint, touch, d);
+    const std::optional<Distance> distance =
+        anchor ? distanceOf(footprint, touch, d, anchor->index,
+                            mayWrap ? Wrapping::Recognise : Wrapping::Ignore)
+               : std::nullopt;
+    const std::optional<Reach> expansion = anchor ? expansionAt(program, *anchor) : std::nullopt;
+    const bool isCentred = distance && distance->reach.isZero() && !distance->period;
+    if (isCentred && expansion && expansion->low >= 0 && expansion->high <= 0)
+      return true;
+    need.isNeighbour |= !distance || !distance->reach.isZero();
+    if (isGathered) {
+      need.halo.dimensions[d] = {Halo::all, Halo::all};
+      return isAlwaysNeeded = true;
+    }
+    if (!distance || !expansion || anchor->isAssumed || array.axisOf(d)->isCyclic()) {
+      const bool isTheirs =
+          array.shadow && custody.reductions.count(&array) != 0 && isUpdate(touch);
+      if (isTask || isTheirs || (touch.isThroughPointer && !touch.reads))
+        return false;
+      refuse(touch, whyUnknown(touch, d, anchor, distance.has_value(), expansion.has_value()));
+    }
+    need.distances[d] = *distance;
+    need.halo.dimensions[d] = {std::max<int64_t>(-distance->reach.low - expansion->low, 0),
+                               std::max<int64_t>(distance->reach.high + expansion->high, 0),
+                               distance->wrapsBelow || distance->wrapsAbove};
+    const Affine &centre = anchor->centre->index;
+    if (distance->period || !symbols.isInvariant(centre))
+      isAlwaysNeeded = true;
+    else
+      stretches.push_back({array.with, anchor->axis,
+                           symbols.spell(centre + std::min<int64_t>(distance->reach.low, 0)),
+                           symbols.spell(centre + std::max<int64_t>(distance->reach.high, 0))});
+    return true;
+  }
+
+  static std::string whyUnknown(const Touch &touch, unsigned d, const std::optional<Anchor> &anchor,
+                                bool hasDistance, bool hasExpansion) {
+    const GlobalArray &array = touch.array();
+    const std::string gather = formatted("declare {0} to have all of it gathered, or write its "
+                                         "'shadow' and 'reflect'",
+                                         fullShadow(array, d));
+    const std::string start = formatted("cannot infer the halo of '{0}': ", array.name());
+    if (touch.isThroughPointer)
+      return start + formatted("a plain pointer may read a neighbour's element; subscript '{0}' "
+                               "itself, or write its 'shadow' and 'reflect'",
+                               array.name());
+    if (!anchor)
+      return start +
+             formatted("its dimension {0} is distributed, but no subscript of the "
+                       "directive divides it here; ",
+                       d + 1) +
+             gather;
+    if (!hasDistance)
+      return start +
+             formatted("subscript {0} is not the loop's variable plus a bounded offset; ", d + 1) +
+             gather;
+    if (!hasExpansion)
+      return start + "the widths of the loop's clause are not constant; write its 'shadow' and "
+                     "'reflect'";
+    if (anchor->isAssumed)
+      return start + formatted("it is aligned with '{0}', whose blocks may not be those of the "
+                               "loop's template; use one template, or write its 'shadow' and "
+                               "'reflect'",
+                               array.with->name);
+    return start + formatted("its dimension {0} is cyclic; distribute it in blocks, or ", d + 1) +
+           gather;
+  }
+
+  void assumePeriod(const Need &need, unsigned d) {
+    const Touch &touch = *need.touch;
+    const Distance &distance = need.distances[d];
+    const Constant extent = touch.array().dimensions[d].extent;
+    if (!distance.wrapsBelow && !distance.wrapsAbove)
+      return;
+    const bool isKnown = extent.value_or(0) > 0 && distance.period->isConstant();
+    if (isKnown && *extent != distance.period->constant)
+      refuse(touch, formatted("this subscript wraps round at {0}, but that dimension of '{1}' has "
+                              "extent {2}; make them equal, or use 'gmove' for the ends",
+                              distance.period->constant, touch.array().name(), *extent));
+    const auto isPeriodic = [&](const auto &entry) {
+      return d < entry.second->widths.size() && entry.second->widths[d].periodic;
+    };
+    if (need.isScatter &&
+        llvm::none_of(llvm::make_range(custody.reductions.equal_range(&touch.array())), isPeriodic))
+      refuse(touch, formatted("this subscript wraps round, so the 'reduce_shadow' of '{0}' needs a "
+                              "'/periodic/' width in dimension {1}",
+                              touch.array().name(), d + 1));
+    const Assumptions::Period period{fieldOf(touch), d, symbols.spell(*distance.period),
+                                     !distance.staysNearArray};
+    std::vector<Assumptions::Period> &periods = result.assumptions.periods;
+    if ((!isKnown || period.needsWholeTemplate) &&
+        llvm::none_of(periods, [&](const Assumptions::Period &known) {
+          return known.field.array == period.field.array && known.dimension == d &&
+                 known.period == period.period &&
+                 known.needsWholeTemplate == period.needsWholeTemplate;
+        }))
+      periods.push_back(period);
+  }
+
+  /// A pointer from another file is taken not to lead to an array whose shadow is inferred.
+  ArraySet arraysOf(const OtherAccess &other) const {
+    return survey.arraysOf(other, Pointers::Outside::Ignore);
+  }
+
+  void refusePlainReads() const {
+    for (const OtherAccess &other : footprint.others) {
+      const ArraySet arrays = other.reads ? arraysOf(other) : ArraySet();
+      for (const unsigned number : arrays.set_bits())
+        if (custody.inferred[number])
+          reject(program.begin(other.expression),
+                 "cannot infer the halo of '{0}': this may read a neighbour's element through a "
+                 "plain pointer; subscript '{0}' itself, or write its 'shadow' and 'reflect'",
+                 program.arrays[number].name());
+    }
+  }
+
+  void refuseUpdatesInPlace() {
+    for (const Need &need : result.needs) {
+      if (!need.isNeighbour || need.isScatter || !need.touch->reads)
+        continue;
+      const ArraySet aliases = survey.pointers.aliasesOf(need.touch->array());
+      for (const Touch &write : footprint.touches)
+        if (write.writes && aliases[survey.pointers.numberOf(write.array())])
+          separate(write, need);
+      for (const OtherAccess &other : footprint.others)
+        if (other.writes && arraysOf(other).anyCommon(aliases))
+          refuseInPlace(*need.touch, other.expression);
+    }
+  }
+
+  void separate(const Touch &write, const Need &need) {
+    const Touch &read = *need.touch;
+    std::vector<std::optional<Affine>> images, periods;
+    for (const auto &[index, distance] : llvm::zip_equal(read.indices, need.distances)) {
+      images.push_back(distance.period ? distance.image : index);
+      periods.push_back(distance.period);
+    }
+    const GlobalArray *identity = survey.identityOf(read.array());
+    const bool isSameStorage = (identity && identity == survey.identityOf(write.array())) ||
+                               program.spell(read.name->name) == program.spell(write.name->name);
+    if (neverMeet(footprint, write, read, images, periods))
+      return;
+    const Assumptions::Separation separation{fieldOf(write), fieldOf(read),
+                                             invariantSubscripts(footprint, write, read)};
+    if (isSameStorage && separation.subscripts.empty())
+      refuseInPlace(read, write.at);
+    if (llvm::none_of(result.assumptions.separations, [&](const Assumptions::Separation &known) {
+          return program.spell(known.written.name) == program.spell(write.name->name) &&
+                 program.spell(known.read.name) == program.spell(read.name->name) &&
+                 known.subscripts == separation.subscripts;
+        }))
+      result.assumptions.separations.push_back(separation);
+  }
+
+  [[noreturn]] void refuseInPlace(const Touch &read, const Expr *write) const {
+    throw Mistake{program.begin(read.at),
+                  formatted("this reads a neighbour's element of '{0}', which the same nest may "
+                            "write, so no exchange before it gives the serial result; write to a "
+                            "second array, or sweep red and black points in separate nests",
+                            read.array().name()),
+                  "", std::pair(program.begin(write), "the write is here")};
+  }
+
+  /// `u[i][(j + 1) % N]` does not vectorise even where rows are whole. If the array is exchanged
+  /// anyway, its rows get a periodic shadow too.
+  void wrapRows() {
+    std::map<const GlobalArray *, bool> mayPad;
+    for (const Need &need : result.needs)
+      if (need.isNeighbour && !mayPad.count(&need.touch->array()))
+        mayPad[&need.touch->array()] = isAlwaysNeeded && mayPadRows(survey, need.touch->array());
+    for (const Touch &touch : footprint.touches)
+      for (auto &[array, isAllowed] : mayPad)
+        isAllowed &= !touch.writes || (&touch.array() != array && hasSeparation(touch, *array));
+    for (Need &need : result.needs)
+      if (mayPad[&need.touch->array()] && !need.touch->isInCallee)
+        wrapRow(need);
+  }
+
+  bool hasSeparation(const Touch &write, const GlobalArray &array) const {
+    return !survey.pointers.aliasesOf(array)[survey.pointers.numberOf(write.array())] ||
+           llvm::any_of(result.assumptions.separations, [&](const Assumptions::Separation &known) {
+             return known.written.array == &write.array() && known.read.array == &array &&
+                    known.subscripts.empty();
+           });
+  }
+
+  void wrapRow(Need &need) const {
+    const Touch &touch = *need.touch;
+    const unsigned last = touch.array().rank() - 1;
+    const auto counter = footprint.counters.find(program.index.enclosing<ForStmt>(touch.at));
+    const auto extent = footprint.extents.find({&touch.array(), last});
+    if (counter == footprint.counters.end() || extent == footprint.extents.end() ||
+        isSection(touch.use->subscripts[last]))
+      return;
+    const std::optional<Distance> distance =
+        distanceOf(footprint, touch, last, Affine::of(counter->second), Wrapping::Recognise);
+    if (!distance || distance->period != extent->second || !distance->image ||
+        !distance->staysNearArray || spellAt(footprint, touch, *distance->image).empty() ||
+        std::max(-distance->reach.low, distance->reach.high) > widestPadding)
+      return;
+    need.distances[last] = *distance;
+    need.halo.dimensions[last] = {distance->wrapsBelow ? -distance->reach.low : 0,
+                                  distance->wrapsAbove ? distance->reach.high : 0, true};
+    need.halo.hasCorners = true;
+    need.halo = need.halo.normalised();
+  }
+
+  const Survey &survey;
+  const Program &program;
+  const Custody &custody;
+  Footprint &footprint;
+  const Symbols &symbols;
+  const bool isTask;
+  StencilNeeds result;
+  std::vector<Exchange::Stretch> stretches;
+  bool isAlwaysNeeded = false;
+};
+
+} // namespace
+
+Custody::Custody(const Survey &survey) : inferred(survey.pointers.none()) {
+  const Pointers &pointers = survey.pointers;
+  std::set<Pointers::Object> reflected;
+  for (const auto &[at, construct] : survey.program.constructs) {
+    const auto *reflect = construct.as<frontend::Reflect>();
+    for (size_t i = 0; reflect && i < reflect->arrays.size(); i++) {
+      const GlobalArray &array = construct.array(reflect->arrays[i]);
+      const ArraySet aliases = pointers.aliasesOf(array);
+      for (const unsigned alias : aliases.set_bits())
+        if (reflect->reduces)
+          reductions.emplace(&survey.program.arrays[alias], reflect);
+      if (!reflect->reduces) {
+        reflected.insert(&array);
+        reflected.insert(pointers.storageOf(array).begin(), pointers.storageOf(array).end());
+      }
+    }
+  }
+  reflected.erase(nullptr);
+  for (const GlobalArray &array : survey.program.arrays) {
+    const std::set<Pointers::Object> &storage = pointers.storageOf(array);
+    const auto isLeftToUs = [&](Pointers::Object object) {
+      return (object || storage.size() == 1) && reflected.count(object) == 0;
+    };
+    inferred[pointers.numberOf(array)] =
+        reflected.count(&array) == 0 && llvm::any_of(storage, isLeftToUs);
+  }
+}
+
+StencilNeeds needsOf(const Survey &survey, const Custody &custody, Footprint &footprint,
+                     Diagnostics &diagnostics) {
+  return NeedFinder(survey, custody, footprint).find(diagnostics);
+}
+
+} // namespace penumbra

@@ -1,0 +1,356 @@
+#include "translator/optimize/Pieces.h"
+
+#include "translator/check/LoopShape.h"
+#include "translator/check/OpenMP.h"
+
+namespace penumbra {
+namespace {
+
+using namespace clang;
+
+/// Whether the statement is sure to assign the variable.
+bool assigns(const Stmt *statement, const VarDecl *variable) {
+  if (const auto *expression = dyn_cast_or_null<Expr>(statement)) {
+    const auto *binary = dyn_cast<BinaryOperator>(expression->IgnoreParenImpCasts());
+    return binary && !binary->isLogicalOp() &&
+           ((binary->getOpcode() == BO_Assign && variableOf(binary->getLHS()) == variable) ||
+            assigns(binary->getLHS(), variable) || assigns(binary->getRHS(), variable));
+  }
+  if (const auto *declarations = dyn_cast_or_null<DeclStmt>(statement))
+    return llvm::is_contained(declarations->decls(), variable);
+  if (const auto *choice = dyn_cast_or_null<IfStmt>(statement))
+    return assigns(choice->getThen(), variable) && assigns(choice->getElse(), variable);
+  if (const auto *loop = dyn_cast_or_null<ForStmt>(statement))
+    return assigns(loop->getInit(), variable);
+  const auto *block = dyn_cast_or_null<CompoundStmt>(statement);
+  return block && llvm::any_of(block->body(), [&](const Stmt *s) { return assigns(s, variable); });
+}
+
+std::optional<unsigned> axisOf(const GlobalArray &array, unsigned dimension) {
+  const auto *first = llvm::find_if(llvm::ArrayRef(array.dimensions),
+                                    [](const GlobalArray::Dimension &d) { return d.axis; });
+  const unsigned skipped = first - array.dimensions.data();
+  return dimension >= skipped && dimension - skipped < ChainedNest::axisCount
+             ? std::optional(dimension - skipped)
+             : std::nullopt;
+}
+
+class Divider {
+public:
+  Divider(const Survey &survey, const Footprint &footprint)
+      : survey(survey), program(survey.program), footprint(footprint),
+        construct(*footprint.construct), nest(program.nests.at(construct.at())),
+        directive(*construct.as<frontend::Loop>()), outermost(cast<ForStmt>(construct.body)) {}
+
+  std::variant<DivisibleNest, Obstacle> run() {
+    if (std::optional<Obstacle> obstacle = findObstacle())
+      return *obstacle;
+    findAccumulators();
+    ChainedNest &description = result.description;
+    description.accumulates = !result.accumulators.empty() || !directive.reductions.empty();
+    description.isThreaded = runsInThreads(program, construct);
+    if (description.accumulates &&
+        startOfLoopPragmas(program, outermost) != program.begin(outermost))
+      return Obstacle{construct.at(), "threads would combine its results in another order"};
+    for (const ForStmt *loop = outermost; loop;
+         loop = description.accumulates ? nullptr : innerLoopOf(loop))
+      addLoop(loop);
+    description.leadsWithFirstAxis =
+        !description.loops.empty() && description.loops[0].shape.loop == outermost &&
+        description.loops[0].axis == 0 && !description.loops[0].shape.countsDown;
+    describeAccesses();
+    return result;
+  }
+
+private:
+  std::optional<Obstacle> findObstacle() const {
+    const auto at = [&](const Stmt *node, std::string reason) {
+      return Obstacle{program.begin(node), std::move(reason)};
+    };
+    if (directive.reshape && directive.reshape->kind != frontend::Reshape::Kind::Expand)
+      return Obstacle{construct.at(), "the nest is a margin"};
+    if (llvm::any_of(nest.on->dimensions, std::mem_fn(&IndexSpace::Dimension::isCyclic)))
+      return Obstacle{construct.at(), "the template is cyclic"};
+    if (footprint.directive)
+      return at(footprint.directive, "the nest holds another directive");
+    if (footprint.irregularity)
+      return at(footprint.irregularity, "the nest holds a jump, or code of unknown effect");
+    if (!footprint.calls.empty())
+      return at(footprint.calls.front(), "the effects of this call are not known");
+    for (const OtherAccess &other : footprint.others)
+      if (other.writes)
+        return at(other.expression, "this stores to memory that is not part of a global array");
+      else if (other.expression->getType().isVolatileQualified())
+        return at(other.expression, "this is volatile");
+      else if (survey.arraysOf(other).any())
+        return at(other.expression, "this may read a global array through a plain pointer");
+    for (const Touch &touch : footprint.touches)
+      if (touch.at->getType().isVolatileQualified())
+        return at(touch.at, "this is volatile");
+    for (const auto &[token, selection] : construct.selections)
+      if (!variableOf(selection.base) || !survey.effects.isPrivate(variableOf(selection.base)) ||
+          selection.rank > 0)
+        return at(selection.base, "this reduction variable is no local scalar");
+    for (const auto &[token, operand] : construct.operands)
+      if (!mayBeRepeated(program, operand))
+        return at(operand, "this may not have the same value each time");
+    for (const frontend::Reduced &item : directive.reductions)
+      if (!item.locations.empty())
+        return Obstacle{construct.at(), "the reduction has locations"};
+    return std::nullopt;
+  }
+
+  /// Whether one iteration of the loop may see a value that another gave the variable.
+  bool passesOn(const ForStmt *loop, const VarDecl *variable) const {
+    const TokenRange body = program.statementRange(loop->getBody());
+    return variable != controlVariable(loop) && findStore(program, loop->getBody(), variable) &&
+           llvm::any_of(readsOf(program, variable, loop->getBody()),
+                        [&](const Expr *read) { return !isSetBefore(program, read, body); });
+  }
+
+  void findAccumulators() {
+    const Stmt *function = program.index.function(outermost)->getBody();
+    const bool hasLabels = program.index.contains<LabelStmt>(function);
+    const auto seesNest = [&](const Expr *read) {
+      return !construct.tokens.contains(program.begin(read)) &&
+             (hasLabels ||
+              !isSetBefore(program, read, program.statementRange(function), construct.tokens));
+    };
+    for (const VarDecl *variable : footprint.outerStores)
+      if (passesOn(outermost, variable) ||
+          llvm::any_of(readsOf(program, variable, function), seesNest))
+        result.accumulators.push_back(variable);
+    for (const auto &[token, selection] : construct.selections)
+      if (!llvm::is_contained(result.accumulators, variableOf(selection.base)))
+        result.accumulators.push_back(variableOf(selection.base));
+  }
+
+  /// The loop that ends the body, if what comes before it may be repeated and carries nothing.
+  const ForStmt *innerLoopOf(const ForStmt *loop) const {
+    const Stmt *body = loop->getBody();
+    const auto *block = dyn_cast<CompoundStmt>(body);
+    const auto *inner = dyn_cast_or_null<ForStmt>(block ? block->body_back() : body);
+    if (!inner)
+      return nullptr;
+    const TokenRange before{program.begin(body), program.begin(inner)};
+    for (const Touch &touch : footprint.touches)
+      if (touch.writes &&
+          (touch.isInCallee ? llvm::any_of(program.index.below(body),
+                                           [&](const Stmt *node) {
+                                             return isa<CallExpr>(node) &&
+                                                    before.contains(program.begin(node));
+                                           })
+                            : before.contains(program.begin(touch.at))))
+        return nullptr;
+    std::vector<const VarDecl *> variables = footprint.outerStores;
+    for (const Stmt *node : program.index.below(outermost))
+      if (const auto *declarations = dyn_cast<DeclStmt>(node);
+          declarations && program.begin(node) < program.begin(inner))
+        for (const Decl *declaration : declarations->decls())
+          if (const auto *variable = dyn_cast<VarDecl>(declaration))
+            variables.push_back(variable);
+    const auto carries = [&](const VarDecl *variable) {
+      const QualType type = variable->getType();
+      return !type.isConstant(program.context) &&
+             (!survey.effects.isPrivate(variable) || !type->isScalarType() ||
+              passesOn(inner, variable));
+    };
+    return llvm::any_of(variables, carries) ? nullptr : inner;
+  }
+
+  /// Whether it has one value throughout the nest, and may be evaluated above it.
+  bool isFixed(const Expr *part) const {
+    return !part ||
+           (!part->HasSideEffects(program.context) &&
+            !program.index.any<DeclRefExpr>(part, [&](const DeclRefExpr *name) {
+              const VarDecl *variable = variableOf(name);
+              return variable &&
+                     (program.findArray(name) ||
+                      llvm::is_contained(footprint.outerStores, variable) ||
+                      construct.tokens.contains(program.tokens.indexOf(variable->getLocation())));
+            }));
+  }
+
+  /// That of the dimension which the loop's variable subscripts, in a store if there is one.
+  std::optional<unsigned> axisAlong(SymbolId counter) const {
+    for (const bool needsStore : {true, false})
+      for (const Touch &touch : footprint.touches)
+        for (const auto &[d, index] : llvm::enumerate(touch.indices))
+          if ((touch.writes || !needsStore) &&
+              footprint.symbols.isInvariant(index - Affine::of(counter)))
+            return axisOf(touch.array(), d);
+    return std::nullopt;
+  }
+
+  /// To cut the innermost loop only pays where an exchange makes that necessary.
+  bool isWorthCutting(const ForStmt *loop, unsigned axis) const {
+    return axis == 0 || program.index.contains<ForStmt>(loop->getBody()) ||
+           llvm::any_of(footprint.touches, [&](const Touch &touch) {
+             return llvm::any_of(llvm::enumerate(touch.array().dimensions), [&](const auto &entry) {
+               return axisOf(touch.array(), entry.index()) == axis &&
+                      (entry.value().below != 0 || entry.value().above != 0);
+             });
+           });
+  }
+
+  void addLoop(const ForStmt *loop) {
+    const auto found = shapeOf(program, loop);
+    const auto *shape = std::get_if<LoopShape>(&found);
+    const auto counter = footprint.counters.find(loop);
+    if (!shape || counter == footprint.counters.end() || hasOwnBreak(program, loop) ||
+        !constantStep(program, *shape) || !isFixed(shape->first) || !isFixed(shape->bound) ||
+        llvm::is_contained(result.accumulators, shape->variable))
+      return;
+    const std::optional<unsigned> axis = axisAlong(counter->second);
+    if (!axis || counters.count(*axis) != 0 || !isWorthCutting(loop, *axis))
+      return;
+    const auto level =
+        llvm::find_if(nest.levels, [&](const Level &l) { return l.shape.loop == loop; });
+    result.description.loops.push_back(
+        {*shape, level == nest.levels.end() ? nullptr : &*level, *axis});
+    counters[*axis] = Affine::of(counter->second);
+  }
+
+  using Bounds = std::pair<std::optional<Affine>, std::optional<Affine>>;
+
+  Bounds boundsOf(const Touch &touch, unsigned dimension) const {
+    const std::optional<unsigned> axis = axisOf(touch.array(), dimension);
+    Affine form = touch.indices[dimension];
+    if (axis && counters.count(*axis) != 0)
+      form = form - counters.at(*axis);
+    return boundsOf(form, touch.facts, 0);
+  }
+
+  /// A choice has the bounds of its cases.
+  Bounds boundsOf(const Affine &form, const Facts &facts, unsigned depth) const {
+    const Symbols &symbols = footprint.symbols;
+    const auto *choice = llvm::find_if(
+        form.terms, [&](const Affine::Term &term) { return !symbols[term.first].cases.empty(); });
+    if (choice == form.terms.end() || depth > 3)
+      return {symbols.lowerBound(form, facts), symbols.upperBound(form, facts)};
+    std::optional<Bounds> hull;
+    for (const auto &[value, known] : symbols[choice->first].cases) {
+      Facts all = facts;
+      llvm::append_range(all, known);
+      const Bounds one = boundsOf(form.substituted(choice->first, value), all, depth + 1);
+      hull = hull ? united(*hull, one) : one;
+    }
+    return *hull;
+  }
+
+  static Bounds united(const Bounds &a, const Bounds &b) {
+    const auto pick = [](const std::optional<Affine> &x, const std::optional<Affine> &y,
+                         bool wantsLeast) -> std::optional<Affine> {
+      if (!x || !y || !(*x - *y).isConstant())
+        return std::nullopt;
+      return ((*x - *y).constant < 0) == wantsLeast ? x : y;
+    };
+    return {pick(a.first, b.first, true), pick(a.second, b.second, false)};
+  }
+
+  /// Touches of one array become one access, where that loses no bound.
+  void describeAccesses() {
+    struct Group {
+      const Touch *touch;
+      std::vector<Bounds> bounds;
+    };
+    std::vector<Group> groups;
+    for (const Touch &touch : footprint.touches) {
+      Group next{&touch, {}};
+      for (unsigned d = 0; d < touch.indices.size(); d++)
+        next.bounds.push_back(boundsOf(touch, d));
+      const auto absorbs = [&](Group &group) {
+        if (&group.touch->array() != &touch.array() || group.touch->writes != touch.writes ||
+            program.spell(group.touch->name->name) != program.spell(touch.name->name))
+          return false;
+        std::vector<Bounds> hull;
+        for (const auto &[a, b] : llvm::zip_equal(group.bounds, next.bounds)) {
+          hull.push_back(united(a, b));
+          if ((a.first && b.first && !hull.back().first) ||
+              (a.second && b.second && !hull.back().second))
+            return false;
+        }
+        group.bounds = std::move(hull);
+        return true;
+      };
+      if (llvm::none_of(groups, absorbs))
+        groups.push_back(std::move(next));
+    }
+    const auto spell = [&](const std::optional<Affine> &bound) {
+      return bound ? footprint.symbols.spell(*bound) : "";
+    };
+    for (const auto &[touch, bounds] : groups) {
+      ChainedNest::Access &access = result.description.accesses.emplace_back();
+      access = {{&touch->array(), touch->name->name}, touch->writes, {}};
+      for (const auto &[d, along] : llvm::enumerate(bounds))
+        access.spans.push_back(
+            {axisOf(touch->array(), d), spell(along.first), spell(along.second)});
+    }
+  }
+
+  const Survey &survey;
+  const Program &program;
+  const Footprint &footprint;
+  const Construct &construct;
+  const Nest &nest;
+  const frontend::Loop &directive;
+  const ForStmt *outermost;
+  DivisibleNest result;
+  std::map<unsigned, Affine> counters; // by axis
+};
+
+} // namespace
+
+std::variant<DivisibleNest, Obstacle> divide(const Survey &survey, const Footprint &footprint) {
+  return Divider(survey, footprint).run();
+}
+
+bool mayBeRepeated(const Program &program, const Expr *operand) {
+  return program.objectNames.contains(operand) ||
+         (!operand->HasSideEffects(program.context) &&
+          !program.index.any<DeclRefExpr>(
+              operand, [&](const DeclRefExpr *name) { return program.findArray(name); }));
+}
+
+std::vector<const Expr *> readsOf(const Program &program, const VarDecl *variable,
+                                  const Stmt *root) {
+  std::vector<const Expr *> reads;
+  for (const Stmt *node : program.index.below(root)) {
+    const auto *name = dyn_cast<DeclRefExpr>(node);
+    if (!name || name->getDecl() != variable)
+      continue;
+    const auto *user = dyn_cast_or_null<BinaryOperator>(program.index.user(name));
+    if (!user || user->getOpcode() != BO_Assign || user->getLHS()->IgnoreParens() != name)
+      reads.push_back(name);
+  }
+  return reads;
+}
+
+bool isSetBefore(const Program &program, const Expr *read, TokenRange within, TokenRange avoided) {
+  const VarDecl *variable = variableOf(read);
+  const auto holdsAvoided = [&](const Stmt *statement) {
+    return !avoided.empty() && program.statementRange(statement).contains(avoided.begin);
+  };
+  for (const Stmt *node = read; const Stmt *parent = program.index.parent(node); node = parent) {
+    if (isa<SwitchCase, LabelStmt>(node) ||
+        (isa<ForStmt, WhileStmt, DoStmt>(parent) && holdsAvoided(parent)))
+      return false;
+    if (const auto *loop = dyn_cast<ForStmt>(parent);
+        loop && node != loop->getInit() && assigns(loop->getInit(), variable))
+      return within.contains(program.begin(loop));
+    const auto *block = dyn_cast<CompoundStmt>(parent);
+    if (!block)
+      continue;
+    const auto earlier = llvm::make_range(block->body_begin(), llvm::find(block->body(), node));
+    for (const Stmt *statement : llvm::reverse(earlier)) {
+      if (!within.contains(program.begin(statement)) || holdsAvoided(statement) ||
+          isa<SwitchCase, LabelStmt>(statement))
+        return false;
+      if (assigns(statement, variable))
+        return true;
+    }
+  }
+  return false;
+}
+
+} // namespace penumbra

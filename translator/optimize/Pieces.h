@@ -1,0 +1,34 @@
+// Whether a nest may run in pieces, and what the runtime must know to put those in a valid order.
+#pragma once
+
+#include "translator/analysis/Survey.h"
+#include "translator/optimize/Decisions.h"
+
+namespace penumbra {
+
+/// Why some code is left alone.
+struct Obstacle {
+  TokenIndex token = 0;
+  std::string reason;
+};
+
+struct DivisibleNest {
+  ChainedNest description;
+  std::vector<const clang::VarDecl *> accumulators; // they carry values through the whole nest
+};
+
+std::variant<DivisibleNest, Obstacle> divide(const Survey &survey, const Footprint &footprint);
+
+/// Whether a directive's operand has no effects, and depends on nothing that a nest writes.
+bool mayBeRepeated(const Program &program, const clang::Expr *operand);
+
+/// The places below `root` that load the variable.
+std::vector<const clang::Expr *> readsOf(const Program &program, const clang::VarDecl *variable,
+                                         const clang::Stmt *root);
+
+/// Whether, on every way to `read`, the variable is assigned by a statement in `within`, with
+/// nothing of `avoided` after that.
+bool isSetBefore(const Program &program, const clang::Expr *read, TokenRange within,
+                 TokenRange avoided = {});
+
+} // namespace penumbra
