@@ -10,6 +10,7 @@ penumbra_add_application(climate)
 penumbra_add_xmp_program(climate_checked climate/climate.c FLAGS -fxmp-check)
 penumbra_add_application(himeno)
 penumbra_add_application(hydro LIBRARIES hydro_deck)
+penumbra_add_application(shallow XMP_FLAGS -fxmp-auto-reflect)
 penumbra_add_device_builds(climate)
 penumbra_add_device_builds(hydro LIBRARIES hydro_deck)
 

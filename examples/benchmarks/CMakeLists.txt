@@ -30,5 +30,6 @@ target_link_libraries(planning PRIVATE race xmprt)
 # Static arrays need their size at compile time. runner/benchmarks.py has the same list.
 foreach(size IN ITEMS 16 32 64 128 192)
   penumbra_add_xmp_program(heat3d_${size} heat3d.c FLAGS -DN=${size})
+  penumbra_add_xmp_program(heat3d_${size}_optimized heat3d.c FLAGS -DN=${size} -fxmp-optimize)
   penumbra_add_plain_program(heat3d_${size}_mpi heat3d_mpi.c FLAGS -DN=${size} LIBRARIES MPI::MPI_C)
 endforeach()

@@ -7,7 +7,7 @@ static int nx, ny, nz;
 
 #define FIELD(name) double name[restrict ny][nx][nz + 2 * HALO]
 
-#ifdef _XCALABLEMP
+#if defined _XCALABLEMP && !defined _XMP_AUTO_REFLECT
 #define NEIGHBOR(i, d, n) ((i) + (d)) // beyond the ends lies the periodic shadow
 #else
 #define NEIGHBOR(i, d, n) (((i) + (d) + (n)) % (n))
@@ -109,15 +109,16 @@ static void assess(const struct experiment *run, STATE()) {
   say_assessment(run, sums, checksum);
 }
 
+#define TAKE_STAGES(stage)                                                                         \
+  for (int s = 0; s < STAGES; s++)                                                                 \
+  stage(run->weights, stage_fraction[s] * run->dt, FIELDS_OF(states[0]),                           \
+        FIELDS_OF(states[stage_input[s]]), FIELDS_OF(states[stage_output[s]]))
+
 static void take_step(const struct experiment *run, struct state states[STATES]) {
-  for (int s = 0; s < STAGES; s++) {
-    const double h = stage_fraction[s] * run->dt;
-    const struct state in = states[stage_input[s]], out = states[stage_output[s]];
-    if (run->overlap)
-      overlapped_stage(run->weights, h, FIELDS_OF(states[0]), FIELDS_OF(in), FIELDS_OF(out));
-    else
-      stage(run->weights, h, FIELDS_OF(states[0]), FIELDS_OF(in), FIELDS_OF(out));
-  }
+  if (run->overlap)
+    TAKE_STAGES(overlapped_stage);
+  else
+    TAKE_STAGES(stage);
   accept_step(states);
 }
 

@@ -92,8 +92,13 @@ static inline double wall_seconds(void) {
 // The time that this rank has spent in halo exchanges, waiting for its neighbours included.
 static double exchange_seconds;
 
+#ifdef _XMP_OPTIMIZE // to read the clock between two nests would keep them in their order
+static inline void begin_exchange(void) {}
+static inline void end_exchange(void) {}
+#else
 static inline void begin_exchange(void) { exchange_seconds -= wall_seconds(); }
 static inline void end_exchange(void) { exchange_seconds += wall_seconds(); }
+#endif
 
 // This rank's resident memory, in which a shared page is divided among those that map it. NaN where
 // the system does not say.
