@@ -116,7 +116,8 @@ struct HaloModel {
     const Layout layout = mapping.layout();
     std::vector<std::vector<Stage>> stages;
     for (int node = 0; node < mapping.grid.size(); ++node) {
-      const Plan plan = (reduces ? planReduceShadow : planReflect)(layout, node, widths, corners);
+      const Plan plan = reduces ? planReduceShadow(layout, node, widths, corners)
+                                : planReflect(layout, node, widths, corners);
       stages.resize(node == 0 ? plan.stages.size() : stages.size());
       EXPECT_EQ(plan.stages.size(), stages.size());
       for (std::size_t stage = 0; stage < stages.size(); ++stage)
