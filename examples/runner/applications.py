@@ -68,6 +68,13 @@ APPLICATIONS = {
             offloads=True,
         ),
         Application(
+            "shallow",
+            default_size=(256, 256),
+            default_steps=1000,
+            arguments=lambda size, steps, _: [*map(str, size), str(steps)],
+            divided_axes=(1, 0),
+        ),
+        Application(
             "himeno",
             default_size=(32, 32, 64),
             default_steps=5000,

@@ -138,12 +138,13 @@ public:
   std::deque<SiteState> states;
   std::atomic<bool> isBusy{false};
 
-  void begin(Site *at, bool isAlwaysCollective) {
+  void begin(Site *at, unsigned flags) {
     site = at;
     if (!site->cache)
       site->cache = &states.emplace_back(SiteState{site->file, site->line, {}, {}, {}, {}});
     state = static_cast<SiteState *>(site->cache);
-    isCollective = isAlwaysCollective && executingSet().size() == world().size;
+    mayTile = (flags & XMPRT_SEVERAL_NESTS) != 0;
+    isCollective = (flags & XMPRT_COLLECTIVE) != 0 && executingSet().size() == world().size;
     if (tuning())
       way = tuning()->beginRun(site);
     if (tuning() && way.isAsWritten())
@@ -241,9 +242,7 @@ private:
 
   void order() {
     if (!tuning()) {
-      const auto isNest = [](const Step &step) { return step.kind == Step::Kind::Nest; };
       // Nodes may differ in which nests they come to, but not in the exchanges that span them all.
-      const bool mayTile = isCollective || std::count_if(steps.begin(), steps.end(), isNest) > 1;
       tuning().emplace(settings, isCollective ? largestExchanged : storages.largest(), mayTile,
                        isCollective);
       way = tuning()->beginRun(site);
@@ -286,7 +285,7 @@ private:
 
   Site *site = nullptr;
   SiteState *state = nullptr;
-  bool isCollective = false, isThreaded = false;
+  bool isCollective = false, mayTile = false, isThreaded = false;
   Way way;
 
   std::vector<Step> steps;
@@ -321,10 +320,10 @@ void penumbra::runtime::stopChains() {
     }
 }
 
-xmprt_chain *xmprt_begin_chain(xmprt_site *site, int is_collective) {
+xmprt_chain *xmprt_begin_chain(xmprt_site *site, unsigned flags) {
   if (chain.isBusy.exchange(true, std::memory_order_acquire))
     return nullptr;
-  chain.begin(site, is_collective != 0);
+  chain.begin(site, flags);
   return &chain;
 }
 

@@ -36,7 +36,7 @@ function(penumbra_add_mpi_test name)
 endfunction()
 
 foreach(folder IN ITEMS core collectives library startup mapping plan copy datatype gmove transform io
-                        memory shared onesided reflect report)
+                        memory shared onesided reflect tiling report)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})
   endif()

@@ -34,7 +34,8 @@ int n;
 #line 1
 )";
 
-/// A line that starts with `@` is a directive. The flags may include -fopenacc and -fxmp-check.
+/// A line that starts with `@` is a directive. The flags may include -fopenacc and those of
+/// xmpcc that start with -fxmp-.
 inline Outcome translateSource(llvm::StringRef source, std::vector<std::string> flags = {}) {
   llvm::SmallString<128> path;
   int descriptor = 0;
@@ -56,6 +57,9 @@ inline Outcome translateSource(llvm::StringRef source, std::vector<std::string> 
   };
   request.accelerator = takes("-fopenacc") ? Accelerator::OpenACC : Accelerator::None;
   request.checks = takes("-fxmp-check");
+  request.infersHalos = takes("-fxmp-auto-reflect");
+  request.optimizes = takes("-fxmp-optimize");
+  request.remarks = true;
   outcome.translation = translate(request, messages);
   return outcome;
 }

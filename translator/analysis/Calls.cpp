@@ -26,6 +26,7 @@ Calls::Calls(const Program &program, const Effects &effects) : program(program),
     const auto *function = dyn_cast<FunctionDecl>(declaration);
     if (function && function->doesThisDeclarationHaveABody() && function->getBody())
       functions.insert(function);
+    hasUnreadBody |= function && function->hasSkippedBody() && !isFromSystem(function);
     main = function && function->isMain() && function->isDefined() ? function : main;
   }
   for (const Stmt *node : program.index.all()) {
@@ -36,7 +37,6 @@ Calls::Calls(const Program &program, const Effects &effects) : program(program),
     const auto *call = dyn_cast_or_null<CallExpr>(program.index.user(name));
     const FunctionDecl *definition = function->getDefinition();
     hiddenFlow |= function->getName().contains("setjmp");
-    // A function whose body was skipped may call any that it can name.
     isWhole &= isFromSystem(function) || functions.contains(definition);
     if (!functions.contains(definition))
       continue;
@@ -47,7 +47,7 @@ Calls::Calls(const Program &program, const Effects &effects) : program(program),
     callers[definition].push_back(call);
     callees[program.index.function(call)].insert(definition);
   }
-  isWhole &= main != nullptr;
+  isWhole &= main && !hasUnreadBody;
   hiddenFlow |= llvm::any_of(program.index.variablesAndFields(),
                              [](const Decl *variable) { return variable->hasAttr<CleanupAttr>(); });
   for (const auto &[token, pragma] : program.tokens.pragmas)
@@ -79,7 +79,7 @@ ArrayRef<const CallExpr *> Calls::callsOf(const FunctionDecl *function) const {
 }
 
 bool Calls::hasUnknownCallers(const FunctionDecl *function) const {
-  return taken.contains(function) || function->hasAttr<ConstructorAttr>() ||
+  return hasUnreadBody || taken.contains(function) || function->hasAttr<ConstructorAttr>() ||
          function->hasAttr<DestructorAttr>() ||
          (!isWhole && !function->isMain() && function->isExternallyVisible());
 }

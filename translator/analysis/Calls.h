@@ -51,6 +51,7 @@ private:
   std::vector<TokenRange> parallelRegions;
   const clang::FunctionDecl *main = nullptr;
   bool isWhole = true, hiddenFlow = false;
+  bool hasUnreadBody = false; // one that Clang cannot parse may call any function
 };
 
 } // namespace penumbra

@@ -137,6 +137,15 @@ private:
     return periods;
   }
 
+  /// Only an element of the array has images. One that a condition chooses, or that is the same in
+  /// all iterations, is taken to be one if it makes no other sense and is not seen to be outside.
+  bool isElement(const Alternative &alternative, const Affine &period, bool isNear) const {
+    const auto &[value, facts, modulus, decided] = alternative;
+    if (!isNear && (!decided.empty() || symbols.isInvariant(value)))
+      return !proves(facts, -value - 1) && !proves(facts, value - period);
+    return proves(facts, value) && proves(facts, period - value - 1);
+  }
+
   bool place(const Alternative &alternative) {
     const Affine &value = alternative.value;
     const std::optional<Reach> plain = nearReach(value, alternative);
@@ -144,12 +153,7 @@ private:
         depthOf(*plain) <= (alternative.decided.empty() ? fewIterations : 1))
       return addPlain(alternative, *plain);
     for (const Affine &period : periodsFor(alternative)) {
-      // Only an element of the array has images.
-      if (!alternative.modulus && !(proves(alternative.facts, value) ||
-                                    (symbols.isInvariant(value) && !value.isConstant())))
-        continue;
-      if (!alternative.modulus && !proves(alternative.facts, period - value - 1) &&
-          !value.isConstant())
+      if (!alternative.modulus && !isElement(alternative, period, plain.has_value()))
         continue;
       std::optional<std::pair<Affine, Reach>> best;
       for (const int64_t turns : turnsToTry(value, period, alternative.facts)) {

@@ -107,7 +107,7 @@ void Interpreter::walk(const Stmt *statement) {
     return walk(label->getSubStmt());
   }
   if (const auto *label = dyn_cast<SwitchCase>(statement)) {
-    state = merge(std::move(state), switches.back());
+    state = merge(std::move(state), switches.back().onEntry);
     return walk(label->getSubStmt());
   }
   if (!state.isReached && !program.index.contains<LabelStmt, SwitchCase>(statement))
@@ -132,14 +132,7 @@ void Interpreter::walk(const Stmt *statement) {
   } else if (const auto *loop = dyn_cast<DoStmt>(statement)) {
     walkRepeatedly(loop, nullptr, loop->getBody(), loop->getCond());
   } else if (const auto *choice = dyn_cast<SwitchStmt>(statement)) {
-    evaluate(choice->getCond());
-    switches.push_back(assuming(BO_EQ, std::nullopt));
-    forget(choice);
-    const State after = std::exchange(state, switches.back());
-    state.isReached = false;
-    walk(choice->getBody());
-    switches.pop_back();
-    state = after;
+    walkSwitch(choice);
   } else if (const auto *attributed = dyn_cast<AttributedStmt>(statement)) {
     walk(attributed->getSubStmt());
   } else if (!isa<NullStmt>(statement)) {
@@ -167,6 +160,9 @@ void Interpreter::walkJump(const Stmt *jump) {
     Value result = exit->getRetValue() ? evaluate(exit->getRetValue()) : Value();
     frames.back().results.emplace_back(std::move(result), state.facts);
   }
+  if (isa<BreakStmt>(jump) && !switches.empty() &&
+      targetOf(program, cast<BreakStmt>(jump)) == switches.back().statement)
+    switches.back().afterBreaks = merge(std::move(switches.back().afterBreaks), state);
   const bool isOrdinary = isa<BreakStmt, ContinueStmt>(jump) || (exit && frames.size() > 1);
   if (!isOrdinary && !footprint.irregularity)
     footprint.irregularity = jump;
@@ -256,6 +252,19 @@ void Interpreter::walkIf(const IfStmt *choice) {
   const State afterTrue = std::exchange(state, std::move(ifFalse));
   walk(choice->getElse());
   state = merge(std::move(state), afterTrue);
+}
+
+void Interpreter::walkSwitch(const SwitchStmt *choice) {
+  evaluate(choice->getCond());
+  const State onEntry = assuming(BO_EQ, std::nullopt);
+  switches.push_back({choice, onEntry, onEntry});
+  for (const SwitchCase *label = choice->getSwitchCaseList(); label;
+       label = label->getNextSwitchCase())
+    switches.back().afterBreaks.isReached &= !isa<DefaultStmt>(label);
+  state.isReached = false;
+  walk(choice->getBody());
+  state = merge(std::move(state), switches.back().afterBreaks);
+  switches.pop_back();
 }
 
 void Interpreter::walkFor(const ForStmt *loop) {

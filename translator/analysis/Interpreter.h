@@ -50,6 +50,11 @@ private:
   };
   using Outcome = std::pair<Value, Facts>;
 
+  struct Switch {
+    const clang::SwitchStmt *statement = nullptr;
+    State onEntry, afterBreaks;
+  };
+
   struct Frame {
     const clang::FunctionDecl *function = nullptr;
     std::vector<Outcome> results = {};
@@ -64,6 +69,7 @@ private:
   void walkBlock(const clang::CompoundStmt *block);
   void walkDeclarations(const clang::DeclStmt *declarations);
   void walkIf(const clang::IfStmt *choice);
+  void walkSwitch(const clang::SwitchStmt *choice);
   void walkFor(const clang::ForStmt *loop);
   void walkCountedLoop(const LoopShape &shape, const Level *level);
   void walkRepeatedly(const clang::Stmt *whole, const clang::Expr *condition,
@@ -133,7 +139,7 @@ private:
   State state;
   std::vector<Frame> frames; // the stencil's own first
   std::vector<const Nest *> nests;
-  std::vector<State> switches; // on entry to each
+  std::vector<Switch> switches;
   /// Variables and fields that the stencil or its callees declare, store to or take the address of.
   llvm::DenseSet<const clang::Decl *> changed, addressed;
   llvm::DenseMap<const clang::ArraySubscriptExpr *, Affine> sections;

@@ -121,13 +121,17 @@ std::vector<LoopShape> loopsDownTo(const Program &program, const Nest &nest, con
   return shapes;
 }
 
+const Stmt *targetOf(const Program &program, const BreakStmt *jump) {
+  const Stmt *node = jump;
+  do
+    node = program.index.parent(node);
+  while (!isa<ForStmt, WhileStmt, DoStmt, SwitchStmt>(node));
+  return node;
+}
+
 bool hasOwnBreak(const Program &program, const ForStmt *loop) {
-  return program.index.any<BreakStmt>(loop, [&](const Stmt *node) {
-    do
-      node = program.index.parent(node);
-    while (!isa<ForStmt, WhileStmt, DoStmt, SwitchStmt>(node));
-    return node == loop;
-  });
+  return program.index.any<BreakStmt>(
+      loop, [&](const BreakStmt *jump) { return targetOf(program, jump) == loop; });
 }
 
 Constant constantStep(const Program &program, const LoopShape &shape) {

@@ -14,6 +14,8 @@ std::variant<LoopShape, Mistake> shapeOf(const Program &program, const clang::Fo
 /// The counted loops of the nest that enclose the level's body, outermost first.
 std::vector<LoopShape> loopsDownTo(const Program &program, const Nest &nest, const Level &level);
 
+/// The loop or `switch` that it ends.
+const clang::Stmt *targetOf(const Program &program, const clang::BreakStmt *jump);
 /// Whether some `break` ends this loop.
 bool hasOwnBreak(const Program &program, const clang::ForStmt *loop);
 

@@ -83,12 +83,17 @@ void lowerChain(Emitter &emitter, const Chain &chain, const std::string &before,
   const auto *loop =
       dyn_cast_or_null<ForStmt>(construct ? construct->body : chain.statements.front());
   const std::string name = emitter.uniqueName("xmp_chain");
+  Strings flags;
+  if (chain.isCollective)
+    flags.emplace_back("XMPRT_COLLECTIVE");
+  if (chain.hasSeveralNests)
+    flags.emplace_back("XMPRT_SEVERAL_NESTS");
   emitter.edits.wrap(
       {loop ? std::min(first, startOfLoopPragmas(program, loop)) : first,
        program.lastPrintedToken(program.statementRange(chain.statements.back())) + 1},
       "{ " + before +
           formatted("xmprt_chain *const {0} = xmprt_begin_chain({1}, {2});\n", name,
-                    emitter.newSite(first), chain.isCollective ? 1 : 0) +
+                    emitter.newSite(first), llvm::join(flags, " | ")) +
           "do { ",
       "\n" + formatted("} while (xmprt_repeat_chain({0}));", name) + after + " }");
 }

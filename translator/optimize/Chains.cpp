@@ -386,7 +386,7 @@ private:
 
   void add(Statements statements) {
     Link all;
-    Chain chain{statements.vec(), {}, false};
+    Chain chain{statements.vec(), {}};
     for (const Stmt *statement : statements) {
       all.append(links[statement]);
       const Construct *construct = program.constructAt(statement);
@@ -395,7 +395,8 @@ private:
         chain.reductions.push_back(&program.nests.at(construct->at()));
     }
     chain.isCollective = all.alwaysExchanges;
-    if (all.nests > 1 || (all.hasNestAfterExchange && all.alwaysExchanges))
+    chain.hasSeveralNests = all.nests > 1;
+    if (chain.hasSeveralNests || (all.hasNestAfterExchange && all.alwaysExchanges))
       decisions.chains.push_back(std::move(chain));
   }
 

@@ -57,10 +57,13 @@ std::variant<Halo, const char *> haloOf(const Program &program, const Construct 
   return halo.normalised();
 }
 
-void addWrittenExchanges(const Program &program, Decisions &decisions) {
+// The checker must see each `async`, to tell whether it is waited for.
+void addWrittenExchanges(const Program &program, const TranslationRequest &request,
+                         Decisions &decisions) {
   for (const auto &[at, construct] : program.constructs) {
     const auto *reflect = construct.as<frontend::Reflect>();
-    if (!reflect || reflect->reduces || reflect->phase != frontend::Reflect::Phase::Whole)
+    if (!reflect || reflect->reduces || reflect->phase != frontend::Reflect::Phase::Whole ||
+        (reflect->async && request.checks))
       continue;
     for (const frontend::ArrayName &name : reflect->arrays) {
       Transfer transfer{{&construct.array(name), construct.operand(name)}, &construct, {}, nullptr};
@@ -154,7 +157,7 @@ void economise(const Survey &survey, const TranslationRequest &request, Decision
     return remarkOnFile(program, decisions,
                         formatted("no exchange is trimmed, skipped or overlapped: {0}", obstacle));
   if (request.optimizes)
-    addWrittenExchanges(program, decisions);
+    addWrittenExchanges(program, request, decisions);
   Flow flow(survey, decisions.exchanges);
   trimExchanges(survey, flow, decisions.remarks);
   skipFreshHalos(survey, flow, decisions.remarks);

@@ -99,6 +99,7 @@ struct Chain {
   std::vector<const clang::Stmt *> statements;
   std::vector<const Nest *> reductions; // whose clauses go round the whole chain
   bool isCollective = false;            // every run of it exchanges halos among all nodes
+  bool hasSeveralNests = false;
 };
 
 struct Remark {

@@ -186,6 +186,24 @@ void dropEmptyTransfers(const Flow &flow) {
                      [](const Transfer &t) { return t.halo && t.halo->isEmpty(); });
 }
 
+/// The innermost statement that holds all the calls of a function, with no directive round any of
+/// them inside it. Null if there is none.
+const Stmt *placeOfCalls(const Survey &survey, const FunctionDecl *function) {
+  const Program &program = survey.program;
+  const ArrayRef<const CallExpr *> calls = survey.calls.callsOf(function);
+  const Stmt *place = calls.empty() || survey.calls.hasUnknownCallers(function) ? nullptr : calls[0];
+  const auto holdsAll = [&](const Stmt *root) {
+    return llvm::all_of(calls, [&](const Stmt *call) { return llvm::is_contained(program.index.below(root), call); });
+  };
+  while (place && !holdsAll(place))
+    place = program.index.parent(place);
+  for (const Stmt *call : calls)
+    for (const Stmt *outer = call; place && outer != place;)
+      if (outer = program.index.parent(outer); program.constructAt(outer))
+        return nullptr;
+  return place;
+}
+
 /// The outermost loop around `node` that leaves the array alone, and is the only way there.
 const Stmt *quietLoopAround(const Survey &survey, const Stmt *node,
                             llvm::function_ref<bool(const Stmt *)> isQuiet) {
@@ -194,15 +212,10 @@ const Stmt *quietLoopAround(const Survey &survey, const Stmt *node,
   llvm::SmallPtrSet<const FunctionDecl *, 4> passed;
   while (true) {
     const FunctionDecl *function = program.index.function(node);
-    if (const Stmt *parent = program.index.parent(node)) {
-      node = parent;
-    } else if (survey.calls.callsOf(function).size() == 1 &&
-               !survey.calls.hasUnknownCallers(function) && passed.insert(function).second) {
-      node = survey.calls.callsOf(function).front();
-    } else {
-      return best;
-    }
-    if (program.constructAt(node))
+    node = program.index.parent(node);
+    if (!node && passed.insert(function).second)
+      node = placeOfCalls(survey, function);
+    if (!node || program.constructAt(node))
       return best;
     if (!isa<ForStmt, WhileStmt, DoStmt>(node))
       continue;

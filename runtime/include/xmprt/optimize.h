@@ -57,8 +57,12 @@ XMPRT_INLINE xmprt_index xmprt_stored_image(xmprt_index index, const xmprt_array
 
 typedef struct xmprt_chain xmprt_chain;
 
-/* If `is_collective`, every run has an exchange that spans all nodes. */
-xmprt_chain *xmprt_begin_chain(xmprt_site *site, int is_collective);
+enum {
+  XMPRT_COLLECTIVE = 1, /* every run has an exchange that spans all nodes */
+  XMPRT_SEVERAL_NESTS = 2
+};
+
+xmprt_chain *xmprt_begin_chain(xmprt_site *site, unsigned flags);
 int xmprt_repeat_chain(xmprt_chain *chain);
 
 enum { XMPRT_WHOLE_PASS, XMPRT_NOTING_PASS, XMPRT_PIECE_PASS };

@@ -1,0 +1,1 @@
+target_sources(geometry_test PRIVATE TilingTest.cpp)

@@ -1,0 +1,262 @@
+// What -fxmp-auto-reflect and -fxmp-optimize decide, as -Rxmp and the errors tell it.
+#include "tests/translator/Translation.h"
+
+namespace penumbra {
+namespace {
+
+using llvm::StringRef;
+
+constexpr const char *moreArrays = R"(
+double f[16], g[16], h[16], m[16][16], o[16][16], r[16][16], planes[2][16], plain[16];
+int picks[16];
+struct { double now, next; } cells[16];
+@align [i] with t[i] :: f, g, h, picks, cells
+@align [j][i] with s[j][i] :: m, o
+@align r[i][*] with t[i]
+@align planes[*][i] with t[i]
+static const int cx[3] = {0, 2, -1};
+#line 1
+)";
+
+struct Case {
+  std::string source, expected;
+};
+
+/// The messages without the lines that quote the source.
+std::string messagesFor(const std::string &source, const char *flag) {
+  const Outcome outcome = translateSource(moreArrays + source, {flag});
+  std::string said;
+  for (StringRef rest = outcome.messages; !rest.empty(); rest = rest.split('\n').second)
+    if (const StringRef line = rest.split('\n').first; !line.contains(" | "))
+      said += line.str() + "\n";
+  return said;
+}
+
+/// An expectation that starts with `!` must not be said.
+void expectAll(const char *flag, const std::vector<Case> &cases) {
+  for (const auto &[source, expected] : cases) {
+    const std::string said = messagesFor(source, flag);
+    StringRef text = expected;
+    const bool isWanted = !text.consume_front("!");
+    EXPECT_EQ(StringRef(said).contains(text), isWanted) << source << "\n"
+                                                        << expected << "\n"
+                                                        << said;
+    EXPECT_EQ(StringRef(said).contains("error"), isWanted && text.contains("error"))
+        << source << said;
+  }
+}
+
+std::string line(const std::string &body, const std::string &range = "int i = 0; i < 16; i++") {
+  return "\n@loop on t[i]\nfor (" + range + ") { " + body + " }\n";
+}
+std::string inner(const std::string &body) { return line(body, "int i = 2; i < 14; i++"); }
+std::string plane(const std::string &body) {
+  return "\n@loop on s[j][i]\nfor (int j = 1; j < 15; j++) for (int i = 1; i < 15; i++) { " + body +
+         " }\n";
+}
+std::string inTime(const std::string &statements) {
+  return inMain("for (int time = 0; time < n; time++) {\n" + statements + "\n}");
+}
+
+TEST(Inference, ReadsEveryFormOfSubscript) {
+  expectAll(
+      "-fxmp-auto-reflect",
+      {
+          {inMain(inner("g[i] = f[1 + i] + f[i - 2];")), "reflect (f) width(2:1)'"},
+          {inMain(inner("for (int d = -1; d < 3; d++) g[i] += f[i + d];")), "width(1:2)"},
+          {inMain(inner("for (int k = i - 1; k <= i + 1; k++) g[i] += f[k];")), "width(1)"},
+          {inMain("for (int d = 0; d < 3; d++) {" + inner("g[i] += f[i - cx[d]];") + "}"),
+           "width(2:1)"},
+          {inMain(inner("const int near[] = {i - 1, i + 2}; g[i] = f[near[n]];")), "width(1:2)"},
+          {inMain(inner("g[i] = f[x > 0 ? i - 1 : i + 1];")), "width(1)"},
+          {inMain(inner("g[i] = f[i + (x > 0) - 2 * (x < 0)];")), "width(2:1)"},
+          {inMain(line("g[i] = f[i > 0 ? i - 1 : 0] + f[i + 2 > 15 ? 15 : i + 2];")), "width(1:2)"},
+          {inMain(line("g[i] = f[i == 0 ? 1 : i - 1];")), "width(1)"},
+          {inMain(line("for (int k = i < 2 ? 0 : i - 2; k <= i; k++) g[i] += f[k];")),
+           "width(2:0)"},
+          {inMain("int up;" +
+                  inner("switch (n) { case 0: up = i - 1; break; default: up = i + 1; } "
+                        "g[i] = f[up];")),
+           "width(1)"},
+          {inMain(line("g[i] = f[(i + 1) % 16] + f[(i + 14) % 16];")), "width(/periodic/2:1)"},
+          {inMain(line("g[i] = f[(i - 1) & 15];", "unsigned i = 0; i < 16; i++")), "/periodic/1:0"},
+          {inMain(line("g[i] = f[((i - 1) % 16 + 16) % 16];")), "/periodic/1:0"},
+          {inMain(line("g[i] = f[i == 15 ? 0 : i + 1];")), "/periodic/0:1"},
+          {inMain(line("g[i] = i == 0 ? f[15] : f[i - 1];")), "/periodic/1:0"},
+          {inMain(line("int k = i - cx[n]; if (k < 0) k += 16; if (k > 15) k -= 16; g[i] = f[k];")),
+           "/periodic/2:1"},
+          {inMain(line("g[i] = f[(i + 1) % n];", "int i = 0; i < n; i++")), "/periodic/0:1"},
+          {inMain(inner("g[i] = f[(i + 1) % 16];")), "width(0:1)"},
+          {"int clamp(int k) { if (k < 0) return 0; return k > 15 ? 15 : k; }\n"
+           "double at(int k) { return f[clamp(k)]; }\n" +
+               inMain(line("g[i] = at(i - 1) + at(i + 2);")),
+           "width(1:2)"},
+          {inMain(plane("o[j][i] = m[j - 1][i] + m[j][i + 1];")), "width(1:0, 0:1) orthogonal"},
+          {inMain(plane("o[j][i] = m[j - 1][i + 1];")), "width(1:0, 0:1)'"},
+          {inMain(line("for (int k = 0; k < 16; k++) g[i] += r[(i + 1) % 16][(k + 1) % 16];")),
+           "width(/periodic/0:1, /periodic/0:1)"},
+          {inMain("@array on t[1:14]\ng[1:14] = f[0:14] + f[2:14];"), "reflect (f) width(1)"},
+          {inMain("@loop on t[i] expand(1)\nfor (int i = 1; i < 15; i++) g[i] = f[i + 1];"),
+           "width(0:2)"},
+          {inMain("@loop on s[0][i]\nfor (int i = 0; i < 16; i++) m[0][i] = m[1][i];"),
+           "width(0:1, 0)', if another node owns"},
+          {inMain("@task on t[7]\nx = f[8];"), "width(0:1)', if another node owns"},
+          {inMain(inner("g[i] = u[i + 1];")), "reflect (u) width(0:1)"},
+          {inMain("@reflect (u)" + inner("g[i] = u[picks[i]];")), "!inferred"},
+          {"@shadow f[*]\n" + inMain(line("g[i] = f[picks[i]];")), "reflect (f)'"},
+          {inMain(inner("f[i + 1] += 1;") + "@reduce_shadow (f)"), "shadow f[0:1]"},
+          {inMain(line("double *row = &r[i][0]; for (int k = 0; k < n; k++) g[i] += row[k];")),
+           "!inferred"},
+      });
+}
+
+TEST(Inference, RefusesWhatItCannotProve) {
+  const char *unbounded = "error: cannot infer the halo of 'f': subscript 1 is not";
+  const char *inPlace = "error: this reads a neighbour's element of";
+  expectAll(
+      "-fxmp-auto-reflect",
+      {
+          {inMain(line("g[i] = f[0];")), unbounded},
+          {inMain(line("g[i] = f[15 - i];")), unbounded},
+          {inMain(line("g[i] = f[n - 1 - i];", "int i = 0; i < n; i++")), unbounded},
+          {inMain(line("g[i] = f[i / 2];")), unbounded},
+          {inMain(line("g[i] = f[i + n];")), unbounded},
+          {inMain(line("for (int k = 0; k < 16; k++) g[i] += f[k];")), unbounded},
+          {inMain(line("int k = i; while (x < k) k--; g[i] = f[k];")), unbounded},
+          {inMain(line("g[i] = f[(i - 1) % 15];", "unsigned i = 0; i < 15; i++")), unbounded},
+          {inMain(line("g[i] = f[(i + 1) % 8];", "int i = 0; i < 8; i++")),
+           "error: this subscript wraps round at 8"},
+          {inMain(inner("const double *at = &f[i]; g[i] = at[-1];")),
+           "error: this reads a neighbour's"},
+          {inMain(inner("const double *at = &r[i][0]; g[i] = at[16];")), "error: cannot infer"},
+          {inMain("double *at = &f[3];" + inner("g[i] = at[i];")), "error: cannot infer"},
+          {inMain(line("g[i] = f[(i + 1) % 16] + f[i + 1];")),
+           "error: this goes beyond the upper end"},
+          {inMain(inner("f[i + 1] = 1;")),
+           "error: this writes an element of 'f' that another node"},
+          {inMain(inner("g[i] = u[i + 3];")), "error: this needs the shadow [0:3]"},
+          {inMain("@loop on c[i]\nfor (int i = 1; i < 16; i++) x += w[i - 1];"),
+           "error: cannot infer"},
+          {inMain("pointer = f; pointer[0] = 1;" + inner("g[i] = f[i + 1];")),
+           "error: 'f' is used as plain memory"},
+          {"extern double far[16];\n@align far[i] with t[i]\n" +
+               inMain(inner("g[i] = far[i + 1];")),
+           "error: 'far' is shared with other files"},
+          {inMain(inner("f[i] = f[i - 1];")), inPlace},
+          {inMain(line("f[i] = f[i - 2];", "int i = 2; i < 16; i += 2")), inPlace},
+          {inMain(plane("if ((i + j) % 2 == n) m[j][i] = m[j - 1][i - 1];")), inPlace},
+          {"void smooth(double to[16], double from[16]) {\n@align [i] with t[i] :: to, from" +
+               inner("to[i] = from[i - 1];") + "}" + inMain("smooth(f, f);"),
+           inPlace},
+      });
+}
+
+TEST(Inference, AllowsUpdatesInPlaceOfOtherElements) {
+  expectAll(
+      "-fxmp-auto-reflect",
+      {
+          {inMain(line("f[i] = f[i - 1] + f[i + 1];", "int i = 1; i < 15; i += 2")), "width(1)"},
+          {inMain(plane("if ((i + j) % 2 != n) continue; m[j][i] = m[j - 1][i] + m[j][i + 1];")),
+           "orthogonal"},
+          {inMain(plane("if ((i + j) & 1) m[j][i] = m[j - 1][i];")), "width(1:0, 0)"},
+          {inMain(inner("for (int k = 1 + (i + n) % 2; k < 15; k += 2) r[i][k] = r[i - 1][k];")),
+           "width(1:0, 0)"},
+          {inMain(inner("planes[1 - n][i] = planes[n][i - 1];")), "width(0, 1:0)"},
+          {inMain(inner("planes[(n + 1) % 2][i] = planes[n % 2][i - 1];")), "width(0, 1:0)"},
+          {inMain(inner("cells[i].next = cells[i - 1].now;")), "width(1:0)"},
+      });
+}
+
+TEST(Inference, SharesOneShadowAmongTheNamesOfOneStorage) {
+  const std::string swapped =
+      "void *xmp_malloc();\nvoid swap(double **y, double **z) { double *k = *y; *y = *z; *z = k; "
+      "}\n" +
+      inMain("double *one, *two;\n@align [i] with t[i] :: one, two\n"
+             "one = xmp_malloc(xmp_desc_of(one), 16); two = xmp_malloc(xmp_desc_of(two), 16);" +
+             inner("two[i] = one[i + 1];") + "swap(&one, &two);");
+  expectAll("-fxmp-auto-reflect", {{swapped, "shadow two[0:1]"}, {swapped, "!shadow f"}});
+}
+
+TEST(Optimiser, TrimsWhatNothingReads) {
+  const std::string below = inner("v[i] = u[i - 1];"), both = inner("v[i] = u[i - 2] + u[i + 2];");
+  expectAll("-fxmp-optimize",
+            {
+                {inMain("@reflect (u)" + below), "trimmed to 'reflect (u) width(1:0)'"},
+                {inMain("@reflect (u, a)" + below), "'a' is not sent"},
+                {inMain("@reflect (a)" + plane("b[j][i] = a[j - 1][i] + a[j][i + 1];")),
+                 "width(1:0, 0:1) orthogonal"},
+                {inMain("@reflect (u)" + below + "u[3] = 0;\n@reflect (u)" + both), "width(1:0)"},
+                {inMain("@reflect (u)" + below + "if (n) {\nu[3] = 0;\n@reflect (u)\n}" + both),
+                 "!trimmed"},
+                {inMain("@reflect (u)" + below + "x = u[n];"), "!trimmed"},
+                {inMain("@reflect (u)" + below + "@reduce_shadow (u)"), "!trimmed"},
+                {"void other(void);" + inMain("@reflect (u)" + below + "other();"), "!trimmed"},
+                {"void step(void) {\n@reflect (u)" + below + "}", "!trimmed"},
+                {"void late(void) {" + both + "}" + inMain("@reflect (u)" + below + "late();"),
+                 "!trimmed"},
+                {inMain("@reflect (u) width(/periodic/1)\nu[3] = 0;\n@reflect (u)" +
+                        line("v[i] = u[i - 1];")),
+                 "width(/periodic/1:0)"},
+                {inMain("@reflect (a) width(1, 0)\n@reflect (a) width(0, 1)" +
+                        plane("b[j][i] = a[j - 1][i - 1];")),
+                 "left as it is"},
+            });
+}
+
+TEST(Optimiser, SkipsAndMergesExchanges) {
+  const std::string read = "\n@reflect (u)" + inner("v[i] += u[i - 1];");
+  expectAll(
+      "-fxmp-optimize",
+      {
+          {inMain(read + read), "the halo of 'u' is not sent: it is still fresh"},
+          {inMain(read + "if (x > 0) u[3] = 1;" + read), "!fresh"},
+          {inMain("pointer = &u[3];" + read + "*pointer = 1;" + read), "!fresh"},
+          {inMain(read + "@gmove\nu[0:4] = local[0:4];" + read), "!fresh"},
+          {"void poke(double *at) { *at = 1; }" + inMain(read + "poke(&u[3]);" + read), "!fresh"},
+          {inMain("if (n) {" + read + "}" + read), "!fresh"},
+          {"void step(void) {" + read + "}" + inTime("step(); if (x > 0) step();"),
+           "'u' is sent only once in the loop"},
+          {inTime(read + line("u[i] = v[i];")), "!only once"},
+          {"@shadow f[1]\n" + inMain("@reflect (f)" + read + inner("g[i] = f[i + 1];")),
+           "shares the messages"},
+      });
+}
+
+TEST(Optimiser, ChainsNestsOrSaysWhyNot) {
+  const std::string first = "\n@reflect (u)" + inner("v[i] = u[i - 1];"),
+                    second = line("u[i] = v[i];");
+  expectAll("-fxmp-optimize",
+            {
+                {inTime(first + second),
+                 "2 nests and 1 exchange, up to line 9, are tiled and overlapped"},
+                {inMain(first + second), "!tiled"},
+                {"void one(void) {" + first + "}\nvoid two(void) {" + second + "}" +
+                     inTime("one(); two();"),
+                 "2 nests"},
+                {inTime("for (int stage = 0; stage < 3; stage++) {" + first + second + "}"),
+                 "6 nests and 3 exchanges"},
+                {inMain("int k; double z;\nfor (int step = 0; step < n; step++) {" + first +
+                        "@loop on t[k]\nfor (k = 0; k < 16; k++) { z = v[k]; u[k] = z * z; } }"),
+                 "2 nests"},
+                {inTime("double sum = 0;\n@loop on t[i] reduction(+:sum)\nfor (int i = 0; i < 16; "
+                        "i++) sum += u[i];" +
+                        second),
+                 "2 nests"},
+                {inTime(first + "x += 1;" + second),
+                 "across this: this stores to memory that outlives it"},
+                {inTime("int k = 0;" + first + "k++;" + second), "across this: this changes 'k'"},
+                {"int puts(const char *);" + inTime(first + "puts(\"\");" + second),
+                 "'puts' may have effects"},
+                {inTime(first + "x = 0; if (u[3] > 0) continue;" + second), "!2 nests"},
+                {inTime(first + line("plain[i] = v[i];")),
+                 "this stores to memory that is not part of a global array"},
+                {inTime("pointer = &v[0];" + first + line("u[i] = pointer[i];")),
+                 "through a plain pointer"},
+                {"void nested(void) { int inside(void) { return 1; } }" +
+                     inTime(first + "nested();" + second),
+                 "'nested' may have effects"},
+            });
+}
+
+} // namespace
+} // namespace penumbra
