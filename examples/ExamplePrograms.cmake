@@ -76,9 +76,9 @@ function(penumbra_add_xmp_program name source)
   endif()
 endfunction()
 
-# NAME and NAME_serial from NAME/NAME.c, and NAME_mpi from NAME/NAME_mpi.c. NAME_omp and
-# NAME_mpi_omp also have OpenMP threads, and NAME_optimized has -fxmp-optimize. XMP_FLAGS are for
-# all that xmpcc builds.
+# NAME and NAME_serial from NAME/NAME.c, and NAME_mpi from NAME/NAME_mpi.c. NAME_optimized has
+# -fxmp-optimize. With _omp added, each but the serial one has OpenMP threads. XMP_FLAGS are for all
+# that xmpcc builds.
 function(penumbra_add_application name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES;XMP_FLAGS")
   set(annotated ${name}/${name}.c LIBRARIES ${arg_LIBRARIES})
@@ -88,6 +88,8 @@ function(penumbra_add_application name)
   penumbra_add_xmp_program(${name} ${annotated} FLAGS ${arg_XMP_FLAGS})
   penumbra_add_xmp_program(${name}_omp ${annotated} FLAGS ${arg_XMP_FLAGS} -fopenmp)
   penumbra_add_xmp_program(${name}_optimized ${annotated} FLAGS ${arg_XMP_FLAGS} -fxmp-optimize)
+  penumbra_add_xmp_program(${name}_optimized_omp ${annotated}
+                           FLAGS ${arg_XMP_FLAGS} -fxmp-optimize -fopenmp)
   penumbra_add_plain_program(${name}_mpi ${twin})
   penumbra_add_plain_program(${name}_mpi_omp ${twin} FLAGS -fopenmp)
 endfunction()

@@ -137,7 +137,7 @@ def parse_problem(text: str) -> Problem:
 
 
 FORCED_METHODS = ("datatype", "pack", "rdma", "neighbor", "shared")
-METHODS = (*FORCED_METHODS, "async", "auto", "mpi", "device")
+METHODS = (*FORCED_METHODS, "async", "auto", "mpi", "device", "optimized")
 
 
 @dataclass(frozen=True)
@@ -150,8 +150,8 @@ class Variant:
     def program(self, application: Application, threaded: bool) -> Path:
         if self.method == "device":
             return Path(application.folder, application.name + "_device")
-        twin = "_mpi" if self.method == "mpi" else ""
-        return Path(application.folder, application.name + twin + ("_omp" if threaded else ""))
+        build = f"_{self.method}" if self.method in ("mpi", "optimized") else ""
+        return Path(application.folder, application.name + build + ("_omp" if threaded else ""))
 
     def arguments(self) -> list[str]:
         return ["--async"] if self.method == "async" else []

@@ -51,14 +51,16 @@ class Bench:
             typical[case] = ranked[(len(ranked) - 1) // 2]
         return typical
 
-    def against_twin(self, problem: Problem) -> tuple[Sequence[Run], Sequence[Run]]:
-        """Rounds of whole runs until the time is spent: those of `auto`, and the twin's.
+    def rounds(
+        self, problem: Problem, method: str = "auto", baseline: str = "mpi"
+    ) -> tuple[Sequence[Run], Sequence[Run]]:
+        """Rounds of whole runs until the time is spent: those of the method, and the baseline's.
 
         The twin's styles differ in their exchanges alone. All run in the first rounds, and the one
         that exchanged fastest goes on.
         """
         sweep = Sweep(self.launcher, self.build / "examples")
-        ours, *styles = plan_jobs([problem], ["auto", "mpi"], [self.ranks], [1])
+        ours, *styles = plan_jobs([problem], [method, baseline], [self.ranks], [1])
         runs: dict[Job, list[Run]] = defaultdict(list)
 
         def exchange_seconds(style: Job) -> float:

@@ -103,7 +103,7 @@ def whole_runs(
 ) -> list[Row]:
     """Rows for the given targets."""
     note(f"  {problem}")
-    rounds = list(zip(*bench.against_twin(problem), strict=True))
+    rounds = list(zip(*bench.rounds(problem), strict=True))
     rows = [paired(str(problem), [(a.seconds, b.seconds) for a, b in rounds], whole)]
     if exchange:
         costs = [(a.exchange_seconds, b.exchange_seconds) for a, b in rounds]
@@ -129,10 +129,8 @@ def climate(bench: Bench) -> list[Row]:
     ]
 
 
-@benchmark
-def heat(bench: Bench) -> list[Row]:
-    """A 7-point heat solver on static arrays against its twin."""
-    rows = []
+def heat_problems() -> list[Problem]:
+    problems = []
     for size, steps in ((16, 80000), (32, 20000), (64, 3000), (128, 300), (192, 80)):
         solver = Application(
             f"heat3d_{size}",
@@ -143,9 +141,18 @@ def heat(bench: Bench) -> list[Row]:
             twin_styles=("in-place",),
             folder="benchmarks",
         )
-        brief = replace(bench, seconds=bench.seconds / 3)
-        row = whole_runs(brief, Problem(solver, solver.default_size, steps), 0.97)[0]
-        rows.append(replace(row, case=f"heat {size}^3, {steps} steps"))
+        problems.append(Problem(solver, solver.default_size, steps))
+    return problems
+
+
+@benchmark
+def heat(bench: Bench) -> list[Row]:
+    """A 7-point heat solver on static arrays against its twin."""
+    brief = replace(bench, seconds=bench.seconds / 3)
+    rows = [
+        replace(whole_runs(brief, p, 0.97)[0], case=f"heat {p.size[0]}^3, {p.steps} steps")
+        for p in heat_problems()
+    ]
     return [*rows, geometric_mean("heat", rows, 1.1)]
 
 
@@ -166,6 +173,44 @@ def himeno(bench: Bench) -> list[Row]:
         *whole_runs(bench, parse_problem("himeno:XS:2500"), 1.0, exchange=1.5),
         *whole_runs(bench, parse_problem("himeno:M:20"), 1.0),
     ]
+
+
+def optimized_against(bench: Bench, problem: Problem, baseline: str, target: float | None) -> Row:
+    note(f"  {problem}")
+    rounds = zip(*bench.rounds(problem, "optimized", baseline), strict=True)
+    row = paired(f"{problem}, optimised", [(a.seconds, b.seconds) for a, b in rounds], target)
+    return row if baseline == "mpi" else replace(row, baseline="without the flag")
+
+
+@benchmark
+def tiling(bench: Bench) -> list[Row]:
+    """`-fxmp-optimize` on grids of 430 to 890 MiB, against the untiled twins and itself without.
+
+    The times include the tuner's trials.
+    """
+    rows = []
+    for text, target in (
+        ("shallow:3000x3000:40", 1.35),
+        ("climate:192x192x128:16", 1.2),
+        ("hydro:2000x2000:16", None),
+    ):
+        problem = parse_problem(text)
+        rows.append(optimized_against(bench, problem, "mpi", target))
+        rows.append(optimized_against(bench, problem, "auto", None))
+    return rows
+
+
+@benchmark
+def optimizer_cost(bench: Bench) -> list[Row]:
+    """`-fxmp-optimize` on small and middling grids, where it has little to gain."""
+    texts = (
+        *("shallow:32x32:60000", "shallow:256x256:1500", "shallow:600x600:200"),
+        *("climate:16x16x32:2000", "climate:64x64x64:50"),
+        *("hydro:96x96:1000", "hydro:480x480:50", "himeno:XS:2500", "himeno:M:20"),
+    )
+    brief = replace(bench, seconds=bench.seconds / 2)
+    problems = [*map(parse_problem, texts), *heat_problems()[::2]]
+    return [optimized_against(brief, problem, "auto", within(0.03)) for problem in problems]
 
 
 @benchmark

@@ -69,7 +69,7 @@ def make_parser() -> argparse.ArgumentParser:
     add(
         "--methods",
         type=methods,
-        default=[method for method in METHODS if method != "device"],
+        default=[method for method in METHODS if method not in ("device", "optimized")],
         help=f"some of {','.join(METHODS)} (default: all but device)",
     )
     add("--ranks", type=counts, default=[1, 2], help="rank counts (default: 1,2)")

@@ -96,7 +96,7 @@ class Compare(ExampleTest):
         launcher = Launcher(["sh", str(script)])
         with contextlib.chdir(self.folder):
             bench = Bench(BUILD, launcher, launcher, ranks=2, repeats=6, seconds=0)
-            ours, theirs = bench.against_twin(parse_problem("himeno"))
+            ours, theirs = bench.rounds(parse_problem("himeno"))
         self.assertEqual([run.job.variant.method for run in ours], ["auto"] * 6)
         self.assertEqual([run.job.variant.style for run in theirs], ["datatype"] * 6)
 
