@@ -29,8 +29,10 @@ class Stripped(ExampleTest):
                 file.write_text(stripped(file.read_text()))
                 self.assertNotRegex(file.read_text(), r"(?m)^#pragma xmp.*(shadow|reflect)")
             program = str(folder / "inferred")
-            flags = ["-fxmp-auto-reflect", "-ffp-contract=off", "-Wall", "-Werror", "-o", program]
-            run_command([str(BUILD / "bin/xmpcc"), *flags, f"{folder}/{name}/{name}.c"], 120)
+            flags = ["-fxmp-auto-reflect", "-ffp-contract=off", "-fopenmp-simd", "-Wall", "-Werror"]
+            run_command(
+                [str(BUILD / "bin/xmpcc"), *flags, f"{folder}/{name}/{name}.c", "-o", program], 120
+            )
 
             files = [folder / "written.json", folder / "inferred.json"]
             (_, written), (_, inferred) = run_all(

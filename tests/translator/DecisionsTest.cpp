@@ -101,6 +101,10 @@ TEST(Inference, ReadsEveryFormOfSubscript) {
           {inMain("@loop on s[0][i]\nfor (int i = 0; i < 16; i++) m[0][i] = m[1][i];"),
            "width(0:1, 0)', if another node owns"},
           {inMain("@task on t[7]\nx = f[8];"), "width(0:1)', if another node owns"},
+          {"void *xmp_malloc();" + inMain("double *z;\n@align z[:] with later[:]\n@template_fix "
+                                          "later[n]\nz = xmp_malloc(xmp_desc_of(z), n);\n@loop on "
+                                          "later[i]\nfor (int i = 1; i < n; i++) x += z[i - 1];"),
+           "width(1:0)"},
           {inMain(inner("g[i] = u[i + 1];")), "reflect (u) width(0:1)"},
           {inMain("@reflect (u)" + inner("g[i] = u[picks[i]];")), "!inferred"},
           {"@shadow f[*]\n" + inMain(line("g[i] = f[picks[i]];")), "reflect (f)'"},
@@ -129,6 +133,9 @@ TEST(Inference, RefusesWhatItCannotProve) {
           {inMain(inner("const double *at = &f[i]; g[i] = at[-1];")),
            "error: this reads a neighbour's"},
           {inMain(inner("const double *at = &r[i][0]; g[i] = at[16];")), "error: cannot infer"},
+          {inMain(inner(
+               "const double *at = &r[i][0]; for (int k = 0; k < 16; k++) g[i] += at[k + n];")),
+           "error: cannot infer"},
           {inMain("double *at = &f[3];" + inner("g[i] = at[i];")), "error: cannot infer"},
           {inMain(line("g[i] = f[(i + 1) % 16] + f[i + 1];")),
            "error: this goes beyond the upper end"},

@@ -249,8 +249,9 @@ Interpreter::Value Interpreter::advanced(Value pointer, QualType type, const Aff
 }
 
 /// C lets no pointer leave the row that it points into, but stencil codes do that often. So it is
-/// proved, except that a loop which counts up to some variable is trusted to stop in time.
+/// proved, except that a variable up to which some loop counts is trusted to be the row's length.
 bool Interpreter::staysInRow(const Place &place) {
+  constexpr int64_t widestMargin = 8;
   const GlobalArray &array = *place.name->array;
   const unsigned last = place.indices.size() - 1;
   if (array.isDistributed(last))
@@ -258,17 +259,18 @@ bool Interpreter::staysInRow(const Place &place) {
   const std::optional<Affine> extent = extentOf(array, last);
   const Affine &index = place.indices.back();
   Facts facts = symbols.completed(state.facts, index);
+  for (const SymbolId length : lengths)
+    facts.push_back(Affine::of(length));
   for (const auto &[symbol, coefficient] : extent.value_or(Affine()).terms)
     facts.push_back(Affine::of(symbol));
   if (!proves(facts, index + array.dimensions[last].below.value_or(0)))
     return false;
   if (extent && proves(facts, *extent + array.dimensions[last].above.value_or(0) - index - 1))
     return true;
-  const std::optional<SymbolId> counter = index.loneSymbol();
-  const std::optional<Affine> bound = symbols.upperBound(index, facts);
-  return counter && symbols[*counter].kind == Symbol::Kind::Counter &&
-         (!bound || (bound->loneSymbol() &&
-                     extent.value_or(Affine()).coefficient(*bound->loneSymbol()) == 0));
+  return llvm::any_of(lengths, [&](SymbolId length) {
+    return extent.value_or(Affine()).coefficient(length) == 0 &&
+           proves(facts, Affine::of(length) + widestMargin - index);
+  });
 }
 
 std::optional<Affine> Interpreter::extentOf(const GlobalArray &array, unsigned dimension) {

@@ -17,6 +17,16 @@ static const VarDecl *rootVariable(const Expr *lvalue) {
   return variableOf(lvalue);
 }
 
+/// Whether the file fixes the template's shape, and only in square notation.
+static bool isFixedFromZero(const Program &program, const IndexSpace &space) {
+  std::set<frontend::Notation> notations;
+  for (const auto &[at, construct] : program.constructs)
+    if (const auto *fix = construct.as<frontend::TemplateFix>();
+        fix && fix->extents && &construct.space(fix->target) == &space)
+      notations.insert(fix->extents->notation);
+  return notations == std::set{frontend::Notation::Square};
+}
+
 Footprint footprintOf(const Program &program, const Effects &effects, const Construct &stencil) {
   return Interpreter(program, effects, stencil).run();
 }
@@ -95,6 +105,8 @@ void Interpreter::describeArrays() {
       else if (written)
         footprint.offsets[{&array, d}] =
             evaluateQuietly(array.alignedBy->operand(*written)).number.value_or(symbols.add());
+      else if (isFixedFromZero(program, *array.with))
+        footprint.offsets[{&array, d}] = {};
     }
   }
 }
@@ -295,6 +307,11 @@ void Interpreter::walkCountedLoop(const LoopShape &shape, const Level *level) {
   const Affine counter = symbols.add({Symbol::Kind::Counter});
   footprint.counters[shape.loop] = *counter.loneSymbol();
   state.variables[shape.variable] = {counter};
+
+  if (const auto length = (shape.countsDown ? first : bound).loneSymbol();
+      length && symbols[*length].kind != Symbol::Kind::Counter &&
+      !(level && level->axis && nests.back()->on->dimensions[*level->axis].isDistributed()))
+    lengths.insert(*length);
 
   const auto *directive = level ? nests.back()->construct->as<frontend::Loop>() : nullptr;
   const bool isUnbound = directive && directive->reshape && level->axis &&

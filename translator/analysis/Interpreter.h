@@ -146,7 +146,8 @@ private:
   std::map<const clang::VarDecl *, Value> outerValues;
   llvm::StringMap<Affine> invariants;
   std::map<std::tuple<clang::BinaryOperatorKind, Affine, Affine>, Affine> operations;
-  bool isQuiet = false; // nothing is recorded
+  std::set<SymbolId> lengths; // what the loops that no directive divides count up to
+  bool isQuiet = false;       // nothing is recorded
   /// Calls may multiply at each level of a call graph.
   int followedCalls = 0;
 };
