@@ -82,5 +82,8 @@ target_compile_options(penumbra_translator PRIVATE
   "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 # The time goes to Clang's own library, so optimising this one would only slow the build.
 set(CMAKE_CXX_FLAGS_RELEASE "-O0 -DNDEBUG")
+# Elimination is the exception.
+set_source_files_properties(analysis/Affine.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>
+                                                           SKIP_PRECOMPILE_HEADERS ON)
 
 add_subdirectory(driver)

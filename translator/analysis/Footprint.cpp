@@ -30,12 +30,15 @@ Facts Symbols::completed(Facts facts, const Affine &form) const {
 std::optional<Affine> Symbols::lowerBound(const Affine &form, const Facts &facts) const {
   if (isInvariant(form))
     return form;
+  const auto [known, isNew] = knownBounds.try_emplace({form, facts});
+  if (!isNew)
+    return known->second;
   const std::vector<Affine> bounds = lowerBounds(form, completed(facts, form), [&](SymbolId id) {
     return table[id].kind == Symbol::Kind::Invariant;
   });
   const auto simplest = llvm::min_element(
       bounds, [](const Affine &a, const Affine &b) { return a.terms.size() < b.terms.size(); });
-  return simplest == bounds.end() ? std::nullopt : std::optional(*simplest);
+  return known->second = simplest == bounds.end() ? std::nullopt : std::optional(*simplest);
 }
 
 std::optional<Affine> Symbols::upperBound(const Affine &form, const Facts &facts) const {

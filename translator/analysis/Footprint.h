@@ -63,6 +63,8 @@ public:
 
 private:
   std::deque<Symbol> table = {Symbol{}};
+  /// A stencil asks the same of each of its fields.
+  mutable std::map<std::pair<Affine, Facts>, std::optional<Affine>> knownBounds;
 };
 
 /// The template index that decides which node runs the code.

@@ -46,12 +46,13 @@ bool isBelow(const Symbols &symbols, const Touch &a, const Touch &b, unsigned di
 /// Red-black sweeps: both run only where some sum is a multiple of m, and the iteration that would
 /// write the element read has another sum.
 bool haveOtherColours(const Symbols &symbols, const Touch &write, const Touch &read,
-                      llvm::ArrayRef<std::optional<Affine>> unwrapped,
-                      llvm::ArrayRef<std::optional<Affine>> periods) {
+                      llvm::ArrayRef<Distance> distances) {
   std::map<SymbolId, std::pair<int64_t, std::optional<Affine>>> shifts; // and the period
-  for (const auto &[written, image, period] : llvm::zip_equal(write.indices, unwrapped, periods))
-    if (image && written.loneSymbol() && (*image - written).isConstant())
-      shifts[*written.loneSymbol()] = {(*image - written).constant, period};
+  for (const auto &[written, index, distance] :
+       llvm::zip_equal(write.indices, read.indices, distances))
+    if (const std::optional<Affine> image = distance.period ? distance.image : index;
+        image && written.loneSymbol() && (*image - written).isConstant())
+      shifts[*written.loneSymbol()] = {(*image - written).constant, distance.period};
 
   const auto differs = [&](const Affine &sum, int64_t modulus) {
     int64_t change = 0;
@@ -84,8 +85,7 @@ bool haveOtherColours(const Symbols &symbols, const Touch &write, const Touch &r
 } // namespace
 
 bool neverMeet(const Footprint &footprint, const Touch &write, const Touch &read,
-               llvm::ArrayRef<std::optional<Affine>> unwrapped,
-               llvm::ArrayRef<std::optional<Affine>> periods) {
+               llvm::ArrayRef<Distance> distances) {
   if (write.indices.size() != read.indices.size())
     return false;
   if (write.member && read.member && write.member != read.member)
@@ -96,7 +96,7 @@ bool neverMeet(const Footprint &footprint, const Touch &write, const Touch &read
         interleave(symbols, write.indices[d], read.indices[d]) ||
         isBelow(symbols, write, read, d) || isBelow(symbols, read, write, d))
       return true;
-  return haveOtherColours(symbols, write, read, unwrapped, periods);
+  return haveOtherColours(symbols, write, read, distances);
 }
 
 std::vector<std::pair<std::string, std::string>>

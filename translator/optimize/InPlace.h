@@ -2,15 +2,13 @@
 // iteration. If it can, no exchange before the nest gives the serial result.
 #pragma once
 
-#include "translator/analysis/Footprint.h"
+#include "translator/analysis/Distances.h"
 
 namespace penumbra {
 
-/// For two touches of one storage. `unwrapped` has the images of the read's subscripts, and
-/// `periods` the period of each that wraps. True only if they never meet.
+/// For two touches of one storage. `distances` are the read's. True only if they never meet.
 bool neverMeet(const Footprint &footprint, const Touch &write, const Touch &read,
-               llvm::ArrayRef<std::optional<Affine>> unwrapped,
-               llvm::ArrayRef<std::optional<Affine>> periods);
+               llvm::ArrayRef<Distance> distances);
 
 /// The pairs of their subscripts that are invariant but not equal, as C.
 std::vector<std::pair<std::string, std::string>>

@@ -219,13 +219,25 @@ private:
   }
 
   void refuseUpdatesInPlace() {
+    // A touch that repeats another has the same outcome.
+    std::set<std::tuple<std::string, std::vector<Affine>, Facts, const FieldDecl *, bool>> seen;
+    const auto isNew = [&](const Touch &touch) {
+      return seen
+          .emplace(program.spell(touch.name->name), touch.indices, touch.facts, touch.member,
+                   touch.writes)
+          .second;
+    };
+    std::vector<const Touch *> writes;
+    for (const Touch &touch : footprint.touches)
+      if (touch.writes && isNew(touch))
+        writes.push_back(&touch);
     for (const Need &need : result.needs) {
-      if (!need.isNeighbour || need.isScatter || !need.touch->reads)
+      if (!need.isNeighbour || need.isScatter || !need.touch->reads || !isNew(*need.touch))
         continue;
       const ArraySet aliases = survey.pointers.aliasesOf(need.touch->array());
-      for (const Touch &write : footprint.touches)
-        if (write.writes && aliases[survey.pointers.numberOf(write.array())])
-          separate(write, need);
+      for (const Touch *write : writes)
+        if (aliases[survey.pointers.numberOf(write->array())])
+          separate(*write, need);
       for (const OtherAccess &other : footprint.others)
         if (other.writes && arraysOf(other).anyCommon(aliases))
           refuseInPlace(*need.touch, other.expression);
@@ -234,26 +246,19 @@ private:
 
   void separate(const Touch &write, const Need &need) {
     const Touch &read = *need.touch;
-    std::vector<std::optional<Affine>> images, periods;
-    for (const auto &[index, distance] : llvm::zip_equal(read.indices, need.distances)) {
-      images.push_back(distance.period ? distance.image : index);
-      periods.push_back(distance.period);
-    }
-    const GlobalArray *identity = survey.identityOf(read.array());
-    const bool isSameStorage = (identity && identity == survey.identityOf(write.array())) ||
-                               program.spell(read.name->name) == program.spell(write.name->name);
-    if (neverMeet(footprint, write, read, images, periods))
-      return;
+    const std::string writtenName = program.spell(write.name->name),
+                      readName = program.spell(read.name->name);
     const Assumptions::Separation separation{fieldOf(write), fieldOf(read),
                                              invariantSubscripts(footprint, write, read)};
-    if (isSameStorage && separation.subscripts.empty())
+    const auto key = std::tuple(writtenName, readName, separation.subscripts);
+    if (separated.count(key) != 0 || neverMeet(footprint, write, read, need.distances))
+      return;
+    const GlobalArray *identity = survey.identityOf(read.array());
+    if (separation.subscripts.empty() &&
+        (writtenName == readName || (identity && identity == survey.identityOf(write.array()))))
       refuseInPlace(read, write.at);
-    if (llvm::none_of(result.assumptions.separations, [&](const Assumptions::Separation &known) {
-          return program.spell(known.written.name) == program.spell(write.name->name) &&
-                 program.spell(known.read.name) == program.spell(read.name->name) &&
-                 known.subscripts == separation.subscripts;
-        }))
-      result.assumptions.separations.push_back(separation);
+    separated.insert(key);
+    result.assumptions.separations.push_back(separation);
   }
 
   [[noreturn]] void refuseInPlace(const Touch &read, const Expr *write) const {
@@ -317,6 +322,8 @@ private:
   const bool isTask;
   StencilNeeds result;
   std::vector<Exchange::Stretch> stretches;
+  std::set<std::tuple<std::string, std::string, decltype(Assumptions::Separation::subscripts)>>
+      separated;
   bool isAlwaysNeeded = false;
 };
 
