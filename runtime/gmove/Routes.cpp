@@ -10,7 +10,9 @@ constexpr Index cacheLine = 64;
 
 /// What a transfer reads: in a fill, one element, however many it writes.
 Pieces piecesRead(const Pieces &pieces, bool fills) {
-  return fills ? Pieces{{{pieces.front().source.offset, {}}, {}}} : pieces;
+  if (!fills)
+    return pieces;
+  return {Piece{{pieces.front().source.offset, {}}, {}}};
 }
 
 /// From a buffer that holds piecesRead() to the targets.

@@ -100,7 +100,7 @@ private:
       append(flags, dependencyFlags);
     }
     const Words original = inputWords(source, job);
-    (job.translation ? job.commandsWithoutXmp : job.commands) = {mpicc({flags, original})};
+    (job.translation ? job.commandsWithoutXmp : job.commands).push_back(mpicc({flags, original}));
     if (!job.translation)
       return job;
 
