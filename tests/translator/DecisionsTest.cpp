@@ -105,6 +105,15 @@ TEST(Inference, ReadsEveryFormOfSubscript) {
                                           "later[n]\nz = xmp_malloc(xmp_desc_of(z), n);\n@loop on "
                                           "later[i]\nfor (int i = 1; i < n; i++) x += z[i - 1];"),
            "width(1:0)"},
+          {inMain("@align pointer[i] with t[i]" + line("g[i] = pointer[i >= 2 ? i - 2 : i + 14];")),
+           "width(/periodic/2:0)"},
+          {inMain("@align pointer[i] with later[i]\n@loop on later[i]\nfor (unsigned long i = 0; i "
+                  "<= n - 1UL; i++) x += pointer[i == 0 ? n - 1UL : i - 1] + pointer[i == n - 1 ? "
+                  "0 : i + 1];"),
+           "width(/periodic/1)"},
+          {inMain(line("g[i] = f[(i + 15) % 16];") +
+                  line("g[i] += f[i - 1];", "int i = n < 1 ? 1 : n; i < 16; i++")),
+           "/periodic/1:0"},
           {inMain(inner("g[i] = u[i + 1];")), "reflect (u) width(0:1)"},
           {inMain("@reflect (u)" + inner("g[i] = u[picks[i]];")), "!inferred"},
           {"@shadow f[*]\n" + inMain(line("g[i] = f[picks[i]];")), "reflect (f)'"},

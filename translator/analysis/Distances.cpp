@@ -32,6 +32,8 @@ public:
     if (const auto found = footprint.extents.find({&touch.array(), dimension});
         found != footprint.extents.end())
       extent = found->second;
+    if (const IndexSpace::Dimension *axis = touch.array().axisOf(dimension); axis && axis->size > 0)
+      templateSize = Affine{*axis->size}.isModest() ? axis->size : std::nullopt;
   }
 
   std::optional<Distance> measure(const Affine &index) {
@@ -129,11 +131,19 @@ private:
       return periods;
     if (extent)
       periods.push_back(*extent);
-    // With `i == 0 ? n - 1 : i - 1`, the run will check that `n` is the extent.
-    std::optional<Affine> far = symbols.lowerBound(alternative.value - anchor, alternative.facts);
-    if (far && far->loneSymbol().has_value() != (-*far).loneSymbol().has_value() &&
-        (!alternative.decided.empty() || symbols.isInvariant(alternative.value)))
-      periods.push_back(Affine::of(far->terms.front().first));
+    if (alternative.decided.empty() && !symbols.isInvariant(alternative.value))
+      return periods;
+    // These are guesses, as `n` is in `i == 0 ? n - 1 : i - 1`. The run checks them.
+    if (!extent && templateSize)
+      periods.push_back({*templateSize});
+    Facts mentions = {alternative.value};
+    llvm::append_range(mentions, llvm::reverse(alternative.facts));
+    for (const Affine &form : mentions)
+      for (const auto &[symbol, coefficient] : form.terms)
+        if (const Affine period = Affine::of(symbol); symbols.isInvariant(period) &&
+                                                      anchor.coefficient(symbol) == 0 &&
+                                                      !llvm::is_contained(periods, period))
+          periods.push_back(period);
     return periods;
   }
 
@@ -190,6 +200,11 @@ private:
   bool addPlain(const Alternative &alternative, Reach reach) {
     const Affine &value = alternative.value;
     add(alternative, value, reach);
+    // A choice that is still open may rule that out.
+    for (const Affine &fact : alternative.facts)
+      for (const auto &[symbol, coefficient] : fact.terms)
+        if (!symbols[symbol].cases.empty() && !llvm::is_contained(alternative.decided, symbol))
+          return true;
     result.passesBelow |= reach.low < 0 && symbols.reachesBelowZero(value, alternative.facts) &&
                           !proves(alternative.facts, value);
     result.passesAbove |= reach.high > 0 && extent &&
@@ -247,6 +262,7 @@ private:
   const Affine anchor;
   const bool mayWrap;
   std::optional<Affine> extent;
+  Constant templateSize;
   llvm::SmallVector<Alternative, 1> pending;
   std::vector<std::pair<Affine, Facts>> images;
   Distance result;
