@@ -20,7 +20,7 @@ if(PENUMBRA_SANITIZE)
 endif()
 
 foreach(folder IN ITEMS core collectives library startup mapping plan copy device datatype gmove transform io
-                        memory shared onesided reflect tiling report check)
+                        memory shared onesided coarray reflect tiling report check)
   if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})
   endif()

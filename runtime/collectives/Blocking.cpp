@@ -5,6 +5,7 @@
 #include "runtime/copy/ElementTypes.h"
 #include "runtime/core/Lifetime.h"
 #include "runtime/core/World.h"
+#include "runtime/onesided/LazyAccess.h"
 
 #include <array>
 #include <unordered_map>
@@ -120,6 +121,7 @@ void broadcastAmong(const Messenger &messenger, const NodeSet &set, int root, By
 
 void allReduceAs(Collective collective, const Site *site, const NodeSet &set,
                  const Payload &payload) {
+  completeLazyPuts();
   if (set.size() == 1)
     return;
   const Messenger messenger(site, labelOf(collective, set, payload), payload.bytes.size);
@@ -160,6 +162,7 @@ void barrier(const Site *site, const NodeSet &set) {
 }
 
 void broadcast(const Site *site, const NodeSet &set, int root, void *data, std::size_t bytes) {
+  completeLazyPuts();
   if (set.size() == 1)
     return;
   const Bytes all{static_cast<std::byte *>(data), bytes};

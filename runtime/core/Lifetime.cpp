@@ -1,5 +1,6 @@
 #include "runtime/core/Lifetime.h"
 
+#include "runtime/coarray/Images.h"
 #include "runtime/core/Control.h"
 #include "runtime/core/Progress.h"
 #include "runtime/core/World.h"
@@ -75,6 +76,9 @@ void startParts(MPI_Comm communicator) {
   MPI_Allreduce(MPI_IN_PLACE, &needs, 1, MPI_UNSIGNED, MPI_BOR, communicator);
   if (needs & XMPRT_NEEDS_HALOS)
     shareStorageWithHost();
+  chooseTransport(communicator);
+  if (needs & XMPRT_NEEDS_IMAGES)
+    startImages();
   if (needs & XMPRT_NEEDS_REMOTE) {
     startOneSided(communicator);
     startDirectory(communicator);

@@ -4,6 +4,7 @@
 #include "runtime/core/Environment.h"
 #include "runtime/core/Lifetime.h"
 #include "runtime/shared/Host.h"
+#include "xmprt/coarrays.h"
 
 #include <unordered_map>
 
@@ -122,8 +123,6 @@ int largestTag() {
 } // namespace
 
 void startWorld(MPI_Comm communicator) {
-  // MPI is the only one-sided back end, so the value is merely checked.
-  choiceSetting<bool>("XMP_ONESIDED", {{"auto", true}, {"mpi", true}});
   World &world = theWorld;
   MPI_Comm_dup(communicator, world.communicator.out());
   reportErrorsOf(world.communicator);
@@ -164,11 +163,13 @@ int executingPosition() { return currentTask().position; }
 void pushExecutingSet(NodeSet set) {
   const int position = set.positionOf(world().rank);
   tasks.push_back({std::move(set), position, nullptr});
+  xmprt_images.is_in_task = 1;
 }
 
 void popExecutingSet() {
   if (tasks.size() > 1) // XMP may have started again within the task
     tasks.pop_back();
+  xmprt_images.is_in_task = tasks.size() > 1;
 }
 
 SharedCommunicator communicatorOf(const NodeSet &set) {

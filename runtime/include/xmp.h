@@ -51,6 +51,38 @@ void *xmp_malloc(xmp_desc_t d, ...);
 void xmp_free(xmp_desc_t d);
 void xmp_barrier(void);
 
+/* ---- Coarrays; see docs/coarrays.md. Images count from 0, and `status` may be null. ---- */
+
+#define XMP_STAT_SUCCESS 0
+#define XMP_STAT_STOPPED_IMAGE 2300
+#define XMP_STAT_LOCKED 2301
+#define XMP_STAT_UNLOCKED 2302
+#define XMP_STAT_LOCKED_OTHER_IMAGE 2303
+
+typedef struct xmp_lock {
+  unsigned long xmp_opaque;
+} xmp_lock_t;
+
+void xmp_sync_memory(int *status);
+void xmp_sync_all(int *status);
+void xmp_sync_image(int image, int *status);
+void xmp_sync_images(int num, const int *image_set, int *status);
+void xmp_sync_images_all(int *status);
+
+/* These two count from 1. The second gives 0 for a node outside the executing set. */
+void xmp_get_primary_image_index(int number, const int index[], int pri_index[], xmp_desc_t nodes);
+void xmp_get_image_index(int number, const int index[], int cur_index[], xmp_desc_t nodes);
+
+/* Built into xmpcc. `atom` is an element of a coarray, and a result has its type. */
+void xmp_atomic_define(int atom, int value);
+void xmp_atomic_ref(int *value, int atom);
+long long xmp_atomic_fetch_add(long long atom, long long value);
+long long xmp_atomic_fetch_and(long long atom, long long value);
+long long xmp_atomic_fetch_or(long long atom, long long value);
+long long xmp_atomic_fetch_xor(long long atom, long long value);
+long long xmp_atomic_swap(long long atom, long long value);
+long long xmp_atomic_cas(long long atom, long long expected, long long value);
+
 /* ---- MPI interoperation ---- */
 
 void xmp_init_mpi(int *argc, char ***argv);

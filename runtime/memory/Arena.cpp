@@ -51,6 +51,11 @@ void SlabTable::add(int slab, std::byte *base) {
   mapped |= 1U << slab;
 }
 
+void Arena::adopt(std::byte *base, int slab) {
+  slabs.add(slab, base);
+  unused.give(slabSpan(slab), slabSpan(slab));
+}
+
 std::byte *Arena::take(std::size_t bytes) {
   std::optional<std::uint64_t> offset = unused.take(bytes);
   if (!offset && addSlab(bytes))
@@ -87,21 +92,20 @@ bool Arena::addSlab(std::size_t bytes) {
   int slab = 0;
   while (slab < slabLimit && (slabs.has(slab) || slabSpan(slab) < bytes))
     ++slab;
-  if (slab == slabLimit)
+  if (slab == slabLimit || backing == Backing::Pool)
     return false;
   if (backing == Backing::Segment && !fileMayReach(slabSpan(slab) + bytes))
     return false;
   std::byte *base = mapSlab(backing == Backing::Segment ? ownSegment() : -1, slab);
   if (!base)
     return false;
-  slabs.add(slab, base);
-  unused.give(slabSpan(slab), slabSpan(slab));
+  adopt(base, slab);
   return true;
 }
 
 // A shared page that cannot be had on first touch is a SIGBUS, so it is claimed in advance.
 bool Arena::reserve(std::uint64_t offset, std::size_t bytes) const {
-  return backing == Backing::Private ||
+  return backing != Backing::Segment ||
          (fileMayReach(offset + bytes) && changeSegment(0, offset, bytes));
 }
 
@@ -119,7 +123,11 @@ void Arena::requestHugePages(std::uint64_t offset, std::size_t bytes) {
   // Most systems ignore MADV_HUGEPAGE on shared memory. MADV_COLLAPSE (Linux 6.1) works whatever
   // the policy, given one small page in each huge one.
   for (std::uint64_t page = first; page < end; page += hugePageSize)
-    reserve(page, pageSize());
+    if (backing == Backing::Segment)
+      reserve(page, pageSize());
+    else
+      __atomic_fetch_or(reinterpret_cast<volatile char *>(slabs.addressOf(page)), 0,
+                        __ATOMIC_RELAXED);
   hugePagesRefused =
       madvise(slabs.addressOf(first), end - first, collapseAdvice) != 0 && errno == EINVAL;
 }

@@ -1,5 +1,5 @@
-// Whole pages, cut from slabs of either private memory or this rank's segment. Internal to the
-// allocator, which holds a lock around take and give.
+// Whole pages, cut from slabs of private memory, of this rank's segment, or of a pool that a
+// library has given. Internal to the allocator, which holds a lock around take and give.
 //
 // Pages that are not taken read as zero, and take no memory unless their slab is pinned.
 #pragma once
@@ -36,9 +36,12 @@ private:
 
 class Arena {
 public:
-  enum class Backing { Private, Segment };
+  enum class Backing { Private, Segment, Pool };
 
   Arena(Backing backing, SlabTable &slabs) : backing(backing), slabs(slabs) {}
+
+  /// Gives an arena of Backing::Pool its one slab.
+  void adopt(std::byte *base, int slab);
 
   /// `bytes` is a multiple of the page size. Null on failure.
   std::byte *take(std::size_t bytes);

@@ -21,4 +21,7 @@ SharedBlock allocateSharedBlock(std::size_t bytes);
 /// A block that only this rank's loads and stores, and one-sided calls, reach. Null on failure.
 SharedBlock allocatePrivateBlock(std::size_t bytes);
 
+/// A block of the symmetric pool. Null if there is none, or it is full.
+SharedBlock allocateSymmetricBlock(std::size_t bytes);
+
 } // namespace penumbra::runtime

@@ -26,7 +26,7 @@ constexpr std::size_t largestSpareBuffer = mebibyte / 32;
 constexpr std::size_t mostSpareBlocks = 32;
 constexpr std::size_t mostSpareBytes = 256 * mebibyte;
 
-SlabTable privateSlabs, sharedSlabs;
+SlabTable privateSlabs, sharedSlabs, symmetricSlabs;
 
 struct Block : Storage {
   Arena *arena = nullptr;
@@ -52,7 +52,8 @@ public:
   std::mutex mutex;
   Arena privateArena{Arena::Backing::Private, privateSlabs};
   Arena sharedArena{Arena::Backing::Segment, sharedSlabs};
-  bool sharesArrays = false;
+  Arena symmetricArena{Arena::Backing::Pool, symmetricSlabs};
+  bool sharesArrays = false, keepsArraysSymmetric = false;
 
   Block *reuse(const Arena &arena, std::size_t bytes, std::size_t alignment);
   Block *create(Arena &arena, std::size_t bytes, std::size_t alignment);
@@ -179,11 +180,25 @@ void shareStorageWithHost() {
   heap().sharesArrays = hostSharesMemory() && hostRanks().size() > 1;
 }
 
+void adoptSymmetricPool(std::byte *base, std::size_t bytes) {
+  const std::lock_guard lock(heap().mutex);
+  heap().symmetricArena.adopt(base, slabOf(bytes));
+  symmetricSlabs.pin(slabOf(bytes));
+}
+
+void keepArraysSymmetric(bool keep) {
+  const std::lock_guard lock(heap().mutex);
+  heap().keepsArraysSymmetric = keep;
+}
+
 Storage *allocateStorage(std::size_t bytes, std::size_t alignment, Fill fill) {
   alignment = std::max(alignment, cacheLine);
   const std::lock_guard lock(heap().mutex);
-  Block *block =
-      belongsInSegment(bytes) ? allocateIn(heap().sharedArena, bytes, alignment, fill) : nullptr;
+  Block *block = nullptr;
+  if (heap().keepsArraysSymmetric)
+    block = allocateIn(heap().symmetricArena, bytes, alignment, fill);
+  else if (belongsInSegment(bytes))
+    block = allocateIn(heap().sharedArena, bytes, alignment, fill);
   return block ? block : allocateIn(heap().privateArena, bytes, alignment, fill);
 }
 
@@ -195,6 +210,11 @@ SharedBlock allocateSharedBlock(std::size_t bytes) {
 SharedBlock allocatePrivateBlock(std::size_t bytes) {
   const std::lock_guard lock(heap().mutex);
   return allocateBlockIn(heap().privateArena, bytes);
+}
+
+SharedBlock allocateSymmetricBlock(std::size_t bytes) {
+  const std::lock_guard lock(heap().mutex);
+  return allocateBlockIn(heap().symmetricArena, bytes);
 }
 
 void releaseStorage(Storage *storage) {
@@ -216,13 +236,14 @@ Storage *findStorage(const void *pointer) {
 }
 
 bool isStorageAddress(const void *pointer) noexcept {
-  return sharedSlabs.offsetOf(pointer) != 0 || privateSlabs.offsetOf(pointer) != 0;
+  return sharedSlabs.offsetOf(pointer) != 0 || privateSlabs.offsetOf(pointer) != 0 ||
+         symmetricSlabs.offsetOf(pointer) != 0;
 }
 
 SharedOffset sharedOffsetOf(const void *pointer) noexcept { return sharedSlabs.offsetOf(pointer); }
 
 Slab pinSlabAround(const void *pointer) noexcept {
-  for (SlabTable *slabs : {&sharedSlabs, &privateSlabs})
+  for (SlabTable *slabs : {&sharedSlabs, &privateSlabs, &symmetricSlabs})
     if (const std::uint64_t offset = slabs->offsetOf(pointer)) {
       const int slab = slabOf(offset);
       if (!slabs->isPinned(slab))

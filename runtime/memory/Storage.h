@@ -26,6 +26,11 @@ enum class Fill { Anything, Zero };
 /// From now on, puts arrays where the ranks of this host can reach them. After startHost.
 void shareStorageWithHost();
 
+/// Takes over zeroed memory of OpenSHMEM's symmetric heap, for good. `bytes` is some slabSpan.
+void adoptSymmetricPool(std::byte *base, std::size_t bytes);
+/// Whether arrays go into that pool, while it has room.
+void keepArraysSymmetric(bool keep);
+
 /// Null if the memory cannot be had. A block of no bytes still has an address of its own.
 /// `alignment` is a power of two.
 Storage *allocateStorage(std::size_t bytes, std::size_t alignment, Fill fill);

@@ -32,11 +32,7 @@ constexpr std::size_t bucketCount = 61;
 class Directory {
 public:
   Directory(MPI_Comm world, OneSided &layer) : layer(layer), table(addBuckets(bucketCount)) {
-    int size = 0;
-    MPI_Comm_size(world, &size);
-    tables.resize(size);
-    const RemoteAddress own = exposed(table);
-    MPI_Allgather(&own, 1, MPI_UINT64_T, tables.data(), 1, MPI_UINT64_T, world);
+    tables = gatherFromAll(world, exposed(table));
   }
 
   void publish(std::uint64_t key, const void *data) {
@@ -95,7 +91,7 @@ private:
   }
 
   Bucket *addBuckets(std::size_t count) {
-    const SharedBlock &block = blocks.emplace_back(allocatePrivateBlock(count * sizeof(Bucket)));
+    const SharedBlock &block = blocks.emplace_back(layer.allocate(count * sizeof(Bucket)));
     return block ? reinterpret_cast<Bucket *>(block->data) : nullptr;
   }
 
@@ -124,8 +120,10 @@ Directory *directory = nullptr;
 } // namespace
 
 void startDirectory(MPI_Comm world) {
-  if (OneSided *layer = oneSided())
+  if (OneSided *layer = oneSided()) {
+    layer->placeArrays();
     directory = new Directory(world, *layer);
+  }
 }
 
 void stopDirectory() { delete std::exchange(directory, nullptr); }

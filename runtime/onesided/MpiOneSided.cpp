@@ -4,10 +4,9 @@
 #include "runtime/core/Mpi.h"
 #include "runtime/datatype/RegionType.h"
 #include "runtime/memory/Storage.h"
-#include "runtime/onesided/OneSided.h"
+#include "runtime/onesided/BackEnds.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <vector>
@@ -23,6 +22,23 @@ void *pointerTo(RemoteAddress own) {
   return reinterpret_cast<void *>(own); // NOLINT(performance-no-int-to-ptr)
 }
 MPI_Aint displacement(RemoteAddress address) { return static_cast<MPI_Aint>(address); }
+
+MPI_Op operatorFor(xmprt_atomic_operation operation) {
+  switch (operation) {
+  case XMPRT_ATOMIC_SWAP:
+    return MPI_REPLACE;
+  case XMPRT_ATOMIC_ADD:
+    return MPI_SUM;
+  case XMPRT_ATOMIC_AND:
+    return MPI_BAND;
+  case XMPRT_ATOMIC_OR:
+    return MPI_BOR;
+  case XMPRT_ATOMIC_XOR:
+    return MPI_BXOR;
+  default:
+    return MPI_NO_OP;
+  }
+}
 
 class MpiOneSided final : public OneSided {
 public:
@@ -46,17 +62,17 @@ public:
       MPI_Win_detach(window, slab);
   }
 
+  SharedBlock allocate(std::size_t bytes) override { return allocatePrivateBlock(bytes); }
+
   std::optional<RemoteAddress> expose(const void *local) override {
     const Slab slab = pinSlabAround(local);
-    if (!slab.base)
-      return std::nullopt;
-    const std::lock_guard lock(mutex);
-    if (!window.empty() && std::count(attached.begin(), attached.end(), slab.base) == 0) {
-      if (MPI_Win_attach(window, slab.base, static_cast<MPI_Aint>(slab.bytes)) != MPI_SUCCESS)
-        return std::nullopt;
-      attached.push_back(slab.base);
-    }
-    return addressOf(local);
+    return slab.base && attach(slab) ? std::optional(addressOf(local)) : std::nullopt;
+  }
+
+  std::vector<RemoteAddress> exposeStatic(void *local, std::size_t bytes) override {
+    if (!holdsOnAll(communicator, attach({static_cast<std::byte *>(local), bytes})))
+      return {};
+    return gatherFromAll(communicator, addressOf(local));
   }
 
   void put(int rank, RemoteAddress target, const void *source, std::size_t bytes) override {
@@ -85,6 +101,18 @@ public:
   std::unique_ptr<RemoteCopy> compile(const Pieces &pieces, Index elementSize) override {
     const std::lock_guard lock(mutex);
     return std::make_unique<TypedCopy>(*this, pieces, elementSize);
+  }
+
+  std::uint64_t update(int rank, RemoteAddress atom, const AtomicUpdate &update) override {
+    return update.bytes == sizeof(std::uint32_t)
+               ? updateAs<std::uint32_t>(MPI_UINT32_T, rank, atom, update)
+               : updateAs<std::uint64_t>(MPI_UINT64_T, rank, atom, update);
+  }
+
+  void releaseSources(int rank) override {
+    const std::lock_guard lock(mutex);
+    if (rank != self)
+      checkMpi(MPI_Win_flush_local(rank, window), "MPI_Win_flush_local");
   }
 
   void flush(int rank) override {
@@ -147,6 +175,36 @@ private:
     Datatype sourceType, targetType;
   };
 
+  bool attach(Slab slab) {
+    const std::lock_guard lock(mutex);
+    if (window.empty() || std::count(attached.begin(), attached.end(), slab.base) != 0)
+      return true;
+    if (MPI_Win_attach(window, slab.base, static_cast<MPI_Aint>(slab.bytes)) != MPI_SUCCESS)
+      return false;
+    attached.push_back(slab.base);
+    return true;
+  }
+
+  template <typename Word>
+  Word updateAs(MPI_Datatype type, int rank, RemoteAddress atom, const AtomicUpdate &update) {
+    if (window.empty())
+      return updateWithProcessor(pointerTo(atom), update);
+    const Word operand = update.operand, expected = update.expected;
+    Word old = 0;
+    const std::lock_guard lock(mutex);
+    if (update.operation == XMPRT_ATOMIC_COMPARE_SWAP)
+      checkMpi(
+          MPI_Compare_and_swap(&operand, &expected, &old, type, rank, displacement(atom), window),
+          "MPI_Compare_and_swap");
+    else
+      checkMpi(MPI_Fetch_and_op(&operand, &old, type, rank, displacement(atom),
+                                operatorFor(update.operation), window),
+               "MPI_Fetch_and_op");
+    // The old value has come back, so the target has made the update.
+    checkMpi(MPI_Win_flush_local(rank, window), "MPI_Win_flush_local");
+    return old;
+  }
+
   void putTyped(int rank, RemoteAddress target, MPI_Datatype targetType, const void *source,
                 MPI_Datatype sourceType, int count) {
     const std::lock_guard lock(mutex);
@@ -167,60 +225,25 @@ private:
   Window window;
   int self = 0;
   std::vector<std::byte *> attached;
-  std::mutex mutex;
+  std::recursive_mutex &mutex = libraryMutex();
 };
-
-struct State {
-  std::unique_ptr<OneSided> layer;
-  std::string whyNot = "no file that was loaded when XMP started needs one-sided communication";
-};
-
-// Never destroyed: the runtime may stop from an exit handler.
-State &state() {
-  static auto *const instance = new State;
-  return *instance;
-}
-
-/// Collective. Returns why there is no window, or nothing.
-std::string createWindow(MPI_Comm communicator, Window &window) {
-  MPI_Comm_set_errhandler(communicator, MPI_ERRORS_RETURN);
-  MPI_Win created = MPI_WIN_NULL;
-  const int code = MPI_Win_create_dynamic(MPI_INFO_NULL, communicator, &created);
-  int failed = code == MPI_SUCCESS ? 0 : 1;
-  MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX, communicator);
-  if (failed != 0) // freeing is collective, so a window that only some ranks have is abandoned
-    return fmt::format("MPI_Win_create_dynamic failed: {} (with Open MPI 4, set "
-                       "OMPI_MCA_osc=sm,pt2pt)",
-                       code == MPI_SUCCESS ? "on another rank" : mpiErrorText(code));
-  window = Window(created);
-  return {};
-}
 
 } // namespace
 
-void prepareOneSided() {
-#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
-  // Debian bars pt2pt, the only component that makes windows over TCP. Allowed, it still has the
-  // lowest priority, so it serves only where no other does.
-  setenv("OMPI_MCA_osc", "^ucx", /*replace=*/0);
-#endif
-}
-
-void startOneSided(MPI_Comm world) {
-  if (state().layer)
-    return;
-  Communicator communicator;
-  MPI_Comm_dup(world, communicator.out());
+BackEnd startMpiBackEnd(Communicator communicator) {
   int size = 0;
   MPI_Comm_size(communicator, &size);
-  Window window;
-  state().whyNot = size > 1 ? createWindow(communicator, window) : std::string();
-  if (state().whyNot.empty())
-    state().layer = std::make_unique<MpiOneSided>(std::move(communicator), std::move(window));
+  MPI_Win created = MPI_WIN_NULL;
+  if (size > 1) {
+    MPI_Comm_set_errhandler(communicator, MPI_ERRORS_RETURN);
+    const int code = MPI_Win_create_dynamic(MPI_INFO_NULL, communicator, &created);
+    // Freeing is collective, so a window that only some ranks have is abandoned.
+    if (!holdsOnAll(communicator, code == MPI_SUCCESS))
+      return {nullptr, fmt::format("MPI_Win_create_dynamic failed: {} (with Open MPI 4, set "
+                                   "OMPI_MCA_osc=sm,pt2pt)",
+                                   code == MPI_SUCCESS ? "on another rank" : mpiErrorText(code))};
+  }
+  return {std::make_unique<MpiOneSided>(std::move(communicator), Window(created)), {}};
 }
-
-void stopOneSided() { state() = State(); }
-OneSided *oneSided() { return state().layer.get(); }
-const std::string &whyNoOneSided() { return state().whyNot; }
 
 } // namespace penumbra::runtime

@@ -1,23 +1,27 @@
-// Puts, gets and flags on the memory of other ranks, without their taking part.
+// Puts, gets, atomic operations and flags on the memory of other ranks, without their taking part.
 //
-// Everything from memory/Storage.h can be reached: its slabs join one window, made at start-up over
-// all ranks, when first exposed. Ranks are those of the communicator given to startOneSided, and a
-// rank may name itself. Only startOneSided and stopOneSided are collective. Threads may call at
-// once.
+// There are two back ends. Over MPI everything from memory/Storage.h can be reached: its slabs join
+// one window, made at start-up over all ranks, when first exposed. Over OpenSHMEM only what was cut
+// from the symmetric heap can. Ranks are those of the communicator given to startOneSided, and a
+// rank may name itself. Nothing is collective unless it says so. Threads may call at once.
 //
 // Where the network has no RDMA, an operation completes only while its target is inside MPI, so
 // every wait of the runtime must keep MPI progressing.
 #pragma once
 
 #include "runtime/mapping/Region.h"
+#include "runtime/memory/SharedBlock.h"
+#include "xmprt/coarrays.h"
 
 #include <mpi.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace penumbra::runtime {
 
@@ -36,12 +40,32 @@ public:
   virtual void get(void *target, int rank, RemoteAddress source) const = 0;
 };
 
+/// On 4 or 8 bytes.
+struct AtomicUpdate {
+  xmprt_atomic_operation operation;
+  std::size_t bytes;
+  std::uint64_t operand = 0, expected = 0;
+};
+
+/// Returns the old value. Right only if every party to the atom uses the processor.
+std::uint64_t updateWithProcessor(void *atom, const AtomicUpdate &update);
+
 class OneSided {
 public:
   virtual ~OneSided() = default;
 
-  /// How other ranks name `local`; nothing if it is not in memory from Storage.h.
+  /// Zeroed memory that can be exposed. Null on failure.
+  virtual SharedBlock allocate(std::size_t bytes) = 0;
+  /// From now on, allocateStorage gives such memory too, while there is any.
+  virtual void placeArrays() {}
+
+  /// How other ranks name `local`; nothing if it cannot be reached.
   virtual std::optional<RemoteAddress> expose(const void *local) = 0;
+  /// Collective. How this rank names each rank's copy of some static data; empty on all ranks if
+  /// one of them cannot expose it.
+  virtual std::vector<RemoteAddress> exposeStatic(void *local, std::size_t bytes) = 0;
+  /// Where loads and stores reach that byte, if the library has mapped it.
+  virtual std::byte *mapped(int /*rank*/, RemoteAddress /*address*/) { return nullptr; }
 
   /// Both start a transfer of any size. Neither side's bytes may be touched until a flush.
   virtual void put(int rank, RemoteAddress target, const void *source, std::size_t bytes) = 0;
@@ -50,6 +74,12 @@ public:
   /// No two pieces may share a target.
   virtual std::unique_ptr<RemoteCopy> compile(const Pieces &pieces, Index elementSize) = 0;
 
+  /// Returns the old value, once the update is complete. It is atomic only against other such
+  /// calls.
+  virtual std::uint64_t update(int rank, RemoteAddress atom, const AtomicUpdate &update) = 0;
+
+  /// Returns when the sources of the puts to `rank` may be touched.
+  virtual void releaseSources(int rank) = 0;
   /// Completes this rank's operations on `rank`, at both ends.
   virtual void flush(int rank) = 0;
   virtual void flushAll() = 0;
@@ -62,17 +92,38 @@ public:
   virtual void synchronize() = 0;
 };
 
+/// Held around each call of MPI or OpenSHMEM that threads may make at once.
+std::recursive_mutex &libraryMutex();
+
+/// Collective. Every rank's value, by rank.
+std::vector<std::uint64_t> gatherFromAll(MPI_Comm world, std::uint64_t own);
+/// Collective. For start-up, when the runtime's own collectives may not be ready.
+bool holdsOnAll(MPI_Comm world, bool holds);
+
+enum class Transport { Mpi, Shmem };
+
 /// Before MPI_Init, if startOneSided may follow: picks MPI components that can make windows on any
-/// network, unless the user has chosen.
+/// network, and that OpenSHMEM can live with if it is asked for, unless the user has chosen.
 void prepareOneSided();
 
+/// Collective. Takes XMP_ONESIDED from rank 0.
+void chooseTransport(MPI_Comm world);
+Transport chosenTransport();
+
 /// Collective over `world`. All ranks succeed, or all fail and keep the reason. Harmless to repeat.
-void startOneSided(MPI_Comm world);
+/// `blockBytes` is the largest block that will be asked of `allocate`, if that is a large one.
+void startOneSided(MPI_Comm world, Transport transport = chosenTransport(),
+                   std::size_t blockBytes = 0);
 /// Collective if startOneSided was called; otherwise does nothing.
 void stopOneSided();
 
 /// Null if not started, or if this system cannot do it.
-OneSided *oneSided();
-const std::string &whyNoOneSided();
+OneSided *oneSided(Transport transport = chosenTransport());
+const std::string &whyNoOneSided(Transport transport = chosenTransport());
+
+/// Once started, OpenSHMEM runs until the process ends, since storage lies in its heap.
+bool shmemIsRunning();
+/// MPI_Finalize, after the end of OpenSHMEM. Collective.
+void finalizeLibraries();
 
 } // namespace penumbra::runtime

@@ -160,13 +160,11 @@ void exchange(Site *site, const Arguments &arguments, xmprt_index async) {
 }
 
 /// On one host `auto` has no use for puts, which only wrap the copies that `shared` makes.
-bool mayUseOneSided(const HaloPolicy &policy) {
+bool mayTryOneSided(const HaloPolicy &policy) {
   const HaloSettings &settings = policy.settings;
-  const MethodId rdma = methodNamed("rdma");
   if (settings.method && !methods()[*settings.method]->withinHostOnly)
-    return settings.method == rdma;
-  return settings.betweenHosts.value_or(rdma) == rdma &&
-         (world().hostCount > 1 || !policy.allHostsShareMemory);
+    return false;
+  return !settings.betweenHosts && (world().hostCount > 1 || !policy.allHostsShareMemory);
 }
 
 void prepareForced(std::optional<MethodId> id) {
@@ -191,7 +189,7 @@ void startHalos(const HaloSettings &settings) {
   policy.allHostsShareMemory = shares != 0;
   if ((programNeeds() & XMPRT_NEEDS_HALOS) == 0)
     return;
-  if (mayUseOneSided(policy))
+  if (mayTryOneSided(policy))
     startOneSided(world().communicator);
   prepareForced(policy.settings.method);
   prepareForced(policy.settings.betweenHosts);

@@ -9,6 +9,7 @@ target_compile_options(xmprt_startup PRIVATE -fopenmp -fno-lto)
 # For xmpcc's link line, after the user's objects. It must also have -fopenmp.
 set(PENUMBRA_LINK_FLAGS
     -Wl,--wrap=free,--wrap=MPI_Init,--wrap=MPI_Init_thread,--undefined=xmprt_offer_threads
+    -Wl,--wrap=MPI_Finalize,--wrap=MPI_Barrier
     -Wl,--undefined=__wrap_MPI_Init_thread # the linker also wraps the call inside libxmprt
     -lxmprt_startup -lxmprt
     CACHE INTERNAL "For every link")

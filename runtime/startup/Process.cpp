@@ -2,6 +2,7 @@
 #include "runtime/core/Environment.h"
 #include "runtime/core/Lifetime.h"
 #include "runtime/core/World.h"
+#include "runtime/onesided/LazyAccess.h"
 #include "runtime/startup/Startup.h"
 #include "xmp.h"
 
@@ -43,13 +44,23 @@ void endProcess(int status, void * /*unused*/) {
   const bool finalize = status == 0 || xmpSpansJob();
   stop({returnedFromMain ? Departure::Cause::ReturnFromMain : Departure::Cause::Exit, status});
   if (finalize)
-    MPI_Finalize();
+    finalizeLibraries();
 }
 
 /// Registered before the program's own exit handlers, so it runs after them.
 void endWithProcess() {
   if (std::exchange(owner, getpid()) == 0)
     on_exit(endProcess, nullptr);
+}
+
+/// OpenSHMEM ends itself and MPI from an exit handler, before which XMP must have ended.
+void startXmp(MPI_Comm communicator) {
+  const bool hadShmem = shmemIsRunning();
+  start(communicator);
+  if (shmemIsRunning() && !hadShmem) {
+    owner = getpid();
+    on_exit(endProcess, nullptr);
+  }
 }
 
 constexpr const char *threadLevelSetting = "XMP_THREAD_LEVEL";
@@ -70,7 +81,7 @@ void startOwnMpi(int *argc, char ***argv) {
 void xmprt_enter_main(int *argc, char ***argv) {
   startOwnMpi(argc, argv);
   if (!isRunning())
-    start(MPI_COMM_WORLD);
+    startXmp(MPI_COMM_WORLD);
 }
 
 void xmprt_leave_main() { returnedFromMain = true; }
@@ -83,7 +94,7 @@ void xmprt_init(MPI_Comm communicator) {
   if (communicator == MPI_COMM_NULL)
     fail(nullptr, "xmp_init was given MPI_COMM_NULL; only the communicator's members may call it");
   if (!isRunning()) {
-    start(communicator);
+    startXmp(communicator);
     return;
   }
   int relation = MPI_UNEQUAL;
@@ -99,6 +110,14 @@ int xmprt_init_mpi(int *argc, char ***argv, int required) {
                   "for; set XMP_THREAD_LEVEL=multiple");
   return provided;
 }
+
+int xmprt_defers_finalize() {
+  if (shmemIsRunning())
+    stop();
+  return shmemIsRunning();
+}
+
+void xmprt_complete_puts() { completeLazyPuts(); }
 
 void xmp_init(MPI_Comm comm) { xmprt_init(comm); }
 

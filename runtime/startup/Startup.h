@@ -1,7 +1,7 @@
 /* Between libxmprt and the small archive that is linked into every program.
  *
- * The linker's --wrap sends a program's main, free, MPI_Init, MPI_Init_thread and xmp_init to the
- * archive, so the translator leaves them alone and files built by plain mpicc take part too. */
+ * The linker's --wrap sends a program's main, free, xmp_init and a few calls of MPI to the archive,
+ * so the translator leaves them alone and files built by plain mpicc take part too. */
 #ifndef PENUMBRA_RUNTIME_STARTUP_H
 #define PENUMBRA_RUNTIME_STARTUP_H
 
@@ -23,6 +23,13 @@ void xmprt_init(MPI_Comm communicator);
 
 /* MPI_Init_thread, for an MPI that may be running already. Returns the level provided. */
 int xmprt_init_mpi(int *argc, char ***argv, int required);
+
+/* For MPI_Finalize. Where OpenSHMEM runs, which needs MPI and holds the program's arrays, this ends
+ * XMP and returns 1: the rest ends with the process. */
+int xmprt_defers_finalize(void);
+
+/* For MPI_Barrier, by which programs written for Omni order their puts. */
+void xmprt_complete_puts(void);
 
 /* Releases `pointer` and returns 1 if it is array storage. Otherwise takes no lock. */
 int xmprt_free_if_storage(void *pointer);

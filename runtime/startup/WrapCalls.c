@@ -1,6 +1,8 @@
 #include "runtime/startup/Startup.h"
 
 void __real_free(void *pointer);
+int __real_MPI_Finalize(void);
+int __real_MPI_Barrier(MPI_Comm communicator);
 
 void __wrap_free(void *pointer) {
   if (!xmprt_free_if_storage(pointer))
@@ -15,4 +17,13 @@ int __wrap_MPI_Init(int *argc, char ***argv) {
 int __wrap_MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
   *provided = xmprt_init_mpi(argc, argv, required);
   return MPI_SUCCESS;
+}
+
+int __wrap_MPI_Finalize(void) {
+  return xmprt_defers_finalize() ? MPI_SUCCESS : __real_MPI_Finalize();
+}
+
+int __wrap_MPI_Barrier(MPI_Comm communicator) {
+  xmprt_complete_puts();
+  return __real_MPI_Barrier(communicator);
 }

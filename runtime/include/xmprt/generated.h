@@ -30,6 +30,7 @@
 
 #include "../xmprt.h"
 #include "check.h"
+#include "coarrays.h"
 #include "device.h"
 #include "loops.h"
 #include "optimize.h"

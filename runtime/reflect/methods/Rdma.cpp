@@ -1,10 +1,13 @@
-// `rdma`: one-sided puts, with flags between neighbours and no fence. ChannelExchanges.h has the
-// protocols.
+// `rdma` and `shmem`: one-sided puts, with flags between neighbours and no fence. The first goes
+// over the back end that XMP_ONESIDED chooses, the second over OpenSHMEM. ChannelExchanges.h has
+// the protocols.
 //
 //   puts=packed:  edge --pack--> buffer --put--> the receiver's slot --unpack--> halo
 //   puts=direct:  edge -------------------put----------------------------------> halo
 //
-// A stamp is signalled only after a flush of the puts that it announces.
+// A stamp is signalled only after a flush of the puts that it announces. Where the library maps the
+// peer's memory, an edge is packed straight into the slot.
+#include "runtime/core/World.h"
 #include "runtime/onesided/OneSided.h"
 #include "runtime/reflect/methods/ChannelExchanges.h"
 
@@ -13,21 +16,27 @@ namespace {
 
 class RemoteSlots final : public Medium {
 public:
-  RemoteSlots(int peer, SlotLayout outgoing, SlotLayout incoming)
-      : peer(peer), outgoing(outgoing), slots(allocateBuffer(incoming.bytes())),
-        buffer(allocateBuffer(outgoing.room())), own(layer.expose(slots->data).value_or(0)) {}
+  RemoteSlots(OneSided &layer, int peer, SlotLayout outgoing, SlotLayout incoming)
+      : layer(layer), peer(peer), outgoing(outgoing), slots(layer.allocate(incoming.bytes())),
+        buffer(allocateBuffer(outgoing.room())),
+        own(slots ? layer.expose(slots->data).value_or(0) : 0) {}
 
   std::uint64_t location() const override { return own; }
   bool needsPeerToSend() const override { return true; }
 
   const std::byte *connect(std::uint64_t peerLocation) override {
     remote = peerLocation;
-    return slots->data;
+    mapped = remote != 0 ? layer.mapped(peer, remote) : nullptr;
+    return slots ? slots->data : nullptr;
   }
 
-  std::byte *draft(int /*slot*/) override { return remote != 0 ? buffer->data : nullptr; }
+  std::byte *draft(int slot) override {
+    return mapped ? mapped + outgoing.payloadAt(slot) : remote != 0 ? buffer->data : nullptr;
+  }
 
   bool deliver(int slot, Index bytes) override {
+    if (mapped)
+      return false;
     layer.put(peer, remote + outgoing.payloadAt(slot), buffer->data, bytes);
     unflushed = true;
     return true;
@@ -42,17 +51,18 @@ public:
   void refresh() override { layer.synchronize(); }
 
 private:
-  OneSided &layer = *oneSided();
+  OneSided &layer;
   int peer;
   SlotLayout outgoing;
   SharedBlock slots, buffer;
   RemoteAddress own, remote = 0;
+  std::byte *mapped = nullptr; // the peer's slots
   bool unflushed = false;
 };
 
 class Put final : public DirectAccess {
 public:
-  explicit Put(const PeerLink &link) : link(link) {
+  Put(OneSided &layer, const PeerLink &link) : layer(layer), link(link) {
     for (const ArrayPart &part : link.sends)
       copies.push_back(layer.compile(part.pieces, part.elementSize));
   }
@@ -74,32 +84,50 @@ public:
   }
 
 private:
-  OneSided &layer = *oneSided();
+  OneSided &layer;
   const PeerLink &link;
   std::vector<std::unique_ptr<RemoteCopy>> copies;
 };
 
-std::unique_ptr<Medium> makeMedium(const Route &route, int peer, SlotLayout outgoing,
-                                   SlotLayout incoming) {
-  auto slots = std::make_unique<RemoteSlots>(peer, outgoing, incoming);
-  if (slots->location() == 0)
-    *route.obstacle = "MPI_Win_attach failed";
-  return slots;
-}
+Transport shmemTransport() { return Transport::Shmem; }
 
-std::unique_ptr<DirectAccess> makeAccess(const Route & /*route*/, const PeerLink &link) {
-  return std::make_unique<Put>(link);
-}
+template <Transport (*transport)()>
+struct MethodOver {
+  static std::unique_ptr<Medium> makeMedium(const Route &route, int peer, SlotLayout outgoing,
+                                            SlotLayout incoming) {
+    auto slots = std::make_unique<RemoteSlots>(*oneSided(transport()), peer, outgoing, incoming);
+    if (slots->location() == 0)
+      *route.obstacle =
+          transport() == Transport::Mpi ? "MPI_Win_attach failed" : "the symmetric heap is full";
+    return slots;
+  }
 
-std::unique_ptr<Exchange> create(const Route &route) {
-  if (!oneSided())
-    fail(nullptr, "the method rdma cannot work here: {}", whyNoOneSided());
-  return route.options.has(Option::DirectPuts) ? makeDirectExchange(route, makeMedium, makeAccess)
-                                               : makeMailboxExchange(route, makeMedium);
-}
+  static std::unique_ptr<DirectAccess> makeAccess(const Route & /*route*/, const PeerLink &link) {
+    return std::make_unique<Put>(*oneSided(transport()), link);
+  }
+
+  static std::unique_ptr<Exchange> create(const Route &route) {
+    return route.options.has(Option::DirectPuts) ? makeDirectExchange(route, makeMedium, makeAccess)
+                                                 : makeMailboxExchange(route, makeMedium);
+  }
+
+  static std::string prepare() {
+    startOneSided(world().communicator, transport());
+    if (OneSided *layer = oneSided(transport()))
+      layer->placeArrays();
+    return whyNoOneSided(transport());
+  }
+
+  static Method named(std::string_view name) {
+    Method method{name, {Option::DirectPuts, Option::Barriers}, create};
+    method.prepare = prepare;
+    return method;
+  }
+};
 
 } // namespace
 
-extern const Method rdmaMethod{"rdma", {Option::DirectPuts, Option::Barriers}, create};
+extern const Method rdmaMethod = MethodOver<chosenTransport>::named("rdma");
+extern const Method shmemMethod = MethodOver<shmemTransport>::named("shmem");
 
 } // namespace penumbra::runtime

@@ -4,11 +4,12 @@
 
 namespace penumbra::runtime {
 
-extern const Method datatypeMethod, packMethod, rdmaMethod, sharedMethod, neighborMethod;
+extern const Method datatypeMethod, packMethod, rdmaMethod, sharedMethod, neighborMethod,
+    shmemMethod;
 
 const std::vector<const Method *> &methods() {
   static const auto &all = *new std::vector<const Method *>{
-      &datatypeMethod, &packMethod, &rdmaMethod, &sharedMethod, &neighborMethod};
+      &datatypeMethod, &packMethod, &rdmaMethod, &sharedMethod, &neighborMethod, &shmemMethod};
   return all;
 }
 

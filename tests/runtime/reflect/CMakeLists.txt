@@ -2,11 +2,12 @@ penumbra_add_runtime_test(tuner_test TunerTest.cpp ../report/ReportTest.cpp)
 
 penumbra_add_mpi_test(halo_test
   SOURCES ExchangeTest.cpp HaloFixture.cpp RobustnessTest.cpp
-          ../memory/StorageTest.cpp ../onesided/OneSidedTest.cpp
+          ../memory/StorageTest.cpp ../onesided/OneSidedTest.cpp ../coarray/CoarrayTest.cpp
   RANKS 1 2 4)
 foreach(ranks IN ITEMS 3 6)
   penumbra_add_mpi_run(halo_test.np${ranks} halo_test ${ranks} ARGUMENTS --gtest_filter=-*/Device)
 endforeach()
+target_compile_definitions(halo_test PRIVATE PENUMBRA_HAS_SHMEM=$<BOOL:${PENUMBRA_HAS_SHMEM}>)
 # For the OpenMP hook of the threaded copies.
 target_link_libraries(halo_test PRIVATE xmprt_startup nlohmann_json::nlohmann_json)
 target_link_options(halo_test PRIVATE LINKER:--undefined=xmprt_offer_threads)

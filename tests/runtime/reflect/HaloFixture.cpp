@@ -45,17 +45,24 @@ testing::AssertionResult wrongCell(const Shape &shape, const PerDimension<Index>
   return result;
 }
 
+void restartHalos(const HaloSettings &settings) {
+  stopHalos();
+  keepArraysSymmetric(false);
+  startHalos(settings);
+}
+
 void runWith(const HaloSettings &settings, const std::string &name,
              const std::function<void()> &test) {
   SCOPED_TRACE(name);
-  stopHalos();
-  startHalos(settings);
+  restartHalos(settings);
   test();
 }
 
 /// Pins each subset of `varied` that the method reads, and every other option to its default.
 void forEachCombination(MethodId method, MethodId betweenHosts, const std::vector<Option> &varied,
                         const std::function<void()> &test) {
+  if (!isBuilt(*methods()[method]) || !isBuilt(*methods()[betweenHosts]))
+    return;
   Choice choice{method, betweenHosts, {}};
   for (unsigned subset = 0; subset < 1U << varied.size(); ++subset) {
     choice.options = {};
@@ -288,13 +295,14 @@ void reduceShadow(xmprt_site *site, const TestArray &array, xmprt_index async) {
 
 void waitAsync(xmprt_index id) { xmprt_wait_async(&declaration, 1, &id, nullptr); }
 
+bool isBuilt(const Method &method) { return method.name != "shmem" || PENUMBRA_HAS_SHMEM; }
+
 void useSettings(std::string_view method, std::string_view options) {
   HaloSettings settings;
   if (!method.empty())
     settings.method = methodNamed(method);
   settings.parseOptions(options);
-  stopHalos();
-  startHalos(settings);
+  restartHalos(settings);
 }
 
 void forEachSetting(const std::function<void()> &test) {

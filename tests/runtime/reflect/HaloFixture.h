@@ -107,4 +107,7 @@ void forEachSetting(const std::function<void()> &test);
 /// The same, with fewer combinations: one for each protocol.
 void forEachProtocol(const std::function<void()> &test);
 
+/// OpenSHMEM is optional.
+bool isBuilt(const struct Method &method);
+
 } // namespace penumbra::runtime

@@ -59,6 +59,8 @@ void reflectOften(const Shape &shape, int calls) {
 TEST(HaloReport, NamesTheForcedMethodAndCountsItsTraffic) {
   const int ranks = world().size, calls = 3, length = 5;
   for (const Method *method : methods()) {
+    if (!isBuilt(*method))
+      continue;
     useSettings(method->name);
     const nlohmann::json entry = reportOf([&] { reflectOften(rowsOf(length), calls); });
     if (entry.is_null())

@@ -1,8 +1,10 @@
 // Runs a suite on every rank, with XMP started. Rank 0 prints as usual; the others print failures.
 #include "runtime/core/Lifetime.h"
 #include "runtime/core/World.h"
+#include "runtime/onesided/OneSided.h"
 #include "xmprt.h"
 
+#include <cstdlib>
 #include <gtest/gtest.h>
 #include <iostream>
 
@@ -26,7 +28,9 @@ private:
 } // namespace
 
 int main(int argc, char **argv) {
-  xmprt_register_v1(nullptr, XMPRT_NEEDS_HALOS | XMPRT_NEEDS_REMOTE);
+  xmprt_register_v1(nullptr, XMPRT_NEEDS_HALOS | XMPRT_NEEDS_REMOTE | XMPRT_NEEDS_IMAGES);
+  // A suite may start OpenSHMEM in mid-run, which prepareOneSided cannot foresee.
+  setenv("OMPI_MCA_memory", "^patcher", /*replace=*/0);
   runtime::startMpi(&argc, &argv, MPI_THREAD_SERIALIZED);
   runtime::start(MPI_COMM_WORLD);
   testing::InitGoogleTest(&argc, argv);
@@ -37,6 +41,6 @@ int main(int argc, char **argv) {
   }
   const int status = RUN_ALL_TESTS();
   runtime::stop();
-  MPI_Finalize();
+  runtime::finalizeLibraries();
   return status;
 }

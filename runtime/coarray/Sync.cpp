@@ -1,0 +1,284 @@
+// The sync calls, `post` and `wait`, and the translation of image numbers.
+//
+// Two images synchronise by counting: each stores in the other's block how often it has named it,
+// and waits until its own block shows as many. xmp_sync_all is a dissemination barrier on counts of
+// its own, whose lowest bit passes on the news that some image has stopped.
+//
+// A post may wait for long, among thousands, so it is an MPI message.
+#include "runtime/coarray/Images.h"
+#include "runtime/collectives/Collectives.h"
+#include "runtime/core/Lifetime.h"
+#include "runtime/core/Reference.h"
+
+#include <deque>
+
+namespace penumbra::runtime {
+namespace {
+
+class Counts {
+public:
+  /// These two return whether no partner has stopped.
+  bool syncWith(const Site *site, const std::vector<int> &ranks, bool mayHaveStopped) {
+    for (const int rank : ranks)
+      all.signal(rank, control::syncs(world().rank), ++peers[rank].syncs);
+    bool allCame = true;
+    for (const int rank : ranks)
+      allCame &= all.await(site, rank, mayHaveStopped, [this, rank] {
+        return all.load(control::syncs(rank)) >= peers[rank].syncs;
+      });
+    return allCame;
+  }
+
+  // An image is at most one barrier ahead of another, so two words in turn keep the bits apart.
+  bool barrier(const Site *site, const NodeSet &set, int position, bool mayHaveStopped) {
+    bool someStopped = false;
+    for (int distance = 1; distance < set.size(); distance *= 2) {
+      const int to = set[(position + distance) % set.size()];
+      const int from = set[(position - distance + set.size()) % set.size()];
+      const Flag sent = ++peers[to].barriersSent, due = ++peers[from].barriersSeen;
+      const Index word = control::barriers(from, due);
+      all.signal(to, control::barriers(world().rank, sent), 2 * sent + (someStopped ? 1 : 0));
+      someStopped |=
+          !all.await(site, from, mayHaveStopped, [&] { return all.load(word) / 2 >= due; }) ||
+          all.load(word) % 2 != 0;
+    }
+    return !someStopped;
+  }
+
+  /// The ranks of the images that a call names; all of `set` for null.
+  const std::vector<int> &ranksOf(const Site *site, const NodeSet &set, int count,
+                                  const int *named) {
+    partners.clear();
+    ++calls;
+    for (int i = 0; i < count; ++i) {
+      const int image = named ? named[i] : i;
+      if (image < 0 || image >= set.size())
+        fail(site, "image {} does not exist; the images are 0 to {}", image, set.size() - 1);
+      if (std::exchange(peers[set[image]].lastNamedIn, calls) == calls)
+        fail(site, "image {} is named twice", image);
+      partners.push_back(set[image]);
+    }
+    return partners;
+  }
+
+private:
+  struct Peer {
+    Flag syncs = 0, barriersSent = 0, barriersSeen = 0, lastNamedIn = 0;
+  };
+
+  Images &all = images(nullptr);
+  std::vector<Peer> peers = std::vector<Peer>(world().size);
+  std::vector<int> partners;
+  Flag calls = 0;
+};
+
+class Posts {
+public:
+  Posts() = default;
+  Posts(const Posts &) = delete;
+  Posts &operator=(const Posts &) = delete;
+
+  /// Receives the posts that nobody has waited for.
+  ~Posts() {
+    std::int64_t due = 0;
+    MPI_Reduce_scatter_block(sentTo.data(), &due, 1, MPI_INT64_T, MPI_SUM, channel);
+    while (received < due)
+      receive();
+    for (Sent &post : underWay)
+      MPI_Wait(post.request.address(), MPI_STATUS_IGNORE);
+  }
+
+  void send(int rank, int tag) {
+    Sent &post = underWay.emplace_back();
+    post.tag = tag;
+    MPI_Isend(&post.tag, 1, MPI_INT, rank, 0, channel, post.request.out());
+    ++sentTo[rank];
+    for (int complete = 1; complete && !underWay.empty();) {
+      MPI_Test(underWay.front().request.address(), &complete, MPI_STATUS_IGNORE);
+      if (complete)
+        underWay.pop_front();
+    }
+  }
+
+  /// Consumes the oldest post that matches. `examined` counts those that are known not to.
+  bool take(int rank, Index tag, std::size_t &examined) {
+    for (; examined < waiting.size() || receive(); ++examined) {
+      const Received &post = waiting[examined];
+      if ((rank == unknownRank || post.rank == rank) && (tag == XMPRT_NONE || post.tag == tag)) {
+        waiting.erase(waiting.begin() + static_cast<std::ptrdiff_t>(examined));
+        return true;
+      }
+    }
+    return false;
+  }
+
+private:
+  struct Sent {
+    int tag = 0;
+    Request request;
+  };
+  struct Received {
+    int rank, tag;
+  };
+
+  bool receive() {
+    int found = 0, tag = 0;
+    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Status status;
+    MPI_Improbe(MPI_ANY_SOURCE, 0, channel, &found, &message, &status);
+    if (!found)
+      return false;
+    MPI_Mrecv(&tag, 1, MPI_INT, &message, MPI_STATUS_IGNORE);
+    waiting.push_back({status.MPI_SOURCE, tag});
+    ++received;
+    return true;
+  }
+
+  Communicator channel = duplicateEntire();
+  std::deque<Sent> underWay;
+  std::deque<Received> waiting;
+  std::vector<std::int64_t> sentTo = std::vector<std::int64_t>(world().size);
+  std::int64_t received = 0;
+};
+
+Module<Counts> counts;
+Module<Posts> posts;
+
+const NodeSet &imagesOf(const Site *site, const xmprt_nodes *nodes) {
+  if (!nodes)
+    return executingSet();
+  const NodeSet &set = static_cast<const Nodes *>(nodes)->set;
+  if (!set.contains(world().rank))
+    fail(site, "this node is not in '{}', which the 'image' directive names", nodes->object.name);
+  return set;
+}
+
+void setStatus(const Site *site, int *status, bool allCame) {
+  if (status)
+    *status = allCame ? XMP_STAT_SUCCESS : XMP_STAT_STOPPED_IMAGE;
+  else if (!allCame)
+    fail(site, "an image has ended without coming here");
+}
+
+void syncImages(const Site *site, const NodeSet &set, int count, const int *named, int *status) {
+  Images &all = images(site);
+  const std::vector<int> &ranks = counts->ranksOf(site, set, count, named);
+  all.fence();
+  const bool allCame = counts->syncWith(site, ranks, status != nullptr);
+  all.refresh();
+  setStatus(site, status, allCame);
+}
+
+int singleNode(const Site *site, const char *directive, const xmprt_ref &node) {
+  const NodeSet ranks = Selection(site, node).ranks();
+  if (ranks.size() != 1)
+    fail(site, "'{}' must name exactly one node, but names {}", directive, ranks.size());
+  return ranks[0];
+}
+
+/// The rank of each of the nodes that `index` numbers from 1.
+template <typename Translate>
+void translateImages(int number, const int *index, int *result, xmp_desc_t descriptor,
+                     Translate translate) {
+  const Site *site = takeCallerSite();
+  const Nodes *nodes = descriptorAs<Nodes>(descriptor);
+  if (!nodes)
+    fail(site, "the last argument must be the descriptor of a node array");
+  if (number < 0)
+    fail(site, "the number of images is {}", number);
+  for (int i = 0; i < number; ++i) {
+    if (index[i] < 1 || index[i] > nodes->set.size())
+      fail(site, "index {} is outside '{}', whose nodes count from 1 to {} here", index[i],
+           nodes->object.name, nodes->set.size());
+    result[i] = 1 + translate(nodes->set[index[i] - 1]);
+  }
+}
+
+} // namespace
+
+void startPosts() { *posts; }
+
+} // namespace penumbra::runtime
+
+using namespace penumbra::runtime;
+
+// The first two also serve files that xmpcc has not translated, in programs without coarrays.
+void xmprt_sync_memory(const xmprt_site *site, xmprt_nodes * /*nodes*/, int *status) {
+  if (imagesStarted()) {
+    Images &all = images(site);
+    all.fence();
+    all.notePoll();
+  } else {
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+  }
+  setStatus(site, status, true);
+}
+
+void xmprt_sync_all(const xmprt_site *site, xmprt_nodes *nodes, int *status) {
+  const NodeSet &set = imagesOf(site, nodes);
+  if (!imagesStarted()) {
+    barrier(site, set);
+    return setStatus(site, status, true);
+  }
+  Images &all = images(site);
+  all.fence();
+  const bool allCame = counts->barrier(site, set, set.positionOf(world().rank), status != nullptr);
+  all.refresh();
+  setStatus(site, status, allCame);
+}
+
+void xmprt_sync_image(const xmprt_site *site, xmprt_nodes *nodes, int image, int *status) {
+  syncImages(site, imagesOf(site, nodes), 1, &image, status);
+}
+
+void xmprt_sync_images(const xmprt_site *site, xmprt_nodes *nodes, int count, const int *images,
+                       int *status) {
+  if (count < 0 || (count > 0 && !images))
+    fail(site, "xmp_sync_images is given {} images{}", count,
+         count < 0 ? "" : " at a null pointer");
+  syncImages(site, imagesOf(site, nodes), count, images, status);
+}
+
+void xmprt_sync_images_all(const xmprt_site *site, xmprt_nodes *nodes, int *status) {
+  const NodeSet &set = imagesOf(site, nodes);
+  syncImages(site, set, set.size(), nullptr, status);
+}
+
+void xmprt_post(const xmprt_site *site, const xmprt_ref *node, xmprt_index tag) {
+  const int rank = singleNode(site, "post", *node);
+  images(site).fence();
+  const std::lock_guard lock(libraryMutex());
+  const AtSite at(site);
+  posts->send(rank, static_cast<int>(tag));
+}
+
+void xmprt_wait(const xmprt_site *site, const xmprt_ref *node, xmprt_index tag) {
+  const int rank = node ? singleNode(site, "wait", *node) : unknownRank;
+  Images &all = images(site);
+  all.fence();
+  std::size_t examined = 0;
+  all.await(site, rank, false, [&] {
+    const std::lock_guard lock(libraryMutex());
+    const AtSite at(site);
+    return posts->take(rank, tag, examined);
+  });
+  all.refresh();
+}
+
+void xmp_sync_memory(int *status) { xmprt_sync_memory(nullptr, nullptr, status); }
+void xmp_sync_all(int *status) { xmprt_sync_all(nullptr, nullptr, status); }
+void xmp_sync_image(int image, int *status) { xmprt_sync_image(nullptr, nullptr, image, status); }
+void xmp_sync_images(int num, const int *image_set, int *status) {
+  xmprt_sync_images(nullptr, nullptr, num, image_set, status);
+}
+void xmp_sync_images_all(int *status) { xmprt_sync_images_all(nullptr, nullptr, status); }
+
+void xmp_get_primary_image_index(int number, const int index[], int pri_index[], xmp_desc_t nodes) {
+  translateImages(number, index, pri_index, nodes, [](int rank) { return rank; });
+}
+
+void xmp_get_image_index(int number, const int index[], int cur_index[], xmp_desc_t nodes) {
+  static_assert(NodeSet::absent == -1);
+  translateImages(number, index, cur_index, nodes,
+                  [](int rank) { return executingSet().positionOf(rank); });
+}

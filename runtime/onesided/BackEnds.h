@@ -1,0 +1,21 @@
+// How OneSided.cpp starts the two back ends. Internal to this folder; all of it is collective.
+#pragma once
+
+#include "runtime/core/Mpi.h"
+#include "runtime/onesided/OneSided.h"
+
+namespace penumbra::runtime {
+
+/// On all ranks a layer, or on all ranks the reason why there is none.
+struct BackEnd {
+  std::unique_ptr<OneSided> layer;
+  std::string whyNot;
+};
+
+BackEnd startMpiBackEnd(Communicator communicator);
+
+/// These two exist only in a build with OpenSHMEM.
+BackEnd startShmemBackEnd(Communicator communicator, std::size_t blockBytes);
+void finalizeShmem();
+
+} // namespace penumbra::runtime
