@@ -229,11 +229,41 @@ struct WaitAsync {
   bool acc = false;
 };
 
+/// `coarray x, y : [2][*]`, the obsolete way to declare coarrays.
+struct CoarrayList {
+  std::vector<Name> names;
+  std::vector<Expr> coextents; // without the `*`
+};
+
+/// `coarray on p :: x, y`.
+struct CoarrayOn {
+  Name nodes;
+  std::vector<Name> names;
+};
+
+struct Image {
+  Name nodes;
+};
+
+/// `post` or `wait`. Only a wait may leave anything out.
+struct Signal {
+  bool waits = false;
+  std::optional<Reference> node;
+  std::optional<Expr> tag;
+};
+
+/// `lock` or `unlock`.
+struct Lock {
+  bool releases = false;
+  Expr lock;
+  std::optional<Expr> acquired, status;
+};
+
 struct Directive {
   std::string name; // the first keyword, in lower case
   bool profile = false;
   std::variant<Declarations, TemplateFix, Task, Tasks, Loop, Array, Reflect, Gmove, Barrier,
-               Reduction, Bcast, WaitAsync>
+               Reduction, Bcast, WaitAsync, CoarrayList, CoarrayOn, Image, Signal, Lock>
       form;
 };
 

@@ -60,6 +60,8 @@ std::vector<std::unique_ptr<antlr4::Token>> classify(const std::vector<Token> &t
     size_t type = token.isWord ? Grammar::Word : Grammar::Other;
     if (const auto literal = literals.find(canonical(token)); literal != literals.end())
       type = literal->second;
+    if (token.spelling == ":" && &token != &tokens.back() && canonical((&token)[1]) == "[")
+      type = Grammar::Selector;
     classified.push_back(std::make_unique<antlr4::CommonToken>(type, token.spelling));
   }
   classified.push_back(std::make_unique<antlr4::CommonToken>(antlr4::Token::EOF, "end"));

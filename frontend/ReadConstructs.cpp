@@ -39,10 +39,12 @@ public:
 
   Reference requiredOn() const { return readReference(find("on")->reference()); }
 
-  std::optional<Expr> async() const {
-    Grammar::ClauseContext *clause = find("async");
+  std::optional<Expr> argument(std::string_view name) const {
+    Grammar::ClauseContext *clause = find(name);
     return clause ? std::optional(spanOf(clause->expr())) : std::nullopt;
   }
+
+  std::optional<Expr> async() const { return argument("async"); }
 
 private:
   std::vector<Grammar::ClauseContext *> trees;
@@ -254,6 +256,43 @@ WaitAsync readWaitAsync(Grammar::WaitAsyncContext *tree, const Clauses &clauses)
   return wait;
 }
 
+std::vector<Expr> readCoextents(Grammar::CodimensionsContext *tree) {
+  std::vector<Expr> coextents;
+  const std::vector<Grammar::SubscriptContext *> items = tree->subscript();
+  for (Grammar::SubscriptContext *item : items) {
+    const Subscript extent = readSubscript(item);
+    if (extent.kind != (item == items.back() ? Subscript::Kind::Own : Subscript::Kind::Index))
+      fail(tokenOf(item), "the last codimension, and no other, must be '*'");
+    if (extent.first)
+      coextents.push_back(*extent.first);
+  }
+  return coextents;
+}
+
+decltype(Directive::form) readCoarray(Grammar::CoarrayContext *tree) {
+  std::vector<Name> names;
+  if (!tree->nodes)
+    names.push_back(firstWord(tree->first));
+  for (const Grammar::NameContext *name : tree->names)
+    names.push_back(firstWord(name));
+  if (!tree->nodes && tree->codimensions())
+    return CoarrayList{std::move(names), readCoextents(tree->codimensions())};
+  if (!tree->nodes || keywordOf(tree->first) != "on" || tree->codimensions())
+    fail(tokenOf(tree->first), "expected 'coarray on NODES :: NAMES' or 'coarray NAMES : [*]'");
+  return CoarrayOn{firstWord(tree->nodes), std::move(names)};
+}
+
+Signal readSignal(Grammar::SignalContext *tree) {
+  Signal signal{keywordOf(tree) == "wait", std::nullopt, std::nullopt};
+  if (tree->reference())
+    signal.node = readReference(tree->reference());
+  if (tree->expr())
+    signal.tag = spanOf(tree->expr());
+  if (!signal.waits && !signal.tag)
+    fail(tokenOf(tree), "'post' needs a node and a tag, as in 'post (p[1], 0)'");
+  return signal;
+}
+
 decltype(Directive::form) readForm(Grammar::ConstructContext *tree, const Clauses &clauses) {
   if (tree->templateFix())
     return readTemplateFix(tree->templateFix());
@@ -268,6 +307,15 @@ decltype(Directive::form) readForm(Grammar::ConstructContext *tree, const Clause
     return readBcast(tree->bcast(), clauses);
   if (tree->waitAsync())
     return readWaitAsync(tree->waitAsync(), clauses);
+  if (tree->coarray())
+    return readCoarray(tree->coarray());
+  if (tree->image())
+    return Image{firstWord(tree->image()->name())};
+  if (tree->signal())
+    return readSignal(tree->signal());
+  if (tree->lock())
+    return Lock{keywordOf(tree) == "unlock", spanOf(tree->lock()->expr()),
+                clauses.argument("acquired_lock"), clauses.argument("stat")};
 
   const std::string name = keywordOf(tree);
   if (name == "task")

@@ -34,15 +34,20 @@ const std::vector<DirectiveRule> directives = {
     {"reduction", {"on", "async", "profile", "acc", "host"}},
     {"bcast", {"from", "on", "async", "profile", "acc", "host"}},
     {"wait_async", {"on", "acc", "host"}},
+    {"coarray"},
+    {"image"},
+    {"post"},
+    {"wait"},
+    {"lock", {"acquired_lock", "stat"}},
+    {"unlock", {"stat"}},
 };
 
 const Words repeatableClauses = {"reduction"};
 const std::vector<Words> exclusiveClauses = {
     {"in", "out"}, {"acc", "host"}, {"expand", "margin", "peel_and_wait"}};
 
-// The local view and XcalableACC.
-const Words unimplementedDirectives = {"coarray", "image",  "post",    "wait",
-                                       "lock",    "unlock", "devices", "barrier_device"};
+// XcalableACC.
+const Words unimplementedDirectives = {"devices", "barrier_device"};
 const Words unimplementedClauses = {"from_device", "on_device"};
 
 bool contains(const Words &words, std::string_view word) {

@@ -6,7 +6,8 @@
 // which looks at two tokens, every choice is made on one, so parsing is linear.
 grammar Xmp;
 
-tokens { Word, Other }
+// A Selector is a ':' before a '[', as in `x:[k]`.
+tokens { Word, Selector, Other }
 
 directive : (declaration | combination | construct clause*) EOF ;
 
@@ -41,6 +42,7 @@ shadowWidths : ('[' width ']')+ | '(' width (',' width)* ')' ;
 
 construct
   : templateFix | loop | reflect | reduction | bcast | waitAsync
+  | coarray | image | signal | lock
   | 'task' | 'tasks' | 'array' | 'gmove' | 'barrier'
   ;
 
@@ -52,12 +54,21 @@ reduction   : 'reduction' '(' operation ':' reduced (',' reduced)* ')' ;
 bcast       : 'bcast' '(' variable (',' variable)* ')' ;
 waitAsync   : 'wait_async' '(' expr (',' expr)* ')' ;
 
+// The local view. `coarray` is `coarray on p :: x, y` or `coarray x, y : [*]`.
+
+coarray : 'coarray' first=name (nodes=name separator names+=name)? (',' names+=name)* codimensions? ;
+image   : 'image' '(' name ')' ;
+signal  : ('post' | 'wait') ('(' reference (',' expr)? ')')? ;
+lock    : ('lock' | 'unlock') '(' expr ')' ;
+
+codimensions : Selector ('[' subscript ']')+ ;
+
 clause
   : ('on' | 'from') reference
   | reduction
   | ('width' | 'expand' | 'margin') '(' width (',' width)* ')'
   | 'peel_and_wait' '(' expr ',' width (',' width)* ')'
-  | 'async' '(' expr ')'
+  | ('async' | 'acquired_lock' | 'stat') '(' expr ')'
   | 'acc' ('(' arrayName ')')? | 'host'
   | 'in' | 'out' | 'orthogonal' | 'nocomm' | 'profile'
   ;
@@ -95,6 +106,7 @@ name
   | 'template_fix' | 'task' | 'tasks' | 'loop' | 'array' | 'reflect' | 'reduce_shadow' | 'gmove'
   | 'barrier' | 'reduction' | 'bcast' | 'wait_async'
   | 'reflect_init' | 'reflect_do' | 'acc' | 'host'
+  | 'coarray' | 'image' | 'post' | 'wait' | 'lock' | 'unlock' | 'acquired_lock' | 'stat'
   | 'on' | 'from' | 'width' | 'expand' | 'margin' | 'peel_and_wait' | 'async' | 'in' | 'out'
   | 'orthogonal' | 'nocomm' | 'profile'
   ;

@@ -7,14 +7,17 @@ add_library(penumbra_translator STATIC
   tokens/Drain.cpp
   tokens/Markers.cpp
   tokens/Operands.cpp
+  tokens/Selectors.cpp
   tokens/Tokens.cpp
   tokens/XmpSyntax.cpp
   check/Alignments.cpp
   check/Check.cpp
+  check/Coarrays.cpp
   check/Communication.cpp
   check/DeviceDirective.cpp
   check/Devices.cpp
   check/ElementTypes.cpp
+  check/Images.cpp
   check/LoopShape.cpp
   check/Loops.cpp
   check/Mappings.cpp
@@ -52,12 +55,14 @@ add_library(penumbra_translator STATIC
   lower/Accesses.cpp
   lower/ArrayAssignments.cpp
   lower/Checks.cpp
+  lower/Coarrays.cpp
   lower/Communication.cpp
   lower/Declarations.cpp
   lower/DeviceClauses.cpp
   lower/Devices.cpp
   lower/Emitter.cpp
   lower/Exchanges.cpp
+  lower/Images.cpp
   lower/Library.cpp
   lower/LoopLevels.cpp
   lower/LoopPieces.cpp

@@ -143,6 +143,21 @@ public:
     return "wait_async" + show(w.ids) + show(w.on, " on ");
   }
 
+  std::string show(const CoarrayList &c) const {
+    return "coarray" + show(c.names) + show(c.coextents);
+  }
+  std::string show(const CoarrayOn &c) const {
+    return "coarray" + show(c.names) + " on " + show(c.nodes);
+  }
+  std::string show(const Image &i) const { return "image " + show(i.nodes); }
+  std::string show(const Signal &s) const {
+    return (s.waits ? "wait" : "post") + show(s.node, " ") + show(s.tag, " tag ");
+  }
+  std::string show(const Lock &l) const {
+    return (l.releases ? "unlock " : "lock ") + show(l.lock) + show(l.acquired, " acquired ") +
+           show(l.status, " stat ");
+  }
+
 private:
   const std::vector<Token> &tokens;
 };

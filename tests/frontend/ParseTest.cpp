@@ -237,11 +237,23 @@ TEST(Parse, UnknownWords) {
   expectError("barrier @in p", "'in' is not a clause of 'barrier'", "on");
 }
 
-TEST(Parse, LocalViewAndAcceleratorsAreRefusedByName) {
-  for (const std::string name :
-       {"coarray", "image", "post", "wait", "lock", "unlock", "devices", "barrier_device"})
+TEST(Parse, SeveralDevicesAreRefusedByName) {
+  for (const std::string name : {"devices", "barrier_device"})
     expectError("@" + name + " (x)", "the '" + name + "' directive is not implemented");
   expectError("bcast (x) @from_device d", "the 'from_device' clause is not implemented");
+}
+
+TEST(Parse, LocalView) {
+  expectParse("coarray on, b : [2][*]", "coarray[on][b][2]");
+  expectParse("coarray on p :: x, lock", "coarray[x][lock] on p");
+  expectParse("image (p)", "image p");
+  expectParse("wait", "wait");
+  expectParse("post (p[k], tag)", "post p[k] tag tag");
+  expectParse("unlock (l) stat(s)", "unlock l stat s");
+  expectError("coarray x : [@2]", "must be '*'");
+  expectError("coarray @x", "expected 'coarray on NODES :: NAMES'");
+  expectError("@post (p[0])", "needs a node and a tag");
+  expectError("unlock (l) @acquired_lock(a)", "is not a clause of 'unlock'");
 }
 
 TEST(Parse, Acc) {

@@ -8,6 +8,17 @@ endif()
 set(core_options "--flags=-Wall -Wextra -Werror" --also-cc=clang-19
                  --methods datatype pack rdma shared neighbor)
 
+# A case may have more of its own. Through the library, one host behaves as several do.
+set(coarray_options "--flags=-Wall -Wextra -Wno-implicit-function-declaration -Werror"
+                    --variants XMP_COARRAY_ACCESS=library)
+set(coarray/whole_language_options "XMP_COARRAY_ACCESS=library XMP_COARRAY_STRIDING=runs"
+    "XMP_COARRAY_ACCESS=library XMP_COARRAY_STRIDING=strided XMP_COARRAY_PUTS=eager")
+if(PENUMBRA_HAS_SHMEM)
+  list(APPEND core_options shmem)
+  list(APPEND coarray_options XMP_ONESIDED=shmem)
+  list(APPEND coarray/whole_language_options "XMP_ONESIDED=shmem UCX_TLS=self,tcp")
+endif()
+
 foreach(file IN LISTS files)
   string(REGEX REPLACE "/main\\.c$" "" case "${file}")
   string(REGEX REPLACE "\\.c$" "" name "${case}")
@@ -15,6 +26,17 @@ foreach(file IN LISTS files)
   add_test(NAME programs/${name}
            COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/run_case.py"
                    "${CMAKE_CURRENT_SOURCE_DIR}/${case}" "--xmpcc=${PENUMBRA_BIN_DIR}/xmpcc"
-                   "--mpirun=${MPIEXEC_EXECUTABLE}" ${${folder}_options})
+                   "--mpirun=${MPIEXEC_EXECUTABLE}" ${${folder}_options} ${${name}_options})
   set_property(TEST programs/${name} PROPERTY ENVIRONMENT ${PENUMBRA_MPI_TEST_ENVIRONMENT})
 endforeach()
+
+# Outside CTest: the coarray programs between two hosts, on every rank count.
+file(GLOB coarray_cases CONFIGURE_DEPENDS coarray/*)
+set(two_host_runs "")
+foreach(case IN LISTS coarray_cases)
+  list(APPEND two_host_runs
+       COMMAND ${CMAKE_COMMAND} -E env ${PENUMBRA_MPI_TEST_ENVIRONMENT} "${Python3_EXECUTABLE}"
+               "${CMAKE_CURRENT_SOURCE_DIR}/run_case.py" "${case}" "--xmpcc=${PENUMBRA_BIN_DIR}/xmpcc"
+               "--mpirun=${PROJECT_SOURCE_DIR}/scripts/mpirun-two-hosts")
+endforeach()
+add_custom_target(check-coarrays-two-hosts ${two_host_runs} USES_TERMINAL VERBATIM)

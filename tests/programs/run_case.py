@@ -137,15 +137,18 @@ def build(case: Case, xmpcc: list[str], folder: str) -> bool:
     return True
 
 
-def launches(case: Case, methods: list[str]) -> list[tuple[str, dict[str, str]]]:
-    """Each rank count runs as the case stands. To save launches, each forced method then gets the
-    largest count alone, unless PENUMBRA_THOROUGH is set."""
+def launches(
+    case: Case, methods: list[str], variants: list[str]
+) -> list[tuple[str, dict[str, str]]]:
+    """Each rank count runs as the case stands. To save launches, each forced method and each
+    variant then gets the largest count alone, unless PENUMBRA_THOROUGH is set."""
     plan = [(ranks, case.env) for ranks in case.ranks]
-    if os.environ.get("PENUMBRA_THOROUGH"):
-        counts = case.ranks
-    else:
-        counts = [max(case.ranks, key=int)] if case.exchanges_halos else []
-    return plan + [(n, case.env | {"XMP_REFLECT_METHOD": m}) for m in methods for n in counts]
+    thorough = os.environ.get("PENUMBRA_THOROUGH")
+    counts = case.ranks if thorough else [max(case.ranks, key=int)]
+    settings = [dict(pair.split("=", 1) for pair in variant.split()) for variant in variants]
+    if thorough or case.exchanges_halos:
+        settings += [{"XMP_REFLECT_METHOD": method} for method in methods]
+    return plan + [(ranks, case.env | setting) for setting in settings for ranks in counts]
 
 
 def check_run(case: Case, result: Result) -> None:
@@ -165,7 +168,7 @@ def check(case: Case, options: argparse.Namespace) -> None:
         if options.also_cc:
             build(case, [*xmpcc, f"--cc={options.also_cc}"], folder)
         if build(case, xmpcc, folder):
-            for ranks, env in launches(case, options.methods):
+            for ranks, env in launches(case, options.methods, options.variants):
                 check_run(case, run([options.mpirun, "-n", ranks, "./case"], folder, env))
 
 
@@ -179,6 +182,7 @@ def main() -> int:
     parser.add_argument("--flags", default="", help="more xmpcc flags, as in --flags=-Wall")
     parser.add_argument("--also-cc", help="a second C compiler that must build the case")
     parser.add_argument("--methods", nargs="*", default=[], help="halo methods to force in turn")
+    parser.add_argument("--variants", nargs="*", default=[], help="as in 'A=1 B=2', set in turn")
     options = parser.parse_args()
     try:
         check(read_case(options.case.resolve()), options)

@@ -49,6 +49,66 @@ const std::string overT = "@loop on t[i]\nfor (int i = 2; i < 14; i++) ";
 const std::string overS =
     "@loop on s[j][i]\nfor (int j = 1; j < 15; j++) for (int i = 1; i < 15; i++) ";
 
+void expectCoarrayError(const std::string &statements, const std::string &message) {
+  expectError("typedef struct xmp_lock { long word; } xmp_lock_t; xmp_lock_t l:[*], own;\n"
+              "int k:[*], m[4][6]:[*], g:[2][*], *to:[*]; double d:[*];\n"
+              "struct { int bits : 3, *to; } r:[*];\n" +
+                  inMain(statements),
+              message);
+}
+
+TEST(Diagnostics, CoarrayDeclarations) {
+  expectErrorInMain("static int k$:[*];", "must be declared at file scope");
+  expectError("void f(int k$:[*]);", "must be declared at file scope");
+  expectError("struct s { int k[2]$:[*]; };", "must be declared at file scope");
+  expectError("typedef int k$:[*];", "only a variable can be a coarray");
+  expectError("_Thread_local int $k:[*];", "cannot be thread-local");
+  expectError("int k:[$4];", "must be '*'");
+  expectError("int k:[$*][*];", "must be '*'");
+  expectError("int k:[$n][*];", "positive integer constant");
+  expectError("int $k:[1][1][1][1][1][1][1][*];", "the limit is 7");
+  expectError("int k:[*];\n@coarray $k : [*]", "a coarray already");
+  expectError("extern int k:[*]; int $k:[2][*];", "other codimensions");
+  expectError("int k[16]:[*];\n@align $k[i] with t[i]", "both aligned and a coarray");
+  expectError("@coarray on p :: $n", "'n' is not a coarray");
+  expectError("int k:[*];\n@coarray on $t :: k", "needs a node array");
+  expectError("int k:[*];\n@coarray on p :: k\n@coarray on q :: $k",
+              "mapped to a node array already");
+  expectCoarrayError("$@coarray on p :: k", "must stand at file scope");
+}
+
+TEST(Diagnostics, CoindexedReferences) {
+  expectCoarrayError("n = local[0]$:[1];", "is not a coarray");
+  expectCoarrayError("int k = 0; n = k$:[1];", "is not a coarray");
+  expectCoarrayError("n = to[0]$:[1];", "is not a coarray");
+  expectCoarrayError("n = g$:[1];", "has 2 codimensions, but is given 1");
+  expectCoarrayError("n = k:[$0:2];", "cannot be a section");
+  expectCoarrayError("n = k:[$x];", "expected an integer");
+  expectCoarrayError("local[0:5] = $m[0:2][0:3]:[1];", "5 elements on the left, 6 here");
+  expectCoarrayError("$n = m[0][0:1]:[1];", "only to a section");
+  expectCoarrayError("m[0][:]:[1] = $local;", "is a whole array");
+  expectCoarrayError("m[$3:2][0]:[1] = 0;", "index 4 is outside 'm'");
+  expectCoarrayError("to = &$k:[1];", "has no address");
+  expectCoarrayError("to = $m[0]:[1];", "has no address");
+  expectCoarrayError("$r:[1].bits = 1;", "bit-field");
+  expectCoarrayError("n = $r:[1].to[0];", "cannot be followed");
+  expectCoarrayError("@gmove\nu[0] = $d:[1];", "cannot be coindexed");
+}
+
+TEST(Diagnostics, ImageControl) {
+  expectCoarrayError("@post ($p, 1)", "exactly one node");
+  expectCoarrayError("@wait ($q[0][0:2])", "exactly one node");
+  expectCoarrayError("@post (p[0], $x)", "expected an integer");
+  expectCoarrayError("@post (p[0], $1L)", "must be an 'int'");
+  expectCoarrayError("@lock ($k:[0])", "'xmp_lock_t' of a coarray");
+  expectCoarrayError("@lock ($own)", "'xmp_lock_t' of a coarray");
+  expectCoarrayError("@unlock (l:[0]) stat($x)", "expected an integer variable");
+  expectCoarrayError("$@image (p)\nn++;", "must be followed by a call");
+  expectCoarrayError("xmp_atomic_define($d:[0], 1);", "must be one 'int' of a coarray");
+  expectCoarrayError("xmp_atomic_fetch_add($n, 1);", "of a coarray");
+  expectCoarrayError("$xmp_sync_image(0);", "takes 2 arguments");
+}
+
 TEST(Diagnostics, Placement) {
   expectErrorInMain("@$refelct (u)", "did you mean 'reflect'");
   expectError("$@barrier", "must be inside a function");
@@ -61,7 +121,7 @@ TEST(Diagnostics, Placement) {
   expectErrorInMain("#pragma omp parallel\n{\n$@reflect (u)\n}", "would be run by every thread");
   expectErrorInMain("$#pragma omp parallel private(u)\nu[0] = 1;",
                     "'private' clause is not implemented");
-  expectErrorInMain("n = local[0]$:[1];", "coarrays are not implemented");
+
   expectErrorInMain("@task on p[$nowhere]\n;", "undeclared identifier 'nowhere'");
   expectErrorInMain("@task on p[$x]\n;", "expected an integer, but 'x' has type 'double'");
 }

@@ -133,6 +133,9 @@ void DirectiveChecker::check(const frontend::Array &array) {
 void checkProgram(Program &program, Diagnostics &diagnostics) {
   findConstructs(program);
   findDeviceRegions(program);
+  findCoarrays(program, diagnostics);
+  if (diagnostics.hasErrors())
+    return;
   for (const Stmt *node : program.index.all())
     if (const CallExpr *query = asCallOf(node, descriptorMarker))
       pullUpDeclarations(program, query);
@@ -141,6 +144,8 @@ void checkProgram(Program &program, Diagnostics &diagnostics) {
     return;
   findDescriptorQueries(program, diagnostics);
   findUses(program, diagnostics);
+  checkImageCalls(program, diagnostics);
+  checkCoarrayUses(program, diagnostics);
   findArrayAssignments(program, diagnostics);
   checkStructsWithAlignedMembers(program, diagnostics);
   checkJumps(program, diagnostics);

@@ -32,6 +32,12 @@ public:
   void check(const frontend::Barrier &barrier);
   void check(const frontend::WaitAsync &wait);
   void check(const frontend::Gmove &gmove);
+  // Images.cpp
+  void check(const frontend::CoarrayList &) {} // findCoarrays has done it
+  void check(const frontend::CoarrayOn &mapping);
+  void check(const frontend::Image &image);
+  void check(const frontend::Signal &signal);
+  void check(const frontend::Lock &lock);
   // Check.cpp
   void check(const frontend::Declarations &declarations);
   void check(const frontend::Task &task);
@@ -50,6 +56,7 @@ private:
   Constant integer(const std::optional<frontend::Expr> &span, Constant absent = std::nullopt);
   IndexSpace &space(const frontend::Name &name);
   IndexSpace &requireTemplate(const frontend::Name &name);
+  IndexSpace &requireNodes(const frontend::Name &name);
   const IndexSpace &reference(const frontend::Reference &reference);
   void reference(const std::optional<frontend::Reference> &reference);
   void subscript(const IndexSpace &space, unsigned axis, frontend::Notation notation,
@@ -81,6 +88,13 @@ void checkOpenMPClauses(const Program &program, Diagnostics &diagnostics);
 void findDescriptorQueries(Program &program, Diagnostics &diagnostics);
 void findUses(Program &program, Diagnostics &diagnostics);
 void checkStructsWithAlignedMembers(const Program &program, Diagnostics &diagnostics);
+
+/// Coarrays.cpp: the first before the directives are checked, the second after.
+void findCoarrays(Program &program, Diagnostics &diagnostics);
+void checkCoarrayUses(const Program &program, Diagnostics &diagnostics);
+
+/// Images.cpp: the sync calls and the atomic operations.
+void checkImageCalls(Program &program, Diagnostics &diagnostics);
 
 /// Sections.cpp
 void findArrayAssignments(Program &program, Diagnostics &diagnostics);

@@ -1,5 +1,6 @@
 #include "translator/check/DeviceDirective.h"
 
+#include "translator/check/Coarrays.h"
 #include "translator/check/Selections.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -178,6 +179,8 @@ private:
 
   /// Follows `a`, or `v[k].m->n`, as far as a global array, and leaves in `words` what comes after.
   const GlobalArray *takeArray(Words &words) const {
+    if (!words.empty() && program.syntax.coarrayNames.contains(words.front()))
+      refuseCoarray(program, variableNamed(words.front()), at, "a device directive");
     if (words.empty() ||
         !(program.syntax.alignsMembers || program.syntax.alignedNames.contains(words.front())))
       return nullptr;

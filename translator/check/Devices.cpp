@@ -1,5 +1,6 @@
 #include "translator/check/Devices.h"
 
+#include "translator/check/Coarrays.h"
 #include "translator/check/DeviceDirective.h"
 #include "translator/check/LoopShape.h"
 #include "translator/tokens/Markers.h"
@@ -58,6 +59,9 @@ void checkAccClause(const Program &program, const Construct &construct) {
     reject(accClauseOf(program, construct),
            "'acc' needs a device: compile with -fopenacc (or -xacc), or with -fopenmp and one of "
            "-fopenmp-targets=, --offload-arch= and -foffload=");
+  for (const Stmt *node : program.index.below(construct.marker))
+    if (const auto *name = dyn_cast<DeclRefExpr>(node))
+      refuseCoarray(program, variableOf(name), program.begin(name), "a directive with 'acc'");
   if (const auto *reflect = construct.as<frontend::Reflect>(); reflect && reflect->reduces)
     for (const frontend::ArrayName &name : reflect->arrays)
       if (const GlobalArray &array = construct.array(name);
@@ -161,6 +165,8 @@ void checkNest(const Program &program, const Nest &nest) {
 }
 
 void checkNodeIn(const Program &program, const DeviceRegion &region, const Stmt *node) {
+  if (const auto *name = dyn_cast<DeclRefExpr>(node))
+    refuseCoarray(program, variableOf(name), program.begin(name), "a device region");
   if (program.assignments.contains(node))
     rejectIn(region, program.begin(node),
              "an array assignment in a device region is not implemented; write a loop");
@@ -194,7 +200,8 @@ void checkDeviceFunction(const Program &program, const FunctionDecl *function) {
     std::string what;
     if (const Construct *construct = program.constructAt(node))
       what = formatted("the '{0}' directive", construct->parsed->directive.name);
-
+    else if (name && coarrayUnder(program, name))
+      what = formatted("the coarray '{0}'", coarrayUnder(program, name)->declaration->getName());
     else if (call && isLibraryCall(call))
       what = formatted("'{0}'", program.tokens.spelling(program.begin(call)));
     else if (program.assignments.contains(node))

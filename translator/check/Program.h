@@ -180,6 +180,23 @@ struct Nest {
   std::deque<Level> levels; // parents first
 };
 
+struct Coarray {
+  const clang::VarDecl *declaration = nullptr; // the first
+  std::vector<int64_t> coextents;              // without the `*`
+  const Construct *mappedBy = nullptr;         // its `coarray on`
+};
+
+/// A reference to another image's instance. It is an unknown side effect to every analysis.
+struct Coindexed {
+  const Coarray *coarray = nullptr;
+  const clang::Expr *lvalue = nullptr; // all of `s[i]:[k].m[j]`
+  std::vector<const clang::Expr *> cosubscripts;
+  TokenRange selector;
+  /// Whether it is loaded or stored where it stands. If not, it is a lock, an atom, or an operand
+  /// that its ArrayAssignment moves.
+  bool isValue = true;
+};
+
 /// A statement `section = expression;`, with or without `array` before it.
 struct ArrayAssignment {
   /// One `[b:n:s]` on either side.
@@ -193,6 +210,9 @@ struct ArrayAssignment {
   const Construct *construct = nullptr;
   unsigned rank = 0;
   std::vector<Section> sections; // the first `rank` give the left side's shape
+  /// A put or get with nothing to compute, in which only the element counts must agree. With rank
+  /// 0, it moves a large struct.
+  bool isTransfer = false;
 };
 
 struct Gmove {
@@ -238,6 +258,8 @@ struct Program {
   std::map<TokenIndex, DeviceRegion> deviceRegions; // by pragma; none lies in another
   /// Whether any OpenACC or OpenMP `target` directive is in force in the file.
   bool hasDeviceDirectives = false;
+  std::map<const clang::Decl *, Coarray> coarrays;    // by first declaration
+  std::map<const clang::Stmt *, Coindexed> coindexed; // by `lvalue`
   /// Names that stand for an object and not for its value: in a directive's list, as a side of a
   /// gmove or under xmp_desc_of. They are no Use.
   llvm::DenseSet<const clang::Expr *> objectNames;

@@ -37,6 +37,14 @@ IndexSpace &DirectiveChecker::requireTemplate(const frontend::Name &name) {
   return found;
 }
 
+IndexSpace &DirectiveChecker::requireNodes(const frontend::Name &name) {
+  IndexSpace &found = space(name);
+  if (found.isTemplate)
+    reject(at(name), "'{0}' is a template, but '{1}' needs a node array here", name.text,
+           construct.parsed->directive.name);
+  return found;
+}
+
 const IndexSpace &DirectiveChecker::reference(const frontend::Reference &reference) {
   const IndexSpace &on = space(reference.name);
   if (on.isTemplate && !on.onto)

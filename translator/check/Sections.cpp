@@ -1,20 +1,15 @@
 // Array sections outside gmove, each of which must be part of an array assignment.
 #include "translator/check/Check.h"
+#include "translator/check/Coarrays.h"
+#include "translator/check/ElementTypes.h"
 #include "translator/check/Selections.h"
+
+#include "llvm/Support/CheckedArithmetic.h"
 
 namespace penumbra {
 namespace {
 
 using namespace clang;
-
-/// What a subscript or a `.member` applies to, or null.
-const Expr *postfixBase(const Expr *expression) {
-  if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(expression))
-    return subscript->getBase()->IgnoreParenImpCasts();
-  if (const auto *member = dyn_cast<MemberExpr>(expression))
-    return member->getBase()->IgnoreParenImpCasts();
-  return nullptr;
-}
 
 /// The sections of one operand such as `a[0:n][k].m[:]`, left to right.
 std::vector<const ArraySubscriptExpr *> sectionsOfOperand(const Expr *operand) {
@@ -26,17 +21,20 @@ std::vector<const ArraySubscriptExpr *> sectionsOfOperand(const Expr *operand) {
   return sections;
 }
 
-bool isStatement(const Program &program, const Expr *expression) {
-  const Stmt *parent = program.index.parent(expression);
-  if (const auto *branch = dyn_cast_or_null<IfStmt>(parent))
-    return branch->getCond() != expression;
-  if (const auto *loop = dyn_cast_or_null<ForStmt>(parent))
-    return loop->getBody() == expression;
-  if (const auto *loop = dyn_cast_or_null<WhileStmt>(parent))
-    return loop->getBody() == expression;
-  if (const auto *loop = dyn_cast_or_null<DoStmt>(parent))
-    return loop->getBody() == expression;
-  return isa_and_nonnull<CompoundStmt, LabelStmt, SwitchCase>(parent);
+/// Whether a put or get can go as it stands, with at most a conversion between numbers.
+bool isTransfer(const Program &program, const ArrayAssignment &assignment) {
+  const Expr *left = assignment.statement->getLHS()->IgnoreParens();
+  const Expr *right = assignment.statement->getRHS()->IgnoreParenImpCasts();
+  if (assignment.construct || assignment.statement->getOpcode() != BO_Assign ||
+      !isRegularSection(program, left))
+    return false;
+  if (!hasSection(program, right))
+    return coindexedAt(program, left);
+  const ASTContext &context = program.context;
+  return (coindexedAt(program, left) || coindexedAt(program, right)) &&
+         isRegularSection(program, right) &&
+         (context.hasSameUnqualifiedType(left->getType(), right->getType()) ||
+          (isNumeric(context, left->getType()) && isNumeric(context, right->getType())));
 }
 
 class AssignmentChecker {
@@ -49,6 +47,7 @@ public:
     assignment.rank = sectionsOfOperand(left).size();
     if (assignment.rank == 0)
       reject(program.begin(left), "a section can be assigned only to a section");
+    assignment.isTransfer = isTransfer(program, assignment);
     addOperand(left);
     // Parents come first, so each operand is met at its last section.
     for (const Stmt *node : program.index.below(assignment.statement)) {
@@ -70,9 +69,11 @@ private:
 
   void addOperand(const Expr *operand) {
     const std::vector<const ArraySubscriptExpr *> sections = sectionsOfOperand(operand);
-    if (sections.size() != assignment.rank)
+    if (sections.size() != assignment.rank && !assignment.isTransfer)
       reject(program.begin(operand), "shapes differ: the left side has {0}, but this has {1}",
              counted(assignment.rank, "triplet"), sections.size());
+    const bool isLeft = shape.empty();
+    Constant count = 1;
     for (const auto &[position, section] : llvm::enumerate(sections)) {
       const Subscript subscript = subscriptOf(program, section);
       const auto [root, dimension] = rootOf(section);
@@ -83,14 +84,21 @@ private:
                "a section of the global array '{0}' needs '#pragma xmp array' "
                "or 'gmove' before the assignment",
                program.spell(root));
-      const Constant length = checkSubscript(program, root, dimension, subscript);
-      if (shape.size() < assignment.rank)
+      const Constant length =
+          checkSubscript(program, root, dimension, subscript, assignment.isTransfer);
+      count = count && length ? llvm::checkedMul(*count, *length) : std::nullopt;
+      if (isLeft)
         shape.push_back(length);
-      else if (length && shape[position] && length != shape[position])
+      else if (!assignment.isTransfer && length && shape[position] && length != shape[position])
         reject(subscript.inside.begin, "shapes differ: {0} elements on the left, {1} here",
                *shape[position], *length);
       assignment.sections.push_back({section, subscript, static_cast<unsigned>(position)});
     }
+    if (isLeft)
+      leftCount = count;
+    else if (count && leftCount && count != leftCount)
+      reject(program.begin(operand),
+             "the sections differ in size: {0} elements on the left, {1} here", *leftCount, *count);
   }
 
   /// A global left side divides the work itself; a local one follows the template.
@@ -119,6 +127,7 @@ private:
   const Program &program;
   ArrayAssignment &assignment;
   std::vector<Constant> shape;
+  Constant leftCount;
 };
 
 void addAssignmentAround(Program &program, const ArraySubscriptExpr *section, const Stmt *whole) {
@@ -133,6 +142,21 @@ void addAssignmentAround(Program &program, const ArraySubscriptExpr *section, co
   assignment.statement = statement;
   assignment.construct = construct && construct->as<frontend::Array>() ? construct : nullptr;
   AssignmentChecker(program, assignment).check();
+}
+
+/// A put or get of a large struct goes from memory to memory, and not through the stack.
+void addStructTransfer(Program &program, const Coindexed &reference) {
+  constexpr uint64_t mostBitsByValue = 2048;
+  const auto *statement = dyn_cast_or_null<BinaryOperator>(program.index.user(reference.lvalue));
+  if (!statement || statement->getOpcode() != BO_Assign || !isStatement(program, statement) ||
+      !statement->getType()->isRecordType() || hasSection(program, statement) ||
+      program.context.getTypeSize(statement->getType()) <= mostBitsByValue ||
+      !statement->getRHS()->IgnoreParenImpCasts()->isLValue())
+    return;
+  ArrayAssignment &assignment = program.assignments[statement];
+  assignment.statement = statement;
+  assignment.isTransfer = true;
+  program.coindexed.at(reference.lvalue).isValue = false;
 }
 
 } // namespace
@@ -152,6 +176,8 @@ void findArrayAssignments(Program &program, Diagnostics &diagnostics) {
     done.insert(program.index.below(whole).begin(), program.index.below(whole).end());
     diagnostics.attempt([&] { addAssignmentAround(program, section, whole); });
   }
+  for (const auto &[lvalue, reference] : program.coindexed)
+    addStructTransfer(program, reference);
 }
 
 } // namespace penumbra

@@ -1,5 +1,6 @@
 #include "translator/check/Selections.h"
 
+#include "translator/check/Coarrays.h"
 #include "translator/tokens/Markers.h"
 
 #include "clang/AST/TypeLoc.h"
@@ -66,6 +67,27 @@ Subscript subscriptOf(const Program &program, const ArraySubscriptExpr *expressi
   return {true, next(syntax.base), next(syntax.length), next(syntax.step), inside};
 }
 
+const Expr *postfixBase(const Expr *expression) {
+  if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(expression))
+    return subscript->getBase()->IgnoreParenImpCasts();
+  if (const auto *member = dyn_cast<MemberExpr>(expression))
+    return member->getBase()->IgnoreParenImpCasts();
+  return objectOfSelector(expression);
+}
+
+bool isStatement(const Program &program, const Expr *expression) {
+  const Stmt *parent = program.index.parent(expression);
+  if (const auto *branch = dyn_cast_or_null<IfStmt>(parent))
+    return branch->getCond() != expression;
+  if (const auto *loop = dyn_cast_or_null<ForStmt>(parent))
+    return loop->getBody() == expression;
+  if (const auto *loop = dyn_cast_or_null<WhileStmt>(parent))
+    return loop->getBody() == expression;
+  if (const auto *loop = dyn_cast_or_null<DoStmt>(parent))
+    return loop->getBody() == expression;
+  return isa_and_nonnull<CompoundStmt, LabelStmt, SwitchCase>(parent);
+}
+
 Extent extentOf(const Program &program, const Expr *base, unsigned dimension) {
   if (const GlobalArray *array = program.findArray(base)) {
     const GlobalArray::Dimension &along = array->dimensions[dimension];
@@ -90,7 +112,7 @@ std::pair<const Expr *, unsigned> rootOf(const ArraySubscriptExpr *expression) {
 }
 
 Constant checkSubscript(const Program &program, const Expr *base, unsigned dimension,
-                        const Subscript &subscript) {
+                        const Subscript &subscript, bool mayRunOn) {
   const TokenIndex at = subscript.inside.begin;
   const auto part = [&](const Expr *written, Constant absent) {
     return written ? requireInteger(program, written) : absent;
@@ -110,7 +132,7 @@ Constant checkSubscript(const Program &program, const Expr *base, unsigned dimen
       length = std::max<int64_t>(1, *step > 0 ? (*extent.size - *first - 1) / *step + 1
                                               : *first / -*step + 1);
   }
-  if (!first || !extent.size || !extent.below || !extent.above)
+  if ((mayRunOn && dimension > 0) || !first || !extent.size || !extent.below || !extent.above)
     return length;
   const __int128 last = length && step ? *first + __int128{*length - 1} * *step : *first;
   for (const __int128 index : {__int128{*first}, last})

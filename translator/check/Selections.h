@@ -19,6 +19,12 @@ bool isSection(const clang::ArraySubscriptExpr *expression);
 bool hasSection(const Program &program, const clang::Stmt *root);
 Subscript subscriptOf(const Program &program, const clang::ArraySubscriptExpr *expression);
 
+/// What a subscript, a `.member` or an image selector applies to, or null.
+const clang::Expr *postfixBase(const clang::Expr *expression);
+
+/// Whether `expression` is a whole statement, so that its value is not used.
+bool isStatement(const Program &program, const clang::Expr *expression);
+
 /// One dimension of an array or pointer, as far as its declaration tells.
 struct Extent {
   bool isKnown = false; // at run time, if not now
@@ -32,9 +38,10 @@ Extent extentOf(const Program &program, const clang::Expr *base, unsigned dimens
 /// the dimension in which it does.
 std::pair<const clang::Expr *, unsigned> rootOf(const clang::ArraySubscriptExpr *expression);
 
-/// Returns the number of elements, if it is constant.
+/// Returns the number of elements, if it is constant. With `mayRunOn`, a subscript of an inner
+/// dimension may reach into the next row.
 Constant checkSubscript(const Program &program, const clang::Expr *base, unsigned dimension,
-                        const Subscript &subscript);
+                        const Subscript &subscript, bool mayRunOn = false);
 
 /// Completes a selection of which `base` and `subscripts` are set, and returns the lengths of its
 /// triplets.

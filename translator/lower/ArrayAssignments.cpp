@@ -1,8 +1,14 @@
 // `left = right;` with sections, as a nest of loops over element numbers. Under `array`, each node
 // runs only the numbers that it owns. If the sides may overlap, the right goes through scratch
 // memory.
+//
+// A plain put or get is one call of the runtime instead. In any other assignment a remote section
+// is fetched into scratch memory above the nest, or stored from there below it; one that is
+// irregular, or not needed in full, is accessed element by element.
 #include "translator/analysis/Dependences.h"
+#include "translator/check/Coarrays.h"
 #include "translator/check/Selections.h"
+#include "translator/lower/Coarrays.h"
 #include "translator/lower/Lower.h"
 #include "translator/lower/Operands.h"
 #include "translator/print/TokenPrinter.h"
@@ -21,6 +27,10 @@ public:
         site(emitter.site(program.begin(assignment.statement))), dimensions(assignment.rank) {}
 
   void write(const std::string &locals) {
+    const TokenRange statement = program.statementRange(assignment.statement);
+    if (assignment.isTransfer)
+      return emitter.edits.replace(statement, "{ " + locals + transfer() + " }");
+
     for (const auto &[position, dimension] : llvm::enumerate(dimensions)) {
       dimension.counter = emitter.name(formatted("xmp_n{0}", position));
       setUp += formatted("xmprt_index {0} = 0;\n", dimension.counter);
@@ -30,15 +40,15 @@ public:
     if (assignment.construct)
       divide();
     evaluateScalars(assignment.statement->getRHS());
+    reachRemoteSections();
 
-    const TokenRange statement = program.statementRange(assignment.statement);
     const std::string opening =
         "{ " + locals + setUp +
         (guards.empty() ? "{ " : "if (" + llvm::join(guards, " && ") + ") { ") + scalars;
-    if (sidesMayOverlap(program, emitter.effects, assignment))
-      emitter.edits.replace(statement, opening + throughScratch() + " } }");
+    if (remoteLeft || (!isLeftBuffered && sidesMayOverlap(program, emitter.effects, assignment)))
+      emitter.edits.replace(statement, opening + throughScratch() + afterLoops + " } }");
     else
-      emitter.edits.wrap(statement, opening + loops() + "{ ", " } } }");
+      emitter.edits.wrap(statement, opening + loops() + "{ ", " }" + afterLoops + " } }");
   }
 
 private:
@@ -70,7 +80,7 @@ private:
     std::string value = call("xmprt_triplet", {site, name, part(subscript.first, "0"),
                                                part(subscript.length, "XMPRT_NONE"),
                                                part(subscript.step, "1"), "0", end});
-    if (!extent.isKnown || !extent.below || !extent.above)
+    if (assignment.isTransfer || !extent.isKnown || !extent.below || !extent.above)
       return value;
     return call("xmprt_inside",
                 {site, name, value, std::to_string(-*extent.below),
@@ -81,6 +91,11 @@ private:
     for (const ArrayAssignment::Section &section : assignment.sections) {
       const std::string name = stringLiteral(program.spell(rootOf(section.expression).first));
       const std::string range = declare("xmprt_range", "xmp_section", sectionValue(section, name));
+      ranges[section.expression] = range;
+      if (assignment.isTransfer) {
+        emitter.edits.replace(section.subscript.inside, call("xmprt_nth", {range, "0"}));
+        continue;
+      }
       Dimension &dimension = dimensions[section.position];
       if (dimension.section.empty())
         dimension.section = range;
@@ -94,7 +109,7 @@ private:
   /// They are read before anything is stored, and tested for ownership.
   void evaluateLeftSubscripts() {
     const Expr *left = assignment.statement->getLHS()->IgnoreParens();
-    while (isa<ArraySubscriptExpr, MemberExpr>(left)) {
+    for (; postfixBase(left); left = postfixBase(left)) {
       leftElement = leftElement ? leftElement : program.useAt(left);
       const auto *subscript = dyn_cast<ArraySubscriptExpr>(left);
       if (subscript && !isSection(subscript) && !hasSection(program, subscript->getIdx())) {
@@ -102,8 +117,6 @@ private:
             declare("xmprt_index", "xmp_index", emitter.term(subscript->getIdx()));
         emitter.edits.replace(program.rangeOf(subscript->getIdx()), index);
       }
-      left = (subscript ? subscript->getBase() : cast<MemberExpr>(left)->getBase())
-                 ->IgnoreParenImpCasts();
     }
   }
 
@@ -112,8 +125,10 @@ private:
     operand = operand->IgnoreParenImpCasts();
     if (isa<UnaryExprOrTypeTraitExpr>(operand))
       return;
-    if (!hasSection(program, operand) && operand->isPRValue() &&
-        operand->getType()->isScalarType()) {
+    const bool isRemote =
+        coindexedAt(program, storeTarget(operand) ? storeTarget(operand) : operand);
+    if (!hasSection(program, operand) &&
+        (isRemote || (operand->isPRValue() && operand->getType()->isScalarType()))) {
       if (!emitter.effects.hasOpaqueCall(operand) &&
           !operand->HasSideEffects(program.context, false))
         return;
@@ -125,6 +140,8 @@ private:
     if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(operand);
         subscript && isSection(subscript))
       return evaluateScalars(subscript->getBase());
+    if (const Expr *object = objectOfSelector(operand))
+      return evaluateScalars(object);
     const auto *binary = dyn_cast<BinaryOperator>(operand);
     const bool isConditional =
         isa<AbstractConditionalOperator>(operand) || (binary && binary->isLogicalOp());
@@ -134,6 +151,71 @@ private:
       if (isConditional)
         break;
     }
+  }
+
+  std::string transfer() {
+    evaluateSections();
+    const Expr *left = assignment.statement->getLHS()->IgnoreParens();
+    const Expr *right = assignment.statement->getRHS()->IgnoreParenImpCasts();
+    const Place target = takePlace(emitter, left);
+    std::string source;
+    if (hasSection(program, right) || assignment.rank == 0) {
+      source = sideValue(emitter, right, takePlace(emitter, right), ranges);
+    } else {
+      const std::string type = emitter.typeName(assignment.statement->getType(), target.lvalue);
+      source = call("XMPRT_SCALAR_SIDE", {declare(type, "xmp_scalar", emitter.term(right))});
+    }
+    return setUp + transferCode(site, sideValue(emitter, left, target, ranges), source);
+  }
+
+  void reachRemoteSections() {
+    const Expr *left = assignment.statement->getLHS()->IgnoreParens();
+    for (const Stmt *node : llvm::reverse(program.index.below(assignment.statement))) {
+      const auto found = program.coindexed.find(node);
+      if (found == program.coindexed.end() || !hasSection(program, node))
+        continue;
+      const Expr *operand = found->second.lvalue;
+      Place place = takePlace(emitter, operand);
+      place.image = declare("xmprt_index", "xmp_image", place.image);
+      if (isRegularSection(program, operand) && isNeededInFull(operand))
+        buffer(operand, place, operand == left);
+      else if (operand == left)
+        remoteLeft = place;
+      else
+        emitter.edits.replace(program.rangeOf(operand), loadCode(site, place));
+    }
+  }
+
+  bool isNeededInFull(const Stmt *operand) const {
+    for (; operand != assignment.statement; operand = program.index.parent(operand)) {
+      const auto *binary = dyn_cast<BinaryOperator>(operand);
+      if (isa<AbstractConditionalOperator>(operand) || (binary && binary->isLogicalOp()))
+        return false;
+    }
+    return !assignment.construct;
+  }
+
+  /// Puts a dense copy in the place of a remote section.
+  void buffer(const Expr *operand, const Place &place, bool isLeft) {
+    std::string count = "1", element = "0";
+    for (const Dimension &dimension : dimensions) {
+      const std::string length = call("xmprt_length", {dimension.section});
+      count += " * " + length;
+      element = formatted("({0}) * {1} + {2}", element, length, dimension.counter);
+    }
+    const std::string copy = emitter.uniqueName("xmp_copy"), side = emitter.uniqueName("xmp_side");
+    const std::string dense = call("XMPRT_DENSE_SIDE", {copy, count});
+    scalars += formatted("{0} *const {1} = xmprt_allocate_scratch({2}, {3}, sizeof *{1});\n",
+                         call("XMPRT_VALUE_TYPE", {place.lvalue}), copy, site, count) +
+               formatted("const xmprt_side *const {0} = {1};\n", side,
+                         sideValue(emitter, operand, place, ranges));
+    if (!isLeft || assignment.statement->isCompoundAssignmentOp())
+      scalars += transferCode(site, dense, side) + "\n";
+    if (isLeft)
+      afterLoops += "\n" + transferCode(site, side, dense);
+    afterLoops += "\n" + call("xmprt_free_scratch", {copy}) + ";";
+    isLeftBuffered |= isLeft;
+    emitter.edits.replace(program.rangeOf(operand), formatted("{0}[{1}]", copy, element));
   }
 
   std::string declareOwner(const IndexSpace &on, unsigned axis, const std::string &offset) {
@@ -219,7 +301,7 @@ private:
   }
 
   std::string loops() const {
-    std::string ranges, headers;
+    std::string bounds, headers;
     for (const Dimension &dimension : dimensions) {
       const std::string &n = dimension.counter, range = emitter.name(n + "_range");
       if (dimension.isCyclic) {
@@ -228,10 +310,10 @@ private:
                              n, dimension.owner, dimension.divided);
         continue;
       }
-      ranges += formatted("const xmprt_range {0} = {1};\n", range, elements(dimension));
+      bounds += formatted("const xmprt_range {0} = {1};\n", range, elements(dimension));
       headers += formatted("for ({0} = {1}.xmp_first; {0} < {1}.xmp_end; {0}++)\n", n, range);
     }
-    return ranges + headers;
+    return bounds + headers;
   }
 
   std::string throughScratch() const {
@@ -248,19 +330,24 @@ private:
                            ? call("xmprt_count_owned", {dimension.owner, dimension.divided})
                            : call("xmprt_length", {elements(dimension)}));
     const std::string scratch = emitter.name("xmp_scratch"), next = emitter.name("xmp_next");
+    const std::string operation = statement->getOpcodeStr().str(), value = "*" + next + "++";
+    const std::string store = remoteLeft ? storeCode(site, *remoteLeft, operation, value)
+                                         : left + " " + operation + " " + value;
     return formatted(
                "{0} *const {1} = xmprt_allocate_scratch({2}, {3}, sizeof *{1}), *{4} = {1};\n",
                type, scratch, site, llvm::join(counts, " * "), next) +
            "{ " + loops() + formatted("*{0}++ = {1}; ", next, right) + "}\n" +
-           formatted("{0} = {1};\n", next, scratch) + "{ " + loops() +
-           formatted("{0} {1} *{2}++; ", left, statement->getOpcodeStr(), next) + "}\n" +
+           formatted("{0} = {1};\n", next, scratch) + "{ " + loops() + store + "; }\n" +
            call("xmprt_free_scratch", {scratch}) + ";";
   }
 
   Emitter &emitter;
   const Program &program;
   const ArrayAssignment &assignment;
-  std::string site, setUp, scalars;
+  std::string site, setUp, scalars, afterLoops;
+  SectionRanges ranges;
+  std::optional<Place> remoteLeft; // if it is stored element by element
+  bool isLeftBuffered = false;
   Strings guards;
   std::vector<Dimension> dimensions;
   const Use *leftElement = nullptr; // if the left side is a global array

@@ -232,7 +232,7 @@ std::string Emitter::startUp() const {
 std::string Emitter::finish() {
   for (const auto &[block, declarations] : blockTops)
     edits.appendInnermost(program.begin(block), declarations);
-  return prelude() + printMainFile(program.tokens, edits) + startUp();
+  return prelude() + prologue + printMainFile(program.tokens, edits) + epilogue + startUp();
 }
 
 } // namespace penumbra

@@ -96,6 +96,8 @@ public:
   void declareAtTop(const clang::CompoundStmt *block, const std::string &declaration);
   /// Runs statements when XMP starts, in the order of their tokens.
   void runAtStart(TokenIndex token, const std::string &statements);
+  /// File-scope code above the user's first line, and below the last.
+  std::string prologue, epilogue;
   void need(llvm::StringRef flag) { needs.insert(flag.str()); }
   /// Includes one more of the runtime's headers above the user's first line.
   void include(llvm::StringRef header) { headers.insert(header.str()); }

@@ -1,5 +1,6 @@
 // The parts of the library that only a compiler can provide.
 #include "translator/check/Selections.h"
+#include "translator/lower/Coarrays.h"
 #include "translator/lower/Lower.h"
 
 namespace penumbra {
@@ -36,10 +37,28 @@ void lowerMalloc(Emitter &emitter, const CallExpr *allocation) {
 
 /// Those that can end the job, and so must be able to say where.
 bool mayFail(StringRef function) {
-  static constexpr StringRef families[] = {
-      "transpose", "matmul", "gather", "scatter", "pack",       "unpack",      "sort_",
-      "fopen",     "fclose", "fread",  "fwrite",  "fseek",      "ftell",       "file_",
-      "set_range", "nc_",    "free",   "barrier", "test_async", "get_mpi_comm"};
+  static constexpr StringRef families[] = {"transpose",
+                                           "matmul",
+                                           "gather",
+                                           "scatter",
+                                           "pack",
+                                           "unpack",
+                                           "sort_",
+                                           "fopen",
+                                           "fclose",
+                                           "fread",
+                                           "fwrite",
+                                           "fseek",
+                                           "ftell",
+                                           "file_",
+                                           "set_range",
+                                           "nc_",
+                                           "free",
+                                           "barrier",
+                                           "test_async",
+                                           "get_mpi_comm",
+                                           "get_image_index",
+                                           "get_primary_image_index"};
   return function.consume_front("xmp_") &&
          llvm::any_of(families, [&](StringRef prefix) { return function.starts_with(prefix); });
 }
@@ -62,6 +81,8 @@ void lowerLibraryCalls(Emitter &emitter) {
   for (const DescriptorQuery &query : program.descriptorQueries)
     lowerDescriptorQuery(emitter, query);
   for (const Stmt *node : llvm::reverse(program.index.all())) {
+    // In this same walk, since each of these may stand inside the other.
+    lowerCoarrayExpression(emitter, node);
     const auto *library = dyn_cast<CallExpr>(node);
     if (library && calleeName(library) == "xmp_malloc")
       lowerMalloc(emitter, library);

@@ -3,6 +3,7 @@
 #include "translator/check/Devices.h"
 #include "translator/check/OpenMP.h"
 #include "translator/lower/Accesses.h"
+#include "translator/lower/Coarrays.h"
 #include "translator/lower/Exchanges.h"
 #include "translator/lower/Loops.h"
 #include "translator/print/TokenPrinter.h"
@@ -65,6 +66,7 @@ public:
     }
     lowerDeclarations(emitter, decisions);
     devices.lowerOtherDirectives();
+    lowerCoarrayDeclarations(emitter);
     lowerOpenMPPragmas(emitter);
     return emitter.finish();
   }
@@ -131,6 +133,8 @@ private:
                                                            ? exchanges.codeFor(construct)
                                                            : std::nullopt) {
       emitter.edits.replace(construct.at(), emitter.comment(construct) + "\n" + *code);
+    } else if (isLocalViewDirective(construct)) {
+      lowerLocalViewDirective(emitter, construct);
     } else if (!construct.as<frontend::Array>()) {
       emitter.edits.replace(construct.at(), emitter.comment(construct) + "\n" +
                                                 (construct.as<frontend::TemplateFix>()

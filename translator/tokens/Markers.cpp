@@ -3,6 +3,7 @@
 #include "translator/tokens/Operands.h"
 
 #include "clang/Lex/Preprocessor.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace penumbra {
 namespace {
@@ -28,6 +29,13 @@ private:
         directive(syntax.directives.at(token));
       return pragma->tokens.end;
     }
+    if (syntax.ignoredQualifiers.count(token))
+      return token + 1;
+    if (const auto found = syntax.codimensions.find(token); found != syntax.codimensions.end())
+      return codimensions(found->second);
+    if (const auto found = syntax.selectors.find(token);
+        found != syntax.selectors.end() && token != coindexedObject)
+      return coindexed(token, found->second);
     if (const auto query = syntax.descriptorQueries.find(token);
         query != syntax.descriptorQueries.end()) {
       word(descriptorMarker, token);
@@ -187,8 +195,41 @@ private:
     return section.close;
   }
 
-  /// `E` becomes `__builtin_choose_expr(__builtin_constant_p(E), (E), 1)`.
-  TokenIndex extent(TokenRange range) {
+  /// To an analysis that knows nothing of coarrays, this is unknown memory and an unknown call.
+  TokenIndex coindexed(TokenIndex object, const SelectorSyntax &selector) {
+    write({tok::l_paren, tok::star, tok::l_paren}, object);
+    word(imageMarker, selector.tokens.begin);
+    write({tok::l_paren}, selector.tokens.begin);
+    for (const TokenRange item : selector.items) {
+      if (output.back().isNot(tok::l_paren))
+        write({tok::comma}, item.begin);
+      parenthesised(item);
+    }
+    write({tok::r_paren}, selector.tokens.end - 1);
+    write({tok::comma, tok::amp}, object);
+    const llvm::SaveAndRestore inside(coindexedObject, std::optional(object));
+    copy({object, selector.tokens.begin});
+    write({tok::r_paren, tok::r_paren}, selector.tokens.end - 1);
+    return selector.tokens.end;
+  }
+
+  TokenIndex codimensions(const SelectorSyntax &declared) {
+    const TokenIndex at = declared.tokens.begin;
+    word("__attribute__", at);
+    write({tok::l_paren, tok::l_paren}, at);
+    word("annotate", at);
+    write({tok::l_paren}, at);
+    literal(tok::string_literal, '"' + coarrayMarker.str() + '"', at);
+    for (const TokenRange item : declared.items) {
+      write({tok::comma}, at);
+      extent(item, "0");
+    }
+    write({tok::r_paren, tok::r_paren, tok::r_paren}, declared.tokens.end - 1);
+    return declared.tokens.end;
+  }
+
+  /// `E` becomes `__builtin_choose_expr(__builtin_constant_p(E), (E), otherwise)`.
+  TokenIndex extent(TokenRange range, llvm::StringRef otherwise = "1") {
     const TokenIndex at = range.begin;
     word("__builtin_choose_expr", at);
     write({tok::l_paren}, at);
@@ -197,7 +238,7 @@ private:
     write({tok::comma}, at);
     parenthesised(range);
     write({tok::comma}, at);
-    literal(tok::numeric_constant, "1", at);
+    literal(tok::numeric_constant, otherwise, at);
     write({tok::r_paren}, range.end - 1);
     return std::max(range.begin, range.end);
   }
@@ -205,6 +246,7 @@ private:
   const Tokens &tokens;
   const XmpSyntax &syntax;
   std::vector<const ParsedDirective *> beforeBody;
+  std::optional<TokenIndex> coindexedObject; // the one being copied, which has its marker
 };
 
 } // namespace

@@ -6,6 +6,8 @@
 //   task, gmove, ...        if (__xmp_directive((e), ...)) ; else
 //   loop                    if (({ long i, j; __xmp_directive((e), ...); 0; })) ; else
 //   a[b:n:s]                a[__xmp_section((b), (n), (s))]
+//   x:[j][k]                (*(__xmp_image((j), (k)), &x))
+//   int x:[n][*]            int x __attribute__((annotate("xmp_coarray", n)))
 //   xmp_desc_of(x)          __xmp_descriptor(x), or with no argument for a node array or template
 //
 // Each `(e)` is one operand, whose `(` has the location of its first token. The stand-ins `i, j`
@@ -19,10 +21,12 @@ namespace penumbra {
 constexpr llvm::StringLiteral directiveMarker = "__xmp_directive";
 constexpr llvm::StringLiteral sectionMarker = "__xmp_section";
 constexpr llvm::StringLiteral descriptorMarker = "__xmp_descriptor";
+constexpr llvm::StringLiteral imageMarker = "__xmp_image";
+constexpr llvm::StringLiteral coarrayMarker = "xmp_coarray";
 
 /// C to put before the main file.
 constexpr llvm::StringLiteral markerDeclarations =
-    "int __xmp_directive(), __xmp_section(); void *__xmp_descriptor();\n";
+    "int __xmp_directive(), __xmp_section(), __xmp_image(); void *__xmp_descriptor();\n";
 
 std::vector<clang::Token> withMarkers(const Tokens &tokens, const XmpSyntax &syntax);
 

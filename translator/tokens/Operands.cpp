@@ -40,6 +40,7 @@ private:
   void add(const ArrayName &name) {
     found[name.name.token] = {spanOf(name), OperandSpan::Kind::Name};
   }
+  void add(const Name &variable) { add(ArrayName{variable, std::nullopt}); }
   void addDeclared(const ArrayName &name) {
     add(name);
     if (name.member)
@@ -80,6 +81,16 @@ private:
   void add(const Reduction &form) { all(form.items, form.on, form.async); }
   void add(const Bcast &form) { all(form.variables, form.from, form.on, form.async); }
   void add(const WaitAsync &form) { all(form.ids, form.on); }
+  void add(const CoarrayList &form) { all(form.names, form.coextents); }
+  void add(const CoarrayOn &form) { all(form.names); }
+  void add(const Image &) {}
+  void add(const Signal &form) { all(form.node, form.tag); }
+  void add(const Lock &form) {
+    add(form.lock);
+    for (const std::optional<Expr> &result : {form.acquired, form.status})
+      if (result)
+        found[result->begin] = {*result, OperandSpan::Kind::Name};
+  }
 };
 
 } // namespace

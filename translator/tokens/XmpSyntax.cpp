@@ -1,6 +1,7 @@
 #include "translator/tokens/XmpSyntax.h"
 
 #include "frontend/Parse.h"
+#include "translator/tokens/Operands.h"
 
 #include "clang/Basic/IdentifierTable.h"
 #include "llvm/ADT/StringMap.h"
@@ -70,7 +71,11 @@ public:
       reject(at, "'{0}' is nested more than {1} deep", name, maxNesting);
     if (isInside(tok::l_paren) || isInside(tok::l_square))
       reject(at, "'{0}' cannot stand inside an expression or a declaration", name);
-    if (isAtFileScope() && !declarations)
+    const bool namesCoarrays =
+        parsed.as<frontend::CoarrayList>() || parsed.as<frontend::CoarrayOn>();
+    if (namesCoarrays && (!isAtFileScope() || tokens[next].is(tok::l_brace)))
+      reject(at, "'coarray' must stand at file scope, the only scope that has coarrays");
+    if (isAtFileScope() && !declarations && !namesCoarrays)
       reject(at, "'{0}' is executable and must be inside a function", name);
     if (parsed.as<frontend::Loop>() && tokens[next].isNot(tok::kw_for))
       reject(at, "'loop' must be followed by a 'for' statement");
@@ -82,6 +87,8 @@ public:
     parsed.isAtFileScope = isAtFileScope() && !parsed.functionBody;
     if (declarations)
       declare(*declarations);
+    for (const OperandSpan &operand : operandsOf(parsed.directive))
+      findSelectors(parsed.tokens(operand.span));
   }
 
 private:
@@ -95,6 +102,12 @@ private:
   bool isAtFileScope() const { return open.size() == 1; }
   bool isInside(tok::TokenKind kind) const {
     return !isAtFileScope() && tokens[open.back().token].is(kind);
+  }
+
+  void findSelectors(TokenRange operand) {
+    for (TokenIndex token = operand.begin; token < operand.end; token++)
+      if (tokens[token].is(tok::colon) && tokens[token + 1].is(tok::l_square))
+        addSelector(tokens, token, /*isAtFileScope=*/false, syntax);
   }
 
   void declare(const frontend::Declarations &declarations) {
@@ -139,10 +152,10 @@ private:
 
   void colon(TokenIndex token) {
     Bracket &bracket = open.back();
-    if (bracket.pendingQuestions > 0)
+    if (tokens[token + 1].is(tok::l_square) && !startsAttribute(token + 1) && !isInsideAsm())
+      addSelector(tokens, token, isAtFileScope(), syntax);
+    else if (bracket.pendingQuestions > 0)
       bracket.pendingQuestions--;
-    else if (tokens[token + 1].is(tok::l_square) && !startsAttribute(token + 1) && !isInsideAsm())
-      reject(token, "coarrays are not implemented");
     else if (isInside(tok::l_square) && !startsAttribute(bracket.token - 1))
       bracket.colons.push_back(token);
   }
@@ -175,6 +188,8 @@ private:
       syntax.voidMain = token - 1;
     if (syntax.alignedNames.contains(name))
       findExtents(token + 1);
+    if (isAtFileScope() && syntax.coarrayNames.contains(name))
+      ignoreQualifiers(tokens, token + 1, syntax);
   }
 
   /// Takes the brackets after `a` or `(*a)`.
@@ -212,7 +227,7 @@ bool startsDeviceRegion(llvm::StringRef word) { return word == "acc" || word == 
 
 bool ParsedDirective::governsStatement() const {
   return as<frontend::Task>() || as<frontend::Tasks>() || as<frontend::Loop>() ||
-         as<frontend::Array>() || as<frontend::Gmove>();
+         as<frontend::Array>() || as<frontend::Gmove>() || as<frontend::Image>();
 }
 
 XmpSyntax findXmpSyntax(const Tokens &tokens, Diagnostics &diagnostics) {
@@ -222,6 +237,9 @@ XmpSyntax findXmpSyntax(const Tokens &tokens, Diagnostics &diagnostics) {
       diagnostics.attempt([&] {
         ParsedDirective parsed{&entry.second, parse(tokens, entry.second), false, {}};
         noteAlignedNames(parsed.directive, syntax);
+        if (const auto *list = parsed.as<frontend::CoarrayList>())
+          for (const frontend::Name &name : list->names)
+            syntax.coarrayNames.insert(name.text);
         syntax.directives[entry.first] = std::move(parsed);
       });
   if (diagnostics.hasErrors())
@@ -245,12 +263,14 @@ bool mentionsXmp(const Tokens &tokens, const XmpSyntax &syntax, TokenRange range
     const auto found = map.lower_bound(range.begin);
     return found != map.end() && found->first < range.end;
   };
-  if (syntax.alignsMembers || hasKeyInRange(syntax.directives) || hasKeyInRange(syntax.sections))
+  if (syntax.alignsMembers || hasKeyInRange(syntax.directives) || hasKeyInRange(syntax.sections) ||
+      hasKeyInRange(syntax.selectors))
     return true;
   for (TokenIndex token = range.begin; token < range.end; token++)
     if (tokens[token].is(tok::identifier)) {
       const llvm::StringRef name = tokens[token].getIdentifierInfo()->getName();
-      if (name.starts_with("xmp_") || syntax.alignedNames.contains(name))
+      if (name.starts_with("xmp_") || syntax.alignedNames.contains(name) ||
+          syntax.coarrayNames.contains(name))
         return true;
     } else if (const Pragma *pragma = tokens.pragmaAt(token)) {
       for (const std::string &word : pragma->words)

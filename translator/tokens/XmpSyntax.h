@@ -39,9 +39,20 @@ struct SectionSyntax {
   TokenRange base, length, step;
 };
 
+/// The `:[i][j]` after a reference, or the `:[2][*]` after a declarator.
+struct SelectorSyntax {
+  TokenRange tokens;
+  std::vector<TokenRange> items; // without the `*`
+};
+
 struct XmpSyntax {
-  std::map<TokenIndex, ParsedDirective> directives; // by placeholder
-  std::map<TokenIndex, SectionSyntax> sections;     // by `[`
+  std::map<TokenIndex, ParsedDirective> directives;  // by placeholder
+  std::map<TokenIndex, SectionSyntax> sections;      // by `[`
+  std::map<TokenIndex, SelectorSyntax> selectors;    // by the first token of what they follow
+  std::map<TokenIndex, SelectorSyntax> codimensions; // by `:`
+  /// Each `restrict` in the brackets of a coarray's declarator, where C does not allow it.
+  std::set<TokenIndex> ignoredQualifiers;
+  llvm::StringSet<> coarrayNames;
   /// Each `xmp_desc_of`, and whether it names a node array or template, which C has never heard of.
   std::map<TokenIndex, bool> descriptorQueries;
   /// Each `[` of a file-scope declarator of an aligned name. Its extent need not be constant.
@@ -53,12 +64,17 @@ struct XmpSyntax {
   bool callsLibrary = false;
 
   bool empty() const {
-    return directives.empty() && sections.empty() && descriptorQueries.empty() && !voidMain &&
-           !callsLibrary;
+    return directives.empty() && sections.empty() && selectors.empty() && codimensions.empty() &&
+           descriptorQueries.empty() && !voidMain && !callsLibrary;
   }
 };
 
 XmpSyntax findXmpSyntax(const Tokens &tokens, Diagnostics &diagnostics);
+
+/// Selectors.cpp: records the selector or the codimensions that start at `colon`.
+void addSelector(const Tokens &tokens, TokenIndex colon, bool isAtFileScope, XmpSyntax &syntax);
+/// Records the qualifiers in the brackets that start at `token`.
+void ignoreQualifiers(const Tokens &tokens, TokenIndex token, XmpSyntax &syntax);
 
 /// Whether the tokens hold anything that may need translating.
 bool mentionsXmp(const Tokens &tokens, const XmpSyntax &syntax, TokenRange range);
