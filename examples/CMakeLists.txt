@@ -14,4 +14,14 @@ penumbra_add_application(shallow XMP_FLAGS -fxmp-auto-reflect)
 penumbra_add_device_builds(climate)
 penumbra_add_device_builds(hydro LIBRARIES hydro_deck)
 
+# The local view. These have no serial build.
+foreach(threads IN ITEMS "" _omp)
+  string(REPLACE "_omp" "-fopenmp" openmp "${threads}")
+  set(flags FLAGS -Wno-unknown-pragmas ${openmp})
+  penumbra_add_xmp_program(shift${threads} shift/shift.c ${flags})
+  penumbra_add_plain_program(shift_mpi${threads} shift/shift_mpi.c ${flags} LIBRARIES MPI::MPI_C)
+  penumbra_add_xmp_program(himeno_coarray${threads} himeno/himeno_coarray.c ${flags} LIBRARIES twin)
+endforeach()
+penumbra_add_xmp_program(dht dht/dht.c)
+
 add_subdirectory(benchmarks)

@@ -16,6 +16,7 @@ if(PETSC_FOUND)
 endif()
 penumbra_add_xmp_program(shapes shapes/shapes.c LIBRARIES shape_baselines race twin ${PETSC_LDFLAGS})
 
+penumbra_add_xmp_program(coarrays coarrays.c LIBRARIES race twin)
 penumbra_add_xmp_program(reduction reduction.c LIBRARIES race twin)
 # Whether so short a loop straddles a cache line of code would otherwise decide the race.
 penumbra_add_xmp_program(cyclic cyclic.c LIBRARIES race twin)

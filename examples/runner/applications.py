@@ -12,6 +12,15 @@ Size = tuple[int, ...]
 
 
 @dataclass(frozen=True)
+class Way:
+    """One way to run an application that exchanges its data by itself."""
+
+    program: str
+    arguments: tuple[str, ...] = ()
+    has_threads: bool = True
+
+
+@dataclass(frozen=True)
 class Application:
     name: str
     default_size: Size
@@ -25,6 +34,7 @@ class Application:
     offloads: bool = False
     twin_styles: tuple[str, ...] = ("packed", "datatype", "in-place")
     folder: str = "."  # of its programs, within build/examples
+    ways: Mapping[str, Way] = field(default_factory=dict)  # these replace the halo methods
 
     def agree(self, one: str, other: str) -> bool:
         if self.tolerance is None:
@@ -88,6 +98,40 @@ APPLICATIONS = {
     )
 }
 
+APPLICATIONS["himeno-coarray"] = replace(
+    APPLICATIONS["himeno"],
+    name="himeno-coarray",
+    ways={
+        "puts": Way("himeno_coarray"),
+        "gets": Way("himeno_coarray", ("--get",)),
+        "buffered-puts": Way("himeno_coarray", ("--buffers",)),
+        "buffered-gets": Way("himeno_coarray", ("--buffers", "--get")),
+        "barrier": Way("himeno_coarray", ("--barrier",)),
+        "mpi": Way("himeno_mpi"),
+    },
+)
+APPLICATIONS["shift"] = Application(
+    "shift",
+    default_size=(1000000,),
+    default_steps=20,
+    arguments=lambda size, steps, _: [str(size[0]), str(steps)],
+    divided_axes=(0, 0),
+    ways={
+        "atomics": Way("shift"),
+        "locks": Way("shift", ("--locks",)),
+        "single-stage": Way("shift_mpi", ("single-stage",)),
+        "multi-stage": Way("shift_mpi", ("multi-stage",)),
+    },
+)
+APPLICATIONS["dht"] = Application(
+    "dht",
+    default_size=(100000,),
+    default_steps=2000000,
+    arguments=lambda size, steps, _: [str(size[0]), str(steps)],
+    divided_axes=(0, 0),
+    ways={"locks": Way("dht", has_threads=False)},
+)
+
 
 def node_grid(ranks: int) -> tuple[int, int]:
     """The shape of `nodes p[*][*]`."""
@@ -137,7 +181,11 @@ def parse_problem(text: str) -> Problem:
 
 
 FORCED_METHODS = ("datatype", "pack", "rdma", "neighbor", "shared")
-METHODS = (*FORCED_METHODS, "async", "auto", "mpi", "device", "optimized")
+HALO_METHODS = (*FORCED_METHODS, "async", "auto", "mpi", "device", "optimized", "shmem")
+# The comparison runs these only if they are named.
+ON_REQUEST = ("device", "optimized", "shmem")
+WAYS = (name for application in APPLICATIONS.values() for name in application.ways)
+METHODS = tuple(dict.fromkeys((*HALO_METHODS, *WAYS)))
 
 
 @dataclass(frozen=True)
@@ -146,31 +194,42 @@ class Variant:
 
     method: str
     style: str = ""
+    way: Way | None = None
 
     def program(self, application: Application, threaded: bool) -> Path:
+        if self.way:
+            return Path(self.way.program + ("_omp" if threaded and self.way.has_threads else ""))
         if self.method == "device":
             return Path(application.folder, application.name + "_device")
         build = f"_{self.method}" if self.method in ("mpi", "optimized") else ""
         return Path(application.folder, application.name + build + ("_omp" if threaded else ""))
 
     def arguments(self) -> list[str]:
+        if self.way:
+            return list(self.way.arguments)
         return ["--async"] if self.method == "async" else []
 
     def settings(self) -> dict[str, str]:
         if self.method == "mpi":
             return {"TWIN_HALO": self.style}
-        return {"XMP_REFLECT_METHOD": self.method} if self.method in FORCED_METHODS else {}
+        is_forced = self.method in (*FORCED_METHODS, "shmem")
+        return {"XMP_REFLECT_METHOD": self.method} if is_forced else {}
 
     def __str__(self) -> str:
         return f"MPI ({self.style})" if self.style else method_label(self.method)
 
 
 def method_label(method: str) -> str:
+    if method.endswith("-stage"):
+        return f"MPI {method}"
     return "hand-written MPI" if method == "mpi" else f"XMP {method}"
 
 
 def variants_of(application: Application, method: str) -> list[Variant]:
+    way = application.ways.get(method)
+    if not way and (application.ways or method not in HALO_METHODS):
+        return []
     if method == "mpi":
-        return [Variant(method, style) for style in application.twin_styles]
+        return [Variant(method, style, way) for style in application.twin_styles]
     offered = {"async": application.overlaps, "device": application.offloads}
-    return [Variant(method)] if offered.get(method, True) else []
+    return [Variant(method, way=way)] if offered.get(method, True) else []

@@ -76,6 +76,17 @@ class Bench:
         note(f"    {rounds} rounds against {best.variant}")
         return runs[ours], runs[best]
 
+    def rounds_of_all(self, problem: Problem, methods: Sequence[str]) -> dict[Job, list[Run]]:
+        """Whole runs of every variant, in rounds, until the time is spent."""
+        sweep = Sweep(self.launcher, self.build / "examples")
+        jobs = plan_jobs([problem], methods, [self.ranks], [1])
+        runs: dict[Job, list[Run]] = {job: [] for job in jobs}
+        deadline = time.monotonic() + self.seconds
+        while (done := len(runs[jobs[0]])) < self.repeats or time.monotonic() < deadline:
+            for job in jobs[:: -1 if done % 2 else 1]:
+                runs[job].append(sweep.run(job))
+        return runs
+
     def in_turns(self, problems: Sequence[Problem]) -> list[Summary]:
         """Whole runs of each problem under `auto`."""
         sweep = Sweep(self.launcher, self.build / "examples")

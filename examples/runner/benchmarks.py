@@ -13,6 +13,7 @@ from .applications import Application, Problem, parse_problem
 from .bench import Bench, NotRunError
 from .launch import REPOSITORY, RunError, note, run_command
 from .results import MPI, Row, geometric_mean, paired, within
+from .sweep import Run
 
 Benchmark = Callable[[Bench], list[Row]]
 BENCHMARKS: dict[str, Benchmark] = {}
@@ -211,6 +212,89 @@ def optimizer_cost(bench: Bench) -> list[Row]:
     brief = replace(bench, seconds=bench.seconds / 2)
     problems = [*map(parse_problem, texts), *heat_problems()[::2]]
     return [optimized_against(brief, problem, "auto", within(0.03)) for problem in problems]
+
+
+@benchmark
+def coarrays(bench: Bench) -> list[Row]:
+    """Coarrays on one host against MPI's windows, of which the faster kind counts.
+
+    Each put includes `xmp_sync_memory` or `MPI_Win_flush`. The strided put moves 25x40x50 `int`s,
+    and its baseline makes an `MPI_Put` for each. A lock guards one increment.
+    """
+    targets = {"8-byte put": 2.0, "1 MiB put": 0.9, "strided 3-D put": 9.0}
+    baselines = {"mpi": MPI, "memcpy": "`memcpy`"}
+    return [
+        Row(case, times["xmp"], name, times[key], targets.get(case))
+        for case, times in bench.typical_race("coarrays").items()
+        for key, name in baselines.items()
+        if key in times
+    ]
+
+
+def costs_in_rounds(
+    bench: Bench, problem: Problem, methods: list[str], cost: Callable[[Run], float]
+) -> dict[str, list[float]]:
+    """By method. Of the twin's styles, the one that costs least in all stands for it."""
+    runs = bench.rounds_of_all(problem, methods)
+    costs: dict[str, list[float]] = {}
+    for job in sorted(runs, key=lambda job: sum(map(cost, runs[job]))):
+        costs.setdefault(job.variant.method, [cost(run) for run in runs[job]])
+    return costs
+
+
+def against(
+    case: str, ours: list[float], baseline: str, theirs: list[float], target: float | None = None
+) -> Row:
+    return replace(paired(case, list(zip(ours, theirs, strict=True)), target), baseline=baseline)
+
+
+@benchmark
+def shift(bench: Bench) -> list[Row]:
+    """The GTS particle shift, 1.5 million particles a rank: 10 shifts, without the pushes.
+
+    The target is against the better MPI shifter.
+    """
+    problem = parse_problem("shift:1500000:10").per_rank()
+    costs = costs_in_rounds(
+        bench, problem, list(problem.application.ways), lambda run: run.exchange_seconds
+    )
+    better, worse = sorted(("single-stage", "multi-stage"), key=lambda way: sum(costs[way]))
+    return [
+        against("shift by atomics", costs["atomics"], f"MPI, {better}", costs[better], 1.2),
+        against("shift by atomics", costs["atomics"], f"MPI, {worse}", costs[worse]),
+        against("shift by locks", costs["locks"], f"MPI, {better}", costs[better]),
+    ]
+
+
+@benchmark
+def himeno_coarray(bench: Bench) -> list[Row]:
+    """Himeno's size S with coarray halos, 400 iterations, against the twin."""
+    problem = parse_problem("himeno-coarray:S:400")
+    ways = list(problem.application.ways)
+    costs = costs_in_rounds(bench, problem, ways, lambda run: run.seconds)
+    return [
+        against(f"Himeno S, {way}", costs[way], MPI, costs["mpi"], 1.0 if way == "puts" else None)
+        for way in ways
+        if way != "mpi"
+    ]
+
+
+@benchmark
+def hydro_one_sided(bench: Bench) -> list[Row]:
+    """The exchanges of `hydro` on 96x96 cells, 1,500 steps, by `XMP_REFLECT_METHOD` alone."""
+    problem = parse_problem("hydro:96x96:1500")
+    try:
+        costs = costs_in_rounds(
+            bench, problem, ["pack", "rdma", "shmem"], lambda run: run.exchange_seconds
+        )
+    except RunError as error:
+        if "built without OpenSHMEM" not in str(error):
+            raise
+        raise NotRunError("the runtime was built without OpenSHMEM") from error
+    return [
+        against(f"hydro's exchanges by `{method}`", costs[method], "`pack`", costs["pack"])
+        for method in ("rdma", "shmem")
+    ]
 
 
 @benchmark

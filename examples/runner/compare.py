@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
 
-from .applications import METHODS, Problem, parse_problem
+from .applications import METHODS, ON_REQUEST, Problem, parse_problem
 from .launch import (
     Launcher,
     RunError,
@@ -69,8 +69,8 @@ def make_parser() -> argparse.ArgumentParser:
     add(
         "--methods",
         type=methods,
-        default=[method for method in METHODS if method not in ("device", "optimized")],
-        help=f"some of {','.join(METHODS)} (default: all but device)",
+        default=[method for method in METHODS if method not in ON_REQUEST],
+        help=f"some of {','.join(METHODS)} (default: all but {','.join(ON_REQUEST)})",
     )
     add("--ranks", type=counts, default=[1, 2], help="rank counts (default: 1,2)")
     add("--threads", type=counts, default=[1], help="OpenMP threads a rank (default: 1)")
@@ -143,7 +143,7 @@ def main() -> int:
     problems = [chosen.per_rank() if options.weak else chosen for chosen in options.problems]
     jobs = plan_jobs(problems, options.methods, options.ranks, options.threads)
     if not jobs:
-        parser.error("only climate has an async variant, and himeno has none for a device")
+        parser.error("these applications have none of these methods; docs/examples.md lists them")
     if not (options.build / "examples").is_dir():
         parser.error(f"{options.build} has no examples; run scripts/build first")
     treat_termination_as_interrupt()

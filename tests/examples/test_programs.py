@@ -5,6 +5,7 @@ import unittest
 
 from example_programs import BUILD, LAUNCHER, ExampleTest, Launch, run_all, run_serial
 from runner.bench import Bench
+from runner.launch import RunError
 
 
 class Himeno(ExampleTest):
@@ -37,6 +38,40 @@ class Himeno(ExampleTest):
         self.assert_refused(["himeno_serial", "S", "0"], "ITERATIONS must be a whole number")
 
 
+class LocalView(ExampleTest):
+    def assert_one_checksum(self, launches: list[Launch]) -> str:
+        checksums = {report["checksum"] for _, report in run_all(launches)}
+        self.assertEqual(len(checksums), 1)
+        return checksums.pop()
+
+    def test_himeno_has_the_serial_bits(self) -> None:
+        arguments = ["14x11x9", "30", "--skew", "0.05"]
+        ways = ([], ["--get", "--barrier"], ["--buffers"], ["--buffers", "--get"])
+        checksum = self.assert_one_checksum(
+            [Launch("himeno_coarray", [*way, *arguments], 4) for way in ways]
+        )
+        self.assertEqual(checksum, run_serial("himeno_serial", *arguments)["checksum"])
+
+    def test_all_shifters_agree(self) -> None:
+        # Each of them also accounts for every particle.
+        shifters = (
+            ("shift_omp", [], 5),
+            ("shift_omp", ["--locks"], 2),
+            ("shift_mpi_omp", ["single-stage"], 4),
+            ("shift_mpi", ["multi-stage"], 5),
+        )
+        self.assert_one_checksum(
+            [Launch(name, ["30000", "4", *way], ranks) for name, way, ranks in shifters]
+        )
+
+    def test_a_full_queue_is_an_error(self) -> None:
+        with self.assertRaisesRegex(RunError, "the queue of image . is full"):
+            Launch("shift", ["30000", "1", "--queue", "100"], 2).output()
+
+    def test_hash_table(self) -> None:
+        self.assert_one_checksum([Launch("dht", ["150000", "200000"], ranks) for ranks in (1, 3)])
+
+
 class Heat(ExampleTest):
     def test_plate(self) -> None:
         ((_, report),) = run_all([Launch("heat", [], 4)])
@@ -56,6 +91,7 @@ class Races(ExampleTest):
         for program, case, contenders in (
             ("shapes", "columns of 256^2 (10 fields)", {"xmp", "mpi", "bare"}),
             ("reduction", "sum of one double", {"xmp", "mpi"}),
+            ("coarrays", "strided 3-D put", {"xmp", "mpi"}),
             ("cyclic", "cyclic(3)", {"xmp", "block"}),
         ):
             times = bench.race(program, {"RACE_CASES": case})

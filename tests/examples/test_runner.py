@@ -124,7 +124,7 @@ class Compare(ExampleTest):
             ("himeno:M:many", "steps must be a whole number"),
             ("--ranks 1,0", "'0' is not a whole number above 0"),
             ("--methods fast", "no method 'fast'"),
-            ("hydro --methods async", "only climate has an async variant"),
+            ("hydro --methods async", "have none of these methods"),
             (f"--build {BUILD} --csv /nonexistent/runs.csv", "No such file or directory"),
         ):
             self.assert_refused([COMPARE, *arguments.split()], message)
