@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from spaces import Axis, Space
-from writer import Writer, listed, plus, square, width
+from writer import Halos, Writer, listed, plus, square, width
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ ELEMENTS = (
         "struct odd", "(struct odd){{{{1, 2, " + INTEGER + "}}}}", ("{}.bytes[2]", "{}.bytes[0]")
     ),
 )
+COMMON_ELEMENTS = [element for element in ELEMENTS if element.type in ("double", "int", "long")]
+OF_CONSTANT_SIZE = ("static", "file pointer")
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class Array:
     dimensions: list[Dimension]
     storage: str  # "file", "file pointer", "automatic", "static" or "pointer"
     macro: str | None  # stands for an element
+    declares_shadow: bool = True  # if not, its widths only limit what the program reads
 
     @property
     def is_pointer(self) -> bool:
@@ -91,14 +94,27 @@ class Array:
         return f"{self.element.type} {name}{square(others)}"
 
 
-def random_array(writer: Writer, space: Space, element: Element, is_plain: bool) -> Array:
+def parameter(array: Array, qualifier: str = "") -> str:
+    first = array.dimensions[0]
+    # The extent of a pointer comes from the template.
+    as_pointer = array.is_pointer and first.covers_axis and first.offset == 0
+    return array.declarator(as_pointer=as_pointer, qualifier=qualifier)
+
+
+def random_array(
+    writer: Writer, space: Space, element: Element, is_plain: bool, prefers_file: bool = False
+) -> Array:
     """A plain array fills its template and keeps the order of its axes."""
     dice = writer.dice
     kinds = ["pointer"] if space.fix else ["pointer", "automatic", "automatic", "static"]
     if space.at_file_scope:
         kinds += ["file pointer"] if space.fix else ["file pointer", "file", "file", "file"]
+    if prefers_file and space.at_file_scope:
+        kinds = [kind for kind in kinds if "file" in kind]
+    if writer.shares_extents:
+        kinds = [kind for kind in kinds if kind not in OF_CONSTANT_SIZE] or ["pointer"]
     storage = dice.choice(kinds)
-    may_vary = storage not in ("static", "file pointer")
+    may_vary = storage not in OF_CONSTANT_SIZE and writer.halos is not Halos.INFERRED
 
     positions: list[int | None] = list(range(len(space.axes)))
     if not is_plain:
@@ -116,9 +132,15 @@ def random_array(writer: Writer, space: Space, element: Element, is_plain: bool)
         else:
             extent = axis.size - (0 if is_plain else dice.pick(0, 0, 1, 2))
             offset = axis.lower + dice.randint(0, axis.size - extent)
-        text = writer.constant(extent, may_vary=may_vary)
+        if axis and writer.shares_extents:
+            text = writer.shared_extent(axis.size, axis.size - extent)
+        else:
+            text = writer.constant(extent, may_vary=may_vary)
         dimensions.append(with_shadow(writer, Dimension(extent, text, position, axis, offset)))
-    return named(writer, Array("", element, space, dimensions, storage, None))
+    declares_shadow = writer.halos is not Halos.INFERRED or dice.chance(0.08)
+    if not declares_shadow:
+        dimensions = [replace(dimension, has_full_shadow=False) for dimension in dimensions]
+    return named(writer, Array("", element, space, dimensions, storage, None, declares_shadow))
 
 
 def with_shadow(writer: Writer, dimension: Dimension) -> Dimension:
@@ -150,7 +172,11 @@ def mapping_directives(writer: Writer, array: Array) -> list[str]:
         if dimension.position is not None:
             targets[dimension.position] = plus(dummy, dimension.offset)
             if dimension.offset > 0:
-                targets[dimension.position] = f"{dummy} + {writer.constant(dimension.offset)}"
+                # No distance can be inferred between a variable here and a literal in a loop.
+                offset = writer.constant(
+                    dimension.offset, may_vary=writer.halos is not Halos.INFERRED
+                )
+                targets[dimension.position] = f"{dummy} + {offset}"
     mapped = [d for d in array.dimensions if d.position is not None]
     positions = [d.position or 0 for d in mapped]
     if all(d.covers_axis for d in mapped) and positions == sorted(positions) and dice.chance(0.2):
@@ -158,7 +184,7 @@ def mapping_directives(writer: Writer, array: Array) -> list[str]:
 
     alignment = f"{square(sources)} with {array.space.name}{listed(targets, dice.chance(0.4))}"
     shadow = square("*" if d.has_full_shadow else width(d.below, d.above) for d in array.dimensions)
-    if not array.has_shadow:
+    if not (array.has_shadow and array.declares_shadow):
         return [writer.directive(f"align {array.name}{alignment}")]
     if dice.chance(0.2):
         return [writer.directive(f"align {alignment}, shadow {shadow} :: {array.name}")]

@@ -6,6 +6,7 @@ repeat it alone.
 
 import argparse
 import itertools
+import json
 import os
 import re
 import shlex
@@ -18,6 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from generator import Program, generate, source_file
+from writer import Halos
 
 HERE = Path(__file__).resolve().parent
 COMMON_FLAGS = ["-std=gnu11", "-ffp-contract=off", f"-I{HERE}"]
@@ -26,7 +28,24 @@ METHODS = ["auto", "datatype", "pack", "rdma", "shared", "neighbor"]
 # Optimising takes several times as long as all the rest.
 UNOPTIMISED = ["--cc=clang-19 -O0", "-O0", "--cc=clang-19 -O0"] * 3
 BUILDS = [*UNOPTIMISED, "-O2", *UNOPTIMISED, "--cc=clang-19 -O2"]
+FLAGS_BY_HALOS = {
+    Halos.WRITTEN: [],
+    Halos.INFERRED: ["-fxmp-auto-reflect"],
+    Halos.CARELESS: ["-fxmp-optimize"],
+}
 SECONDS_PER_COMMAND = "300"
+
+# What -Rxmp says, by the name under which it is counted.
+REMARKS = {
+    "inferred reflects": "inferred '#pragma xmp reflect",
+    "trimmed halos": "trimmed to|nothing reads this halo",
+    "skipped halos": "it is still fresh",
+    "halos sent once": "is sent only once",
+    "merged reflects": "shares the messages",
+    "chains": "where that measures faster",
+}
+# A sweep of this many programs fails if its flags never had one of their effects.
+LARGE_SWEEP = 20
 
 Results = dict[int, list[str]]  # what each seed recorded
 
@@ -35,6 +54,8 @@ Results = dict[int, list[str]]  # what each seed recorded
 class Launch:
     ranks: int
     method: str
+    tile: str
+    overlap: str
 
 
 @dataclass(frozen=True)
@@ -59,6 +80,7 @@ class Batch:
     flags: str
     launches: Sequence[Launch]
     counts: Counter[str]
+    output: str = ""  # of the last command
 
     def command(self, *words: str | Path) -> str | None:
         """Returns the output of a command that fails."""
@@ -73,6 +95,7 @@ class Batch:
             text=True,
             errors="replace",
         )
+        self.output = process.stdout
         return f"{process.stdout}status {process.returncode}" if process.returncode else None
 
     def build(self, name: str, programs: Sequence[Program], *compiler: str) -> Path:
@@ -84,8 +107,32 @@ class Batch:
         return self.folder / name
 
     def build_xmp(self, name: str, programs: Sequence[Program], *flags: str) -> Path:
-        compiler = [self.options.xmpcc, "-fopenmp", *shlex.split(self.flags), *flags]
+        compiler = [self.options.xmpcc, "-fopenmp", *self.xmp_flags(), *flags]
         return self.build(name, programs, *compiler)
+
+    def xmp_flags(self) -> list[str]:
+        return [*FLAGS_BY_HALOS[self.options.halos], *shlex.split(self.flags)]
+
+    def effects(self) -> list[str]:
+        """What must be counted at least once, or the programs do not test the flags."""
+        flags, halos = self.xmp_flags(), self.options.halos
+        effects = ["skipped halos", "halos sent once"] * (halos is not Halos.WRITTEN)
+        effects += ["inferred reflects"] * (halos is Halos.INFERRED)
+        effects += ["trimmed halos", "merged reflects"] * (halos is Halos.CARELESS)
+        if "-fxmp-optimize" in flags and "-fxmp-check" not in flags:
+            effects.append("chains")
+            effects += ["tiled runs"] * any(launch.tile.isdigit() for launch in self.launches)
+            effects += ["overlapped runs"] * any(launch.overlap == "on" for launch in self.launches)
+        return effects
+
+    def count_remarks(self) -> None:
+        for name, pattern in REMARKS.items():
+            self.counts[name] += len(re.findall(f"remark: .*(?:{pattern})", self.output))
+
+    def count_chains(self, report: Path) -> None:
+        for chain in json.loads(report.read_text())["chains"]:
+            self.counts["tiled runs"] += "tiles" in chain["way"]
+            self.counts["overlapped runs"] += "overlap" in chain["way"]
 
     def run(self, ranks: int, *command: str | Path, seeds: Sequence[int] = ()) -> Outcome:
         files = [self.folder / f"results.{node}" for node in range(1, ranks + 1)]
@@ -101,8 +148,15 @@ class Batch:
     def launch(self, executable: Path, launch: Launch, seeds: Sequence[int]) -> Outcome:
         self.counts["launches"] += 1
         mpirun = [*shlex.split(self.options.mpirun), "-n", str(launch.ranks)]
-        setting = f"XMP_REFLECT_METHOD={launch.method}"
-        return self.run(launch.ranks, *mpirun, "env", setting, executable, seeds=seeds)
+        report = self.folder / "report.json"
+        settings = [f"XMP_REFLECT_METHOD={launch.method}", f"XMP_TILE={launch.tile}"]
+        settings.append(f"XMP_OVERLAP={launch.overlap}")
+        has_chains = "chains" in self.effects()
+        settings += [f"XMP_REPORT={report}"] * has_chains
+        outcome = self.run(launch.ranks, *mpirun, "env", *settings, executable, seeds=seeds)
+        if has_chains and outcome.message is None:
+            self.count_chains(report)
+        return outcome
 
     def serial_results(self, programs: Sequence[Program]) -> Results:
         outcome = self.run(1, self.build("serial", programs, self.options.serial_cc, "-w"))
@@ -114,16 +168,21 @@ class Batch:
         self.counts["failures"] += 1
         again = ["--first", str(seed), "--count", "1", f"--flags={self.flags}"]
         again += ["--ranks", str(launch.ranks), "--methods", launch.method]
+        if self.options.halos is not Halos.WRITTEN:
+            again += ["--halos", self.options.halos.value]
+        if "-fxmp-optimize" in self.xmp_flags():
+            again += ["--tiles", launch.tile, "--overlaps", launch.overlap]
         again += ["--spoil"] * self.options.spoil
         print(f"FAILED: {shlex.join(again)}\n{why.strip()[:1500]}\n", flush=True)
 
     def compare(self, programs: Sequence[Program]) -> None:
         expected = self.serial_results(programs)
         try:
-            executable = self.build_xmp("parallel", programs, *STRICT_FLAGS)
+            executable = self.build_xmp("parallel", programs, *STRICT_FLAGS, "-Rxmp")
         except BuildError as error:
             self.go_on_without_culprits(programs, str(error))
             return
+        self.count_remarks()
         self.counts["programs"] += len(programs)
         for launch in self.launches:
             seeds = [program.seed for program in programs]
@@ -136,7 +195,7 @@ class Batch:
         if not culprits:
             raise BuildError(errors)
         for seed, line in culprits.items():
-            self.fail(seed, self.launches[0], errors if len(culprits) == 1 else line)
+            self.fail(seed, self.launches[0], "".join(errors.partition(line)[1:]).partition("^")[0])
         if others := [program for program in programs if program.seed not in culprits]:
             self.compare(others)
 
@@ -189,6 +248,10 @@ def parse_options() -> argparse.Namespace:
     add("--launches", type=int, default=4, help="of each executable, taken in turn from:")
     add("--ranks", type=int, nargs="+", default=[4, 3, 6, 2, 1])
     add("--methods", nargs="+", default=METHODS)
+    add("--tiles", nargs="+", default=["1", "2", "3", "5", "off"], help="values of XMP_TILE")
+    add("--overlaps", nargs="+", default=["on", "off"], help="values of XMP_OVERLAP")
+    kinds = ", ".join(kind.value for kind in Halos)
+    add("--halos", type=Halos, default=Halos.WRITTEN, help=f"the kind of program: {kinds}")
     add("--flags", action="append", help="for xmpcc; if repeated, the batches take turns")
     add("--spoil", action="store_true", help="weaken a reflect, and expect -fxmp-check to notice")
     add("--print", action="store_true", help="only print the programs; build them with harness.c")
@@ -204,30 +267,53 @@ def parse_options() -> argparse.Namespace:
 def launches_of(options: argparse.Namespace, batch: int) -> list[Launch]:
     turns = range(batch * options.launches, (batch + 1) * options.launches)
     ranks, methods = options.ranks, options.methods
-    launches = (Launch(ranks[turn % len(ranks)], methods[turn % len(methods)]) for turn in turns)
+    tiles, overlaps = options.tiles, options.overlaps
+    # Each round of ranks or methods skips a choice, so that all pairs meet.
+    launches = (
+        Launch(
+            ranks[turn % len(ranks)],
+            methods[turn % len(methods)],
+            tiles[(turn + turn // len(ranks)) % len(tiles)],
+            overlaps[(turn + turn // len(METHODS)) % len(overlaps)],
+        )
+        for turn in turns
+    )
     return list(dict.fromkeys(launches))
+
+
+def default_builds(halos: Halos) -> list[str]:
+    if halos is not Halos.INFERRED:
+        return BUILDS
+    return [flags + " -fxmp-optimize" * (number % 5 != 3) for number, flags in enumerate(BUILDS)]
 
 
 def main() -> int:
     options = parse_options()
     seeds = range(options.first, options.first + options.count)
     if options.print:
-        programs = [generate(seed) for seed in seeds]
+        programs = [generate(seed, options.halos) for seed in seeds]
         print(source_file([options.spoil and p.spoilt() or p for p in programs]), end="")
         return 0
 
-    counts, builds = Counter(failures=0), options.flags or BUILDS
+    counts, builds = Counter(failures=0), options.flags or default_builds(options.halos)
+    effects: set[str] = set()
     for start in seeds[:: options.batch]:
         number = start // options.batch
-        programs = [generate(seed) for seed in range(start, min(start + options.batch, seeds.stop))]
+        stop = min(start + options.batch, seeds.stop)
+        programs = [generate(seed, options.halos) for seed in range(start, stop)]
         with tempfile.TemporaryDirectory(prefix="penumbra-random-") as folder:
             flags = builds[number % len(builds)]
             batch = Batch(options, Path(folder), flags, launches_of(options, number), counts)
+            effects.update(batch.effects())
             try:
                 (batch.spoil if options.spoil else batch.compare)(programs)
             except BuildError as error:
                 batch.fail(start, batch.launches[0], f"in the batch that starts here: {error}")
-    print(", ".join(f"{count} {what}" for what, count in counts.items()))
+    if options.count >= LARGE_SWEEP and not options.spoil:
+        for effect in sorted(effects - set(+counts)):
+            counts["failures"] += 1
+            print(f"FAILED: the sweep had no {effect}")
+    print(", ".join(f"{n} {what}" for what, n in counts.items() if n or what == "failures"))
     return int(counts["failures"] > 0)
 
 

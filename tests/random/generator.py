@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import steps
-from arrays import ELEMENTS, Array, declaration, mapping_directives, named, random_array
+from arrays import COMMON_ELEMENTS, ELEMENTS, Array, declaration, named, random_array
+from chains import Chain
 from sections import gmove
 from spaces import random_space
-from writer import Dice, Writer, block, indented
+from writer import Dice, Halos, Writer, block, indented
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,10 @@ def source_file(programs: Sequence[Program]) -> str:
     lines = ['#include "harness.h"']
     for program in programs:
         lines += ["", f'#line 1 "seed{program.seed}.c"', *program.lines]
-    entries = "".join(f"{{{p.seed}, program_{p.seed}}}, " for p in programs)
-    return "\n".join([*lines, "", f"const struct program programs[] = {{{entries}{{0, 0}}}};", ""])
+    # Were their addresses taken, any call of the harness might run them and read their halos.
+    calls = [f"if (begin_program({p.seed})) program_{p.seed}();" for p in programs]
+    body = block(["open_results(argc, argv);", *calls, "return close_results();"])
+    return "\n".join([*lines, "", "int main(int argc, char **argv)", *body, ""])
 
 
 def random_arrays(writer: Writer) -> list[Array]:
@@ -51,21 +54,18 @@ def random_arrays(writer: Writer) -> list[Array]:
     return arrays
 
 
-def in_function(writer: Writer, arrays: Sequence[Array], body: Sequence[str]) -> list[str]:
-    """Moves a step into a function whose parameters hide the arrays and repeat their mappings."""
-    dice, name = writer.dice, writer.name("kernel")
-    spaces = {a.space.name: a.space for a in arrays if not a.space.at_file_scope}
-    lines = [line for space in spaces.values() for line in space.directives]
-    parameters = []
-    for array in arrays:
-        first = array.dimensions[0]
-        # The extent of a pointer comes from the template.
-        as_pointer = array.is_pointer and first.covers_axis and first.offset == 0
-        qualifier = dice.pick("", "restrict ")
-        parameters.append(array.declarator(as_pointer=as_pointer, qualifier=qualifier))
-        lines += [*mapping_directives(writer, array), f"(void){array.name};"]
-    writer.file_scope += [f"static void {name}({', '.join(parameters)})", *block([*lines, *body])]
-    return [f"{name}({', '.join(array.name for array in arrays)});"]
+def arrays_for_chains(writer: Writer) -> list[Array]:
+    """Three or four on one template."""
+    dice, space = writer.dice, random_space(writer)
+    is_plain, prefers_file = dice.chance(0.7), dice.chance(0.6)
+    arrays: list[Array] = []
+    for _ in range(dice.pick(3, 3, 4)):
+        if arrays and dice.chance(0.6 if arrays[-1].is_pointer else 0.3):
+            arrays.append(named(writer, arrays[-1]))
+        else:
+            element = dice.choice(dice.pick(ELEMENTS, COMMON_ELEMENTS, COMMON_ELEMENTS))
+            arrays.append(random_array(writer, space, element, is_plain, prefers_file))
+    return arrays
 
 
 def random_step(writer: Writer, arrays: Sequence[Array]) -> list[str]:
@@ -85,20 +85,34 @@ def random_step(writer: Writer, arrays: Sequence[Array]) -> list[str]:
         lines = steps.section_step(writer, target, sources + [target] * dice.chance(0.4))
     else:
         lines = steps.stencil_step(writer, target, sources)
-    return in_function(writer, [target, *sources], lines) if dice.chance(0.25) else lines
+    if not dice.chance(0.25):
+        return lines
+    name = steps.function(writer, [target, *sources], lines)
+    return [f"{name}({', '.join(array.name for array in [target, *sources])});"]
 
 
 def swaps(arrays: Sequence[Array]) -> list[str]:
-    return [
-        f"{{ void *old = {a.name}; {a.name} = {b.name}; {b.name} = old; }}"
-        for a, b in zip(arrays, arrays[1:], strict=False)
-        if a.is_pointer and a.dimensions is b.dimensions
-    ]
+    pairs = zip(arrays, arrays[1:], strict=False)
+    return [steps.swap(a, b) for a, b in pairs if a.is_pointer and a.dimensions is b.dimensions]
 
 
-def generate(seed: int) -> Program:
-    writer = Writer(seed)
-    dice, arrays = writer.dice, random_arrays(writer)
+def time_loop(writer: Writer, arrays: Sequence[Array]) -> list[str]:
+    dice = writer.dice
+    if writer.has_chains:
+        chain = Chain(writer, arrays, constant=arrays[-1] if dice.chance(0.5) else None)
+        body = chain.time_step() + swaps([a for a in arrays if a is not chain.constant])
+        before, turns = chain.before_loop, dice.pick(*[3, 4] * 20, 40)
+    else:
+        body = [line for _ in range(dice.randint(2, 3)) for line in random_step(writer, arrays)]
+        body += swaps(arrays)
+        before, turns = [], dice.pick(*[2, 3] * 8, 60)
+    # The long runs take the tuner through its candidates.
+    return [*before, f"for (int time = 0; time < {turns}; time++) {{", *indented(body), "}"]
+
+
+def generate(seed: int, halos: Halos) -> Program:
+    writer = Writer(seed, halos)
+    arrays = arrays_for_chains(writer) if writer.has_chains else random_arrays(writer)
     body: list[str] = []
     for space in {array.space.name: array.space for array in arrays}.values():
         (writer.file_scope if space.at_file_scope else body).extend(space.directives)
@@ -112,14 +126,9 @@ def generate(seed: int) -> Program:
         body.append(f"{array.name} = ALLOCATE({array.name}, {extents});")
     for array in arrays:
         body += steps.initialization(writer, array)
-
-    time_step = [line for _ in range(dice.randint(2, 3)) for line in random_step(writer, arrays)]
-    # The long runs take the tuner through its candidates.
-    body.append(f"for (int time = 0; time < {dice.pick(*[2, 3] * 8, 60)}; time++) {{")
-    body += [*indented(time_step + swaps(arrays)), "}"]
-
+    body += time_loop(writer, arrays)
     for array in arrays:
         body += steps.digest(writer, array)
     body += [f"free({array.name});" for array in pointers]
-    lines = [*writer.file_scope, f"static void program_{seed}(void)", *block(body)]
+    lines = [*writer.file_scope, f"static void program_{seed}(void)", *block(writer.top + body)]
     return Program(seed, lines, writer.weaker_reflects)

@@ -44,20 +44,22 @@ class Exchange:
     pending: int | None = None  # the id of an async that the caller must wait for
 
 
-def random_exchange(writer: Writer, sources: Sequence[Array]) -> Exchange:
+def random_exchange(writer: Writer, sources: Sequence[Array], is_lazy: bool = False) -> Exchange:
+    """A lazy programmer uses no async, and seldom gives widths."""
     dice = writer.dice
     windows = [owned_cells(array) for array in sources if not array.has_shadow]
     shadowed = [array for array in sources if array.has_shadow]
     if not shadowed:
         return Exchange([], windows)
-    pending = dice.pick(None, None, None, 0, 7, -3)
+    pending = None if is_lazy else dice.pick(None, None, None, 0, 7, -3)
     directives = []
     for group in [shadowed] if dice.chance(0.5) else [[array] for array in shadowed]:
         is_numeric = not any(array.has_full_shadow for array in group)
         has_corners = not is_numeric or dice.chance(0.7)
         reached = [replace(whole_shadow(array), has_corners=has_corners) for array in group]
         stages: list[list[Reach] | None] = [None]
-        if is_numeric and len({len(array.dimensions) for array in group}) == 1 and dice.chance(0.7):
+        has_one_rank = len({len(array.dimensions) for array in group}) == 1
+        if is_numeric and has_one_rank and dice.chance(0.4 if is_lazy else 0.7):
             widths = random_widths(writer, group)
             reached = [narrowed(window, widths) for window in reached]
             is_staged = has_corners and pending is None and dice.chance(0.2)

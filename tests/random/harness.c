@@ -14,7 +14,8 @@
 enum { mostDimensions = 4, mostNodes = 64 };
 
 static FILE *results;
-static int currentSeed;
+static int currentSeed, chosenCount;
+static char **chosenSeeds;
 
 static unsigned long scramble(unsigned long x) {
   for (int round = 0; round < 3; round++)
@@ -31,6 +32,8 @@ unsigned long fingerprint(long place, double value) {
   memcpy(&bits, &value, sizeof bits);
   return scramble(scramble((unsigned long)place) + bits);
 }
+
+void overwrite(void *cell, const void *value, size_t size) { memcpy(cell, value, size); }
 
 int grid(unsigned salt, int rank, int dimension) {
   int extent = 1;
@@ -49,25 +52,24 @@ int *split(unsigned salt, int dimension, int size, int parts) {
   return map;
 }
 
-static int isChosen(int seed, int count, char **seeds) {
-  for (int i = 0; i < count; i++)
-    if (atoi(seeds[i]) == seed)
-      return 1;
-  return count == 0;
-}
-
-int main(int argc, char **argv) {
+void open_results(int argc, char **argv) {
   char path[4096];
   snprintf(path, sizeof path, "%s.%d", argc > 1 ? argv[1] : "results", xmp_all_node_num());
   if (xmp_all_num_nodes() > mostNodes || !(results = fopen(path, "w"))) {
     fprintf(stderr, "cannot write %s, or more than %d nodes\n", path, mostNodes);
-    return 1;
+    exit(1);
   }
-  for (const struct program *program = programs; program->run; program++)
-    if (isChosen(program->seed, argc > 2 ? argc - 2 : 0, argv + 2)) {
-      currentSeed = program->seed;
-      program->run();
-      fflush(results);
-    }
-  return fclose(results) != 0;
+  chosenCount = argc > 2 ? argc - 2 : 0;
+  chosenSeeds = argv + argc - chosenCount;
 }
+
+int begin_program(int seed) {
+  fflush(results);
+  currentSeed = seed;
+  for (int i = 0; i < chosenCount; i++)
+    if (atoi(chosenSeeds[i]) == seed)
+      return 1;
+  return chosenCount == 0;
+}
+
+int close_results(void) { return fclose(results) != 0; }

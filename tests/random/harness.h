@@ -31,17 +31,19 @@ struct odd {
   unsigned char bytes[3];
 };
 
-struct program {
-  int seed;
-  void (*run)(void);
-};
-extern const struct program programs[]; /* ends with a null `run` */
+/* For `main`. Ask of each program whether it is to run; the last gives the exit status. */
+void open_results(int argc, char **argv);
+int begin_program(int seed);
+int close_results(void);
 
 /* Notes a result, which must be the same on every node and in the serial build. */
 void record(const char *what, unsigned long value);
 
 /* A hash of the bits of one element and of its place, to be summed in any order. */
-unsigned long fingerprint(long place, double value);
+unsigned long fingerprint(long place, double value) __attribute__((const));
+
+/* A write that the translator cannot see. */
+void overwrite(void *cell, const void *value, size_t size);
 
 /* One extent of a node array of `rank` dimensions that holds all nodes. */
 int grid(unsigned salt, int rank, int dimension);

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from stencils import Index, Stencil
-from writer import Writer, block, indented, listed, plus, width
+from writer import Halos, Writer, block, indented, listed, plus, width
 
 Widths = Sequence[tuple[int, int]]  # below and above, for each axis of the template
+
+UNSIGNED = ("unsigned", "size_t")
 
 # By kind: the type, the value before the loop, and how `r` takes in the integer `v`.
 REDUCTIONS = {
@@ -33,6 +35,7 @@ class Nest:
     body: list[str]
     order: list[Index]
     headers: list[str] = field(default_factory=list)
+    type: str = "int"  # of its variables
     declares_variables: bool = True
     is_rectangular: bool = True
     is_threaded: bool = False
@@ -42,17 +45,23 @@ class Nest:
 
     def choose_headers(self, *, is_dense: bool = False) -> None:
         """A dense nest runs over every index of the stencil's box."""
-        dice = self.writer.dice
-        self.declares_variables = dice.chance(0.7)
+        writer, dice = self.writer, self.writer.dice
+        self.declares_variables = not writer.is_c89 if writer.has_chains else dice.chance(0.7)
         type = dice.pick("int", "int", "int", "long", "short", "unsigned", "size_t")
-        is_signed = type in ("int", "long", "short")
-        if not is_signed and any(subscript.wraps for subscript in self.stencil.subscripts):
+        type = "int" if writer.is_c89 else type
+        is_signed = type not in UNSIGNED
+        wraps = any(subscript.wraps for subscript in self.stencil.subscripts)
+        if not is_signed and wraps and writer.halos is not Halos.INFERRED:
             type, is_signed = "long", True
+        self.type = type
         for depth, index in enumerate(self.order):
             low, high = (str(bound - index.shift) for bound in (index.low, index.high))
-            if is_signed and dice.chance(0.5):
-                dimension = index.dimension
-                high = plus(dimension.extent_text, index.high - index.shift - dimension.extent)
+            is_face = index.high - index.low == 1
+            if writer.shares_extents and not (is_face and index.low == 0):
+                low = self.from_end(index, index.low) if is_face else low
+                high = self.from_end(index, index.high)
+            elif not writer.shares_extents and is_signed and dice.chance(0.5):
+                high = self.from_end(index, index.high)
             if depth > 0 and is_signed and not is_dense and dice.chance(0.12):
                 outer, self.is_rectangular = dice.choice(self.order[:depth]).variable, False
                 if dice.chance(0.5):
@@ -62,8 +71,19 @@ class Nest:
             step = 1 if is_dense else dice.pick(1, 1, 1, 1, 1, 2, 3, 5)
             header = self.header(index.variable, low, high, step, is_signed and dice.chance(0.25))
             self.headers.append(f"for ({f'{type} ' * self.declares_variables}{header})")
-        if not self.declares_variables:
+        if writer.is_c89:
+            for index in self.order:
+                writer.declare_at_top(f"int {index.variable};")
+        elif not self.declares_variables:
             self.before.append(f"{type} {', '.join(f'{i.variable} = 77' for i in self.order)};")
+
+    def from_end(self, index: Index, bound: int) -> str:
+        extent = self.comparable(index.dimension.extent_text)
+        return plus(extent, bound - index.shift - index.dimension.extent)
+
+    def comparable(self, integer: str) -> str:
+        """To the variables, with no warning about signs."""
+        return f"({self.type}){integer}" if self.type in UNSIGNED else integer
 
     def header(self, v: str, low: str, high: str, step: int, descends: bool) -> str:
         dice = self.writer.dice
@@ -71,7 +91,7 @@ class Nest:
         if step == 1 and dice.chance(0.8):
             increment = dice.pick(f"{v}{sign}{sign}", f"{sign}{sign}{v}")
         else:
-            by = self.writer.constant(step)
+            by = self.writer.constant(step, may_vary=not self.writer.has_chains or dice.chance(0.3))
             increment = dice.pick(f"{v} {sign}= {by}", f"{v} = {v} {sign} {by}")
         if descends:
             return (
@@ -79,7 +99,8 @@ class Nest:
             )
         return f"{v} = {low}; {dice.pick(f'{v} < {high}', f'{v} <= {high} - 1')}; {increment}"
 
-    def add_reduction(self, *, keeps_serial_order: bool) -> None:
+    def add_reduction(self, *, keeps_serial_order: bool) -> str:
+        """Returns the variable."""
         dice, name = self.writer.dice, self.writer.name("r")
         value = f"(long)({self.stencil.target.element.load(self.stencil.element())} * 3)"
         results = [name]
@@ -100,6 +121,7 @@ class Nest:
             self.body.append(update.format(r=name, v=value))
             self.reductions.append(f"reduction({kind}: {name})")
         self.after += [f'record("{result}", {result});' for result in results]
+        return name
 
     def record_variables(self) -> None:
         if not self.declares_variables and self.is_rectangular and not self.is_threaded:
@@ -146,7 +168,7 @@ class Nest:
         return lines
 
     def around(self, loops: Sequence[str]) -> list[str]:
-        return block([*self.before, *loops, *self.after]) if self.before else list(loops)
+        return block([*self.before, *loops, *self.after]) if self.before else [*loops, *self.after]
 
 
 def new_nest(writer: Writer, stencil: Stencil, statement: str, *, is_dense: bool = False) -> Nest:

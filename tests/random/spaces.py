@@ -6,6 +6,9 @@ from writer import Writer, listed
 
 LARGEST_SIZE = {1: 40, 2: 17, 3: 10, 4: 7}  # of an axis, by the template's rank
 FORMATS = ("block", "block", "block", "block(n)", "gblock", "gblock", "cyclic", "*")
+# A chain needs room for several tiles, and a cyclic axis would end it.
+SIZES_FOR_CHAINS = {1: (12, 48), 2: (8, 22), 3: (7, 11)}
+FORMATS_FOR_CHAINS = (*["block"] * 12, *["*"] * 4, "gblock", *FORMATS)
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,16 @@ class Space:
 
 def random_space(writer: Writer) -> Space:
     dice = writer.dice
-    rank = dice.pick(1, 1, 2, 2, 2, 3, 3, 4)
-    formats = [dice.choice(FORMATS) for _ in range(rank)]
+    if writer.has_chains:
+        rank = dice.pick(1, 1, 2, 2, 2, 2, 2, 3)
+        sizes, choices = SIZES_FOR_CHAINS[rank], list(FORMATS_FOR_CHAINS)
+    else:
+        rank = dice.pick(1, 1, 2, 2, 2, 3, 3, 4)
+        sizes, choices = (3, LARGEST_SIZE[rank]), list(FORMATS)
+    formats = [dice.choice(choices) for _ in range(rank)]
     if set(formats) == {"*"}:
         formats[dice.randrange(rank)] = "block"
-    axes = [
-        Axis(dice.pick(0, 0, 0, 1, -4, 3), dice.randint(3, LARGEST_SIZE[rank]), format)
-        for format in formats
-    ]
+    axes = [Axis(dice.pick(0, 0, 0, 1, -4, 3), dice.randint(*sizes), format) for format in formats]
     nodes, name = writer.name("p"), writer.name("t")
     grid_rank = rank - formats.count("*")
     salt = dice.randrange(1000)
@@ -56,7 +61,7 @@ def random_space(writer: Writer) -> Space:
 
     is_round = dice.chance(0.4)
     shape = listed([bounds_text(writer, axis, is_round) for axis in axes], is_round)
-    at_file_scope, fix = dice.chance(0.6), []
+    at_file_scope, fix = dice.chance(0.85 if writer.has_chains else 0.6), []
     if at_file_scope and dice.chance(0.25):
         has_maps = "gblock" in formats
         fix = [f"template_fix {listed(maps, dice.chance(0.4)) if has_maps else ''} {name}{shape}"]

@@ -1,7 +1,7 @@
 """One random assignment to an array, over a box of indices at which all that it reads is valid."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from arrays import Array, Dimension
 from halos import Reach, Window
@@ -18,8 +18,11 @@ class Index:
     high: int
     shift: int = 0
     is_fixed: bool = False  # at `low`, with no loop
+    counts_from_end: bool = False  # a fixed index is spelt with the extent
 
     def text(self, offset: int = 0) -> str:
+        if self.is_fixed and self.counts_from_end:
+            return plus(self.dimension.extent_text, self.low + offset - self.dimension.extent)
         return str(self.low + offset) if self.is_fixed else plus(self.variable, self.shift + offset)
 
 
@@ -33,6 +36,16 @@ class Subscript:
     offset: int
     distance: int = 0  # from the element that lives with the target's
     is_scrambled: bool = False
+    spread: int = 0  # it may take any distance from `distance` to `distance + spread`
+    is_clamped: bool = False  # to the array, so that the loop may run to its ends
+
+    @property
+    def distances(self) -> tuple[int, int]:
+        low, high = sorted((self.distance, self.distance + self.spread))
+        return low, high
+
+    def centre(self) -> str:
+        return self.index.text(self.offset - self.distance)
 
     @property
     def may_be_shadow(self) -> bool:
@@ -42,7 +55,7 @@ class Subscript:
 
     @property
     def wraps(self) -> bool:
-        return self.reach.is_periodic and self.distance != 0
+        return self.reach.is_periodic and self.distances != (0, 0)
 
     def text(self) -> str:
         if self.is_scrambled:
@@ -66,6 +79,7 @@ class Stencil:
     target: Array
     indices: list[Index]
     reads: list[Read] = field(default_factory=list)
+    is_varied: bool = False  # its subscripts may have a spread or be clamped
 
     @property
     def loops(self) -> list[Index]:
@@ -116,20 +130,30 @@ class Stencil:
             )
         if index is None:
             return None
-        distance = 0
-        if is_whole and not reach.is_periodic:
-            distance = dice.pick(-2, -1, 0, 0, 0, 1, 2)
-        elif may_leave_block:
-            distance = dice.pick(-reach.below, reach.above, dice.randint(-reach.below, reach.above))
+
+        def random_distance() -> int:
+            if is_whole and not reach.is_periodic:
+                return dice.pick(-2, -1, 0, 0, 0, 1, 2)
+            if not may_leave_block:
+                return 0
+            return dice.pick(-reach.below, reach.above, dice.randint(-reach.below, reach.above))
+
+        distance = random_distance()
         offset = index.dimension.offset - dimension.offset + distance
-        return Subscript(dimension, reach, index, offset, distance)
+        subscript = Subscript(dimension, reach, index, offset, distance)
+        if not self.is_varied:
+            return subscript
+        spread = random_distance() - distance if dice.chance(0.35) else 0
+        is_clamped = not reach.is_periodic and dice.chance(0.25)
+        return replace(subscript, spread=spread, is_clamped=is_clamped)
 
     def fit(self, read: Read) -> None:
         box = {index: (index.low, index.high) for index in self.indices}
         for s in read.subscripts:
             # A node has a shadow only where it owns an element, so the centre must exist too.
             centre = s.offset - s.distance
-            for offset in [] if s.is_scrambled else [centre] if s.wraps else [centre, s.offset]:
+            ends = [] if s.wraps or s.is_clamped else [s.offset, s.offset + s.spread]
+            for offset in [] if s.is_scrambled else [centre, *ends]:
                 low, high = box[s.index]
                 box[s.index] = max(low, s.reach.low - offset), min(high, s.reach.high - offset)
         if all(low < high for low, high in box.values()):

@@ -2,18 +2,34 @@
 
 from collections.abc import Sequence
 
-from arrays import Array
+from arrays import Array, mapping_directives, parameter
 from halos import Exchange, Reach, Window, owned_cells, random_exchange
 from nests import Widths, new_nest
 from sections import array_assignment
 from stencils import Read, Stencil, fix_some_indices, random_stencil, whole_array
-from writer import Writer
+from writer import Writer, block
 
 
 def waited(writer: Writer, exchange: Exchange) -> list[str]:
     return (
         [] if exchange.pending is None else [writer.directive(f"wait_async ({exchange.pending})")]
     )
+
+
+def function(writer: Writer, arrays: Sequence[Array], body: Sequence[str], *first: str) -> str:
+    """Returns the name of a new one, whose parameters hide the arrays and repeat their mappings."""
+    name, parameters = writer.name("kernel"), list(first)
+    spaces = {a.space.name: a.space for a in arrays if not a.space.at_file_scope}
+    lines = [line for space in spaces.values() for line in space.directives]
+    for array in arrays:
+        parameters.append(parameter(array, writer.dice.pick("", "restrict ")))
+        lines += [*mapping_directives(writer, array), f"(void){array.name};"]
+    writer.file_scope += [f"static void {name}({', '.join(parameters)})", *block([*lines, *body])]
+    return name
+
+
+def swap(a: Array, b: Array) -> str:
+    return f"{{ void *old = {a.name}; {a.name} = {b.name}; {b.name} = old; }}"
 
 
 def assignment(stencil: Stencil, value: str) -> str:

@@ -2,9 +2,18 @@
 
 import random
 from collections.abc import Iterable, Sequence
+from enum import Enum
 from typing import TypeVar
 
 T = TypeVar("T")
+
+
+class Halos(Enum):
+    """The kinds of program."""
+
+    WRITTEN = "written"  # each nest follows its own reflects
+    INFERRED = "inferred"  # chains of nests with no reflect
+    CARELESS = "careless"  # chains of nests with reflects that are too wide and too many
 
 
 class Dice(random.Random):
@@ -23,13 +32,31 @@ class Dice(random.Random):
 class Writer:
     """Many programs share a file, so every name at file scope ends in the seed."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, halos: Halos) -> None:
         self.seed = seed
+        self.halos = halos
         self.dice = Dice(seed)
         self.file_scope: list[str] = []
         # For each reflect that may be spoilt, by the comment that ends its line: what to put there.
         self.weaker_reflects: dict[str, list[str]] = {}
         self.names = 0
+        self.has_chains = halos is not Halos.WRITTEN
+        # Such a program declares its variables in `top`, which opens the current function.
+        self.is_c89 = self.has_chains and self.dice.chance(0.35)
+        self.top: list[str] = []
+        # Inference needs to see that a loop's bound and an array's extent are the same variable.
+        self.shares_extents = halos is Halos.INFERRED and self.dice.chance(0.3)
+        self.extents: dict[int, str] = {}
+
+    def shared_extent(self, size: int, less: int) -> str:
+        if size not in self.extents:
+            self.extents[size] = self.name("N")
+            self.file_scope.append(f"EXTENT({self.extents[size]}, {size});")
+        return f"({self.extents[size]} - {less})" if less else self.extents[size]
+
+    def declare_at_top(self, declaration: str) -> None:
+        if declaration not in self.top:
+            self.top.append(declaration)
 
     def name(self, stem: str) -> str:
         self.names += 1
