@@ -31,3 +31,12 @@ find_package(fmt CONFIG REQUIRED)
 if(fmt_VERSION VERSION_GREATER_EQUAL 12)
   add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
 endif()
+
+# penumbra_precompile(TARGET HEADER...), for system headers alone: scripts/lint skips what they hold.
+function(penumbra_precompile target)
+  list(TRANSFORM ARGN REPLACE "^<(.*)>$" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
+  target_precompile_headers(${target} PRIVATE ${ARGN})
+  # A package upgrade backdates the system's headers, which Ninja overlooks and Clang would reject.
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endfunction()

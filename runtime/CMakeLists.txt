@@ -12,12 +12,11 @@ target_link_libraries(xmprt PUBLIC MPI::MPI_C fmt::fmt PRIVATE nlohmann_json::nl
 # Calls within the library are direct.
 target_compile_options(xmprt PRIVATE -fno-semantic-interposition -fno-plt)
 target_link_options(xmprt PRIVATE LINKER:-Bsymbolic-functions)
-# An unoptimised build spends much of its time on these.
-if(PENUMBRA_SANITIZE)
-  target_precompile_headers(xmprt PRIVATE
+# Parsing these is a third of a file's build, and of its lint.
+set(PENUMBRA_COMMON_HEADERS
     <algorithm> <chrono> <cmath> <functional> <map> <memory> <optional> <string> <unordered_map>
-    <vector> <fmt/core.h> <mpi.h>)
-endif()
+    <vector> <fmt/core.h> <mpi.h> CACHE INTERNAL "Precompiled for the runtime and its tests")
+penumbra_precompile(xmprt ${PENUMBRA_COMMON_HEADERS})
 
 foreach(folder IN ITEMS core collectives library startup mapping plan copy device datatype gmove transform io
                         memory shared onesided coarray reflect tiling report check)

@@ -79,12 +79,9 @@ target_link_libraries(penumbra_translator PUBLIC penumbra_frontend LLVM PRIVATE 
 # Clang finds its own headers relative to its executable, which xmpcc is not.
 target_compile_definitions(penumbra_translator PRIVATE
   PENUMBRA_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
-target_precompile_headers(penumbra_translator PRIVATE
+penumbra_precompile(penumbra_translator
   <clang/AST/ASTContext.h> <clang/AST/Expr.h> <clang/AST/Stmt.h> <clang/Lex/Preprocessor.h>
   <llvm/Support/FormatVariadic.h> <deque> <map> <set> <variant>)
-# A package upgrade backdates the system's headers, which Ninja overlooks and Clang would reject.
-target_compile_options(penumbra_translator PRIVATE
-  "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 # The time goes to Clang's own library, so optimising this one would only slow the build.
 set(CMAKE_CXX_FLAGS_RELEASE "-O0 -DNDEBUG")
 # Elimination is the exception.

@@ -1,5 +1,9 @@
+# Libraries and programs share a precompiled header, so they must be compiled alike.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+
 add_library(runtime_test_support STATIC support/Failures.cpp)
 target_link_libraries(runtime_test_support PUBLIC xmprt GTest::gtest)
+penumbra_precompile(runtime_test_support ${PENUMBRA_COMMON_HEADERS} <random> <gtest/gtest.h>)
 add_library(runtime_mpi_test_main OBJECT support/MpiTestMain.cpp)
 # With the runtime's threads, as in a program.
 find_package(OpenMP REQUIRED COMPONENTS C)
@@ -10,6 +14,7 @@ target_link_options(runtime_mpi_test_main PUBLIC LINKER:--undefined=xmprt_offer_
 # penumbra_add_runtime_test(NAME SOURCES...): a suite that needs no MPI launch.
 function(penumbra_add_runtime_test name)
   add_executable(${name} ${ARGN})
+  target_precompile_headers(${name} REUSE_FROM runtime_test_support)
   target_link_libraries(${name} PRIVATE runtime_test_support GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
@@ -29,6 +34,7 @@ endfunction()
 function(penumbra_add_mpi_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;RANKS")
   add_executable(${name} ${arg_SOURCES})
+  target_precompile_headers(${name} REUSE_FROM runtime_test_support)
   target_link_libraries(${name} PRIVATE runtime_mpi_test_main)
   foreach(ranks IN LISTS arg_RANKS)
     penumbra_add_mpi_run(${name}.np${ranks} ${name} ${ranks})
