@@ -22,7 +22,7 @@ using Site = xmprt_site;
 
 /// A null site stands for currentSite().
 template <typename... Arguments>
-[[noreturn, gnu::cold]] void fail(const Site *site, fmt::format_string<Arguments...> format,
+[[noreturn, gnu::cold]] void fail(const Site *site, fmt::string_view format,
                                   Arguments &&...arguments) {
   failFormatted(site, format, fmt::make_format_args(arguments...));
 }
