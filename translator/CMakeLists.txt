@@ -31,6 +31,7 @@ add_library(penumbra_translator STATIC
   check/Uses.cpp
   analysis/Affine.cpp
   analysis/Calls.cpp
+  analysis/Definitions.cpp
   analysis/Dependences.cpp
   analysis/Distances.cpp
   analysis/Effects.cpp
@@ -50,6 +51,7 @@ add_library(penumbra_translator STATIC
   optimize/InferHalos.cpp
   optimize/InferShadows.cpp
   optimize/InPlace.cpp
+  optimize/Links.cpp
   optimize/Needs.cpp
   optimize/Pieces.cpp
   lower/Accesses.cpp

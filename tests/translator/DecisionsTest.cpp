@@ -100,6 +100,7 @@ TEST(Inference, ReadsEveryFormOfSubscript) {
            "width(0:2)"},
           {inMain("@loop on s[0][i]\nfor (int i = 0; i < 16; i++) m[0][i] = m[1][i];"),
            "width(0:1, 0)', if another node owns"},
+          {inMain(line("g[i] = f[i + 1];", "int i = 1; i < 3; i++")), "if another node owns"},
           {inMain("@task on t[7]\nx = f[8];"), "width(0:1)', if another node owns"},
           {"void *xmp_malloc();" + inMain("double *z;\n@align z[:] with later[:]\n@template_fix "
                                           "later[n]\nz = xmp_malloc(xmp_desc_of(z), n);\n@loop on "
@@ -158,6 +159,15 @@ TEST(Inference, RefusesWhatItCannotProve) {
           {"extern double far[16];\n@align far[i] with t[i]\n" +
                inMain(inner("g[i] = far[i + 1];")),
            "error: 'far' is shared with other files"},
+          {"double next(int k) { return f[k + 1]; }\ndouble (*pick)(int) = next;" +
+               inMain(inner("g[i] = pick(i);")),
+           "error: cannot infer the halo of 'f': this call is indirect"},
+          {"double sum(int k, int d) { return d ? f[k + d] + sum(k, d - 1) : 0; }" +
+               inMain(inner("g[i] = sum(i, 2);")),
+           "error: cannot infer the halo of 'f': this call is indirect or recursive"},
+          {inMain("@task on t[7]\nx = f[7 + n];"), unbounded},
+          {inMain("for (int d = -2; d < 2; d++) {" + inner("g[i] = f[i + i % d];") + "}"),
+           unbounded},
           {inMain(inner("f[i] = f[i - 1];")), inPlace},
           {inMain(line("f[i] = f[i - 2];", "int i = 2; i < 16; i += 2")), inPlace},
           {inMain(plane("if ((i + j) % 2 == n) m[j][i] = m[j - 1][i - 1];")), inPlace},
@@ -205,6 +215,17 @@ TEST(Optimiser, TrimsWhatNothingReads) {
                 {inMain("@reflect (u)" + below + "if (n) {\nu[3] = 0;\n@reflect (u)\n}" + both),
                  "!trimmed"},
                 {inMain("@reflect (u)" + below + "x = u[n];"), "!trimmed"},
+                {"int k; double at(int i) { return u[i + k]; }" +
+                     inMain("for (int k = -1; k < 0; k++) {\n@reflect (u)" +
+                            inner("v[i] = at(i);") + "}"),
+                 "!trimmed"},
+                {"@shadow r[1][0]\n" +
+                     inMain("@reflect (r)" + inner("double z[3][16]; __builtin_memcpy(z, &r[i - "
+                                                   "1][0], sizeof z); v[i] = z[2][0];")),
+                 "!trimmed"},
+                {"typedef double pair __attribute__((vector_size(16)));" +
+                     inMain("@reflect (u)" + inner("v[i] = (*(pair *)&u[i])[1];")),
+                 "!not sent"},
                 {inMain("@reflect (u)" + below + "@reduce_shadow (u)"), "!trimmed"},
                 {"void other(void);" + inMain("@reflect (u)" + below + "other();"), "!trimmed"},
                 {"void step(void) {\n@reflect (u)" + below + "}", "!trimmed"},
@@ -258,6 +279,9 @@ TEST(Optimiser, ChainsNestsOrSaysWhyNot) {
                         "i++) sum += u[i];" +
                         second),
                  "2 nests"},
+                {inTime("double z = 2;" + inner("v[i] *= z;") + line("z = v[i]; u[i] = z;")),
+                 "across this: this changes 'z'"},
+                {inTime(first + "const double z = 2;" + second + line("v[i] = z;")), "3 nests"},
                 {inTime(first + "x += 1;" + second),
                  "across this: this stores to memory that outlives it"},
                 {inTime("int k = 0;" + first + "k++;" + second), "across this: this changes 'k'"},

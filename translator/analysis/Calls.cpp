@@ -21,6 +21,11 @@ static bool isFromSystem(const FunctionDecl *function) {
          sources.isInSystemHeader(function->getFirstDecl()->getLocation());
 }
 
+static bool isFunction(const Expr *argument) {
+  return argument->IgnoreParenCasts()->getType()->isFunctionType() ||
+         argument->getType()->isFunctionPointerType();
+}
+
 Calls::Calls(const Program &program, const Effects &effects) : program(program), effects(effects) {
   for (const Decl *declaration : program.context.getTranslationUnitDecl()->decls()) {
     const auto *function = dyn_cast<FunctionDecl>(declaration);
@@ -61,10 +66,6 @@ Calls::Kind Calls::kindOf(const CallExpr *call) const {
     return Kind::Defined;
   if (effects.isPure(call))
     return Kind::Pure;
-  const auto isFunction = [](const Expr *argument) {
-    return argument->IgnoreParenCasts()->getType()->isFunctionType() ||
-           argument->getType()->isFunctionPointerType();
-  };
   if (!callee || !isFromSystem(callee) || llvm::any_of(call->arguments(), isFunction) ||
       (callee->isNoReturn() && !taken.empty()))
     return Kind::Unknown;
@@ -82,6 +83,27 @@ bool Calls::hasUnknownCallers(const FunctionDecl *function) const {
   return hasUnreadBody || taken.contains(function) || function->hasAttr<ConstructorAttr>() ||
          function->hasAttr<DestructorAttr>() ||
          (!isWhole && !function->isMain() && function->isExternallyVisible());
+}
+
+Calls::Functions Calls::calleesOf(const CallExpr *call) const {
+  Functions found;
+  if (const FunctionDecl *definition = effects.definitionOf(call))
+    found.insert(definition);
+  for (const FunctionDecl *function : taken)
+    if (!call->getDirectCallee() && function->getNumParams() == call->getNumArgs())
+      found.insert(function);
+  return found;
+}
+
+Calls::Functions Calls::mayBeReachedBy(const CallExpr *call) const {
+  Functions found = calleesOf(call);
+  if (call->getDirectCallee() && llvm::any_of(call->arguments(), isFunction))
+    found.set_union(taken);
+  for (size_t next = 0; next < found.size(); next++)
+    for (const Stmt *node : program.index.below(found[next]->getBody()))
+      if (const auto *inner = dyn_cast<CallExpr>(node))
+        found.set_union(calleesOf(inner));
+  return found;
 }
 
 Calls::Functions Calls::calledFrom(const Stmt *root) const {

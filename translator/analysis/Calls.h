@@ -33,7 +33,10 @@ public:
   llvm::ArrayRef<const clang::CallExpr *> callsOf(const clang::FunctionDecl *function) const;
   /// Other than `callsOf`, and than the start of the program.
   bool hasUnknownCallers(const clang::FunctionDecl *function) const;
-  /// To any depth.
+  /// Those that the call may run first: by name, or through a pointer.
+  Functions calleesOf(const clang::CallExpr *call) const;
+  /// These two go to any depth.
+  Functions mayBeReachedBy(const clang::CallExpr *call) const;
   Functions calledFrom(const clang::Stmt *root) const;
 
   /// Whether, in some run, `node` may be reached from inside a statement that passes the test.

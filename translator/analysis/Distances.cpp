@@ -309,6 +309,11 @@ std::optional<Reach> expansionAt(const Program &program, const Anchor &anchor) {
   return loop->reshape->kind == frontend::Reshape::Kind::Expand ? reach : reach.hull({});
 }
 
+std::pair<int64_t, int64_t> layersFor(Reach reach, Reach expansion) {
+  return {std::max<int64_t>(-reach.low - expansion.low, 0),
+          std::max<int64_t>(reach.high + expansion.high, 0)};
+}
+
 std::optional<Distance> distanceOf(const Footprint &footprint, const Touch &touch,
                                    unsigned dimension, const Affine &anchor, Wrapping wrapping) {
   const Affine &index = touch.indices[dimension];

@@ -42,6 +42,9 @@ struct Distance {
   bool passesBelow = false, passesAbove = false;
 };
 
+/// The layers that a reach needs below and above the block, when the iterations are so expanded.
+std::pair<int64_t, int64_t> layersFor(Reach reach, Reach expansion);
+
 enum class Wrapping { Ignore, Recognise };
 
 /// Absent if it has no bound, or one that only the size of the array sets.

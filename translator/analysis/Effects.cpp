@@ -97,6 +97,14 @@ bool Effects::isReadOutsideItsLoops(const VarDecl *variable) const {
   return variable->hasGlobalStorage() || readOutsideLoops.contains(variable);
 }
 
+const LoopShape *Effects::countedShape(const ForStmt *loop) const {
+  const auto [known, isNew] = shapes.try_emplace(loop);
+  if (isNew)
+    if (const auto found = shapeOf(program, loop); std::holds_alternative<LoopShape>(found))
+      known->second = std::get<LoopShape>(found);
+  return known->second ? &*known->second : nullptr;
+}
+
 MemoryObject Effects::objectOf(const Expr *lvalue) const {
   while (true) {
     lvalue = lvalue->IgnoreParenImpCasts();

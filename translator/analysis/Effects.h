@@ -34,6 +34,9 @@ public:
   /// Whether the variable is read anywhere but in the `for` statements that it controls.
   bool isReadOutsideItsLoops(const clang::VarDecl *variable) const;
 
+  /// As shapeOf, remembered. Null if the loop is not counted.
+  const LoopShape *countedShape(const clang::ForStmt *loop) const;
+
   MemoryObject objectOf(const clang::Expr *lvalue) const;
   bool areDisjoint(MemoryObject a, MemoryObject b) const;
 
@@ -43,6 +46,7 @@ public:
 private:
   const Program &program;
   llvm::DenseSet<const clang::VarDecl *> addressTaken, stored, readOutsideLoops;
+  mutable std::map<const clang::ForStmt *, std::optional<LoopShape>> shapes;
 };
 
 } // namespace penumbra

@@ -7,6 +7,19 @@ Affine Symbols::add(Symbol symbol) {
   return Affine::of(table.size() - 1);
 }
 
+Affine Symbols::addChoice(std::vector<Symbol::Case> cases) {
+  const Affine choice = add();
+  if (!llvm::all_of(
+          cases, [](const Symbol::Case &c) { return c.value.isConstant() && c.facts.empty(); })) {
+    table.back().cases = std::move(cases);
+    return choice;
+  }
+  const auto [least, most] = std::minmax_element(
+      cases.begin(), cases.end(), [](const auto &a, const auto &b) { return a.value < b.value; });
+  table.back().facts = {choice - least->value, most->value - choice};
+  return choice;
+}
+
 bool Symbols::isInvariant(const Affine &form) const {
   return llvm::all_of(form.terms, [&](const Affine::Term &term) {
     return table[term.first].kind == Symbol::Kind::Invariant;

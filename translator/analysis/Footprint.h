@@ -45,6 +45,9 @@ public:
   const Symbol &operator[](SymbolId id) const { return table[id]; }
   Symbol &operator[](SymbolId id) { return table[id]; }
   Affine add(Symbol symbol = {});
+  /// Of constants with no conditions, such as a table's, only the range is kept.
+  Affine addChoice(std::vector<Symbol::Case> cases);
+  SymbolId count() const { return table.size(); }
 
   bool isInvariant(const Affine &form) const;
   /// `facts`, and those of every symbol that they or `form` mention.
@@ -85,6 +88,7 @@ struct Touch {
   const clang::FieldDecl *member = nullptr; // null for the whole element
   bool reads = false, writes = false;
   bool isThroughPointer = false, isInCallee = false;
+  bool isTrusted = false; // its pointer is taken to stay in its row, without proof
 
   const GlobalArray &array() const { return *name->array; }
 };

@@ -11,8 +11,8 @@ namespace {
 
 using namespace clang;
 
-/// Whether all the code that could fill a shadow is in this file.
-bool isWholeProgram(const Program &program) {
+/// Whether all the code that could fill a shadow is in this file. Unlike Calls, it reads no body.
+bool definesAllItCalls(const Program &program) {
   bool hasMain = false;
   for (const Decl *declaration : program.context.getTranslationUnitDecl()->decls()) {
     const auto *function = dyn_cast<FunctionDecl>(declaration);
@@ -31,7 +31,7 @@ class HaloJudge {
 public:
   HaloJudge(const Program &program, const Effects &effects, Diagnostics &diagnostics)
       : program(program), diagnostics(diagnostics), aliased(aliasedArrays(program)),
-        isWhole(isWholeProgram(program)) {
+        isWhole(definesAllItCalls(program)) {
     for (const auto &[at, construct] : program.constructs)
       if (const auto *reflect = construct.as<frontend::Reflect>())
         for (const frontend::ArrayName &name : reflect->arrays)

@@ -71,6 +71,8 @@ Interpreter::Value Interpreter::evaluateCast(const CastExpr *cast) {
   if (!llvm::is_contained({CK_LValueToRValue, CK_NoOp, CK_BitCast, CK_IntegralCast},
                           cast->getCastKind()))
     return {};
+  if (cast->getCastKind() == CK_BitCast && cast->getType()->isPointerType())
+    return reinterpreted(std::move(value), cast->getType());
   // Indices are taken to fit their types, unless they are seen not to.
   const uint64_t bits = value.number ? program.context.getIntWidth(cast->getType()) : 64;
   if (cast->getCastKind() != CK_IntegralCast || bits > 16)
@@ -176,7 +178,17 @@ Affine Interpreter::arithmetic(BinaryOperatorKind kind, const Affine &left, cons
   if (left.isConstant() && right.isConstant() && (left.constant >= 0 || !isUnsigned))
     return {kind == BO_Div ? left.constant / right.constant : left.constant % right.constant};
 
+  if (kind == BO_Rem && isUnsigned && isPowerOfTwo(right)) {
+    const Affine bits = nonlinear(BO_And, left, right - 1);
+    symbols[*bits.loneSymbol()].facts = {bits, right - bits - 1};
+    symbols[*bits.loneSymbol()].remainder = {left, right};
+    return bits;
+  }
   const Affine result = nonlinear(kind, left, right);
+  // An invariant modulus is an extent, unless it has bounds that let it be less than 1.
+  if (!proves(state.facts, right - 1) &&
+      (!symbols.isInvariant(right) || greatestValue(right, symbols.completed(state.facts, right))))
+    return result;
   if (kind == BO_Div && !isFactor(right))
     return result;
   const Affine rest = kind == BO_Rem ? result : left - result * right.constant;
@@ -332,7 +344,7 @@ Interpreter::Value Interpreter::evaluateCall(const CallExpr *call) {
   footprint.calls.push_back(call);
   for (const auto &[argument, value] : llvm::zip_equal(call->arguments(), arguments))
     if (!argument->getType()->isArithmeticType())
-      passToUnknown(call, argument, value);
+      passToUnknown(call, argument, value, arguments);
   return {};
 }
 

@@ -34,6 +34,31 @@ bool Interpreter::isStable(const Expr *expression) const {
          });
 }
 
+/// Whether its name means this variable just above the stencil.
+bool Interpreter::isNameable(const VarDecl *variable) const {
+  if (frames.size() == 1 && !isQuiet)
+    return true; // the stencil itself names it
+  const auto declares = [&](const Decl *declaration) {
+    const auto *named = dyn_cast<NamedDecl>(declaration);
+    return named && named->getDeclName() == variable->getDeclName();
+  };
+  for (const Stmt *node = stencil.marker; const Stmt *parent = program.index.parent(node);
+       node = parent)
+    for (const Stmt *earlier : parent->children()) {
+      if (earlier == node)
+        break;
+      if (const auto *statement = dyn_cast_or_null<DeclStmt>(earlier))
+        if (const auto *found = llvm::find_if(statement->decls(), declares);
+            found != statement->decl_end())
+          return (*found)->getCanonicalDecl() == variable;
+    }
+  const auto parameters = frames.front().function->parameters();
+  if (const auto *found = llvm::find_if(parameters, declares); found != parameters.end())
+    return *found == variable;
+  return variable->isFileVarDecl() &&
+         program.tokens.indexOf(variable->getLocation()) < stencil.at();
+}
+
 Interpreter::Value Interpreter::unknown(QualType type) {
   return type->isIntegerType() ? Value{symbols.add()} : Value();
 }
@@ -43,6 +68,10 @@ Interpreter::Value Interpreter::invariant(const std::string &text, QualType type
     return {};
   if (!type->isIntegerType())
     return {{}, {}, {}, text};
+  // Its text may be evaluated above the stencil, where a pointer that is tested here may be null.
+  if (StringRef(text).contains('*') && !invariants.contains(text) &&
+      llvm::is_contained(state.facts, Affine::of(Symbols::guard)))
+    return {};
   const auto [known, isNew] = invariants.try_emplace(text);
   if (isNew)
     known->second = symbols.add({Symbol::Kind::Invariant, text});
@@ -84,8 +113,8 @@ Interpreter::Object Interpreter::locateVariable(const VarDecl *variable) {
     object.content = known->second;
   } else {
     const Expr *initializer = variable->getAnyInitializer();
-    const bool isNameable = !variable->isStaticLocal() || frames.size() == 1;
-    outerValues[variable] = isNameable ? invariant(variable->getName().str(), type) : unknown(type);
+    outerValues[variable] =
+        isNameable(variable) ? invariant(variable->getName().str(), type) : unknown(type);
     if (initializer && (isConstant || effects.isImmutable(variable)) &&
         (isConstant || !type->isAggregateType()) &&
         !program.context.getBaseElementType(type)->isFloatingType() && isStable(initializer)) {
@@ -105,7 +134,8 @@ Interpreter::Object Interpreter::locateArray(const Use &use) {
   Object whole = member ? locateMember(member) : locateVariable(variable);
   const VarDecl *root = member ? variableOf(member->getBase()) : variable;
   const bool isSameAbove =
-      root && !isOwn(root) && use.array->completedBy()->scope.contains(stencil.at()) &&
+      root && !isOwn(root) && (!member || isNameable(root)) &&
+      use.array->completedBy()->scope.contains(stencil.at()) &&
       program.tokens.indexOf(root->getLocation()) < stencil.at() &&
       (use.array->isArrayObject()
            ? !root->getType()->isPointerType() || !changed.contains(root)
@@ -171,11 +201,12 @@ Interpreter::Object Interpreter::locateEntry(const ArraySubscriptExpr *subscript
   std::vector<Outcome> outcomes;
   for (int64_t i = first; i <= last; i++)
     outcomes.emplace_back(entries[i], Facts());
+  const SymbolId firstNew = symbols.count();
   table.content = join(outcomes);
 
   const std::optional<SymbolId> id =
       table.content.number && first < last ? table.content.number->loneSymbol() : std::nullopt;
-  if (!id || symbols[*id].cases.empty() || entries[first].number == table.content.number)
+  if (!id || *id < firstNew)
     return table;
   Symbol &entry = symbols[*id];
   entry.text = program.spell(subscript);
@@ -250,7 +281,7 @@ Interpreter::Value Interpreter::advanced(Value pointer, QualType type, const Aff
 
 /// C lets no pointer leave the row that it points into, but stencil codes do that often. So it is
 /// proved, except that a variable up to which some loop counts is trusted to be the row's length.
-bool Interpreter::staysInRow(const Place &place) {
+bool Interpreter::staysInRow(Place &place) {
   constexpr int64_t widestMargin = 8;
   const GlobalArray &array = *place.name->array;
   const unsigned last = place.indices.size() - 1;
@@ -259,18 +290,30 @@ bool Interpreter::staysInRow(const Place &place) {
   const std::optional<Affine> extent = extentOf(array, last);
   const Affine &index = place.indices.back();
   Facts facts = symbols.completed(state.facts, index);
-  for (const SymbolId length : lengths)
-    facts.push_back(Affine::of(length));
   for (const auto &[symbol, coefficient] : extent.value_or(Affine()).terms)
     facts.push_back(Affine::of(symbol));
-  if (!proves(facts, index + array.dimensions[last].below.value_or(0)))
-    return false;
-  if (extent && proves(facts, *extent + array.dimensions[last].above.value_or(0) - index - 1))
+  const Affine fromStart = index + array.dimensions[last].below.value_or(0);
+  if (extent && proves(facts, fromStart) &&
+      proves(facts, *extent + array.dimensions[last].above.value_or(0) - index - 1))
     return true;
-  return llvm::any_of(lengths, [&](SymbolId length) {
-    return extent.value_or(Affine()).coefficient(length) == 0 &&
-           proves(facts, Affine::of(length) + widestMargin - index);
-  });
+  place.isTrusted = true;
+  for (const SymbolId length : lengths)
+    facts.push_back(Affine::of(length));
+  return proves(facts, fromStart) && llvm::any_of(lengths, [&](SymbolId length) {
+           return extent.value_or(Affine()).coefficient(length) == 0 &&
+                  proves(facts, Affine::of(length) + widestMargin - index);
+         });
+}
+
+/// As a vector or a struct, one load may take several elements.
+Interpreter::Value Interpreter::reinterpreted(Value pointer, QualType type) {
+  const QualType loaded = program.context.getBaseElementType(type->getPointeeType());
+  for (Place &place : pointer.places)
+    if (!place.indices.empty() && !loaded->isIncompleteType() && !loaded->isFunctionType() &&
+        (place.isInsideElement || program.context.getTypeSize(loaded) >
+                                      program.context.getTypeSize(place.name->array->element)))
+      loseTrack(place);
+  return pointer;
 }
 
 std::optional<Affine> Interpreter::extentOf(const GlobalArray &array, unsigned dimension) {
@@ -392,36 +435,54 @@ void Interpreter::record(const Expr *at, const Object &object, bool reads, bool 
     footprint.touches.push_back({place.name, place.use, at, place.indices, state.facts,
                                  state.centres, isPlain ? Bindings() : visibleIntegers(),
                                  place.member, reads, writes, place.isThroughPointer,
-                                 frames.size() > 1});
+                                 frames.size() > 1, place.isTrusted});
   }
 }
 
-/// Such a function is taken to stay in the row that it is given. Of a distributed dimension, the
-/// C library touches one element unless it is given a greater size.
-void Interpreter::passToUnknown(const CallExpr *call, const Expr *argument, Value pointer) {
+/// For the C library's functions of memory: the size. A product of unknown sizes is unknown.
+std::optional<Affine> Interpreter::bytesGiven(const CallExpr *call, ArrayRef<Value> arguments) {
+  StringRef name = calleeName(call);
+  name.consume_front("__builtin_");
+  if (!llvm::is_contained({"memcpy", "memmove", "memset", "memcmp", "fread", "fwrite"}, name))
+    return std::nullopt;
+  Affine bytes{1};
+  for (const auto &[argument, value] : llvm::zip_equal(call->arguments(), arguments))
+    if (program.context.hasSameType(argument->getType(), program.context.getSizeType()))
+      bytes = arithmetic(BO_Mul, bytes, value.number.value_or(symbols.add()), /*isUnsigned=*/true);
+  return bytes;
+}
+
+/// Unless it is given a size, a function is trusted to stay in the row that it is given, and one of
+/// the C library in the element.
+void Interpreter::passToUnknown(const CallExpr *call, const Expr *argument, Value pointer,
+                                ArrayRef<Value> arguments) {
   const QualType pointee = argument->getType()->getPointeeType();
   const bool writes = pointee.isNull() || !pointee.isConstQualified();
   if (pointer.places.empty() && !pointer.pointsAtOwnVariable)
     footprint.others.push_back({argument, /*isArgument=*/true, /*reads=*/true, writes});
-  const FunctionDecl *callee = call->getDirectCallee();
-  std::optional<int64_t> bytes = callee && callee->getBuiltinID() ? Constant(1) : std::nullopt;
-  if (llvm::is_contained({"memcpy", "memmove", "memset", "memcmp", "fread", "fwrite"},
-                         calleeName(call)))
-    for (const Expr *size : call->arguments())
-      if (bytes && program.context.hasSameType(size->getType(), program.context.getSizeType()))
-        bytes = program.constant(size) ? Constant(*bytes * *program.constant(size)) : std::nullopt;
+  const std::optional<Affine> bytes = bytesGiven(call, arguments);
+  const llvm::SaveAndRestore unchanged(state.facts);
   for (Place &place : pointer.places) {
     const GlobalArray &array = *place.name->array;
-    if (place.isInsideElement || place.indices.empty())
+    if (place.indices.empty() || (place.isInsideElement && !bytes))
       continue;
-    const unsigned last = place.indices.size() - 1;
-    if (array.isDistributed(last) &&
-        !(bytes && *bytes <= program.context.getTypeSizeInChars(array.element).getQuantity()))
-      loseTrack(place);
-    else if (!array.isDistributed(last))
-      place.indices.back() = symbols.add();
     while (place.indices.size() < array.rank())
-      place.indices.push_back(symbols.add());
+      place.indices.push_back(array.isDistributed(place.indices.size()) ? symbols.add() : Affine());
+    const int64_t size = program.context.getTypeSizeInChars(array.element).getQuantity();
+    if (bytes && !(bytes->isConstant() && bytes->constant <= size)) {
+      const Affine element = symbols.add();
+      llvm::append_range(state.facts, Facts{element, *bytes - element * size - 1});
+      if (bytes->terms.size() == 1 && bytes->terms[0].second == size)
+        lengths.insert(bytes->terms[0].first);
+      place.indices.back() = place.indices.back() + element;
+      if (size > greatestCoefficient || !staysInRow(place))
+        loseTrack(place);
+    } else if (!bytes && !array.isDistributed(array.rank() - 1)) {
+      place.indices.back() = symbols.add();
+      place.isTrusted = true;
+    } else if (!bytes && !(call->getDirectCallee() && call->getDirectCallee()->getBuiltinID())) {
+      loseTrack(place);
+    }
   }
   record(argument, {Object::Kind::Element, {}, pointer.places}, /*reads=*/true, writes);
 }

@@ -77,14 +77,13 @@ void Interpreter::findChanges(const Stmt *root, llvm::DenseSet<const Stmt *> &se
 /// The variable of a loop around the stencil is an invariant with bounds.
 void Interpreter::assumeEnclosingLoops() {
   for (const Stmt *node = stencil.marker; (node = program.index.enclosing<ForStmt>(node));) {
-    const auto found = shapeOf(program, cast<ForStmt>(node));
-    const auto *shape = std::get_if<LoopShape>(&found);
+    const LoopShape *shape = effects.countedShape(cast<ForStmt>(node));
     if (!shape || !effects.isPrivate(shape->variable))
       continue;
     const Constant first = program.constant(shape->first), bound = program.constant(shape->bound);
     if (!first || !bound || !Affine{*first}.isModest() || !Affine{*bound}.isModest())
       continue;
-    const Affine variable = *locateVariable(shape->variable).content.number;
+    const Affine variable = locateVariable(shape->variable).content.number.value_or(symbols.add());
     const int direction = shape->countsDown ? -1 : 1;
     state.facts.push_back((variable - *first) * direction);
     state.facts.push_back((variable - *bound) * -direction - (shape->includesBound ? 0 : 1));
@@ -284,8 +283,7 @@ void Interpreter::walkFor(const ForStmt *loop) {
   for (const Nest *nest : llvm::ArrayRef(nests).take_back())
     for (const Level &candidate : nest->levels)
       level = candidate.shape.loop == loop ? &candidate : level;
-  const auto found = level ? level->shape : shapeOf(program, loop);
-  const auto *shape = std::get_if<LoopShape>(&found);
+  const LoopShape *shape = effects.countedShape(loop);
   walk(loop->getInit());
   if (shape && (level || isFollowed(shape->variable)))
     walkCountedLoop(*shape, level);
@@ -298,7 +296,7 @@ void Interpreter::walkFor(const ForStmt *loop) {
 
 void Interpreter::walkCountedLoop(const LoopShape &shape, const Level *level) {
   const Affine first = isFollowed(shape.variable)
-                           ? *state.variables[shape.variable].number
+                           ? state.variables[shape.variable].number.value_or(symbols.add())
                            : evaluateQuietly(shape.first).number.value_or(symbols.add());
   state.variables[shape.variable] = unknown(shape.variable->getType());
   forget(shape.loop->getBody());
@@ -414,10 +412,10 @@ Interpreter::Value Interpreter::join(const std::vector<Outcome> &outcomes) {
   if (all([&](const Value &v) { return v.number == first.number; })) {
     joined.number = first.number;
   } else if (all([](const Value &v) { return v.number.has_value(); })) {
-    Symbol choice;
+    std::vector<Symbol::Case> cases;
     for (const auto &[value, facts] : set)
-      choice.cases.push_back({*value.number, facts});
-    joined.number = symbols.add(std::move(choice));
+      cases.push_back({*value.number, facts});
+    joined.number = symbols.addChoice(std::move(cases));
   }
   if (all([](const Value &v) { return !v.places.empty(); }))
     for (const auto &[value, facts] : set)

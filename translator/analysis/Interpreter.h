@@ -20,7 +20,7 @@ private:
     const Use *name = nullptr, *use = nullptr;
     std::vector<Affine> indices = {};
     const clang::FieldDecl *member = nullptr;
-    bool isInsideElement = false, isThroughPointer = false;
+    bool isInsideElement = false, isThroughPointer = false, isTrusted = false;
   };
 
   /// Nothing is known of one that is empty.
@@ -106,6 +106,7 @@ private:
   // InterpretMemory.cpp
   bool isFollowed(const clang::VarDecl *variable) const;
   bool isOwn(const clang::VarDecl *variable) const;
+  bool isNameable(const clang::VarDecl *variable) const;
   bool isStable(const clang::Expr *expression) const;
   Value unknown(clang::QualType type);
   Value invariant(const std::string &text, clang::QualType type);
@@ -118,7 +119,8 @@ private:
   static Object pointee(const Value &pointer);
   Value addressOf(const Object &object, bool decays);
   Value advanced(Value pointer, clang::QualType type, const Affine &distance);
-  bool staysInRow(const Place &place);
+  bool staysInRow(Place &place);
+  Value reinterpreted(Value pointer, clang::QualType type);
   void loseTrack(Place &place);
   Affine subscriptValue(const clang::ArraySubscriptExpr *subscript);
   void evaluateSections(const ArrayAssignment &assignment);
@@ -126,7 +128,9 @@ private:
   Value load(const clang::Expr *lvalue, const Object &object);
   void store(const clang::Expr *lvalue, const Object &object, Value value);
   void record(const clang::Expr *at, const Object &object, bool reads, bool writes);
-  void passToUnknown(const clang::CallExpr *call, const clang::Expr *argument, Value pointer);
+  void passToUnknown(const clang::CallExpr *call, const clang::Expr *argument, Value pointer,
+                     llvm::ArrayRef<Value> arguments);
+  std::optional<Affine> bytesGiven(const clang::CallExpr *call, llvm::ArrayRef<Value> arguments);
   std::optional<Affine> extentOf(const GlobalArray &array, unsigned dimension);
   Bindings visibleIntegers() const;
 

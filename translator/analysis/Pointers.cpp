@@ -21,8 +21,7 @@ static bool mayHoldPointer(QualType type) {
   return type->getBaseElementTypeUnsafe()->isPointerType();
 }
 
-Pointers::Pointers(const Program &program, const Calls &calls, const Effects &effects)
-    : program(program), calls(calls), effects(effects) {
+Pointers::Pointers(const Program &program, const Calls &calls) : program(program), calls(calls) {
   for (const GlobalArray &array : program.arrays)
     numbers.try_emplace(&array, numbers.size());
   std::vector<const Stmt *> flows;
@@ -116,16 +115,6 @@ Pointers::Targets Pointers::contentsOf(const Expr *lvalue) const {
   return targets;
 }
 
-std::vector<const FunctionDecl *> Pointers::calleesOf(const CallExpr *call) const {
-  std::vector<const FunctionDecl *> callees;
-  if (const FunctionDecl *definition = effects.definitionOf(call))
-    callees.push_back(definition);
-  else if (!call->getDirectCallee())
-    llvm::copy_if(calls.addressTaken(), std::back_inserter(callees),
-                  [&](const FunctionDecl *f) { return f->getNumParams() == call->getNumArgs(); });
-  return callees;
-}
-
 Pointers::Targets Pointers::resultOf(const CallExpr *call) const {
   Targets targets;
   if (!mayHoldPointer(call->getType()))
@@ -136,12 +125,12 @@ Pointers::Targets Pointers::resultOf(const CallExpr *call) const {
       targets.insert({target.object});
     return targets;
   }
-  for (const FunctionDecl *callee : calleesOf(call))
+  for (const FunctionDecl *callee : calls.calleesOf(call))
     if (const auto found = contents.find(callee); found != contents.end())
       targets += found->second;
-  if (calls.kindOf(call) == Calls::Kind::Unknown && calleesOf(call).empty())
+  if (calls.kindOf(call) == Calls::Kind::Unknown && calls.calleesOf(call).empty())
     return {Target()};
-  if (!calleesOf(call).empty())
+  if (!calls.calleesOf(call).empty())
     return targets;
   targets.insert({call});
   for (const Expr *argument : call->arguments())
@@ -216,7 +205,7 @@ void Pointers::flowThrough(const Stmt *node) {
 }
 
 void Pointers::flowThroughCall(const CallExpr *call) {
-  const std::vector<const FunctionDecl *> callees = calleesOf(call);
+  const Calls::Functions callees = calls.calleesOf(call);
   const Calls::Kind kind = calls.kindOf(call);
   for (const auto &[i, argument] : llvm::enumerate(call->arguments())) {
     if (argument->getType()->isArithmeticType())
@@ -315,7 +304,7 @@ void Pointers::findPlainUses(const Stmt *node) {
     const StringRef name = calleeName(call);
     if (name == "xmp_malloc")
       distributed.insert(call);
-    if (calleesOf(call).empty() && name != "free" && !name.starts_with("__xmp_") &&
+    if (calls.calleesOf(call).empty() && name != "free" && !name.starts_with("__xmp_") &&
         name != "xmp_free" && !name.ends_with("printf"))
       for (const Expr *argument : call->arguments())
         note(argument->getType()->isPointerType() ? targetsOf(argument) : Targets());

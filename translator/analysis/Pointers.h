@@ -18,7 +18,7 @@ public:
   /// A variable, a field, a function's result or an allocation. Null is what other files have.
   using Object = const void *;
 
-  Pointers(const Program &program, const Calls &calls, const Effects &effects);
+  Pointers(const Program &program, const Calls &calls);
 
   ArraySet none() const { return ArraySet(program.arrays.size()); }
   unsigned numberOf(const GlobalArray &array) const { return numbers.lookup(&array); }
@@ -68,7 +68,7 @@ private:
   Targets contentsOf(const clang::Expr *lvalue) const;
   Targets resultOf(const clang::CallExpr *call) const;
   Targets reachableFrom(const clang::Expr *argument) const;
-  std::vector<const clang::FunctionDecl *> calleesOf(const clang::CallExpr *call) const;
+
   ArraySet arraysOf(Targets targets, Outside outside) const;
 
   void flow(Object into, const Targets &targets);
@@ -80,7 +80,7 @@ private:
 
   const Program &program;
   const Calls &calls;
-  const Effects &effects;
+
   llvm::DenseMap<const GlobalArray *, unsigned> numbers;
   std::map<Object, Targets> contents;
   bool hasGrown = true;

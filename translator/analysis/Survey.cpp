@@ -1,12 +1,11 @@
 #include "translator/analysis/Survey.h"
 
+#include "translator/analysis/Definitions.h"
 #include "translator/check/LoopShape.h"
 
 namespace penumbra {
 
 using namespace clang;
-
-constexpr unsigned deepestCall = 8;
 
 static bool isStencil(const Program &program, const Construct &construct) {
   if (construct.as<frontend::Loop>())
@@ -20,11 +19,29 @@ static bool isStencil(const Program &program, const Construct &construct) {
 }
 
 Survey::Survey(const Program &program, const Effects &effects)
-    : program(program), effects(effects), calls(program, effects),
-      pointers(program, calls, effects) {
+    : program(program), effects(effects), calls(program, effects), pointers(program, calls) {
   for (const auto &[at, construct] : program.constructs)
     if (isStencil(program, construct) && !footprintAround(at))
       footprints.emplace(at, footprintOf(program, effects, construct));
+  for (const FunctionDecl *function : calls.defined()) {
+    if (program.index.contains<LabelStmt>(function->getBody()))
+      withLabels.insert(function);
+    for (const DeclRefExpr *read : readsBelow(program, function->getBody()))
+      if (const Footprint *around = footprintAround(program.begin(read));
+          effects.isPrivate(variableOf(read)) &&
+          !(around && isSetBefore(program, read, around->construct->tokens)))
+        openReads[variableOf(read)].push_back(read);
+  }
+}
+
+bool Survey::isLiveAfter(const Construct &stencil, const VarDecl *variable) const {
+  const auto found = openReads.find(variable);
+  const bool hasLabels = withLabels.contains(program.index.function(stencil.marker));
+  return found != openReads.end() && llvm::any_of(found->second, [&](const Expr *read) {
+           return !stencil.tokens.contains(program.begin(read)) &&
+                  (hasLabels ||
+                   !isSetBefore(program, read, {0, program.tokens.size()}, stencil.tokens));
+         });
 }
 
 const Footprint *Survey::footprintAround(TokenIndex token) const {
@@ -34,14 +51,19 @@ const Footprint *Survey::footprintAround(TokenIndex token) const {
 }
 
 const GlobalArray *Survey::identityOf(const GlobalArray &array) const {
-  return identityOf(array, 0);
+  // In a recursion it is its own.
+  if (identities.try_emplace(&array, &array).second) {
+    const GlobalArray *identity = findIdentity(array);
+    identities[&array] = identity;
+  }
+  return identities.lookup(&array);
 }
 
-const GlobalArray *Survey::identityOf(const GlobalArray &array, unsigned depth) const {
+const GlobalArray *Survey::findIdentity(const GlobalArray &array) const {
   if (pointers.mayChangeUnseen(array))
     return nullptr;
   const auto *parameter = dyn_cast<ParmVarDecl>(array.declaration);
-  if (!parameter || !effects.isImmutable(parameter) || depth > deepestCall)
+  if (!parameter || !effects.isImmutable(parameter))
     return &array;
   const auto *function = cast<FunctionDecl>(parameter->getDeclContext());
   const GlobalArray *common = nullptr;
@@ -59,7 +81,7 @@ const GlobalArray *Survey::identityOf(const GlobalArray &array, unsigned depth) 
                      llvm::none_of(calls.calledFrom(call), [&](const FunctionDecl *callee) {
                        return findStore(program, callee->getBody(), variable) != nullptr;
                      }));
-    const GlobalArray *identity = staysTheSame ? identityOf(*given->array, depth + 1) : nullptr;
+    const GlobalArray *identity = staysTheSame ? identityOf(*given->array) : nullptr;
     if (!identity || (common && common != identity))
       return &array;
     common = identity;

@@ -29,8 +29,16 @@ struct Survey {
   /// given. Null if it may come to name other storage unseen.
   const GlobalArray *identityOf(const GlobalArray &array) const;
 
+  /// Whether code outside the stencil may read what it leaves in a private variable.
+  bool isLiveAfter(const Construct &stencil, const clang::VarDecl *variable) const;
+
 private:
-  const GlobalArray *identityOf(const GlobalArray &array, unsigned depth) const;
+  const GlobalArray *findIdentity(const GlobalArray &array) const;
+
+  mutable llvm::DenseMap<const GlobalArray *, const GlobalArray *> identities;
+  /// The reads of each variable, but for those that their own stencil sets it for.
+  llvm::DenseMap<const clang::VarDecl *, std::vector<const clang::Expr *>> openReads;
+  llvm::DenseSet<const clang::FunctionDecl *> withLabels;
 };
 
 } // namespace penumbra

@@ -7,6 +7,7 @@
 #include "translator/check/Selections.h"
 #include "translator/lower/Lower.h"
 #include "translator/lower/Operands.h"
+#include "translator/optimize/Inference.h"
 #include "translator/print/TokenPrinter.h"
 
 #include "clang/AST/Attr.h"

@@ -1,7 +1,7 @@
 #include "translator/optimize/Decide.h"
 
 #include "translator/optimize/Chains.h"
-#include "translator/optimize/Flow.h"
+#include "translator/optimize/Exchanges.h"
 #include "translator/optimize/Inference.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -78,42 +78,6 @@ void addWrittenExchanges(const Program &program, const TranslationRequest &reque
   }
 }
 
-/// A `reflect` directly below another joins it, unless their order could matter.
-void mergeAdjacentReflects(const Survey &survey, Decisions &decisions) {
-  const Program &program = survey.program;
-  const auto isBlocking = [](const Construct &construct) {
-    return construct.as<frontend::Reflect>() && !construct.as<frontend::Reflect>()->async;
-  };
-  const auto mayJoin = [&](const Transfer &a, const Transfer &b) {
-    const GlobalArray &first = *a.field.array, &second = *b.field.array;
-    return first.with->onto == second.with->onto &&
-           ((a.halo && b.halo) ||
-            !survey.pointers.aliasesOf(first)[survey.pointers.numberOf(second)]);
-  };
-  const Construct *head = nullptr, *previous = nullptr;
-  for (auto &[at, exchange] : decisions.exchanges) {
-    const Construct &construct = program.constructs.at(at);
-    std::vector<Transfer> *joined = head ? &decisions.exchanges.at(head->at()).transfers : nullptr;
-    const bool joins =
-        joined && isBlocking(*head) && isBlocking(construct) && previous->tokens.end == at &&
-        !joined->empty() &&
-        program.index.parent(head->marker) == program.index.parent(construct.marker) &&
-        isa<CompoundStmt>(program.index.parent(construct.marker)) &&
-        !survey.calls.mayRunInThreads(construct.marker) &&
-        llvm::all_of(exchange.transfers, [&](const Transfer &b) {
-          return llvm::all_of(*joined, [&](const Transfer &a) { return mayJoin(a, b); });
-        });
-    previous = &construct;
-    if (!joins) {
-      head = &construct;
-    } else if (!exchange.transfers.empty()) {
-      llvm::append_range(*joined, std::exchange(exchange.transfers, {}));
-      decisions.remarks.insert({at, formatted("this shares the messages of the reflect at line {0}",
-                                              program.lineOf(head->at()))});
-    }
-  }
-}
-
 void describeInferredExchanges(const Program &program, Decisions &decisions) {
   for (const auto &[at, exchange] : decisions.exchanges) {
     std::map<std::string, std::vector<std::string>> arraysByClauses;
@@ -154,8 +118,9 @@ void remarkOnFile(const Program &program, Decisions &decisions, const std::strin
 void economise(const Survey &survey, const TranslationRequest &request, Decisions &decisions) {
   const Program &program = survey.program;
   if (const char *obstacle = obstacleToFlow(survey))
-    return remarkOnFile(program, decisions,
-                        formatted("no exchange is trimmed, skipped or overlapped: {0}", obstacle));
+    return remarkOnFile(
+        program, decisions,
+        formatted("no exchange is trimmed or skipped, and no nest tiled: {0}", obstacle));
   if (request.optimizes)
     addWrittenExchanges(program, request, decisions);
   Flow flow(survey, decisions.exchanges);

@@ -8,9 +8,6 @@
 
 namespace penumbra {
 
-/// The shadow, if its widths are constant.
-std::optional<Halo> constantShadow(const GlobalArray &array);
-
 /// A global array, with an expression that names its storage.
 struct Field {
   const GlobalArray *array = nullptr;

@@ -1,7 +1,4 @@
-// Makes exchanges smaller and fewer, by what is read after them and written before them.
-//
-// Every decision holds on all paths, so all nodes come to the same one with no message.
-#include "translator/optimize/Flow.h"
+#include "translator/optimize/Exchanges.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -191,9 +188,12 @@ void dropEmptyTransfers(const Flow &flow) {
 const Stmt *placeOfCalls(const Survey &survey, const FunctionDecl *function) {
   const Program &program = survey.program;
   const ArrayRef<const CallExpr *> calls = survey.calls.callsOf(function);
-  const Stmt *place = calls.empty() || survey.calls.hasUnknownCallers(function) ? nullptr : calls[0];
+  const Stmt *place =
+      calls.empty() || survey.calls.hasUnknownCallers(function) ? nullptr : calls[0];
   const auto holdsAll = [&](const Stmt *root) {
-    return llvm::all_of(calls, [&](const Stmt *call) { return llvm::is_contained(program.index.below(root), call); });
+    return llvm::all_of(calls, [&](const Stmt *call) {
+      return llvm::is_contained(program.index.below(root), call);
+    });
   };
   while (place && !holdsAll(place))
     place = program.index.parent(place);
@@ -287,6 +287,41 @@ void exchangeOncePerLoop(const Survey &survey, Flow &flow, std::set<Remark> &rem
                                   "write it",
                                   survey.program.spell(transfer.field.name),
                                   survey.program.lineOf(survey.program.begin(transfer.onceIn)))});
+    }
+  }
+}
+
+void mergeAdjacentReflects(const Survey &survey, Decisions &decisions) {
+  const Program &program = survey.program;
+  const auto isBlocking = [](const Construct &construct) {
+    return construct.as<frontend::Reflect>() && !construct.as<frontend::Reflect>()->async;
+  };
+  const auto mayJoin = [&](const Transfer &a, const Transfer &b) {
+    const GlobalArray &first = *a.field.array, &second = *b.field.array;
+    return first.with->onto == second.with->onto &&
+           ((a.halo && b.halo) ||
+            !survey.pointers.aliasesOf(first)[survey.pointers.numberOf(second)]);
+  };
+  const Construct *head = nullptr, *previous = nullptr;
+  for (auto &[at, exchange] : decisions.exchanges) {
+    const Construct &construct = program.constructs.at(at);
+    std::vector<Transfer> *joined = head ? &decisions.exchanges.at(head->at()).transfers : nullptr;
+    const bool joins =
+        joined && isBlocking(*head) && isBlocking(construct) && previous->tokens.end == at &&
+        !joined->empty() &&
+        program.index.parent(head->marker) == program.index.parent(construct.marker) &&
+        isa<CompoundStmt>(program.index.parent(construct.marker)) &&
+        !survey.calls.mayRunInThreads(construct.marker) &&
+        llvm::all_of(exchange.transfers, [&](const Transfer &b) {
+          return llvm::all_of(*joined, [&](const Transfer &a) { return mayJoin(a, b); });
+        });
+    previous = &construct;
+    if (!joins) {
+      head = &construct;
+    } else if (!exchange.transfers.empty()) {
+      llvm::append_range(*joined, std::exchange(exchange.transfers, {}));
+      decisions.remarks.insert({at, formatted("this shares the messages of the reflect at line {0}",
+                                              program.lineOf(head->at()))});
     }
   }
 }

@@ -298,6 +298,8 @@ void Flow::describeStencil(const Footprint &footprint, Event &event) {
 Halo Flow::haloOf(const Footprint &footprint, const Touch &touch) const {
   const GlobalArray &array = touch.array();
   Halo halo = Halo::whole(array.rank());
+  if (touch.isTrusted)
+    return halo;
   for (const auto &[d, dimension] : llvm::enumerate(array.dimensions)) {
     Halo::Sides &sides = halo.dimensions[d];
     if (dimension.below == 0 && dimension.above == 0 && !dimension.hasFullShadow) {
@@ -310,8 +312,7 @@ Halo Flow::haloOf(const Footprint &footprint, const Touch &touch) const {
     if (const std::optional<Distance> distance =
             expansion ? distanceOf(footprint, touch, d, anchor->index, Wrapping::Ignore)
                       : std::nullopt)
-      sides = {std::max<int64_t>(-distance->reach.low - expansion->low, 0),
-               std::max<int64_t>(distance->reach.high + expansion->high, 0)};
+      std::tie(sides.below, sides.above) = layersFor(distance->reach, *expansion);
     const auto extent = footprint.extents.find({&array, d});
     if (array.isDistributed(d) || extent == footprint.extents.end())
       continue;

@@ -74,9 +74,4 @@ private:
   std::map<std::tuple<const GlobalArray *, std::vector<unsigned>, Halo>, unsigned> readNumbers;
 };
 
-/// Exchanges.cpp. Each works on the exchanges that the flow was made from, in this order.
-void trimExchanges(const Survey &survey, const Flow &flow, std::set<Remark> &remarks);
-void skipFreshHalos(const Survey &survey, const Flow &flow, std::set<Remark> &remarks);
-void exchangeOncePerLoop(const Survey &survey, Flow &flow, std::set<Remark> &remarks);
-
 } // namespace penumbra

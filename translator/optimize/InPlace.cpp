@@ -5,35 +5,33 @@
 namespace penumbra {
 namespace {
 
-bool isNeverZero(const Affine &form) {
-  int64_t divisor = 0;
+/// Whether `form` is no multiple of `modulus` for any integers; for a modulus of 0, never 0.
+bool isNeverMultiple(const Affine &form, int64_t modulus) {
   for (const auto &[symbol, coefficient] : form.terms)
-    divisor = std::gcd(divisor, coefficient);
-  return divisor == 0 ? form.constant != 0 : form.constant % divisor != 0;
+    modulus = std::gcd(modulus, coefficient);
+  return modulus == 0 ? form.constant != 0 : form.constant % modulus != 0;
 }
 
 /// `u[now]` and `u[1 - now]`, or `u[t % 2]` and `u[(t + 1) % 2]`.
 bool areOtherPlanes(const Symbols &symbols, const Affine &a, const Affine &b) {
   if (!symbols.isInvariant(a) || !symbols.isInvariant(b))
     return false;
-  if (isNeverZero(a - b))
+  if (isNeverMultiple(a - b, 0))
     return true;
   return llvm::any_of((a - b).terms, [&](const Affine::Term &term) {
     const auto &remainder = symbols[term.first].remainder;
-    if (!remainder || !remainder->modulus.isConstant())
-      return false;
-    const Affine multiple = Affine::of(Symbols::guard) * remainder->modulus.constant;
-    return isNeverZero(symbols.reduced(a - b, remainder->modulus) + multiple);
+    return remainder && remainder->modulus.isConstant() &&
+           isNeverMultiple(symbols.reduced(a - b, remainder->modulus), remainder->modulus.constant);
   });
 }
 
 /// `a[2 * i]` and `a[2 * i + 1]`, in any two iterations.
 bool interleave(const Symbols &symbols, const Affine &a, const Affine &b) {
-  Affine difference = a - b;
+  int64_t step = 0; // of `a`, from one iteration to another
   for (const auto &[symbol, coefficient] : a.terms)
     if (symbols[symbol].kind != Symbol::Kind::Invariant)
-      difference = difference + Affine::of(symbol | 1U << 31U) * coefficient;
-  return isNeverZero(difference);
+      step = std::gcd(step, coefficient);
+  return isNeverMultiple(a - b, step);
 }
 
 /// Whether all of one touch's subscripts are below all of the other's.

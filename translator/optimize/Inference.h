@@ -15,6 +15,9 @@ struct ShadowDemand {
 
 using Shadows = std::map<const GlobalArray *, Halo>;
 
+/// The shadow, if its widths are constant.
+std::optional<Halo> constantShadow(const GlobalArray &array);
+
 /// Returns the shadows to give the arrays that declare none. In the survey, subscripts that wrap
 /// round become those of the cells that will be touched.
 Shadows inferHalos(Survey &survey, Decisions &decisions, Diagnostics &diagnostics);

@@ -1,5 +1,6 @@
 #include "translator/optimize/Needs.h"
 
+#include "translator/analysis/Stencils.h"
 #include "translator/check/Selections.h"
 #include "translator/optimize/InPlace.h"
 #include "translator/optimize/Inference.h"
@@ -9,7 +10,7 @@ namespace {
 
 using namespace clang;
 
-constexpr int64_t widestPadding = 8;
+constexpr int64_t widestPadding = 8, widestBoundary = 4;
 
 Field fieldOf(const Touch &touch) { return {touch.name->array, touch.name->name}; }
 
@@ -32,7 +33,10 @@ public:
     if (!refused.empty())
       return result;
     if (!isTask)
-      diagnostics.attempt([&] { refusePlainReads(); });
+      diagnostics.attempt([&] {
+        refusePlainReads();
+        refuseHiddenReads();
+      });
     if (footprint.construct->as<frontend::Loop>()) {
       diagnostics.attempt([&] { refuseUpdatesInPlace(); });
       wrapRows();
@@ -62,8 +66,8 @@ private:
     return formatted("'#pragma xmp shadow {0}{1}'", array.name(), halo.asShadow());
   }
 
-  /// Half of `a[i + 1] += x`, or of `a[i + 1] = a[i + 1] + x`.
-  bool isUpdate(const Touch &touch) const {
+  /// A write, or the read in `a[i + 1] += x` or `a[i + 1] = a[i + 1] + x`.
+  bool isPartOfWrite(const Touch &touch) const {
     return llvm::any_of(footprint.touches, [&](const Touch &other) {
       return other.writes && &other.array() == &touch.array() && other.indices == touch.indices;
     });
@@ -77,7 +81,8 @@ private:
       if (array.isDistributed(d) && !measureAlong(need, d))
         return unaided;
     need.halo.hasCorners = need.halo.countDimensions() > 1;
-    need.isScatter = need.isNeighbour && custody.reductions.count(&array) != 0 && isUpdate(touch);
+    need.isScatter =
+        need.isNeighbour && custody.reductions.count(&array) != 0 && isPartOfWrite(touch);
     if (isTask && (touch.writes || touch.isThroughPointer))
       return unaided;
     if (need.isNeighbour && touch.isThroughPointer && !need.isScatter)
@@ -118,23 +123,33 @@ private:
     }
     if (!distance || !expansion || anchor->isAssumed || array.axisOf(d)->isCyclic()) {
       const bool isTheirs =
-          array.shadow && custody.reductions.count(&array) != 0 && isUpdate(touch);
-      if (isTask || isTheirs || (touch.isThroughPointer && !touch.reads))
+          array.shadow && custody.reductions.count(&array) != 0 && isPartOfWrite(touch);
+      const bool isOrdinaryTask =
+          isTask && (!anchor || anchor->isAssumed || touch.writes || touch.isThroughPointer);
+      if (isOrdinaryTask || isTheirs || (touch.isThroughPointer && !touch.reads))
         return false;
       refuse(touch, whyUnknown(touch, d, anchor, distance.has_value(), expansion.has_value()));
     }
     need.distances[d] = *distance;
-    need.halo.dimensions[d] = {std::max<int64_t>(-distance->reach.low - expansion->low, 0),
-                               std::max<int64_t>(distance->reach.high + expansion->high, 0),
-                               distance->wrapsBelow || distance->wrapsAbove};
-    const Affine &centre = anchor->centre->index;
-    if (distance->period || !symbols.isInvariant(centre))
+    const auto [below, above] = layersFor(distance->reach, *expansion);
+    need.halo.dimensions[d] = {below, above, distance->wrapsBelow || distance->wrapsAbove};
+    addStretch(touch, *anchor, *distance);
+    return true;
+  }
+
+  /// A stencil on a few indices, such as a boundary, often lies in one block with all that it
+  /// reads.
+  void addStretch(const Touch &touch, const Anchor &anchor, const Distance &distance) {
+    const std::optional<Affine> first = symbols.lowerBound(anchor.centre->index, touch.facts);
+    const std::optional<Affine> last = symbols.upperBound(anchor.centre->index, touch.facts);
+    const Nest *nest = anchor.centre->nest;
+    if (distance.period || !first || !last || !proves({}, *first + widestBoundary - *last - 1) ||
+        (nest && nest->construct->as<frontend::Loop>()->reshape))
       isAlwaysNeeded = true;
     else
-      stretches.push_back({array.with, anchor->axis,
-                           symbols.spell(centre + std::min<int64_t>(distance->reach.low, 0)),
-                           symbols.spell(centre + std::max<int64_t>(distance->reach.high, 0))});
-    return true;
+      stretches.push_back({touch.array().with, anchor.axis,
+                           symbols.spell(*first + std::min<int64_t>(distance.reach.low, 0)),
+                           symbols.spell(*last + std::max<int64_t>(distance.reach.high, 0))});
   }
 
   static std::string whyUnknown(const Touch &touch, unsigned d, const std::optional<Anchor> &anchor,
@@ -216,6 +231,20 @@ private:
                  "plain pointer; subscript '{0}' itself, or write its 'shadow' and 'reflect'",
                  program.arrays[number].name());
     }
+  }
+
+  /// A call through a pointer, a callback and a recursion are not followed.
+  void refuseHiddenReads() const {
+    for (const CallExpr *call : footprint.calls)
+      for (const FunctionDecl *callee : survey.calls.mayBeReachedBy(call))
+        for (const Use &use : usesIn(program, program.statementRange(callee->getBody())))
+          if (isInferred(*use.array) && !use.subscripts.empty())
+            throw Mistake{program.begin(call),
+                          formatted("cannot infer the halo of '{0}': this call is indirect or "
+                                    "recursive, and may read it; "
+                                    "call '{1}' directly, or write its 'shadow' and 'reflect'",
+                                    use.array->name(), callee->getName()),
+                          "", std::pair(program.begin(use.name), "the access is here")};
   }
 
   void refuseUpdatesInPlace() {

@@ -1,5 +1,7 @@
 #include "translator/optimize/Pieces.h"
 
+#include "translator/analysis/Definitions.h"
+#include "translator/analysis/Distances.h"
 #include "translator/check/LoopShape.h"
 #include "translator/check/OpenMP.h"
 
@@ -7,24 +9,6 @@ namespace penumbra {
 namespace {
 
 using namespace clang;
-
-/// Whether the statement is sure to assign the variable.
-bool assigns(const Stmt *statement, const VarDecl *variable) {
-  if (const auto *expression = dyn_cast_or_null<Expr>(statement)) {
-    const auto *binary = dyn_cast<BinaryOperator>(expression->IgnoreParenImpCasts());
-    return binary && !binary->isLogicalOp() &&
-           ((binary->getOpcode() == BO_Assign && variableOf(binary->getLHS()) == variable) ||
-            assigns(binary->getLHS(), variable) || assigns(binary->getRHS(), variable));
-  }
-  if (const auto *declarations = dyn_cast_or_null<DeclStmt>(statement))
-    return llvm::is_contained(declarations->decls(), variable);
-  if (const auto *choice = dyn_cast_or_null<IfStmt>(statement))
-    return assigns(choice->getThen(), variable) && assigns(choice->getElse(), variable);
-  if (const auto *loop = dyn_cast_or_null<ForStmt>(statement))
-    return assigns(loop->getInit(), variable);
-  const auto *block = dyn_cast_or_null<CompoundStmt>(statement);
-  return block && llvm::any_of(block->body(), [&](const Stmt *s) { return assigns(s, variable); });
-}
 
 std::optional<unsigned> axisOf(const GlobalArray &array, unsigned dimension) {
   const auto *first = llvm::find_if(llvm::ArrayRef(array.dimensions),
@@ -104,21 +88,14 @@ private:
   bool passesOn(const ForStmt *loop, const VarDecl *variable) const {
     const TokenRange body = program.statementRange(loop->getBody());
     return variable != controlVariable(loop) && findStore(program, loop->getBody(), variable) &&
-           llvm::any_of(readsOf(program, variable, loop->getBody()),
-                        [&](const Expr *read) { return !isSetBefore(program, read, body); });
+           llvm::any_of(readsBelow(program, loop->getBody()), [&](const Expr *read) {
+             return variableOf(read) == variable && !isSetBefore(program, read, body);
+           });
   }
 
   void findAccumulators() {
-    const Stmt *function = program.index.function(outermost)->getBody();
-    const bool hasLabels = program.index.contains<LabelStmt>(function);
-    const auto seesNest = [&](const Expr *read) {
-      return !construct.tokens.contains(program.begin(read)) &&
-             (hasLabels ||
-              !isSetBefore(program, read, program.statementRange(function), construct.tokens));
-    };
     for (const VarDecl *variable : footprint.outerStores)
-      if (passesOn(outermost, variable) ||
-          llvm::any_of(readsOf(program, variable, function), seesNest))
+      if (passesOn(outermost, variable) || survey.isLiveAfter(construct, variable))
         result.accumulators.push_back(variable);
     for (const auto &[token, selection] : construct.selections)
       if (!llvm::is_contained(result.accumulators, variableOf(selection.base)))
@@ -142,6 +119,10 @@ private:
                                            })
                             : before.contains(program.begin(touch.at))))
         return nullptr;
+    // Its bounds will be evaluated above the nest.
+    if (program.index.any<ContinueStmt>(
+            body, [&](const Stmt *jump) { return before.contains(program.begin(jump)); }))
+      return nullptr;
     std::vector<const VarDecl *> variables = footprint.outerStores;
     for (const Stmt *node : program.index.below(outermost))
       if (const auto *declarations = dyn_cast<DeclStmt>(node);
@@ -194,8 +175,7 @@ private:
   }
 
   void addLoop(const ForStmt *loop) {
-    const auto found = shapeOf(program, loop);
-    const auto *shape = std::get_if<LoopShape>(&found);
+    const LoopShape *shape = survey.effects.countedShape(loop);
     const auto counter = footprint.counters.find(loop);
     if (!shape || counter == footprint.counters.end() || hasOwnBreak(program, loop) ||
         !constantStep(program, *shape) || !isFixed(shape->first) || !isFixed(shape->bound) ||
@@ -214,28 +194,21 @@ private:
   using Bounds = std::pair<std::optional<Affine>, std::optional<Affine>>;
 
   Bounds boundsOf(const Touch &touch, unsigned dimension) const {
+    if (touch.isTrusted)
+      return {};
     const std::optional<unsigned> axis = axisOf(touch.array(), dimension);
     Affine form = touch.indices[dimension];
     if (axis && counters.count(*axis) != 0)
       form = form - counters.at(*axis);
-    return boundsOf(form, touch.facts, 0);
-  }
-
-  /// A choice has the bounds of its cases.
-  Bounds boundsOf(const Affine &form, const Facts &facts, unsigned depth) const {
     const Symbols &symbols = footprint.symbols;
-    const auto *choice = llvm::find_if(
-        form.terms, [&](const Affine::Term &term) { return !symbols[term.first].cases.empty(); });
-    if (choice == form.terms.end() || depth > 3)
-      return {symbols.lowerBound(form, facts), symbols.upperBound(form, facts)};
-    std::optional<Bounds> hull;
-    for (const auto &[value, known] : symbols[choice->first].cases) {
-      Facts all = facts;
-      llvm::append_range(all, known);
-      const Bounds one = boundsOf(form.substituted(choice->first, value), all, depth + 1);
-      hull = hull ? united(*hull, one) : one;
-    }
-    return *hull;
+    const auto isChoice = [&](const Affine::Term &term) {
+      return !symbols[term.first].cases.empty();
+    };
+    if (llvm::none_of(form.terms, isChoice))
+      return {symbols.lowerBound(form, touch.facts), symbols.upperBound(form, touch.facts)};
+    const std::optional<Distance> distance =
+        distanceOf(footprint, touch, dimension, touch.indices[dimension] - form, Wrapping::Ignore);
+    return distance ? Bounds(Affine{distance->reach.low}, Affine{distance->reach.high}) : Bounds();
   }
 
   static Bounds united(const Bounds &a, const Bounds &b) {
@@ -310,47 +283,6 @@ bool mayBeRepeated(const Program &program, const Expr *operand) {
          (!operand->HasSideEffects(program.context) &&
           !program.index.any<DeclRefExpr>(
               operand, [&](const DeclRefExpr *name) { return program.findArray(name); }));
-}
-
-std::vector<const Expr *> readsOf(const Program &program, const VarDecl *variable,
-                                  const Stmt *root) {
-  std::vector<const Expr *> reads;
-  for (const Stmt *node : program.index.below(root)) {
-    const auto *name = dyn_cast<DeclRefExpr>(node);
-    if (!name || name->getDecl() != variable)
-      continue;
-    const auto *user = dyn_cast_or_null<BinaryOperator>(program.index.user(name));
-    if (!user || user->getOpcode() != BO_Assign || user->getLHS()->IgnoreParens() != name)
-      reads.push_back(name);
-  }
-  return reads;
-}
-
-bool isSetBefore(const Program &program, const Expr *read, TokenRange within, TokenRange avoided) {
-  const VarDecl *variable = variableOf(read);
-  const auto holdsAvoided = [&](const Stmt *statement) {
-    return !avoided.empty() && program.statementRange(statement).contains(avoided.begin);
-  };
-  for (const Stmt *node = read; const Stmt *parent = program.index.parent(node); node = parent) {
-    if (isa<SwitchCase, LabelStmt>(node) ||
-        (isa<ForStmt, WhileStmt, DoStmt>(parent) && holdsAvoided(parent)))
-      return false;
-    if (const auto *loop = dyn_cast<ForStmt>(parent);
-        loop && node != loop->getInit() && assigns(loop->getInit(), variable))
-      return within.contains(program.begin(loop));
-    const auto *block = dyn_cast<CompoundStmt>(parent);
-    if (!block)
-      continue;
-    const auto earlier = llvm::make_range(block->body_begin(), llvm::find(block->body(), node));
-    for (const Stmt *statement : llvm::reverse(earlier)) {
-      if (!within.contains(program.begin(statement)) || holdsAvoided(statement) ||
-          isa<SwitchCase, LabelStmt>(statement))
-        return false;
-      if (assigns(statement, variable))
-        return true;
-    }
-  }
-  return false;
 }
 
 } // namespace penumbra

@@ -22,13 +22,4 @@ std::variant<DivisibleNest, Obstacle> divide(const Survey &survey, const Footpri
 /// Whether a directive's operand has no effects, and depends on nothing that a nest writes.
 bool mayBeRepeated(const Program &program, const clang::Expr *operand);
 
-/// The places below `root` that load the variable.
-std::vector<const clang::Expr *> readsOf(const Program &program, const clang::VarDecl *variable,
-                                         const clang::Stmt *root);
-
-/// Whether, on every way to `read`, the variable is assigned by a statement in `within`, with
-/// nothing of `avoided` after that.
-bool isSetBefore(const Program &program, const clang::Expr *read, TokenRange within,
-                 TokenRange avoided = {});
-
 } // namespace penumbra

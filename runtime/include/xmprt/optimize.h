@@ -52,8 +52,7 @@ XMPRT_INLINE xmprt_index xmprt_stored_image(xmprt_index index, const xmprt_array
   return index + turns * xmprt_extent(array, dimension);
 }
 
-/* ---- Chains: statements that run again and again, until all their nests and exchanges have ----
- */
+/* ---- Chains. Their statements run again and again, each time with other work let through. ---- */
 
 typedef struct xmprt_chain xmprt_chain;
 
