@@ -176,6 +176,21 @@ TEST(Diagnostics, DeviceRegions) {
                 "the 'barrier' directive in 'meet', which runs on the device", {"-fopenacc"});
 }
 
+TEST(Diagnostics, CoarraysStayOffDevices) {
+  const auto expectRefused = [](const std::string &source, const std::string &place) {
+    expectMessage("int box[4]:[*];\n" + source, "error", "the coarray 'box' in " + place,
+                  {"-fopenacc"});
+  };
+  expectRefused("$#pragma acc declare create(box)\n", "a device directive");
+  expectRefused(inMain("$#pragma acc host_data use_device(box)\n;"), "a device directive");
+  expectRefused(inMain("$#pragma omp target update to(n, box[0:2])"), "a device directive");
+  expectRefused(inMain("#pragma acc kernels\nn = $box[0];"), "a device region");
+  expectRefused(inMain("#pragma omp target\nn = $box[0]:[1];"), "a device region");
+  expectRefused(inMain("@bcast ($box) acc"), "a directive with 'acc'");
+  expectRefused("#pragma acc routine seq\nint first(void) { return $box[0]; }",
+                "a function that runs on the device");
+}
+
 TEST(Diagnostics, DeviceClauses) {
   expectDeviceError("$#pragma acc parallel firstprivate(u)\n;",
                     "'firstprivate' clause is not implemented");

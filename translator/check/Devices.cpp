@@ -190,6 +190,9 @@ void checkDeviceFunction(const Program &program, const FunctionDecl *function) {
   for (const Stmt *node : program.index.below(function->getBody())) {
     const auto *call = dyn_cast<CallExpr>(node);
     const auto *name = isa<DeclRefExpr, MemberExpr>(node) ? cast<Expr>(node) : nullptr;
+    if (name)
+      refuseCoarray(program, variableOf(name), program.begin(name),
+                    "a function that runs on the device");
     if (const GlobalArray *array = name ? program.findArray(name) : nullptr;
         array && !deviceDeclarationOf(program, *array))
       reject(
