@@ -32,6 +32,7 @@ struct domain {
   int rank, ranks, steps;
   int64_t total; // particles of all domains
   struct particle *particles;
+  int *owners; // each particle's domain, kept apart so that the search reads nothing else
   int count, capacity;
   // The particles are searched in one chunk for each thread.
   int chunks, *holes, hole_count, *holes_in_chunk;
@@ -56,9 +57,11 @@ static inline struct domain make_domain(char **argv, int rank, int ranks) {
 #endif
   domain.capacity = (int)(domain.total / ranks + domain.total / ranks / 8 + 1000);
   domain.particles = allocate(domain.capacity, sizeof *domain.particles);
+  domain.owners = allocate(domain.capacity, sizeof *domain.owners);
   domain.holes = allocate(domain.capacity, sizeof *domain.holes);
   domain.holes_in_chunk = allocate(domain.chunks, sizeof *domain.holes_in_chunk);
   for (int64_t id = rank; id < domain.total; id += ranks) {
+    domain.owners[domain.count] = rank;
     struct particle *particle = &domain.particles[domain.count++];
     *particle = (struct particle){.zeta = rank + 0.5, .id = id};
     for (int k = 0; k < PHASE_VALUES; k++)
@@ -83,7 +86,8 @@ static inline void push(struct domain *domain, int step) {
       continue;
     const int offset = (percent == 10 ? 2 : 1) * (random % 2 ? 1 : -1);
     particle->travelled += offset;
-    particle->zeta = neighbor(domain, offset) + 0.5;
+    domain->owners[i] = neighbor(domain, offset);
+    particle->zeta = domain->owners[i] + 0.5;
   }
 }
 
@@ -95,6 +99,19 @@ static inline int offset_of(const struct domain *domain, const struct particle *
   return 2 * offset <= -domain->ranks ? offset + domain->ranks : offset;
 }
 
+enum { LOOK_AHEAD = 16 };
+
+// A particle spans two cache lines.
+static inline void prefetch(const struct particle *particle) {
+  __builtin_prefetch(particle);
+  __builtin_prefetch((const char *)(particle + 1) - 1);
+}
+
+static inline void place(struct domain *domain, int position, const struct particle *particle) {
+  domain->particles[position] = *particle;
+  domain->owners[position] = (int)particle->zeta;
+}
+
 // Hands each particle of one chunk that has left the domain to `depart`, and notes its hole.
 // `candidates`, unless null, are the only positions to look at; there are `count` of them.
 __attribute__((always_inline)) static inline void
@@ -104,15 +121,17 @@ search_chunk(struct domain *domain, int chunk, const int *candidates, int count,
   const struct domain here = *domain;
   const int first = (int)((int64_t)count * chunk / here.chunks);
   const int end = (int)((int64_t)count * (chunk + 1) / here.chunks);
-  int *holes = here.holes + first;
+  int *const holes = here.holes + first, found = 0;
   for (int k = first; k < end; k++) {
-    const int i = candidates ? candidates[k] : k;
-    if ((int)here.particles[i].zeta == here.rank)
-      continue;
-    *holes++ = i;
-    depart(context, &here.particles[i], offset_of(&here, &here.particles[i]));
+    holes[found] = candidates ? candidates[k] : k;
+    found += here.owners[holes[found]] != here.rank;
   }
-  domain->holes_in_chunk[chunk] = (int)(holes - (here.holes + first));
+  for (int k = 0; k < found; k++) {
+    if (k + LOOK_AHEAD < found)
+      prefetch(&here.particles[holes[k + LOOK_AHEAD]]);
+    depart(context, &here.particles[holes[k]], offset_of(&here, &here.particles[holes[k]]));
+  }
+  domain->holes_in_chunk[chunk] = found;
 }
 
 // After a search of `count` positions in all chunks. The holes stay in ascending order.
@@ -140,15 +159,18 @@ static inline int settle(struct domain *domain, const struct batch *arrivals, in
 
   for (int b = 0, filled = 0; b < batches; filled += arrivals[b++].count) {
 #pragma omp parallel for
-    for (int k = 0; k < arrivals[b].count; k++)
-      domain->particles[holes[filled + k]] = arrivals[b].particles[k];
+    for (int k = 0; k < arrivals[b].count; k++) {
+      if (filled + k + LOOK_AHEAD < arrived)
+        prefetch(&domain->particles[holes[filled + k + LOOK_AHEAD]]);
+      place(domain, holes[filled + k], &arrivals[b].particles[k]);
+    }
   }
 
   for (int low = arrived, high = domain->hole_count - 1; low <= high;)
     if (holes[high] == --domain->count)
       high--;
     else
-      domain->particles[holes[low++]] = domain->particles[domain->count];
+      place(domain, holes[low++], &domain->particles[domain->count]);
   return arrived;
 }
 

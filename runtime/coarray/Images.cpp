@@ -59,14 +59,8 @@ void requireEqualLayouts() {
     fail(nullptr, "this image's coarrays differ from those of image 0; all must run one program");
 }
 
-/// On x86 a locked instruction orders as much as `mfence` does, in a fraction of the time.
-void fenceProcessor() {
-#if defined(__x86_64__)
-  __asm__ volatile("lock orl $0, -4(%%rsp)" ::: "memory", "cc");
-#else
-  __atomic_thread_fence(__ATOMIC_SEQ_CST);
-#endif
-}
+/// How often an image that spins lets MPI and the other ranks have a turn.
+unsigned pollsPerTurn() { return ranksOutnumberCores() ? 16 : 4096; }
 
 } // namespace
 
@@ -94,7 +88,7 @@ Images::Images() : blocks(world().size), hasStopped(world().size) {
     coarray->is_plain = !coarray->is_constant;
     coarray->on = nullptr;
   }
-  xmprt_images = {0, world().size, world().rank, blocks.data()};
+  xmprt_images = {0, 0, world().size, world().rank, blocks.data()};
 }
 
 Images::~Images() { xmprt_images.count = 0; }
@@ -200,7 +194,7 @@ void Images::fence() {
     access->complete();
     layer->synchronize();
   }
-  fenceProcessor();
+  xmprt_fence();
 }
 
 void Images::refresh() {
@@ -229,17 +223,30 @@ bool Images::await(const Site *site, int rank, bool mayHaveStopped,
 }
 
 void Images::notePoll() {
-  constexpr unsigned pollsPerTurnWhenCrowded = 16, pollsPerTurn = 4096;
-  static thread_local unsigned polls = 0;
-  const bool takesTurn = ++polls % pollsPerTurnWhenCrowded == 0 &&
-                         (polls % pollsPerTurn == 0 || ranksOutnumberCores());
+  static thread_local unsigned pollsLeft = 0;
+  const bool isTurn = pollsLeft-- == 0;
+  if (isTurn)
+    pollsLeft = pollsPerTurn();
+  if (isTurn || layer)
+    serveOthers(isTurn);
+}
+
+void Images::syncMemory() {
+  fence();
+  if (layer)
+    return notePoll();
+  serveOthers(/*yields=*/true);
+  __atomic_store_n(&xmprt_images.plain_syncs, pollsPerTurn(), __ATOMIC_RELAXED);
+}
+
+void Images::serveOthers(bool yields) {
   // Without the layer, only this image's own messages can be waiting for MPI.
-  if (layer || (takesTurn && std::this_thread::get_id() == mainThread)) {
+  if (layer || std::this_thread::get_id() == mainThread) {
     const std::lock_guard lock(libraryMutex());
     int arrived = 0;
     MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, world().communicator, &arrived, MPI_STATUS_IGNORE);
   }
-  if (takesTurn)
+  if (yields)
     sched_yield();
 }
 

@@ -71,6 +71,8 @@ public:
   bool await(const Site *site, int rank, bool mayHaveStopped, const std::function<bool()> &done);
   /// For a call that the program may be spinning on: serves other images, and lets them run.
   void notePoll();
+  /// A fence and a poll, for the xmp_sync_memory that must be more than the processor's fence.
+  void syncMemory();
 
 private:
   struct Span {
@@ -83,6 +85,7 @@ private:
   void exposeInPlace(const std::vector<PageRun> &runs, Index controlBytes);
   OneSided &startLayer(Index blockBytes = 0);
   void exposeBlock();
+  void serveOthers(bool yields);
 
   std::byte *own = nullptr;
   SharedBlock controlOnly;    // where the coarrays could not move into a block

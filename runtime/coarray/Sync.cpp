@@ -203,15 +203,10 @@ void startPosts() { *posts; }
 using namespace penumbra::runtime;
 
 // The first two also serve files that xmpcc has not translated, in programs without coarrays.
-void xmprt_sync_memory(const xmprt_site *site, xmprt_nodes * /*nodes*/, int *status) {
-  if (imagesStarted()) {
-    Images &all = images(site);
-    all.fence();
-    all.notePoll();
-  } else {
-    __atomic_thread_fence(__ATOMIC_SEQ_CST);
-  }
-  setStatus(site, status, true);
+void xmprt_complete_accesses() {
+  static_assert(XMP_STAT_SUCCESS == 0, "xmprt_sync_memory cannot see that name");
+  if (imagesStarted())
+    images(nullptr).syncMemory();
 }
 
 void xmprt_sync_all(const xmprt_site *site, xmprt_nodes *nodes, int *status) {

@@ -76,6 +76,7 @@ XMPRT_INLINE xmprt_index xmprt_cosubscript(const xmprt_site *site, const xmprt_c
 /* The images that loads and stores reach without a call, outside any task. */
 typedef struct {
   int is_in_task;
+  int plain_syncs; /* how many more calls of xmp_sync_memory need only be a fence */
   xmprt_index count, own;
   char *const *blocks; /* null for an image on another host */
 } xmprt_image_table;
@@ -216,7 +217,30 @@ unsigned long xmprt_atomic(const xmprt_site *site, const xmprt_coarray *coarray,
 
 /* ---- Synchronisation. `nodes` is that of an `image` directive, or null. ---- */
 
-void xmprt_sync_memory(const xmprt_site *site, xmprt_nodes *nodes, int *status);
+/* On x86 a locked instruction orders as much as `mfence` does, in a fraction of the time. */
+XMPRT_INLINE void xmprt_fence(void) {
+#ifdef __x86_64__
+  __asm__ __volatile__("lock orl $0, -4(%%rsp)" ::: "memory", "cc");
+#else
+  __atomic_thread_fence(__ATOMIC_SEQ_CST);
+#endif
+}
+
+/* Completes the puts that are under way, serves other images, and renews `plain_syncs`. */
+void xmprt_complete_accesses(void);
+
+XMPRT_INLINE void xmprt_sync_memory(__attribute__((__unused__)) const xmprt_site *site,
+                                    __attribute__((__unused__)) xmprt_nodes *nodes, int *status) {
+  const int plain_syncs = __atomic_load_n(&xmprt_images.plain_syncs, __ATOMIC_RELAXED);
+  if (plain_syncs > 0)
+    __atomic_store_n(&xmprt_images.plain_syncs, plain_syncs - 1, __ATOMIC_RELAXED);
+  else
+    xmprt_complete_accesses();
+  xmprt_fence();
+  if (status)
+    *status = 0;
+}
+
 void xmprt_sync_all(const xmprt_site *site, xmprt_nodes *nodes, int *status);
 void xmprt_sync_image(const xmprt_site *site, xmprt_nodes *nodes, int image, int *status);
 void xmprt_sync_images(const xmprt_site *site, xmprt_nodes *nodes, int count, const int *images,
