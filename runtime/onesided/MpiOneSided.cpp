@@ -200,8 +200,9 @@ private:
       checkMpi(MPI_Fetch_and_op(&operand, &old, type, rank, displacement(atom),
                                 operatorFor(update.operation), window),
                "MPI_Fetch_and_op");
-    // The old value has come back, so the target has made the update.
-    checkMpi(MPI_Win_flush_local(rank, window), "MPI_Win_flush_local");
+    // The old value may come back before the new one is stored, which a load on that host would
+    // see.
+    checkMpi(MPI_Win_flush(rank, window), "MPI_Win_flush");
     return old;
   }
 
