@@ -12,9 +12,13 @@ namespace {
 
 using namespace clang;
 
-/// It has the coarray's linkage, so other files must be able to spell it.
+/// It has the coarray's linkage, so other files must be able to spell it. One that would number the
+/// images otherwise fails to link.
 std::string descriptorName(const Coarray &coarray) {
-  return coarray.declaration->getName().str() + "_xmp_coarray";
+  std::string name = coarray.declaration->getName().str() + "_xmp_coarray";
+  for (const int64_t coextent : coarray.coextents)
+    name += formatted("_{0}", coextent);
+  return name;
 }
 
 bool isAllZeros(const Program &program, const Expr *value) {
@@ -73,6 +77,15 @@ bool isUnevaluated(const Program &program, const Expr *expression) {
          !program.index.function(expression);
 }
 
+/// Whether `lvalue`, less its image selector, may be evaluated a second time.
+bool isRepeatable(const Program &program, const Expr *lvalue) {
+  for (; postfixBase(lvalue); lvalue = postfixBase(lvalue))
+    if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(lvalue);
+        subscript && subscript->getIdx()->HasSideEffects(program.context))
+      return false;
+  return !lvalue->HasSideEffects(program.context);
+}
+
 void lowerLoad(Emitter &emitter, const Coindexed &reference) {
   const Program &program = emitter.program;
   if (isUnevaluated(program, reference.lvalue))
@@ -127,8 +140,8 @@ std::string storeCode(const std::string &site, const Place &place, StringRef ope
                       const std::string &value) {
   if (operation == "=")
     return call("XMPRT_PUT", {site, place.coarray, place.image, place.lvalue, value});
-  return call("XMPRT_UPDATE", {site, place.coarray, place.image, place.lvalue,
-                               formatted("xmp_value {0} {1}", operation, value)});
+  return call("XMPRT_COMPOUND",
+              {site, place.coarray, place.image, place.lvalue, operation.str(), value});
 }
 
 std::string sideValue(Emitter &emitter, const Expr *operand, const Place &place,
@@ -145,8 +158,8 @@ std::string sideValue(Emitter &emitter, const Expr *operand, const Place &place,
                   call("XMPRT_SWEEP", {ranges.lookup(part),
                                        std::string(dimension + 1, '*') + emitter.term(root)}));
   }
-  const bool hasBounds =
-      whole != operand && whole->getType()->isArrayType() && extentOf(program, whole, 0).isKnown;
+  const bool hasBounds = whole != operand && whole->getType()->isArrayType() &&
+                         extentOf(program, whole, 0).isKnown && isRepeatable(program, whole);
   const Coarray *coarray = coindexedAt(program, operand) ? coarrayUnder(program, operand) : nullptr;
   const std::string name = coarray ? coarray->declaration->getName().str() : program.spell(whole);
   return "&(xmprt_side){" +

@@ -157,6 +157,13 @@ XMPRT_INLINE void xmprt_load(const xmprt_site *site, const xmprt_coarray *coarra
     xmp_result;                                                                                    \
   })
 
+/* The operand comes first: to a function that it calls, C makes `+=` a single step. */
+#define XMPRT_COMPOUND(site, coarray, image, lvalue, assignment, ...)                              \
+  __extension__({                                                                                  \
+    const __auto_type xmp_operand = +(__VA_ARGS__);                                                \
+    XMPRT_UPDATE(site, coarray, image, lvalue, xmp_value assignment xmp_operand);                  \
+  })
+
 /* ---- Sections ---- */
 
 typedef struct {

@@ -77,10 +77,11 @@ static void have_any_type(void) {
 }
 
 static void count_the_first_codimension_fastest(void) {
-  cell = cube[1] = grid[2] = me;
+  paired = cell = cube[1] = grid[2] = me;
   SYNC();
   for (int image = 0; image < images; image++) {
     CHECK(cell:[image % 2][image / 2] == image && grid[2]:[image % 2][image / 2] == image);
+    CHECK(paired:[image % 2][image / 2] == image);
     CHECK(cube[1]:[image % 2][image / 2 % 2][image / 4] == image);
   }
 }

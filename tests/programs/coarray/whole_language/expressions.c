@@ -54,9 +54,13 @@ static void loads(void) {
   SYNC();
 }
 
+static int set_right_to(int value) { return n:[right] = value; }
+
 // Only this image touches its right neighbour, so it must see its own accesses in order.
 static void stores(void) {
   int calls = 0;
+  // The call comes before the whole of `+=`, and not between its get and its put.
+  CHECK((n:[right] += set_right_to(20)) == 40 && (n:[right] -= (narrow:[right] += 3)) == 37);
   CHECK((n:[right] = 7.9) == 7 && n:[right] == 7);
   CHECK((n:[right] += 5) == 12 && (n:[right] *= 1.5) == 18 && (n:[right] >>= 1) == 9);
   CHECK(n:[right]++ == 9 && ++n:[right] == 11 && (n:[right])-- == 11 && --(n:[right]) == 9);

@@ -8,6 +8,7 @@ int me, images, left, right, failures;
 
 long ledger[8]:[*] = {1, 2, 3};
 long *const second_entry = &ledger[1];
+int paired:[2][*];
 int old_style[4];
 #pragma xmp coarray old_style : [*]
 

@@ -167,6 +167,18 @@ static void large_transfers(void) {
   free(source);
 }
 
+static void subscripts_are_evaluated_once(void) {
+  struct particle own[2] = {{'a', {1, 2, 3}}, {'b', {4, 5, 6}}};
+  int from = 0, to = 0;
+  SYNC();
+  particles[to++].position[:]:[right] = own[from++].position[:];
+  particles[to++]:[right].position[:] = own[from++].position[:];
+  own[--from].position[0:2] = particles[to++ - 2].position[1:2]:[right];
+  SYNC();
+  CHECK(from == 1 && to == 3 && particles[0].position[2] == 3 && particles[1].position[0] == 4);
+  CHECK(own[1].position[0] == 2 && own[1].position[1] == 3);
+}
+
 void sections(void) {
   only_counts_must_agree();
   scalars_fill();
@@ -176,4 +188,5 @@ void sections(void) {
   sections_compute();
   members_and_many_dimensions();
   large_transfers();
+  subscripts_are_evaluated_once();
 }

@@ -14,6 +14,7 @@ extern int me, images, left, right, failures;
 
 // Defined in main.c, and used from other files.
 extern long ledger[]:[*];
+extern int paired:[2][*];
 extern int old_style[4];
 #pragma xmp coarray old_style : [*]
 extern long *const second_entry;
