@@ -65,6 +65,13 @@ Striding LazyAccess::stridingFor(const Region &local, const Region &remote,
   return settings.striding ? *settings.striding : chooseStriding(local, remote, elementSize);
 }
 
+Striding LazyAccess::directStridingFor(const Region &local, const Region &remote,
+                                       Index elementSize) const {
+  return settings.striding.value_or(Striding::Packed) == Striding::Packed
+             ? chooseStriding(local, remote, elementSize)
+             : *settings.striding;
+}
+
 void LazyAccess::put(const Site *site, const RemoteElements &target, LocalElements source,
                      Index elementSize) {
   const std::lock_guard lock(libraryMutex());
@@ -73,20 +80,18 @@ void LazyAccess::put(const Site *site, const RemoteElements &target, LocalElemen
   orderAfterPuts(target.rank, written);
 
   const Index bytes = target.region.size() * elementSize;
-  Striding striding = stridingFor(source.region, target.region, elementSize);
-  const bool packs = striding == Striding::Packed || bytes <= mostBytesToStage;
+  const bool packs = bytes <= mostBytesToStage ||
+                     stridingFor(source.region, target.region, elementSize) == Striding::Packed;
   const Buffer oversized = packs && bytes > stagingBytes ? Buffer(bytes) : Buffer();
   if (packs) {
     const LocalElements dense{oversized.data() ? oversized.data() : stage(bytes),
                               denseLike(target.region)};
     copyElements(dense, source, elementSize);
     source = dense;
-    if (!settings.striding || striding == Striding::Packed)
-      striding = chooseStriding(source.region, target.region, elementSize);
   }
 
   const Piece piece = *pairUp(source.region, target.region);
-  if (striding == Striding::Strided) {
+  if (directStridingFor(source.region, target.region, elementSize) == Striding::Strided) {
     layer.compile({piece}, elementSize)->put(target.rank, target.base, source.base);
   } else {
     const Runs runs = runsOf(piece);
@@ -128,11 +133,8 @@ void LazyAccess::get(const Site *site, const LocalElements &target, const Remote
 
 void LazyAccess::fetch(const LocalElements &target, const RemoteElements &source,
                        Index elementSize) {
-  Striding striding = stridingFor(target.region, source.region, elementSize);
-  if (striding == Striding::Packed) // which has been done
-    striding = chooseStriding(target.region, source.region, elementSize);
   const Piece piece = *pairUp(source.region, target.region);
-  if (striding == Striding::Strided) {
+  if (directStridingFor(target.region, source.region, elementSize) == Striding::Strided) {
     layer.compile({piece}, elementSize)->get(target.base, source.rank, source.base);
   } else {
     const Runs runs = runsOf(piece);

@@ -66,6 +66,8 @@ public:
 
 private:
   Striding stridingFor(const Region &local, const Region &remote, Index elementSize) const;
+  /// For a local side that has been packed if it was to be.
+  Striding directStridingFor(const Region &local, const Region &remote, Index elementSize) const;
   void fetch(const LocalElements &target, const RemoteElements &source, Index elementSize);
   void orderAfterPuts(int rank, Interval bytes);
   void remember(int rank, Interval bytes);

@@ -229,6 +229,13 @@ private:
   std::recursive_mutex &mutex = libraryMutex();
 };
 
+/// In the other model a rank may neither poll its flags nor store beside another rank's puts.
+bool isUnified(MPI_Win window) {
+  int *model = nullptr, found = 0;
+  MPI_Win_get_attr(window, MPI_WIN_MODEL, static_cast<void *>(&model), &found);
+  return found && *model == MPI_WIN_UNIFIED;
+}
+
 } // namespace
 
 BackEnd startMpiBackEnd(Communicator communicator) {
@@ -243,6 +250,10 @@ BackEnd startMpiBackEnd(Communicator communicator) {
       return {nullptr, fmt::format("MPI_Win_create_dynamic failed: {} (with Open MPI 4, set "
                                    "OMPI_MCA_osc=sm,pt2pt)",
                                    code == MPI_SUCCESS ? "on another rank" : mpiErrorText(code))};
+    if (!holdsOnAll(communicator, isUnified(created))) {
+      MPI_Win_free(&created);
+      return {nullptr, "this MPI's windows do not have the unified memory model"};
+    }
   }
   return {std::make_unique<MpiOneSided>(std::move(communicator), Window(created)), {}};
 }

@@ -273,6 +273,8 @@ void startLibrary(std::uint64_t poolBytes) {
   int provided = 0;
   if (shmem_init_thread(SHMEM_THREAD_SERIALIZED, &provided) != 0)
     fail(nullptr, "shmem_init_thread failed");
+  if (provided < SHMEM_THREAD_SERIALIZED)
+    fail(nullptr, "this OpenSHMEM cannot be called by threads in turn; use XMP_ONESIDED=mpi");
   for (pool.bytes = poolBytes; pool.bytes >= slabSpan(0); pool.bytes /= 2)
     if ((pool.base = static_cast<std::byte *>(shmem_align(slabSpan(0), pool.bytes))))
       return adoptSymmetricPool(pool.base, pool.bytes);
