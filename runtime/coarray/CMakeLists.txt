@@ -1,1 +1,1 @@
-target_sources(xmprt PRIVATE Access.cpp Images.cpp Locks.cpp Pages.cpp Sync.cpp)
+target_sources(xmprt PRIVATE Access.cpp Images.cpp Locks.cpp Pages.cpp Posts.cpp Sync.cpp)

@@ -62,6 +62,14 @@ void requireEqualLayouts() {
 /// How often an image that spins lets MPI and the other ranks have a turn.
 unsigned pollsPerTurn() { return ranksOutnumberCores() ? 16 : 4096; }
 
+/// A wait for anybody is hopeless only once all the others have left.
+int otherRankIfAllHaveLeft() {
+  for (int rank = 0; rank < world().size; ++rank)
+    if (rank != world().rank && !hasLeft(rank))
+      return unknownRank;
+  return (world().rank + 1) % world().size;
+}
+
 } // namespace
 
 Images::Images() : blocks(world().size), hasStopped(world().size) {
@@ -205,14 +213,18 @@ void Images::refresh() {
 bool Images::await(const Site *site, int rank, bool mayHaveStopped,
                    const std::function<bool()> &done) {
   Waiter waiter(site);
-  bool hadLeft = false;
+  bool hadLeft = false, waitsForItself = false;
   while (!done()) {
     if (mayHaveStopped && hasStopped[rank])
       return false;
     const std::lock_guard lock(libraryMutex()); // other threads may be putting
     if (!waiter.pause())
       continue;
-    waiter.check(mayHaveStopped ? unknownRank : rank);
+    if (std::exchange(waitsForItself, rank == world().rank || world().size == 1))
+      fail(site, "this node waits for itself, and has not posted");
+    waiter.check(mayHaveStopped        ? unknownRank
+                 : rank == unknownRank ? otherRankIfAllHaveLeft()
+                                       : rank);
     // Twice in a row, so that whatever the image sent before it left has arrived.
     if (mayHaveStopped && std::exchange(hadLeft, hasLeft(rank))) {
       hasStopped[rank] = true;
@@ -240,11 +252,14 @@ void Images::syncMemory() {
 }
 
 void Images::serveOthers(bool yields) {
+  const bool isMainThread = std::this_thread::get_id() == mainThread;
   // Without the layer, only this image's own messages can be waiting for MPI.
-  if (layer || std::this_thread::get_id() == mainThread) {
+  if (layer || isMainThread) {
     const std::lock_guard lock(libraryMutex());
     int arrived = 0;
     MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, world().communicator, &arrived, MPI_STATUS_IGNORE);
+    if (isMainThread) // the image that is polled for may first need this one's part in an `async`
+      progressPending();
   }
   if (yields)
     sched_yield();

@@ -67,7 +67,7 @@ public:
   void refresh();
 
   /// Waits for something that `rank` must do. If that image has left the program, returns false
-  /// when `mayHaveStopped`, and otherwise ends the job.
+  /// when `mayHaveStopped`, and otherwise ends the job. `unknownRank` stands for any image.
   bool await(const Site *site, int rank, bool mayHaveStopped, const std::function<bool()> &done);
   /// For a call that the program may be spinning on: serves other images, and lets them run.
   void notePoll();
@@ -107,7 +107,7 @@ Images &images(const Site *site);
 void requireInside(const Site *site, const xmprt_coarray &coarray, const volatile void *local,
                    Index bytes);
 
-/// Sync.cpp: the part of startImages for `post` and `wait`.
+/// Posts.cpp: the part of startImages for `post` and `wait`.
 void startPosts();
 
 } // namespace penumbra::runtime

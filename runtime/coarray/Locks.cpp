@@ -37,9 +37,9 @@ public:
     if (slotHolding(lock) != held.end())
       return XMP_STAT_LOCKED;
     const Ticket own{world().rank, takeSlot(site)};
-    all.fence();
     all.signal(own.rank, control::lockSuccessor(own.slot), 0);
     all.signal(own.rank, control::lockGrant, 0);
+    all.fence(); // both are clear before the ticket lets other images write to them
     const Flag last = all.update(
         site, lock,
         {mayWait ? XMPRT_ATOMIC_SWAP : XMPRT_ATOMIC_COMPARE_SWAP, sizeof(Flag), own.word()});

@@ -13,7 +13,7 @@ static double u[N], v[N], *w;
 #pragma xmp shadow u[1]
 
 static double all[N]:[*], copy[N]:[*];
-static int size:[*], mail:[*];
+static int size:[*], mail:[*], summed:[*];
 
 static void with_global_arrays(void) {
   size = N;
@@ -42,6 +42,13 @@ static void with_global_arrays(void) {
   SYNC();
   CHECK(copy[N - 2]:[images - 1] == 4 * (N - 2) + 1);
   SYNC();
+
+#pragma xmp task on t[0]
+  {
+    const double *own = &u[0];
+    copy[0:3]:[0] = own[0:3];
+    CHECK(copy[2] == 4);
+  }
 
 #pragma xmp gmove
   copy[:] = u[:];
@@ -76,7 +83,23 @@ static void with_other_barriers(void) {
   CHECK(mail:[right] == me);
 }
 
+// The last image cannot finish the reduction unless the others take part while they poll.
+static void with_async_operations(void) {
+  int sum = 1, seen = 0;
+#pragma xmp reduction(+:sum) async(1)
+  if (me == images - 1) {
+#pragma xmp wait_async(1)
+    for (int image = 0; image < images; image++)
+      xmp_atomic_define(summed:[image], 1);
+  }
+  while (!seen)
+    xmp_atomic_ref(&seen, summed);
+#pragma xmp wait_async(1)
+  CHECK(sum == images);
+}
+
 void with_other_models(void) {
   with_global_arrays();
   with_other_barriers();
+  with_async_operations();
 }
