@@ -10,7 +10,8 @@ namespace penumbra::runtime {
 namespace {
 
 struct Record {
-  Layout layout; // tells a later array at the same address
+  Layout layout;    // tells a later array at the same address
+  std::string name; // tells a later user of the same descriptor
   HaloExtent extent;
 };
 
@@ -32,16 +33,18 @@ HaloExtent extentOf(const Site *site, const xmprt_field &field, const xmprt_widt
   for (const bool kind : {onDevice, !onDevice})
     for (const volatile void *key : {field.data, static_cast<const volatile void *>(field.array)})
       if (const auto found = records->find({key, kind});
-          found != records->end() && found->second.layout == array.layout)
+          found != records->end() && found->second.layout == array.layout &&
+          (key == field.data || found->second.name == array.name))
         return found->second.extent;
   fail(site, "reflect_do of '{}' comes before any reflect_init of it", array.name);
 }
 
 void recordExtent(const xmprt_field &field, const Layout &layout, const HaloExtent &extent,
                   bool onDevice) {
+  const Record record{layout, field.array->object.name, extent};
   if (field.data)
-    (*records)[{field.data, onDevice}] = {layout, extent};
-  (*records)[{field.array, onDevice}] = {layout, extent};
+    (*records)[{field.data, onDevice}] = record;
+  (*records)[{field.array, onDevice}] = record;
 }
 
 } // namespace penumbra::runtime

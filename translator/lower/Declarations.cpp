@@ -217,6 +217,8 @@ llvm::DenseSet<const GlobalArray *> arraysUsedWhole(const Program &program,
 
 Models findModels(const Emitter &emitter, const Decisions &decisions) {
   const llvm::DenseSet<const GlobalArray *> usedWhole = arraysUsedWhole(emitter.program, decisions);
+  // The checker and the device's data clauses bind each array to its descriptor.
+  const bool mayShare = !emitter.request.checks && !emitter.program.hasDeviceDirectives;
   Models models;
   std::map<std::tuple<const CompoundStmt *, const void *, bool, std::string>, const GlobalArray *>
       first;
@@ -234,7 +236,7 @@ Models findModels(const Emitter &emitter, const Decisions &decisions) {
       return a.completedBy()->parsed->token(a.shadow ? a.shadow->array.name : a.align->array.name);
     };
     if (completion(*model) < completion(array))
-      models[&array] = {model, !emitter.request.checks && !usedWhole.contains(&array)};
+      models[&array] = {model, mayShare && !usedWhole.contains(&array)};
   }
   return models;
 }
