@@ -15,6 +15,7 @@ add_library(penumbra_translator STATIC
   check/Coarrays.cpp
   check/Communication.cpp
   check/DeviceDirective.cpp
+  check/DeviceValues.cpp
   check/Devices.cpp
   check/ElementTypes.cpp
   check/Images.cpp

@@ -160,6 +160,11 @@ TEST(Diagnostics, DeviceRegions) {
                    "the bounds and step of a distributed loop must not change in a device region");
     expectInRegion("@loop on s[j][i]\nfor (int j = 0; j < 16; j++) for (int i = $j; i < 16; i++) ;",
                    "but 'j' is set there");
+    for (const auto &[store, bound] :
+         {std::pair("local[0] = 4", "(int)$local[0]"), {"int *q = &n", "$n"}})
+      expectInRegion(std::string(store) + ";\n@loop on t[i]\nfor (int i = 0; i < " + bound +
+                         "; i++) ;",
+                     "the bounds and step of a distributed loop must not change");
     expectInRegion("int k = 1;\n@loop on t[i + $k]\nfor (int i = 0; i < 8; i++) ;",
                    "the offsets and triplets of a 'loop' must not change");
     expectInRegion("@loop on $p[i]\nfor (int i = 0; i < 2; i++) ;", "a 'loop' on a node array");
@@ -169,6 +174,10 @@ TEST(Diagnostics, DeviceRegions) {
   }
   expectDeviceError("@align pointer[i] with t[i]\n#pragma acc serial\n$pointer = 0;",
                     "the aligned pointer 'pointer' must not change");
+  for (const std::string kernel : {"acc parallel loop", "omp target teams distribute"})
+    expectDeviceError("double sum = 0;\n@loop on t[i] reduction(+:$sum)\n#pragma " + kernel +
+                          "\nfor (int i = 0; i < 16; i++) sum++;",
+                      "the device's value of 'sum' would be lost");
   expectDeviceError("#pragma acc data copy(u)\n$@reflect (u) acc\nn++;", "add braces");
   expectError("double at(int i) { return $u[i]; }\n" + inMain("#pragma omp target\nx = at(0);"),
               "the global array 'u' in 'at', which runs on the device");
@@ -197,8 +206,9 @@ TEST(Diagnostics, DeviceClauses) {
   expectDeviceError("$#pragma omp target reduction(+:u[0:2])\n;",
                     "'reduction' clause is not implemented");
   expectDeviceError("$#pragma acc update self(local[0:(int)u[0]])",
-                    "the global array 'u' in this place");
+                    "this use of the global array 'u'");
   expectDeviceError("$#pragma acc update self(u[0:2][0:2])", "which has 1 dimension");
+  expectDeviceError("$#pragma acc enter data create(zero: u[0:2])", "the modifier 'zero'");
   expectDeviceError("$#pragma acc update self(u[1:2:3:4])", "has the form [base:length]");
   expectDeviceError("double z[16];\n$#pragma acc enter data create(z)\n@align z[i] with t[i]",
                     "'z' is used before its 'align' directive");

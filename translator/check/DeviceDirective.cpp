@@ -120,6 +120,7 @@ public:
     DeviceDirective::List list{clause, llvm::join(modifiers, " "), {}, {}};
     for (const Words variable : split(variables, ",")) {
       if (std::optional<DeviceDirective::Item> item = readItem(variable, *request, clause.name)) {
+        refuseModifiers(*item, modifiers);
         list.items.push_back(std::move(*item));
         continue;
       }
@@ -131,6 +132,17 @@ public:
   }
 
 private:
+  /// The runtime moves sections, and knows none of these.
+  void refuseModifiers(const DeviceDirective::Item &item, Words modifiers) const {
+    if (item.request.action != Action::Move ||
+        (item.subscripts.empty() && !item.request.mustBePresent))
+      return;
+    for (const StringRef modifier : {"zero", "mapper", "iterator", "ompx_hold"})
+      if (llvm::is_contained(modifiers, modifier))
+        reject(at, "the modifier '{0}' for this use of the global array '{1}' is not implemented",
+               modifier, item.array->name());
+  }
+
   bool isVisible(const VarDecl *variable) const {
     if (program.tokens.indexOf(variable->getLocation()) > at)
       return false;
@@ -203,7 +215,7 @@ private:
       Words rest = words.drop_front(i);
       const bool isMember = i > 0 && (words[i - 1] == "." || words[i - 1] == "->");
       if (const GlobalArray *array = isMember ? nullptr : takeArray(rest))
-        reject(at, "the global array '{0}' in this place of {1}'s '{2}' clause is not implemented",
+        reject(at, "this use of the global array '{0}' in {1}'s '{2}' clause is not implemented",
                array->name(), directive.words.isOpenACC() ? "OpenACC" : "OpenMP", clause);
     }
   }

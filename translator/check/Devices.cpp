@@ -151,6 +151,30 @@ void checkOperandsIn(const Program &program, const DeviceRegion &region, const N
                    "the widths of a 'loop'");
 }
 
+/// A region gets its own copy of a local scalar that no clause names, and that copy is dropped.
+void checkReducedIn(const Program &program, const DeviceRegion &region, const Construct &loop,
+                    const frontend::Reduced &item) {
+  const VarDecl *variable = variableOf(loop.selection(item.variable).base);
+  const OpenMPPragma directive =
+      OpenMPPragma::readEither(program, *program.tokens.pragmaAt(region.tokens.begin)).value();
+  if (!variable || !variable->hasLocalStorage() || !variable->getType()->isArithmeticType() ||
+      directive.has("kernels") || directive.has("defaultmap") ||
+      !findStore(program, region.statement, variable))
+    return;
+  // In OpenACC a data clause further out also counts.
+  const TokenIndex first =
+      directive.isOpenACC() ? program.tokens.indexOf(variable->getLocation()) : region.tokens.begin;
+  for (const auto &[at, pragma] : program.tokens.pragmas)
+    if (TokenRange{first, region.tokens.end}.contains(at) &&
+        OpenMPPragma::readEither(program, pragma) &&
+        llvm::is_contained(pragma.words, variable->getName()))
+      return;
+  rejectIn(region, loop.parsed->token(item.variable.span),
+           formatted("the device's value of '{0}' would be lost; give the device directive a "
+                     "'reduction' clause for it too",
+                     variable->getName()));
+}
+
 void checkNest(const Program &program, const Nest &nest) {
   if (const DeviceRegion *region = deviceRegionAround(program, nest.construct->marker))
     checkOperandsIn(program, *region, nest);
@@ -162,6 +186,10 @@ void checkNest(const Program &program, const Nest &nest) {
     if (!item.locations.empty() && (loop.acc || program.isDeviceCode(nest.construct->marker)))
       reject(nest.construct->parsed->token(item.variable.span),
              "a location reduction in a loop on a device is not implemented");
+  for (const DeviceRegion &region : llvm::make_second_range(program.deviceRegions))
+    if (program.statementRange(nest.construct->body).contains(program.begin(region.statement)))
+      for (const frontend::Reduced &item : loop.reductions)
+        checkReducedIn(program, region, *nest.construct, item);
 }
 
 void checkNodeIn(const Program &program, const DeviceRegion &region, const Stmt *node) {
@@ -286,32 +314,6 @@ void refuseDeviceCode(const Program &program, Diagnostics &diagnostics, StringRe
 const DeviceRegion *deviceRegionAround(const Program &program, const Stmt *node) {
   const DeviceRegion *region = program.deviceRegionAt(program.begin(node));
   return region && program.begin(node) >= program.begin(region->statement) ? region : nullptr;
-}
-
-const DeclRefExpr *findVarying(const Program &program, const DeviceRegion &region,
-                               const Expr *expression) {
-  for (const Stmt *node : program.index.below(expression)) {
-    const auto *name = dyn_cast<DeclRefExpr>(node);
-    if (!name || isa<FunctionDecl>(name->getDecl()))
-      continue;
-    const TokenIndex declared = program.tokens.indexOf(name->getDecl()->getLocation());
-    const bool isStandIn = program.nests.count(declared) != 0;
-    const VarDecl *variable = variableOf(name);
-    if (!isStandIn && (region.tokens.contains(declared) ||
-                       (variable && findStore(program, region.statement, variable))))
-      return name;
-  }
-  return nullptr;
-}
-
-const DeclRefExpr *findVarying(const Program &program, const DeviceRegion &region,
-                               const Construct &construct, const frontend::Subscript &subscript) {
-  for (const std::optional<frontend::Expr> &part :
-       {subscript.first, subscript.bound, subscript.step})
-    if (const DeclRefExpr *name =
-            findVarying(program, region, part ? construct.operand(*part) : nullptr))
-      return name;
-  return nullptr;
 }
 
 std::vector<const FunctionDecl *> deviceFunctions(const Program &program) {

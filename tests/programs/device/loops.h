@@ -274,6 +274,42 @@ static void rows_addresses_and_members(struct Grid *g) {
     CHECK(points[i].x == 2 * (M - i % M) && points[i].tag && grid.cells[i] == 3 * i + 1);
 }
 
+/// A store to one member leaves a bound in another as it is.
+static void bounds_in_structs(void) {
+  struct { int rows, last; } size = {N, 0};
+#pragma acc serial copy(size)
+#pragma omp target map(tofrom: size)
+  {
+    size.last = N - 1;
+#pragma xmp loop on line[i]
+    for (int i = 0; i < size.rows; i++)
+      v[i] = size.last - i;
+  }
+#pragma xmp loop on line[i]
+  for (int i = 0; i < N; i++)
+    CHECK(v[i] == N - 1 - i);
+}
+
+/// The two are mapped alike, but differ in length.
+static void fill_both(int shorter[], int longer[]) {
+#pragma xmp align [i] with line[i] :: shorter, longer
+#pragma xmp loop on line[i]
+  KERNEL()
+  for (int i = 0; i < N; i++)
+    longer[i] = i;
+#pragma xmp array on line[0:N - 4]
+  shorter[:] = 1;
+}
+
+static void parameters_of_different_lengths(void) {
+  int shorter[N - 4];
+#pragma xmp align shorter[i] with line[i]
+  fill_both(shorter, v);
+#pragma xmp loop on line[i]
+  for (int i = 0; i < N; i++)
+    CHECK(v[i] == i && (i >= N - 4 || shorter[i] == 1));
+}
+
 static void add(int n, int m, double target[n][m], const double source[n][m]) {
 #pragma xmp template shape[n][m]
 #pragma xmp distribute shape[block][block] onto q
@@ -320,6 +356,8 @@ int main(void) {
   margins();
   reductions();
   rows_addresses_and_members(&grid);
+  bounds_in_structs();
+  parameters_of_different_lengths();
   parameters_and_local_arrays(5, 9);
   a_local_hides_the_array();
   return verdict();
