@@ -6,30 +6,29 @@
 // array, the sections that have been entered are listed here.
 #include "runtime/core/ArrayStorage.h"
 #include "runtime/core/Binding.h"
+#include "runtime/core/Reference.h"
 #include "runtime/device/Staging.h"
 #include "runtime/gmove/Scratch.h"
 #include "runtime/plan/Intersection.h"
 
+#include <functional>
 #include <list>
 #include <map>
+#include <set>
 
 namespace penumbra::runtime {
 namespace {
 
 using Box = PerDimension<Interval>;
 
-Triplet indicesOf(const char *name, const xmprt_subscript &subscript, Index extent) {
-  if (subscript.kind == XMPRT_SUBSCRIPT_INDEX)
-    return {subscript.first, 1, 1};
-  const Index first = subscript.first == XMPRT_NONE ? 0 : subscript.first;
-  if (subscript.step <= 0)
-    fail(nullptr, "a section of '{}' has step {}", name, subscript.step);
-  if (subscript.bound == XMPRT_NONE)
-    return {first, std::max<Index>(ceilDiv(extent - first, subscript.step), 0), subscript.step};
-  if (subscript.bound < 0)
-    fail(nullptr, "a section of '{}' has length {}", name, subscript.bound);
-  return {first, subscript.bound, subscript.step};
-}
+struct Entered {
+  Box box;
+  int count = 1;
+};
+
+/// By storage. A copy that has no entry was made whole, by the program's own directive.
+std::map<const void *, std::list<Entered>> &entered =
+    *new std::map<const void *, std::list<Entered>>;
 
 /// This node's share of one section.
 class Share {
@@ -42,33 +41,47 @@ public:
     elementSize = array.element.size;
     whole = {
         array.name, {0, local.size * elementSize}, !has(XMPRT_PRESENT) || local.ownedCount() == 0};
-    for (int d = 0; d < local.rank; ++d)
-      box[d] = local.stored[d].hull();
+    PerDimension<Triplet> indices;
+    for (int d = 0; d < local.rank; ++d) {
+      const Index extent = array.layout.dimension(d).extent;
+      indices[d] = section.subscripts
+                       ? resolveSubscript(nullptr, array.name, d, section.subscripts[d], extent)
+                       : Triplet{0, extent, 1};
+      box[d] = indices[d].hull();
+      ownBox[d] = box[d].clippedTo(local.owned[d].hull());
+    }
+    if (std::any_of(ownBox.begin(), ownBox.begin() + local.rank, std::mem_fn(&Interval::empty)))
+      ownBox = box;
     if (local.size > 0 && section.subscripts)
-      select(array, local, section.subscripts);
+      select(local, indices);
     else if (local.size > 0)
       pieces = {{{0, {{local.size, 1}}}, {0, {{local.size, 1}}}}};
+    waitIfAsked();
     address = whole.addressOn(device, data);
   }
 
   bool has(unsigned flag) const { return (flags & flag) != 0; }
   bool isPresent() const { return address != nullptr; }
   bool liesIn(const Box &other) const {
-    return std::equal(box.begin(), box.end(), other.begin(), [](Interval mine, Interval theirs) {
-      return mine.empty() || mine.clippedTo(theirs) == mine;
-    });
+    return std::equal(ownBox.begin(), ownBox.end(), other.begin(),
+                      [](Interval mine, Interval theirs) {
+                        return mine.empty() || mine.clippedTo(theirs) == mine;
+                      });
   }
 
+  /// Looks for the copy again, which the program may have dropped or moved.
+  void refresh() { address = static_cast<std::byte *>(device->mapped(data, whole.bytes.size())); }
+
   void enter() {
-    waitIfAsked();
     device->enter(data, whole.bytes.size());
     address = whole.addressOn(*device, data);
   }
 
   void leave(bool finalize) {
-    waitIfAsked();
     device->leave(data, whole.bytes.size(), finalize ? 1 : 0);
-    address = static_cast<std::byte *>(device->mapped(data, whole.bytes.size()));
+    refresh();
+    if (!isPresent())
+      entered.erase(data);
   }
 
   void upload() const {
@@ -80,7 +93,6 @@ public:
     const Scratch packed(isOneRun() ? 0 : staging.incomingBytes());
     if (!isOneRun())
       Copy::pack(pieces, assignment).run(packed.data(), data);
-    waitIfAsked();
     staging.receive({address}, isOneRun() ? firstElement() : packed.data());
     trimDeviceScratch(*device);
   }
@@ -113,23 +125,18 @@ public:
 
   std::byte *data = nullptr;
   std::byte *address = nullptr; ///< on the device
-  Box box{};
+  Box box{};                    ///< of the whole section
 
 private:
-  void select(const BoundArray &array, const LocalSection &local,
-              const xmprt_subscript *subscripts) {
+  void select(const LocalSection &local, const PerDimension<Triplet> &indices) {
     PerDimension<Pieces> along;
     PerDimension<Factor> factors;
     for (int d = 0; d < local.rank; ++d) {
-      const Triplet indices =
-          indicesOf(array.name, subscripts[d], array.layout.dimension(d).extent);
-      box[d] = indices.hull().clippedTo(local.owned[d].hull());
-      const End end{indices, local.owned[d], local.stored[d]};
-      along[d] = box[d].empty() ? Pieces() : intersect(end, end);
-      if (along[d].empty()) {
-        box = {};
+      const End end{indices[d], local.owned[d], local.stored[d]};
+      if (!box[d].clippedTo(local.owned[d].hull()).empty())
+        along[d] = intersect(end, end);
+      if (along[d].empty())
         return;
-      }
       factors[d] = {&along[d], local.strides[d], local.strides[d]};
     }
     appendProduct(local.rank, factors, pieces);
@@ -142,7 +149,6 @@ private:
   void fetchTo(std::byte *packed) const {
     Staging staging(*device);
     staging.addOutgoing(0, withPacked(&Piece::target, pieces), elementSize);
-    waitIfAsked();
     staging.send({address}, packed);
     trimDeviceScratch(*device);
   }
@@ -150,18 +156,11 @@ private:
   const Device *device;
   unsigned flags;
   Resident whole;
+  /// Of what this node owns. If that is nothing it is `box`, since nothing lies in every section.
+  Box ownBox{};
   Index elementSize = 1;
   Pieces pieces; // with equal ends
 };
-
-struct Entered {
-  Box box;
-  int count = 1;
-};
-
-/// By storage. A copy that has no entry was made whole, by the program's own directive.
-std::map<const void *, std::list<Entered>> &entered =
-    *new std::map<const void *, std::list<Entered>>;
 
 Entered *entryAround(const Share &share) {
   const auto found = entered.find(share.data);
@@ -218,21 +217,38 @@ void uploadIfDue(const Mapped &mapped) {
     mapped.share.upload();
 }
 
-void exitSection(Share &share) {
-  Entered *entry = entryAround(share);
+/// What counts the section's references: its entry, or the whole copy. One directive adds or drops
+/// one reference, however many of its sections share it.
+const void *counterOf(const Share &share) {
+  if (const Entered *entry = entryAround(share))
+    return entry;
+  return share.data;
+}
+
+/// Returns whether the section has gone, though others may keep the copy.
+bool exitSection(Share &share) {
+  share.refresh();
+  if (!share.isPresent())
+    return true;
   const bool finalizes = share.has(XMPRT_FINALIZE);
-  const Scratch packed = share.has(XMPRT_FROM_DEVICE) ? share.fetch() : Scratch();
-  bool isGone = false;
-  if (!entry)
+  Entered *entry = entryAround(share);
+  if (!entry) {
     share.leave(finalizes);
-  while (entry) {
+    return false;
+  }
+  bool isGone = false;
+  do {
     isGone = dropReference(share, *entry);
     share.leave(false);
-    entry = finalizes && !isGone && share.isPresent() ? entry : nullptr;
-  }
-  if (isGone || !share.isPresent() || share.has(XMPRT_ALWAYS))
-    share.deliver(packed);
+  } while (finalizes && !isGone && share.isPresent());
+  return isGone;
 }
+
+struct Leaving {
+  Share share;
+  const void *counter;
+  Scratch packed; ///< fetched before any copy goes, since no model tells beforehand which will
+};
 
 } // namespace
 } // namespace penumbra::runtime
@@ -271,22 +287,31 @@ xmprt_mapping *xmprt_begin_data(const xmprt_site *site, const xmprt_device *devi
 void xmprt_end_data(xmprt_mapping *const *mapping) {
   const std::unique_ptr<xmprt_mapping> ended(*mapping);
   const AtSite at(ended->site);
-  for (const auto &[share, isNew] : ended->sections)
+  for (auto &[share, isNew] : ended->sections) {
+    share.waitIfAsked();
+    share.refresh();
     if (share.has(XMPRT_FROM_DEVICE) && (isNew || share.has(XMPRT_ALWAYS)))
       share.download();
+  }
   for (auto &[share, isNew] : ended->sections) {
-    if (Entered *entry = isNew ? entryAround(share) : nullptr)
+    if (!isNew || !share.isPresent())
+      continue;
+    if (Entered *entry = entryAround(share))
       dropReference(share, *entry);
-    if (isNew)
-      share.leave(false);
+    share.leave(false);
   }
 }
 
 void xmprt_enter_data(const xmprt_site *site, const xmprt_device *device, int count,
                       const xmprt_section *sections) {
   const AtSite at(site);
+  std::set<const void *> counted;
   for (Mapped &mapped : findSections(device, count, sections)) {
-    enter(mapped);
+    if (counted.count(counterOf(mapped.share)) == 0)
+      enter(mapped);
+    else
+      mapped.share.refresh();
+    counted.insert(counterOf(mapped.share));
     uploadIfDue(mapped);
   }
 }
@@ -294,9 +319,26 @@ void xmprt_enter_data(const xmprt_site *site, const xmprt_device *device, int co
 void xmprt_exit_data(const xmprt_site *site, const xmprt_device *device, int count,
                      const xmprt_section *sections) {
   const AtSite at(site);
+  std::list<Leaving> list;
   for (int k = 0; device && k < count; ++k)
-    if (Share share(*device, sections[k]); share.isPresent())
-      exitSection(share);
+    if (const Share share(*device, sections[k]); share.isPresent())
+      list.push_back(
+          {share, counterOf(share), share.has(XMPRT_FROM_DEVICE) ? share.fetch() : Scratch()});
+  std::map<const void *, bool> isGone;
+  for (auto &[share, counter, packed] : list)
+    if (isGone.count(counter) == 0)
+      isGone[counter] = exitSection(share);
+  for (auto &[share, counter, packed] : list) {
+    share.refresh();
+    if (isGone[counter] || !share.isPresent() || share.has(XMPRT_ALWAYS))
+      share.deliver(packed);
+  }
+}
+
+void xmprt_after_exit(const xmprt_device *device, const volatile void *data) {
+  void *storage = const_cast<void *>(data);
+  if (entered.count(storage) != 0 && !device->mapped(storage, 1))
+    entered.erase(storage);
 }
 
 void xmprt_update(const xmprt_site *site, const xmprt_device *device, int count,
@@ -304,7 +346,6 @@ void xmprt_update(const xmprt_site *site, const xmprt_device *device, int count,
   const AtSite at(site);
   for (int k = 0; device && k < count; ++k) {
     const Share share(*device, sections[k]);
-    share.waitIfAsked();
     share.has(XMPRT_TO_DEVICE) ? share.upload() : share.download();
   }
 }

@@ -27,7 +27,8 @@ std::string subscriptValue(const DeviceDirective::Subscript &subscript) {
 }
 
 /// An xmprt_section's initialiser.
-std::string sectionValue(Emitter &emitter, const Item &item, bool waits) {
+std::string sectionValue(Emitter &emitter, const Item &item, bool waits,
+                         const std::string &pointer) {
   Strings subscripts, flags;
   llvm::transform(item.subscripts, std::back_inserter(subscripts), subscriptValue);
   if (!subscripts.empty())
@@ -41,9 +42,13 @@ std::string sectionValue(Emitter &emitter, const Item &item, bool waits) {
                                     {waits, "XMPRT_AFTER_WAIT"}})
     if (isSet)
       flags.emplace_back(name);
-  return "{{" + emitter.descriptor(*item.array) + ", " + pointerOf(emitter, item) + "}, " +
+  return "{{" + emitter.descriptor(*item.array) + ", " + pointer + "}, " +
          arrayLiteral("xmprt_subscript", subscripts) + ", " +
          (flags.empty() ? "0" : llvm::join(flags, " | ")) + "}";
+}
+
+std::string sectionValue(Emitter &emitter, const Item &item, bool waits) {
+  return sectionValue(emitter, item, waits, pointerOf(emitter, item));
 }
 
 class ClauseWriter {
@@ -68,6 +73,9 @@ public:
                 : call(list.clause.name, {list.modifiers + commaSeparated(variables)});
     }
     change.isDropped = !hasVariables && directive.kind != Kind::Compute;
+  }
+
+  void writeRuntimeCalls() {
     const std::string condition = sections.empty() && addressed.empty() ? "" : evaluateClauses();
     if (!sections.empty())
       moveSections(condition + std::to_string(sections.size()));
@@ -84,7 +92,7 @@ public:
         change.added.push_back(
             call(words.isOpenACC() ? "deviceptr" : "is_device_ptr", {part.name}));
       else
-        change.added.push_back(implicitClause(*part.array) + whole(part) + ")");
+        change.added.push_back(implicitClause(part) + whole(part) + ")");
     }
     if (!preamble.captures.empty())
       change.added.push_back(
@@ -98,7 +106,8 @@ private:
   }
 
   /// Up to where its list starts.
-  std::string implicitClause(const GlobalArray &array) const {
+  std::string implicitClause(const Preamble::Part &part) {
+    const GlobalArray &array = *part.array;
     const bool isConstant = array.element.isConstQualified();
     if (words.isOpenACC()) {
       const OpenMPPragma::Clause *usual = words.find("default");
@@ -118,18 +127,24 @@ private:
                array.name());
       if (llvm::is_contained({"alloc", "to", "from"}, StringRef(arguments.front())))
         return "map(" + arguments.front() + ": ";
-      if (arguments.front() == "present")
-        return "map(present, alloc: ";
+      if (arguments.front() == "present") {
+        Item item{&array, "", {}, {}};
+        item.request.mustBePresent = true;
+        sections.push_back(sectionValue(emitter, item, directive.isAsynchronous(), part.pointer));
+        return "map(alloc: ";
+      }
     }
     return isConstant ? "map(to: " : "map(tofrom: ";
   }
 
   /// If the runtime moves any section of an array it moves all, so that it can tell what is new.
-  bool hasMovedSection(const Item &item) const {
-    return directive.anyItem([&](const Item &other) {
-      return other.array == item.array && other.owner == item.owner &&
-             other.request.action == Action::Move && !other.subscripts.empty();
-    });
+  /// It also serves OpenMP's `present`, which would fail on a node whose part is empty.
+  bool isMovedByRuntime(const Item &item) const {
+    return (item.request.mustBePresent && !words.isOpenACC()) ||
+           directive.anyItem([&](const Item &other) {
+             return other.array == item.array && other.owner == item.owner &&
+                    other.request.action == Action::Move && !other.subscripts.empty();
+           });
   }
 
   /// Returns what stands for the item in its clause, if anything.
@@ -142,7 +157,7 @@ private:
       declare(item);
       return "";
     }
-    if (action == Action::Move && hasMovedSection(item)) {
+    if (action == Action::Move && isMovedByRuntime(item)) {
       sections.push_back(sectionValue(emitter, item, directive.isAsynchronous()));
       return "";
     }
@@ -155,6 +170,9 @@ private:
     Preamble::Part &part = preamble.partOf(emitter, *item.array, pointerOf(emitter, item));
     if (action == Action::Depend)
       return part.name + "[0]";
+    if (directive.kind == Kind::Exit)
+      preamble.after +=
+          "\n" + call("xmprt_after_exit", {deviceTable(emitter, model), part.name}) + ";";
     const bool isFirst = named.insert(&part).second;
     // The part is a pointer, which `has_device_addr` would take for the object itself.
     if (action == Action::TakeAsAddress && !words.isOpenACC()) {
@@ -189,9 +207,8 @@ private:
   std::string evaluated(const OpenMPPragma::Clause &clause, const char *conversion) {
     llvm::ArrayRef<std::string> expression = words.arguments(clause);
     const auto *colon = llvm::find(expression, ":");
-    const size_t modifiers = colon == expression.end() || llvm::is_contained(expression, "?")
-                                 ? 0
-                                 : colon - expression.begin() + 1;
+    const size_t modifiers =
+        colon < llvm::find(expression, "?") ? colon - expression.begin() + 1 : 0;
     const std::string name = emitter.uniqueName("xmp_" + clause.name.str());
     preamble.before += formatted("const int {0} = {1}({2});\n", name, conversion,
                                  llvm::join(expression.drop_front(modifiers), " "));
@@ -272,6 +289,7 @@ void lowerDeviceClauses(Emitter &emitter, const DeviceDirective &directive, Prea
   ClauseWriter writer(emitter, directive, preamble);
   writer.writeLists();
   writer.writeImplicitClauses(isAddress);
+  writer.writeRuntimeCalls();
   preamble.before += loops;
 }
 

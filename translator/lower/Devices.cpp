@@ -27,20 +27,43 @@ std::string declarationsOf(Emitter &emitter, const Preamble &preamble, TokenInde
   return code + preamble.constants + preamble.before;
 }
 
+std::string pragma(const std::string &text) { return "_Pragma(" + stringLiteral(text) + ") "; }
+
+/// Whether the region runs asynchronously, but must end before the user has a place to wait for it:
+/// an XMP reduction follows, or `kernels`, which has no firstprivate, copies in the preamble.
+bool mustBeAwaited(const Program &program, const DeviceDirective &directive,
+                   const Preamble &preamble) {
+  const OpenMPPragma &words = directive.words;
+  const auto region = program.deviceRegions.find(directive.at());
+  if (region == program.deviceRegions.end() || !(words.has("async") || words.has("nowait")))
+    return false;
+  if (words.has("kernels") && !preamble.captures.empty())
+    return true;
+  return llvm::any_of(llvm::make_second_range(program.nests), [&](const Nest &nest) {
+    return !nest.construct->as<frontend::Loop>()->reductions.empty() &&
+           program.statementRange(nest.construct->body)
+               .contains(program.begin(region->second.statement));
+  });
+}
+
+/// Device code may not name the host's pointer, even for its type.
+std::string pointerTypeOf(Emitter &emitter, const std::string &mirror) {
+  return emitter.name(mirror + "_pointer");
+}
+
 /// Returns the name of the array's xmprt_mirror, which is set as soon as the array has its copy.
 std::string declareMirror(Emitter &emitter, const GlobalArray &array, DeviceDeclaration declared) {
-  const auto pragma = [](const std::string &text) {
-    return "_Pragma(" + stringLiteral(text) + ") ";
-  };
   const bool isOpenACC = declared.model == Accelerator::OpenACC;
   const std::string mirror = emitter.uniqueName(emitter.stem(array) + "_mirror"),
                     value = emitter.name("xmp_value");
   const std::string variable = "static xmprt_mirror " + mirror + "; ";
   const TokenIndex completed = array.completedBy()->at();
-  emitter.edits.append(completed,
-                       "\n" + (isOpenACC ? variable + pragma("acc declare create(" + mirror + ")")
-                                         : pragma("omp declare target") + variable +
-                                               pragma("omp end declare target")));
+  emitter.edits.append(
+      completed,
+      formatted("\ntypedef __typeof__({0}) {1}; ", emitter.pointerName(array),
+                pointerTypeOf(emitter, mirror)) +
+          (isOpenACC ? variable + pragma("acc declare create(" + mirror + ")")
+                     : pragma("omp declare target") + variable + pragma("omp end declare target")));
   const auto valueFor = [&](const std::string &device) {
     return call("xmprt_mirror_for", {emitter.site(declared.at), device, emitter.descriptor(array),
                                      emitter.pointerName(array)});
@@ -88,8 +111,8 @@ Preamble::Part &Preamble::partOf(Emitter &emitter, const GlobalArray &array,
 Devices::Devices(Emitter &emitter)
     : emitter(emitter), program(emitter.program),
       statements(statementsOfDeviceConstructs(program)) {
-  for (const auto &[at, pragma] : program.tokens.pragmas)
-    if (std::optional<DeviceDirective> directive = DeviceDirective::read(program, pragma))
+  for (const auto &[at, written] : program.tokens.pragmas)
+    if (std::optional<DeviceDirective> directive = DeviceDirective::read(program, written))
       directives.emplace(at, std::move(*directive));
   for (const auto &[at, statement] : llvm::reverse(statements))
     constructs[statement].push_back(&directives.at(at));
@@ -169,6 +192,9 @@ void Devices::lower(const DeviceDirective &directive, TokenRange whole) {
   Preamble &preamble = preambles[at];
   lowerDeviceClauses(emitter, directive, preamble,
                      [&](const Preamble::Part &part) { return holdsAddress(part, at); });
+  if (mustBeAwaited(program, directive, preamble))
+    preamble.after.insert(0,
+                          "\n" + pragma(directive.words.isOpenACC() ? "acc wait" : "omp taskwait"));
   const std::string declarations = declarationsOf(emitter, preamble, at);
   if (directive.kind == DeviceDirective::Kind::Declare)
     emitter.edits.prepend(at, declarations);
@@ -211,9 +237,10 @@ void Devices::lowerDeviceFunctions() {
       if (mirror.empty())
         mirror = declareMirror(emitter, *array, deviceDeclarationOf(program, *array).value());
       emitter.declareAtTop(
-          body, formatted("__typeof__({0}) {0} XMPRT_UNUSED = xmprt_mirrored_data(&{2}); "
+          body, formatted("{3} {0} XMPRT_UNUSED = xmprt_mirrored_data(&{2}); "
                           "const xmprt_array *{1} XMPRT_UNUSED = xmprt_mirrored_array(&{2});",
-                          emitter.pointerName(*array), emitter.descriptor(*array), mirror));
+                          emitter.pointerName(*array), emitter.descriptor(*array), mirror,
+                          pointerTypeOf(emitter, mirror)));
     }
   }
 }

@@ -114,6 +114,8 @@ void xmprt_enter_data(const xmprt_site *site, const xmprt_device *device, int co
                       const xmprt_section *sections);
 void xmprt_exit_data(const xmprt_site *site, const xmprt_device *device, int count,
                      const xmprt_section *sections);
+/* The program's own `exit data` may have dropped the copy, and with it all its sections. */
+void xmprt_after_exit(const xmprt_device *device, const volatile void *data);
 void xmprt_update(const xmprt_site *site, const xmprt_device *device, int count,
                   const xmprt_section *sections);
 /* Of the one section's array; its host address if `count` is 0, or if it may be absent and is. */

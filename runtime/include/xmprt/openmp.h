@@ -15,15 +15,19 @@ void omp_target_free(void *, int);
 int omp_target_memcpy(void *, const void *, __SIZE_TYPE__, __SIZE_TYPE__, __SIZE_TYPE__, int, int);
 
 /* gcc 12 lacks omp_get_mapped_ptr. */
-static void *xmprt_openmp_mapped(void *host, xmprt_index bytes) {
-  const int device = omp_get_default_device();
-  void *address = 0;
-  if (!omp_target_is_present(host, device) ||
-      !omp_target_is_present((char *)host + bytes - 1, device))
+static char *xmprt_openmp_address(char *host) {
+  char *address = 0;
+  if (!omp_target_is_present(host, omp_get_default_device()))
     return 0;
 #pragma omp target data use_device_ptr(host)
   address = host;
   return address;
+}
+
+/* OpenMP answers only for single bytes, and the two ends may belong to different copies. */
+static void *xmprt_openmp_mapped(void *host, xmprt_index bytes) {
+  char *first = xmprt_openmp_address((char *)host);
+  return first && xmprt_openmp_address((char *)host + bytes - 1) == first + bytes - 1 ? first : 0;
 }
 
 static void *xmprt_openmp_allocate(xmprt_index bytes) {

@@ -145,6 +145,80 @@ static void unstructured_sections(void) {
   CHECK(!is_present(a));
 }
 
+/// Some nodes own nothing of the later section, which must not hold on to the earlier one.
+static void sections_leave_on_their_own(void) {
+  fill_host();
+#pragma omp target enter data map(to: a[1:N - 1][1:M - 1])
+#pragma omp target enter data map(to: a[0:1][0:1])
+  fill_device();
+#pragma omp target exit data map(from: a[1:N - 1][1:M - 1])
+  expect(1, N - 1, 1, M - 1, DEVICE, HOST);
+#pragma omp target exit data map(release: a[0:1][0:1])
+  CHECK(!is_present(a));
+}
+
+static void one_reference_for_each_directive(void) {
+  fill_host();
+#pragma omp target enter data map(to: a)
+#pragma omp target enter data map(to: a[0:2], a[2:4])
+#pragma omp target exit data map(release: a)
+  fill_device();
+#pragma omp target exit data map(from: a[0:2], a[2:4])
+  expect(0, 6, 0, M, DEVICE, HOST);
+  CHECK(!is_present(a));
+}
+
+static void sections_end_with_their_copy(void) {
+#pragma omp target enter data map(to: a[0:1])
+#pragma omp target exit data map(delete: a)
+#pragma omp target data map(alloc: a)
+  {
+    fill_device();
+    fill_host();
+#pragma omp target data map(tofrom: INTERIOR)
+    {}
+#pragma omp target update from(a[:][:])
+    expect(0, N, 0, M, DEVICE, HOST);
+  }
+#pragma omp target data map(from: INTERIOR)
+  {
+    fill_device();
+    fill_host();
+#pragma omp target exit data map(delete: a)
+  }
+  expect(0, 0, 0, 0, DEVICE, HOST);
+}
+
+static void nodes_without_a_part(void) {
+  int one[1];
+#pragma xmp align one[i] with line[i]
+#pragma omp target data map(alloc: one)
+  {
+#pragma xmp loop on line[i]
+#pragma omp target teams distribute map(present, alloc: one)
+    for (int i = 0; i < 1; i++)
+      one[i] = 3;
+#pragma xmp loop on line[i]
+#pragma omp target teams distribute defaultmap(present: aggregate)
+    for (int i = 0; i < 1; i++)
+      one[i]++;
+#pragma omp target update from(present: one) if(target update: N > 1 ? 1 : 0)
+  }
+#pragma xmp task on line[0]
+  CHECK(one[0] == 4);
+}
+
+/// Without `teams`, which under `nowait` hangs Clang 19's host device.
+static void a_reduction_waits_for_its_kernel(void) {
+  int sum = 0;
+#pragma xmp loop on line[i] reduction(+:sum)
+#pragma omp target map(tofrom: sum) nowait
+  for (int i = 0; i < N; i++)
+    sum += i;
+#pragma omp taskwait
+  CHECK(sum == N * (N - 1) / 2);
+}
+
 static void a_section_has_room_for_the_shadow(void) {
 #pragma xmp loop on line[i]
   for (int i = 0; i < N; i++)
@@ -171,7 +245,10 @@ static void a_section_has_room_for_the_shadow(void) {
     CHECK(c[i] == (i >= 2 && i < 7 ? DEVICE : HOST));
 }
 
-static int before(int i) { return listed[i - 1] + enclosed[i - 1]; }
+#pragma omp declare target
+static int in_listed(int i) { return listed[i]; }
+#pragma omp end declare target
+static int before(int i) { return in_listed(i - 1) + enclosed[i - 1]; }
 
 static void declared_arrays(void) {
 #pragma xmp loop on line[i]
@@ -247,6 +324,11 @@ int main(void) {
   updates(3);
   structured_sections();
   unstructured_sections();
+  sections_leave_on_their_own();
+  one_reference_for_each_directive();
+  sections_end_with_their_copy();
+  nodes_without_a_part();
+  a_reduction_waits_for_its_kernel();
   a_section_has_room_for_the_shadow();
   declared_arrays();
   device_addresses();
