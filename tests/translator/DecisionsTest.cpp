@@ -101,6 +101,17 @@ TEST(Inference, ReadsEveryFormOfSubscript) {
           {inMain("@loop on s[0][i]\nfor (int i = 0; i < 16; i++) m[0][i] = m[1][i];"),
            "width(0:1, 0)', if another node owns"},
           {inMain(line("g[i] = f[i + 1];", "int i = 1; i < 3; i++")), "if another node owns"},
+          {inMain("for (int k = 0; k < 3; k++) { const int d = cx[k];" +
+                  line("g[i] += f[(i - d + 16) % 16];") + "}"),
+           "width(/periodic/2:1)"},
+          {inMain("int d; d = x > 0 ? 1 : -2;" + inner("g[i] = f[i + d];")), "width(2:1)"},
+          {inMain("double *z;\n@align z[:] with later[:]\n@template_fix later[1:20]\nz = "
+                  "xmp_malloc(xmp_desc_of(z), 20);\n@loop on later[i]\nfor (int i = 1; i < 20; "
+                  "i++) x += z[i];")
+               .insert(0, "void *xmp_malloc();"),
+           "width(0:1)"},
+          {"double left(int);" + inMain(inner("g[i] = left(i);")), "reflect (u) width(2)"},
+          {inMain(inner("f[i + 1] += 1;") + "@reduce_shadow (f) width(1)"), "shadow f[1]"},
           {inMain("@task on t[7]\nx = f[8];"), "width(0:1)', if another node owns"},
           {"void *xmp_malloc();" + inMain("double *z;\n@align z[:] with later[:]\n@template_fix "
                                           "later[n]\nz = xmp_malloc(xmp_desc_of(z), n);\n@loop on "
@@ -168,6 +179,13 @@ TEST(Inference, RefusesWhatItCannotProve) {
           {inMain("@task on t[7]\nx = f[7 + n];"), unbounded},
           {inMain("for (int d = -2; d < 2; d++) {" + inner("g[i] = f[i + i % d];") + "}"),
            unbounded},
+          {inMain(inner("f[i + 1] += f[i];") + "@reduce_shadow (f)"),
+           "error: this reads 'f' while the nest adds"},
+          {inMain(inner("f[i + 2] += 1;") + "@reduce_shadow (f) width(1)"),
+           "error: no 'reduce_shadow' collects"},
+          {inMain(line("f[(i + 1) % 16] += 1;") + "@reduce_shadow (f)"),
+           "error: no 'reduce_shadow' collects"},
+          {inMain("int d = 1; if (x > 0) d += 1;" + inner("g[i] = f[i + d];")), unbounded},
           {inMain(inner("f[i] = f[i - 1];")), inPlace},
           {inMain(line("f[i] = f[i - 2];", "int i = 2; i < 16; i += 2")), inPlace},
           {inMain(plane("if ((i + j) % 2 == n) m[j][i] = m[j - 1][i - 1];")), inPlace},

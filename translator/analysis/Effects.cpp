@@ -32,7 +32,7 @@ Effects::Effects(const Program &program) : program(program) {
       addressTaken.insert(variable);
     const bool isDirectiveOperand = program.objectNames.contains(name) && !program.findArray(name);
     if (isDirectiveOperand || (user && storeTarget(user) == name))
-      stored.insert(variable);
+      stored[variable].push_back(user);
     if (!isInsideItsLoop(program, name, variable))
       readOutsideLoops.insert(variable);
   }
@@ -91,6 +91,11 @@ bool Effects::isInvariant(const Expr *expression, const Stmt *root) const {
                            const VarDecl *variable = variableOf(load);
                            return variable && isInvariant(variable, root);
                          }));
+}
+
+ArrayRef<const Stmt *> Effects::storesTo(const VarDecl *variable) const {
+  const auto found = stored.find(variable);
+  return found == stored.end() ? ArrayRef<const Stmt *>() : ArrayRef(found->second);
 }
 
 bool Effects::isReadOutsideItsLoops(const VarDecl *variable) const {

@@ -31,6 +31,9 @@ public:
   /// The same for an expression of variables, which is then also safe to evaluate again.
   bool isInvariant(const clang::Expr *expression, const clang::Stmt *root) const;
 
+  /// The assignments, increments and directives that store to it by name.
+  llvm::ArrayRef<const clang::Stmt *> storesTo(const clang::VarDecl *variable) const;
+
   /// Whether the variable is read anywhere but in the `for` statements that it controls.
   bool isReadOutsideItsLoops(const clang::VarDecl *variable) const;
 
@@ -45,7 +48,8 @@ public:
 
 private:
   const Program &program;
-  llvm::DenseSet<const clang::VarDecl *> addressTaken, stored, readOutsideLoops;
+  llvm::DenseSet<const clang::VarDecl *> addressTaken, readOutsideLoops;
+  llvm::DenseMap<const clang::VarDecl *, std::vector<const clang::Stmt *>> stored;
   mutable std::map<const clang::ForStmt *, std::optional<LoopShape>> shapes;
 };
 

@@ -40,18 +40,20 @@ Facts Symbols::completed(Facts facts, const Affine &form) const {
   return facts;
 }
 
-std::optional<Affine> Symbols::lowerBound(const Affine &form, const Facts &facts) const {
-  if (isInvariant(form))
-    return form;
+const std::vector<Affine> &Symbols::allLowerBounds(const Affine &form, const Facts &facts) const {
   const auto [known, isNew] = knownBounds.try_emplace({form, facts});
-  if (!isNew)
-    return known->second;
-  const std::vector<Affine> bounds = lowerBounds(form, completed(facts, form), [&](SymbolId id) {
-    return table[id].kind == Symbol::Kind::Invariant;
-  });
+  if (isNew)
+    known->second = lowerBounds(form, completed(facts, form), [&](SymbolId id) {
+      return table[id].kind == Symbol::Kind::Invariant;
+    });
+  return known->second;
+}
+
+std::optional<Affine> Symbols::lowerBound(const Affine &form, const Facts &facts) const {
+  const std::vector<Affine> &bounds = allLowerBounds(form, facts);
   const auto simplest = llvm::min_element(
       bounds, [](const Affine &a, const Affine &b) { return a.terms.size() < b.terms.size(); });
-  return known->second = simplest == bounds.end() ? std::nullopt : std::optional(*simplest);
+  return simplest == bounds.end() ? std::nullopt : std::optional(*simplest);
 }
 
 std::optional<Affine> Symbols::upperBound(const Affine &form, const Facts &facts) const {

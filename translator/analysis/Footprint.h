@@ -52,7 +52,9 @@ public:
   bool isInvariant(const Affine &form) const;
   /// `facts`, and those of every symbol that they or `form` mention.
   Facts completed(Facts facts, const Affine &form) const;
-  /// The greatest bound that is found in terms of invariants; a constant one if there is any.
+  /// In terms of invariants.
+  const std::vector<Affine> &allLowerBounds(const Affine &form, const Facts &facts) const;
+  /// The simplest of those.
   std::optional<Affine> lowerBound(const Affine &form, const Facts &facts) const;
   std::optional<Affine> upperBound(const Affine &form, const Facts &facts) const;
   /// Whether the facts set a least value, and that is below 0.
@@ -67,7 +69,7 @@ public:
 private:
   std::deque<Symbol> table = {Symbol{}};
   /// A stencil asks the same of each of its fields.
-  mutable std::map<std::pair<Affine, Facts>, std::optional<Affine>> knownBounds;
+  mutable std::map<std::pair<Affine, Facts>, std::vector<Affine>> knownBounds;
 };
 
 /// The template index that decides which node runs the code.

@@ -186,7 +186,7 @@ Affine Interpreter::arithmetic(BinaryOperatorKind kind, const Affine &left, cons
   }
   const Affine result = nonlinear(kind, left, right);
   // An invariant modulus is an extent, unless it has bounds that let it be less than 1.
-  if (!proves(state.facts, right - 1) &&
+  if (!proves(symbols.completed(state.facts, right), right - 1) &&
       (!symbols.isInvariant(right) || greatestValue(right, symbols.completed(state.facts, right))))
     return result;
   if (kind == BO_Div && !isFactor(right))

@@ -123,9 +123,52 @@ Interpreter::Object Interpreter::locateVariable(const VarDecl *variable) {
       if (value.number ? symbols.isInvariant(*value.number) : !value.parts.empty())
         outerValues[variable] = value;
     }
+    const std::optional<Affine> number = outerValues[variable].number;
+    if (number && number->loneSymbol() &&
+        symbols[*number->loneSymbol()].text == variable->getName())
+      assumeAssignedValues(variable, *number);
     object.content = outerValues[variable];
   }
   return object;
+}
+
+/// A private variable that is only ever given bounded values has their bounds.
+void Interpreter::assumeAssignedValues(const VarDecl *variable, const Affine &symbol) {
+  constexpr size_t mostStores = 16;
+  if (!effects.isPrivate(variable) || isa<ParmVarDecl>(variable) ||
+      effects.storesTo(variable).size() > mostStores)
+    return;
+  std::vector<const Expr *> values;
+  if (variable->getInit())
+    values.push_back(variable->getInit());
+  for (const Stmt *store : effects.storesTo(variable)) {
+    const auto *assignment = dyn_cast_or_null<BinaryOperator>(store);
+    if (!assignment || assignment->getOpcode() != BO_Assign)
+      return;
+    values.push_back(assignment->getRHS());
+  }
+  const llvm::SaveAndRestore atAnyTime(state, {});
+  std::vector<Symbol::Case> cases;
+  while (!values.empty()) {
+    const Expr *value = values.back()->IgnoreParenImpCasts();
+    values.pop_back();
+    if (const auto *choice = dyn_cast<ConditionalOperator>(value)) {
+      llvm::append_values(values, choice->getTrueExpr(), choice->getFalseExpr());
+      continue;
+    }
+    const std::optional<Affine> form = evaluateQuietly(value).number;
+    const Facts facts = form ? symbols.completed({}, *form) : Facts();
+    const std::optional<int64_t> least = form ? leastValue(*form, facts) : std::nullopt;
+    const std::optional<int64_t> most = least ? greatestValue(*form, facts) : std::nullopt;
+    if (!most)
+      return;
+    llvm::append_values(cases, Symbol::Case{{*least}, {}}, Symbol::Case{{*most}, {}});
+  }
+  if (cases.empty())
+    return;
+  const SymbolId range = *symbols.addChoice(std::move(cases)).loneSymbol();
+  for (const Affine &fact : symbols[range].facts)
+    symbols[*symbol.loneSymbol()].facts.push_back(fact.substituted(range, symbol));
 }
 
 Interpreter::Object Interpreter::locateArray(const Use &use) {
@@ -198,11 +241,18 @@ Interpreter::Object Interpreter::locateEntry(const ArraySubscriptExpr *subscript
   const auto clamped = [&](int64_t i) { return std::clamp<int64_t>(i, 0, entries.size() - 1); };
   const int64_t first = clamped(leastValue(index, facts).value_or(0));
   const int64_t last = clamped(greatestValue(index, facts).value_or(INT64_MAX));
+  // A macro may look the same entry up twice.
+  const VarDecl *variable = variableOf(subscript->getBase());
+  const auto known = lookUps.find({variable, index, first, last});
+  if (known != lookUps.end())
+    return {table.kind, known->second, {}, table.variable};
   std::vector<Outcome> outcomes;
   for (int64_t i = first; i <= last; i++)
     outcomes.emplace_back(entries[i], Facts());
   const SymbolId firstNew = symbols.count();
   table.content = join(outcomes);
+  if (variable && !isOwn(variable))
+    lookUps[{variable, index, first, last}] = table.content;
 
   const std::optional<SymbolId> id =
       table.content.number && first < last ? table.content.number->loneSymbol() : std::nullopt;
@@ -210,11 +260,11 @@ Interpreter::Object Interpreter::locateEntry(const ArraySubscriptExpr *subscript
     return table;
   Symbol &entry = symbols[*id];
   entry.text = program.spell(subscript);
-  for (const auto &[variable, value] : visibleIntegers())
-    if (program.index.any<DeclRefExpr>(subscript, [variable = variable](const DeclRefExpr *name) {
-          return variableOf(name) == variable;
+  for (const auto &[visible, value] : visibleIntegers())
+    if (program.index.any<DeclRefExpr>(subscript, [visible = visible](const DeclRefExpr *name) {
+          return variableOf(name) == visible;
         }))
-      entry.bindings.emplace_back(variable, value);
+      entry.bindings.emplace_back(visible, value);
   if (subscript->HasSideEffects(program.context) ||
       llvm::any_of(effects.loads(subscript), [&](const Expr *load) {
         return !load->getType().isConstQualified() &&

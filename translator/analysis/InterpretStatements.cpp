@@ -17,14 +17,18 @@ static const VarDecl *rootVariable(const Expr *lvalue) {
   return variableOf(lvalue);
 }
 
-/// Whether the file fixes the template's shape, and only in square notation.
-static bool isFixedFromZero(const Program &program, const IndexSpace &space) {
-  std::set<frontend::Notation> notations;
-  for (const auto &[at, construct] : program.constructs)
-    if (const auto *fix = construct.as<frontend::TemplateFix>();
-        fix && fix->extents && &construct.space(fix->target) == &space)
-      notations.insert(fix->extents->notation);
-  return notations == std::set{frontend::Notation::Square};
+/// The lower bound of a deferred template, if the file fixes it, and always to one constant.
+static Constant fixedLowerBound(const Program &program, const IndexSpace &space, unsigned axis) {
+  std::set<Constant> bounds;
+  for (const auto &[at, construct] : program.constructs) {
+    const auto *fix = construct.as<frontend::TemplateFix>();
+    if (!fix || !fix->extents || &construct.space(fix->target) != &space)
+      continue;
+    const std::optional<frontend::Expr> &first = fix->extents->items[axis].first;
+    bounds.insert(first ? program.constant(construct.operand(*first))
+                        : Constant(fix->extents->notation == frontend::Notation::Round ? 1 : 0));
+  }
+  return bounds.size() == 1 ? *bounds.begin() : std::nullopt;
 }
 
 Footprint footprintOf(const Program &program, const Effects &effects, const Construct &stencil) {
@@ -104,8 +108,11 @@ void Interpreter::describeArrays() {
       else if (written)
         footprint.offsets[{&array, d}] =
             evaluateQuietly(array.alignedBy->operand(*written)).number.value_or(symbols.add());
-      else if (isFixedFromZero(program, *array.with))
-        footprint.offsets[{&array, d}] = {};
+      else if (const Constant lower =
+                   array.dimensions[d].axis
+                       ? fixedLowerBound(program, *array.with, *array.dimensions[d].axis)
+                       : std::nullopt)
+        footprint.offsets[{&array, d}] = {*lower};
     }
   }
 }

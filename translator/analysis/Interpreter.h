@@ -112,6 +112,7 @@ private:
   Value invariant(const std::string &text, clang::QualType type);
   Object locate(const clang::Expr *lvalue);
   Object locateVariable(const clang::VarDecl *variable);
+  void assumeAssignedValues(const clang::VarDecl *variable, const Affine &symbol);
   Object locateArray(const Use &use);
   Object locateMember(const clang::MemberExpr *member);
   Object locateSubscript(const clang::ArraySubscriptExpr *subscript);
@@ -149,6 +150,7 @@ private:
   llvm::DenseMap<const clang::ArraySubscriptExpr *, Affine> sections;
   std::map<const clang::VarDecl *, Value> outerValues;
   llvm::StringMap<Affine> invariants;
+  std::map<std::tuple<const clang::VarDecl *, Affine, int64_t, int64_t>, Value> lookUps;
   std::map<std::tuple<clang::BinaryOperatorKind, Affine, Affine>, Affine> operations;
   std::set<SymbolId> lengths; // what the loops that no directive divides count up to
   bool isQuiet = false;       // nothing is recorded

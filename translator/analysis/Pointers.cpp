@@ -60,6 +60,9 @@ Pointers::Targets Pointers::targetsOf(const Expr *value) const {
     return stamped(use->array->isArrayObject() ? placesOf(use->name) : contentsOf(use->name), use);
   if (value->isLValue())
     return value->getType()->isArrayType() ? stamped(placesOf(value), nullptr) : contentsOf(value);
+  // With no declaration it returns int, but the translated call does not.
+  if (const CallExpr *allocation = asCallOf(value->IgnoreParenCasts(), "xmp_malloc"))
+    return {{allocation}};
   if (cast)
     return cast->getCastKind() == CK_IntegralToPointer ? Targets{Target()}
                                                        : targetsOf(cast->getSubExpr());
@@ -134,8 +137,7 @@ Pointers::Targets Pointers::resultOf(const CallExpr *call) const {
     return targets;
   targets.insert({call});
   for (const Expr *argument : call->arguments())
-    if (calleeName(call) != "xmp_malloc")
-      targets += targetsOf(argument);
+    targets += targetsOf(argument);
   return targets;
 }
 

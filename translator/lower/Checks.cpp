@@ -80,7 +80,15 @@ void Checks::findOrderedNests() {
         readsNeighbours |= access.element.reads && !access.isCentred();
         isInOneBody &= body.contains(program.begin(access.use->name));
       }
-    if (readsNeighbours && isInOneBody && !program.nestAround(nest.construct->marker) &&
+    // No code may stand between loops that OpenMP collapses.
+    const bool mayBeCollapsed =
+        program.index.contains<ForStmt>(innermost.shape.loop->getBody()) &&
+        program.index.any<ForStmt>(nest.construct->body, [&](const ForStmt *loop) {
+          const std::optional<OpenMPPragma> pragma = openMPLoopAbove(program, loop);
+          return pragma && pragma->collapsedLoops() > 1;
+        });
+    if (readsNeighbours && isInOneBody && !mayBeCollapsed &&
+        !program.nestAround(nest.construct->marker) &&
         loopsDownTo(program, nest, innermost).size() <= mostOrderedLoops)
       orderedNests[&nest] = &innermost;
   }

@@ -36,9 +36,11 @@ bool interleave(const Symbols &symbols, const Affine &a, const Affine &b) {
 
 /// Whether all of one touch's subscripts are below all of the other's.
 bool isBelow(const Symbols &symbols, const Touch &a, const Touch &b, unsigned dimension) {
-  const std::optional<Affine> most = symbols.upperBound(a.indices[dimension], a.facts);
-  const std::optional<Affine> least = symbols.lowerBound(b.indices[dimension], b.facts);
-  return most && least && proves({}, *least - *most - 1);
+  for (const Affine &lessMost : symbols.allLowerBounds(-a.indices[dimension], a.facts))
+    for (const Affine &least : symbols.allLowerBounds(b.indices[dimension], b.facts))
+      if (proves({}, least + lessMost - 1))
+        return true;
+  return false;
 }
 
 /// Red-black sweeps: both run only where some sum is a multiple of m, and the iteration that would

@@ -159,13 +159,36 @@ private:
       transfer.field = {touch.name->array, touch.name->name};
       transfer.halo = need.halo.united(transfer.halo.value_or(need.halo)).normalised();
     }
+    const size_t known = transfers.size();
+    for (const Transfer &transfer : transfersForOtherFiles(*stencil.footprint))
+      transfers[{"extern " + transfer.field.array->name(), {}}] = transfer;
     const TokenIndex at = stencil.footprint->construct->at();
     if (!stencil.assumptions.periods.empty() || !stencil.assumptions.separations.empty())
       decisions.assumptions[at] = stencil.assumptions;
     for (const auto &[key, transfer] : transfers) {
       decisions.exchanges[at].transfers.push_back(transfer);
-      decisions.exchanges[at].onlyIfSplit = stencil.stretches;
+      if (transfers.size() == known)
+        decisions.exchanges[at].onlyIfSplit = stencil.stretches;
     }
+  }
+
+  /// A function of another file may read all the declared shadow of an array that it can name.
+  std::vector<Transfer> transfersForOtherFiles(const Footprint &footprint) const {
+    const Construct &stencil = *footprint.construct;
+    std::vector<Transfer> transfers;
+    const auto isElsewhere = [&](const CallExpr *call) {
+      return survey.calls.kindOf(call) == Calls::Kind::Unknown;
+    };
+    if (stencil.as<frontend::Task>() || survey.calls.isWholeProgram() ||
+        llvm::none_of(footprint.calls, isElsewhere) || program.isDeviceCode(stencil.marker))
+      return transfers;
+    for (const GlobalArray &array : program.arrays)
+      if (array.shadow && custody.inferred[survey.pointers.numberOf(array)] &&
+          isa<VarDecl>(array.declaration) && array.declaration->hasExternalFormalLinkage() &&
+          array.isArrayObject() && array.shadowedBy->scope.contains(stencil.at()))
+        if (const std::optional<Halo> shadow = constantShadow(array); shadow && !shadow->isEmpty())
+          transfers.push_back({{&array, array.named}, nullptr, shadow->normalised()});
+    return transfers;
   }
 
   void requirePlaceForExchange(const Touch &touch, const Construct &stencil) const {

@@ -18,6 +18,10 @@ Halo withRank(const Halo &halo, unsigned rank) {
   return result;
 }
 
+std::string nameInDirectives(const GlobalArray &array) {
+  return (array.align->array.member ? array.align->array.name.text + "." : "") + array.name();
+}
+
 class Family {
 public:
   Family(const Survey &survey, std::vector<const GlobalArray *> members,
@@ -49,9 +53,9 @@ public:
       if (declared == members.end())
         requireFreeLayout(*member, own);
       shadows[member] = own;
-      decisions.remarks.insert(
-          {member->alignedBy->parsed->token(member->align->array.name),
-           formatted("inferred '#pragma xmp shadow {0}{1}'", member->name(), own.asShadow())});
+      decisions.remarks.insert({member->alignedBy->parsed->token(member->align->array.name),
+                                formatted("inferred '#pragma xmp shadow {0}{1}'",
+                                          nameInDirectives(*member), own.asShadow())});
     }
   }
 
@@ -73,7 +77,7 @@ private:
   void requireFreeLayout(const GlobalArray &array, const Halo &shadow) const {
     const std::string advice =
         formatted("so its shadow cannot be inferred; declare '#pragma xmp shadow {0}{1}'",
-                  array.name(), shadow.asShadow());
+                  nameInDirectives(array), shadow.asShadow());
     const auto refuse = [&](TokenIndex at, const std::string &cause, const Stmt *witness) {
       const Stmt *noted = witness ? witness : demands.front()->touch->at;
       throw Mistake{at, formatted("'{0}' {1}, {2}", array.name(), cause, advice), "",

@@ -97,7 +97,37 @@ private:
     for (unsigned d = 0; d < array.rank(); d++)
       if (need.distances[d].period)
         assumePeriod(need, d);
+    if (need.isScatter)
+      requireCollection(need);
     return need;
+  }
+
+  /// Some reduce_shadow must reach the cell, and the shadow must be as wide as that one asks.
+  void requireCollection(Need &need) const {
+    const GlobalArray &array = need.touch->array();
+    for (const auto &[named, construct] :
+         llvm::make_range(custody.reductions.equal_range(&array))) {
+      const frontend::Reflect &directive = *construct->as<frontend::Reflect>();
+      Halo collected = Halo::whole(array.rank()), asked = need.halo;
+      collected.hasCorners = !directive.orthogonal;
+      for (const auto &[width, sides, needed] :
+           llvm::zip(directive.widths, collected.dimensions, asked.dimensions)) {
+        const auto valueOf = [&, construct = construct](const std::optional<frontend::Expr> &part) {
+          return part ? program.constant(construct->operand(*part)) : std::nullopt;
+        };
+        const Constant below = valueOf(width.below),
+                       above = width.above ? valueOf(width.above) : below;
+        sides = {below.value_or(Halo::all), above.value_or(Halo::all), width.periodic};
+        needed = {below.value_or(needed.below), above.value_or(needed.above), needed.isPeriodic};
+      }
+      if (collected.covers(need.halo)) {
+        need.halo = asked;
+        return;
+      }
+    }
+    refuse(*need.touch, formatted("no 'reduce_shadow' collects what this adds; write '#pragma xmp "
+                                  "reduce_shadow ({0}){1}'",
+                                  array.name(), need.halo.asClauses()));
   }
 
   /// Returns false for an access that is left to the programmer.
@@ -140,10 +170,13 @@ private:
   /// A stencil on a few indices, such as a boundary, often lies in one block with all that it
   /// reads.
   void addStretch(const Touch &touch, const Anchor &anchor, const Distance &distance) {
-    const std::optional<Affine> first = symbols.lowerBound(anchor.centre->index, touch.facts);
-    const std::optional<Affine> last = symbols.upperBound(anchor.centre->index, touch.facts);
+    std::optional<Affine> first, last;
+    for (const Affine &least : symbols.allLowerBounds(anchor.centre->index, touch.facts))
+      for (const Affine &lessMost : symbols.allLowerBounds(-anchor.centre->index, touch.facts))
+        if (proves({}, least + lessMost + widestBoundary - 1))
+          std::tie(first, last) = std::pair(least, -lessMost);
     const Nest *nest = anchor.centre->nest;
-    if (distance.period || !first || !last || !proves({}, *first + widestBoundary - *last - 1) ||
+    if (distance.period || !first || !last ||
         (nest && nest->construct->as<frontend::Loop>()->reshape))
       isAlwaysNeeded = true;
     else
@@ -171,7 +204,9 @@ private:
              gather;
     if (!hasDistance)
       return start +
-             formatted("subscript {0} is not the loop's variable plus a bounded offset; ", d + 1) +
+             formatted("subscript {0} is not the loop's variable plus an offset with constant "
+                       "bounds; make it so, ",
+                       d + 1) +
              gather;
     if (!hasExpansion)
       return start + "the widths of the loop's clause are not constant; write its 'shadow' and "
@@ -196,14 +231,6 @@ private:
       refuse(touch, formatted("this subscript wraps round at {0}, but that dimension of '{1}' has "
                               "extent {2}; make them equal, or use 'gmove' for the ends",
                               distance.period->constant, touch.array().name(), *extent));
-    const auto isPeriodic = [&](const auto &entry) {
-      return d < entry.second->widths.size() && entry.second->widths[d].periodic;
-    };
-    if (need.isScatter &&
-        llvm::none_of(llvm::make_range(custody.reductions.equal_range(&touch.array())), isPeriodic))
-      refuse(touch, formatted("this subscript wraps round, so the 'reduce_shadow' of '{0}' needs a "
-                              "'/periodic/' width in dimension {1}",
-                              touch.array().name(), d + 1));
     const Assumptions::Period period{fieldOf(touch), d, symbols.spell(*distance.period),
                                      !distance.staysNearArray};
     std::vector<Assumptions::Period> &periods = result.assumptions.periods;
@@ -261,6 +288,8 @@ private:
       if (touch.writes && isNew(touch))
         writes.push_back(&touch);
     for (const Need &need : result.needs) {
+      if (need.isScatter && need.touch->writes)
+        refuseReadsOfPartialSums(*need.touch);
       if (!need.isNeighbour || need.isScatter || !need.touch->reads || !isNew(*need.touch))
         continue;
       const ArraySet aliases = survey.pointers.aliasesOf(need.touch->array());
@@ -271,6 +300,18 @@ private:
         if (other.writes && arraysOf(other).anyCommon(aliases))
           refuseInPlace(*need.touch, other.expression);
     }
+  }
+
+  void refuseReadsOfPartialSums(const Touch &scatter) const {
+    for (const Need &need : result.needs)
+      if (const Touch &read = *need.touch; &read.array() == &scatter.array() &&
+                                           !isPartOfWrite(read) &&
+                                           !neverMeet(footprint, scatter, read, need.distances))
+        throw Mistake{program.begin(read.at),
+                      formatted("this reads '{0}' while the nest adds to its neighbours; read it "
+                                "in another nest, after the 'reduce_shadow'",
+                                read.array().name()),
+                      "", std::pair(program.begin(scatter.at), "the sum is here")};
   }
 
   void separate(const Touch &write, const Need &need) {
@@ -294,7 +335,8 @@ private:
     throw Mistake{program.begin(read.at),
                   formatted("this reads a neighbour's element of '{0}', which the same nest may "
                             "write, so no exchange before it gives the serial result; write to a "
-                            "second array, or sweep red and black points in separate nests",
+                            "second array, or sweep red and black points in separate nests (over a "
+                            "constant, even extent if that wraps)",
                             read.array().name()),
                   "", std::pair(program.begin(write), "the write is here")};
   }
@@ -368,7 +410,7 @@ Custody::Custody(const Survey &survey) : inferred(survey.pointers.none()) {
       const ArraySet aliases = pointers.aliasesOf(array);
       for (const unsigned alias : aliases.set_bits())
         if (reflect->reduces)
-          reductions.emplace(&survey.program.arrays[alias], reflect);
+          reductions.emplace(&survey.program.arrays[alias], &construct);
       if (!reflect->reduces) {
         reflected.insert(&array);
         reflected.insert(pointers.storageOf(array).begin(), pointers.storageOf(array).end());

@@ -28,7 +28,7 @@ struct Custody {
 
   ArraySet inferred; // no `reflect` names their storage
   /// The reduce_shadow directives that may name each array's storage.
-  std::multimap<const GlobalArray *, const frontend::Reflect *> reductions;
+  std::multimap<const GlobalArray *, const Construct *> reductions;
 };
 
 StencilNeeds needsOf(const Survey &survey, const Custody &custody, Footprint &footprint,
