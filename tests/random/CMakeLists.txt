@@ -10,7 +10,7 @@ add_test(NAME random/optimised COMMAND ${differential} --count 10 --launches 6 -
 add_test(NAME random/checked COMMAND ${differential} --first 50 --count 30 --launches 2 ${checked})
 add_test(NAME random/spoilt COMMAND ${differential} --first 50 --count 12 --launches 1 --spoil)
 add_test(NAME random/inferred
-         COMMAND ${inferred} --first 159 --count 20 --launches 3 --flags=-fxmp-optimize)
+         COMMAND ${inferred} --count 20 --launches 3 --flags=-fxmp-optimize)
 add_test(NAME random/careless COMMAND ${careless} --count 20 --launches 3)
 add_test(NAME random/inferred-checked
          COMMAND ${inferred} --first 50 --count 5 --launches 1 ${checked_and_optimized})

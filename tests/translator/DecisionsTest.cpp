@@ -316,5 +316,22 @@ TEST(Optimiser, ChainsNestsOrSaysWhyNot) {
             });
 }
 
+TEST(Decisions, CountWhatDirectivesAndPutsTouch) {
+  const std::string coarrays = "struct xmp_lock { long word; } key:[*]; double box[2][2]:[*];\n";
+  const auto after = [&](const std::string &store) {
+    return coarrays + inTime(line("u[i] = i;") +
+                             inner("int got = 0;\n" + store + "\nif (got) v[i] = u[i + 1];"));
+  };
+  expectAll("-fxmp-auto-reflect",
+            {
+                {after(""), "!0:1"},
+                {after("@lock (key) acquired_lock(got)"), "0:1"},
+                {after("@lock (key) stat(got)"), "0:1"},
+                {coarrays + inTime(line("u[i] = i;") + inner("const double *row = &u[i - 1];"
+                                                             "box[0:2][0:2]:[0] = row[0:4];")),
+                 "error: this reads a neighbour's element of 'u'"},
+            });
+}
+
 } // namespace
 } // namespace penumbra

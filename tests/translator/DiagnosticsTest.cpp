@@ -93,6 +93,7 @@ TEST(Diagnostics, CoindexedReferences) {
   expectCoarrayError("$r:[1].bits = 1;", "bit-field");
   expectCoarrayError("n = $r:[1].to[0];", "cannot be followed");
   expectCoarrayError("@gmove\nu[0] = $d:[1];", "cannot be coindexed");
+  expectCoarrayError("m[0][0:2]:[1] = $u[0:2];", "cannot move a section of the global array");
 }
 
 TEST(Diagnostics, ImageControl) {

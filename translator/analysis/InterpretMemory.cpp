@@ -390,11 +390,12 @@ void Interpreter::evaluateSections(const ArrayAssignment &assignment) {
   std::vector<Affine> counters;
   for (const ArrayAssignment::Section &section : assignment.sections) {
     const auto &[isTriplet, first, length, step, inside] = section.subscript;
-    if (counters.size() < assignment.rank) {
+    // The sides of a put or a get may differ in shape.
+    if (assignment.isTransfer || counters.size() < assignment.rank) {
       counters.push_back(symbols.add({Symbol::Kind::Counter}));
       state.facts.push_back(counters.back());
     }
-    const Affine counter = counters[section.position];
+    const Affine counter = assignment.isTransfer ? counters.back() : counters[section.position];
     if (length)
       state.facts.push_back(number(length) - counter - 1);
     sections[section.expression] =

@@ -31,6 +31,22 @@ static Constant fixedLowerBound(const Program &program, const IndexSpace &space,
   return bounds.size() == 1 ? *bounds.begin() : std::nullopt;
 }
 
+/// The objects that the runtime stores to on behalf of a directive.
+static std::vector<const Expr *> resultsOf(const Construct &construct) {
+  std::vector<const Expr *> results;
+  if (const auto *lock = construct.as<frontend::Lock>())
+    for (const std::optional<frontend::Expr> &result : {lock->acquired, lock->status})
+      if (result)
+        results.push_back(construct.operand(*result));
+  if (construct.as<frontend::Reduction>() || construct.as<frontend::Bcast>())
+    for (const auto &[token, selection] : construct.selections)
+      if (!selection.array)
+        results.push_back(selection.base);
+  if (const Expr *target = construct.as<frontend::Gmove>() ? storeTarget(construct.body) : nullptr)
+    results.push_back(target);
+  return results;
+}
+
 Footprint footprintOf(const Program &program, const Effects &effects, const Construct &stencil) {
   return Interpreter(program, effects, stencil).run();
 }
@@ -50,6 +66,13 @@ Footprint Interpreter::run() {
   return std::move(footprint);
 }
 
+void Interpreter::noteChange(const Expr *target) {
+  changed.insert(rootVariable(target));
+  changed.insert(declarationOf(target));
+  if (const RecordDecl *record = target->getType()->getAsRecordDecl())
+    changed.insert(record->field_begin(), record->field_end());
+}
+
 void Interpreter::findChanges(const Stmt *root, llvm::DenseSet<const Stmt *> &seen) {
   if (!root || !seen.insert(root).second)
     return;
@@ -63,12 +86,12 @@ void Interpreter::findChanges(const Stmt *root, llvm::DenseSet<const Stmt *> &se
     if (cast && cast->getCastKind() == CK_ArrayToPointerDecay && !variableOf(cast) &&
         !cast->getSubExpr()->getType().isConstQualified())
       addressed.insert(rootVariable(cast));
-    if (target) {
-      changed.insert(rootVariable(target));
-      changed.insert(declarationOf(target));
-      if (const RecordDecl *record = target->getType()->getAsRecordDecl())
-        changed.insert(record->field_begin(), record->field_end());
-    }
+    if (target)
+      noteChange(target);
+    if (const Construct *construct = program.constructAt(node))
+      for (const Expr *result : resultsOf(*construct))
+        noteChange(result);
+
     if (const auto *declarations = dyn_cast<DeclStmt>(node))
       for (const Decl *declaration : declarations->decls())
         if (isa<VarDecl>(declaration) && llvm::cast<VarDecl>(declaration)->hasLocalStorage())
@@ -188,8 +211,16 @@ void Interpreter::walkJump(const Stmt *jump) {
 }
 
 void Interpreter::walkConstruct(const Construct &construct) {
+  if (construct.as<frontend::Lock>() || construct.as<frontend::Signal>())
+    for (const auto &[token, operand] : construct.operands)
+      if (!program.objectNames.contains(operand))
+        evaluate(operand);
+  for (const Expr *result : resultsOf(construct))
+    if (const VarDecl *variable = rootVariable(result); state.variables.count(variable))
+      state.variables[variable] = unknown(variable->getType());
   if (construct.as<frontend::Gmove>() || !construct.body)
     return;
+
   const auto centres = state.centres;
   if (const auto *loop = construct.as<frontend::Loop>()) {
     nests.push_back(&program.nests.at(construct.at()));

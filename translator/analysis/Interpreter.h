@@ -61,6 +61,7 @@ private:
   };
 
   // InterpretStatements.cpp
+  void noteChange(const clang::Expr *target);
   void findChanges(const clang::Stmt *root, llvm::DenseSet<const clang::Stmt *> &seen);
   void assumeEnclosingLoops();
   void describeArrays();

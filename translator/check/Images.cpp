@@ -156,9 +156,14 @@ void DirectiveChecker::check(const frontend::Lock &lock) {
   if (!type || type->getName() != "xmp_lock" || !takeElement(program, operand))
     reject(at(lock.lock), "'{0}' needs one 'xmp_lock_t' of a coarray, which '{1}' is not",
            construct.parsed->directive.name, program.spell(operand));
-  for (const std::optional<frontend::Expr> &result : {lock.acquired, lock.status})
-    if (result)
-      requireResult(program, construct.operand(*result));
+  for (const std::optional<frontend::Expr> &result : {lock.acquired, lock.status}) {
+    if (!result)
+      continue;
+    const Expr *variable = construct.operand(*result);
+    requireResult(program, variable);
+    if (variableOf(variable))
+      program.objectNames.insert(variable->IgnoreParens());
+  }
 }
 
 } // namespace penumbra

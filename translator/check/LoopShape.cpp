@@ -162,7 +162,12 @@ asIndexPlusOffset(const Program &program, const Expr *expression,
     if (!sum->isAdditiveOp() || (subtracts && !isLeft) ||
         program.index.any<DeclRefExpr>(term, isIndex))
       return std::nullopt;
-    const Constant value = program.constant(term);
+    Constant value = program.constant(term);
+    // In an unsigned sum, -2 has become 4294967294.
+    if (value && sum->getType()->isUnsignedIntegerType())
+      value =
+          llvm::SignExtend64(*value, std::min(64U, program.context.getIntWidth(sum->getType())));
+
     offset = offset && value ? llvm::checkedMulAdd<int64_t>(subtracts ? -1 : 1, *value, *offset)
                              : std::nullopt;
     expression = isLeft ? sum->getLHS() : sum->getRHS();

@@ -79,7 +79,13 @@ private:
       const auto [root, dimension] = rootOf(section);
       if (hasSection(program, section->getIdx()))
         reject(subscript.inside.begin, "the parts of a triplet must be scalars");
+      if (program.findArray(root) && assignment.isTransfer)
+        reject(program.begin(root),
+               "a put or a get cannot move a section of the global array '{0}'; take the address "
+               "of its first element, and a section of that pointer",
+               program.spell(root));
       if (program.findArray(root) && !assignment.construct)
+
         reject(program.begin(root),
                "a section of the global array '{0}' needs '#pragma xmp array' "
                "or 'gmove' before the assignment",

@@ -37,7 +37,11 @@ int main(void) {
     wrong += c[i + 1].fixed != u[i];
     sums[i + 1] = sums[i + 1] + 1;
   }
+#pragma xmp loop on t[i] reduction(+ : wrong)
+  for (unsigned i = 1; i < N; i++)
+    wrong += c[-2 + i + 1].fixed != (int)i - 1;
 #pragma xmp reduce_shadow(sums)
+
 #pragma xmp loop on t[i]
   for (int i = 0; i < N; i++)
     total += sums[i];
