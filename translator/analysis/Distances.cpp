@@ -32,8 +32,9 @@ public:
     if (const auto found = footprint.extents.find({&touch.array(), dimension});
         found != footprint.extents.end())
       extent = found->second;
-    if (const IndexSpace::Dimension *axis = touch.array().axisOf(dimension); axis && axis->size > 0)
-      templateSize = Affine{*axis->size}.isModest() ? axis->size : std::nullopt;
+    if (const auto found = footprint.templateSizes.find({&touch.array(), dimension});
+        found != footprint.templateSizes.end())
+      templateSize = found->second;
   }
 
   std::optional<Distance> measure(const Affine &index) {
@@ -135,7 +136,7 @@ private:
       return periods;
     // These are guesses, as `n` is in `i == 0 ? n - 1 : i - 1`. The run checks them.
     if (!extent && templateSize)
-      periods.push_back({*templateSize});
+      periods.push_back(*templateSize);
     Facts mentions = {alternative.value};
     llvm::append_range(mentions, llvm::reverse(alternative.facts));
     for (const Affine &form : mentions)
@@ -261,8 +262,8 @@ private:
   const Touch &touch;
   const Affine anchor;
   const bool mayWrap;
-  std::optional<Affine> extent;
-  Constant templateSize;
+  std::optional<Affine> extent, templateSize;
+
   llvm::SmallVector<Alternative, 1> pending;
   std::vector<std::pair<Affine, Facts>> images;
   Distance result;

@@ -115,7 +115,7 @@ struct Footprint {
   const clang::Stmt *irregularity = nullptr;
   llvm::DenseMap<const clang::ForStmt *, SymbolId> counters;
   /// By array and dimension; absent where the declaration does not tell.
-  std::map<std::pair<const GlobalArray *, unsigned>, Affine> extents, offsets;
+  std::map<std::pair<const GlobalArray *, unsigned>, Affine> extents, offsets, templateSizes;
 };
 
 Footprint footprintOf(const Program &program, const Effects &effects, const Construct &stencil);

@@ -417,9 +417,11 @@ void Interpreter::centreOnSections(const ArrayAssignment &assignment,
   const Object left = locate(assignment.statement->getLHS());
   if (left.places.size() == 1) {
     const GlobalArray &array = *left.places.front().name->array;
-    for (const auto &[dimension, index] : llvm::zip(array.dimensions, left.places.front().indices))
-      if (dimension.axis && dimension.offset)
-        state.centres[{array.with, *dimension.axis}] = {index + *dimension.offset};
+    for (const auto &[d, index] : llvm::enumerate(left.places.front().indices))
+      if (const Constant offset =
+              d < array.rank() && array.axisOf(d) ? constantOffset(array, d) : std::nullopt)
+        state.centres[{array.with, *array.dimensions[d].axis}] = {index + *offset};
+
     return;
   }
   const Construct &construct = *assignment.construct;

@@ -17,18 +17,19 @@ static const VarDecl *rootVariable(const Expr *lvalue) {
   return variableOf(lvalue);
 }
 
-/// The lower bound of a deferred template, if the file fixes it, and always to one constant.
-static Constant fixedLowerBound(const Program &program, const IndexSpace &space, unsigned axis) {
-  std::set<Constant> bounds;
-  for (const auto &[at, construct] : program.constructs) {
-    const auto *fix = construct.as<frontend::TemplateFix>();
-    if (!fix || !fix->extents || &construct.space(fix->target) != &space)
-      continue;
-    const std::optional<frontend::Expr> &first = fix->extents->items[axis].first;
-    bounds.insert(first ? program.constant(construct.operand(*first))
-                        : Constant(fix->extents->notation == frontend::Notation::Round ? 1 : 0));
-  }
-  return bounds.size() == 1 ? *bounds.begin() : std::nullopt;
+/// The lower bound or the size of the template's axis along an array's dimension. That of a
+/// deferred template is known if the file fixes it, and always to one constant.
+static Constant alongAxis(const Program &program, const GlobalArray &array, unsigned dimension,
+                          Constant IndexSpace::Dimension::*part) {
+  const IndexSpace::Dimension *axis = array.axisOf(dimension);
+  if (!axis || !array.with->defersShape)
+    return axis ? axis->*part : std::nullopt;
+  std::set<Constant> values;
+  for (const auto &[at, construct] : program.constructs)
+    if (const auto *fix = construct.as<frontend::TemplateFix>();
+        fix && &construct.space(fix->target) == array.with)
+      values.insert(construct.fixedShape[*array.dimensions[dimension].axis].*part);
+  return values.size() == 1 ? *values.begin() : std::nullopt;
 }
 
 /// The objects that the runtime stores to on behalf of a directive.
@@ -117,6 +118,12 @@ void Interpreter::assumeEnclosingLoops() {
   }
 }
 
+Constant Interpreter::constantOffset(const GlobalArray &array, unsigned dimension) const {
+  if (array.dimensions[dimension].offset || array.align->dimensions[dimension].offset)
+    return array.dimensions[dimension].offset;
+  return alongAxis(program, array, dimension, &IndexSpace::Dimension::lower); // aligned by `:`
+}
+
 void Interpreter::describeArrays() {
   state = {};
   llvm::SmallPtrSet<const GlobalArray *, 16> seen;
@@ -125,17 +132,14 @@ void Interpreter::describeArrays() {
     for (unsigned d = seen.insert(&array).second ? 0 : array.rank(); d < array.rank(); d++) {
       if (const std::optional<Affine> extent = extentOf(array, d))
         footprint.extents[{&array, d}] = *extent;
-      const std::optional<frontend::Expr> &written = array.align->dimensions[d].offset;
-      if (const Constant offset = array.dimensions[d].offset)
+      if (const Constant offset = constantOffset(array, d))
         footprint.offsets[{&array, d}] = {*offset};
-      else if (written)
+      else if (const std::optional<frontend::Expr> &written = array.align->dimensions[d].offset)
         footprint.offsets[{&array, d}] =
             evaluateQuietly(array.alignedBy->operand(*written)).number.value_or(symbols.add());
-      else if (const Constant lower =
-                   array.dimensions[d].axis
-                       ? fixedLowerBound(program, *array.with, *array.dimensions[d].axis)
-                       : std::nullopt)
-        footprint.offsets[{&array, d}] = {*lower};
+      if (const Constant size = alongAxis(program, array, d, &IndexSpace::Dimension::size);
+          size > 0 && Affine{*size}.isModest())
+        footprint.templateSizes[{&array, d}] = {*size};
     }
   }
 }

@@ -64,6 +64,7 @@ private:
   void noteChange(const clang::Expr *target);
   void findChanges(const clang::Stmt *root, llvm::DenseSet<const clang::Stmt *> &seen);
   void assumeEnclosingLoops();
+  Constant constantOffset(const GlobalArray &array, unsigned dimension) const;
   void describeArrays();
   void walk(const clang::Stmt *statement);
   void walkConstruct(const Construct &construct);

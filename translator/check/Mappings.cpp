@@ -158,6 +158,7 @@ void DirectiveChecker::check(const frontend::TemplateFix &fix) {
       reject(name, "a gblock map of template '{0}' is deferred, and must be given here",
              target.name);
   }
+  construct.fixedShape = std::move(fixed.dimensions);
 }
 
 // A hint that descriptors may be kept. Making them again is cheap, so only the name is checked.

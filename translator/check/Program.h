@@ -112,6 +112,7 @@ struct Construct {
   /// From where it takes effect to the end of its block. That is its own place, except that an
   /// earlier xmp_malloc pulls up the declarative directives which it needs.
   TokenRange scope;
+  std::vector<IndexSpace::Dimension> fixedShape; // what a `template_fix` makes of its template
 
   // By the front end's token number:
   std::map<unsigned, const clang::Expr *> operands;
