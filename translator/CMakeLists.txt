@@ -71,6 +71,7 @@ add_library(penumbra_translator STATIC
   lower/LoopPieces.cpp
   lower/LoopReductions.cpp
   lower/Loops.cpp
+  lower/LoopVariables.cpp
   lower/Lower.cpp
   lower/OpenMP.cpp
   lower/Operands.cpp

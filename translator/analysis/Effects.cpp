@@ -6,6 +6,7 @@
 #include "clang/AST/Attr.h"
 #include "clang/Basic/Builtins.h"
 #include "clang/Basic/SourceManager.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace penumbra {
 
@@ -91,6 +92,23 @@ bool Effects::isInvariant(const Expr *expression, const Stmt *root) const {
                            const VarDecl *variable = variableOf(load);
                            return variable && isInvariant(variable, root);
                          }));
+}
+
+bool Effects::isSeenToChange(const VarDecl *variable, const Stmt *root) const {
+  const auto takesAddress = [&](const UnaryOperator *unary) {
+    return unary->getOpcode() == UO_AddrOf && variableOf(unary->getSubExpr()) == variable;
+  };
+  llvm::SmallSetVector<const Stmt *, 8> bodies;
+  bodies.insert(root);
+  for (size_t i = 0; i < bodies.size(); i++) {
+    if (findStore(program, bodies[i], variable) ||
+        program.index.any<UnaryOperator>(bodies[i], takesAddress))
+      return true;
+    for (const Stmt *node : program.index.below(variable->hasGlobalStorage() ? bodies[i] : nullptr))
+      if (const auto *call = dyn_cast<CallExpr>(node); call && definitionOf(call))
+        bodies.insert(definitionOf(call)->getBody());
+  }
+  return false;
 }
 
 ArrayRef<const Stmt *> Effects::storesTo(const VarDecl *variable) const {

@@ -31,6 +31,10 @@ public:
   /// The same for an expression of variables, which is then also safe to evaluate again.
   bool isInvariant(const clang::Expr *expression, const clang::Stmt *root) const;
 
+  /// Whether `root`, or a function of this file that it calls, stores to `variable` or takes its
+  /// address. Unlike the other answers, this one overlooks other files and older pointers.
+  bool isSeenToChange(const clang::VarDecl *variable, const clang::Stmt *root) const;
+
   /// The assignments, increments and directives that store to it by name.
   llvm::ArrayRef<const clang::Stmt *> storesTo(const clang::VarDecl *variable) const;
 

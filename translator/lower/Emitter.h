@@ -7,6 +7,7 @@
 #include "translator/print/Edits.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 namespace penumbra {
 

@@ -12,7 +12,7 @@ namespace penumbra {
 
 using namespace clang;
 
-static std::string variableType(const Emitter &emitter, const LoopShape &shape) {
+std::string NestLowering::variableType(const LoopShape &shape) const {
   QualType type = shape.variable->getType().getUnqualifiedType();
   if (const auto *enumeration = type->getAs<EnumType>())
     type = enumeration->getDecl()->getIntegerType();
@@ -58,7 +58,7 @@ bool NestLowering::isInnermostReshaped(const Level &level) const {
 std::string NestLowering::serialRange(const LoopShape &shape) const {
   std::string first = emitter.text(shape.first);
   if (!program.context.hasSameUnqualifiedType(shape.first->getType(), shape.variable->getType()))
-    first = "(" + variableType(emitter, shape) + ")" + emitter.term(shape.first);
+    first = "(" + variableType(shape) + ")" + emitter.term(shape.first);
 
   std::string end = shape.includesBound ? emitter.term(shape.bound) : emitter.text(shape.bound);
   if (!shape.bound->getType()->isIntegerType())
@@ -153,7 +153,7 @@ std::string NestLowering::blockPart(const Level &level, const std::string &all) 
 
 void NestLowering::replaceBounds(const LoopShape &shape, const std::string &first,
                                  const std::string &end, const std::string &orElse) {
-  const std::string type = variableType(emitter, shape);
+  const std::string type = variableType(shape);
   emitter.edits.replace(program.rangeOf(shape.first), formatted("({0}){1}", type, first));
   emitter.edits.replace(program.rangeOf(shape.loop->getCond()),
                         formatted("{0} {1} ({2}){3}{4}", shape.variable->getName(),
@@ -178,7 +178,7 @@ void NestLowering::lowerCyclicLevel(const Level &level, Surroundings &around) {
   const LoopShape &shape = level.shape;
   const std::string mine = local(level, "_mine"), counter = local(level, "_local"),
                     all = local(level, "_all");
-  const std::string index = shape.variable->getName().str(), type = variableType(emitter, shape);
+  const std::string index = shape.variable->getName().str(), type = variableType(shape);
   const Constant width = nest.on->dimensions[*level.axis].width,
                  step = constantStep(program, shape);
   const bool isUnitStep = step == 1 || step == -1;
@@ -307,14 +307,7 @@ void NestLowering::placeOnDevice(const ForStmt *loop, Surroundings &around) {
 }
 
 void NestLowering::lowerLoop(const ForStmt *loop) {
-  const std::variant<LoopShape, Mistake> found = shapeOf(program, loop);
-  if (const auto *shape = std::get_if<LoopShape>(&found);
-      shape &&
-      llvm::all_of(std::array{shape->first, shape->bound, shape->step}, [&](const Expr *part) {
-        return emitter.effects.isInvariant(part, construct.body);
-      }))
-    serialRanges[loop] = {*shape, serialRange(*shape)};
-
+  noteSerialRange(loop);
   Surroundings around;
   around.region = deviceRegionAround(program, loop);
   if (const Level *level = levelOf(loop)) {

@@ -203,35 +203,6 @@ std::string NestLowering::passedTo(const DeviceRegion *region, const std::string
   return region ? devices.capture(*region, name) : name;
 }
 
-/// A node that skipped inner loops still gets the serial values of their variables, where those do
-/// not depend on what the nest computes.
-std::string NestLowering::finalValuesCode() const {
-  if (program.index.contains<BreakStmt, ContinueStmt, GotoStmt>(construct.body))
-    return "";
-  std::string code;
-  llvm::DenseMap<const Stmt *, std::string> isReached = {{construct.marker, ""}}; // the condition
-  for (const Stmt *node : program.index.below(construct.body)) {
-    const auto outer = isReached.find(program.index.parent(node));
-    if (outer == isReached.end() || !isa<CompoundStmt, ForStmt>(node))
-      continue;
-    const std::string condition = outer->second;
-    if (isa<CompoundStmt>(node)) {
-      isReached[node] = condition;
-      continue;
-    }
-    const auto found = serialRanges.find(node);
-    if (found == serialRanges.end())
-      continue;
-    const auto &[shape, range] = found->second;
-    isReached[node] = condition + "if (!" + call("xmprt_is_empty", {range}) + ") ";
-    if (!shape.declaresVariable && emitter.effects.isReadOutsideItsLoops(shape.variable) &&
-        program.tokens.indexOf(shape.variable->getLocation()) < construct.at())
-      code +=
-          formatted("\n{0}{1} = xmprt_after({2});", condition, shape.variable->getName(), range);
-  }
-  return code;
-}
-
 void NestLowering::lowerDirective(TokenRange whole) {
   const Strings tests = nestTests(nullptr);
   if (const DeviceRegion *region = deviceRegionAround(program, construct.marker)) {

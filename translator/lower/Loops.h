@@ -63,6 +63,7 @@ private:
   const clang::ForStmt *lastCollapsedWith(const clang::ForStmt *loop) const;
   void planCollapse(const clang::ForStmt *head);
   void placeOnDevice(const clang::ForStmt *loop, Surroundings &around);
+  std::string variableType(const LoopShape &shape) const;
   std::string serialRange(const LoopShape &shape) const;
   std::string blockPart(const Level &level, const std::string &all) const;
   void replaceBounds(const LoopShape &shape, const std::string &first, const std::string &end,
@@ -73,6 +74,10 @@ private:
   std::string finalValue(const Level &level, Surroundings &around) const;
   void lowerIterationTests(const Level &level, Surroundings &around);
   std::string independenceMark(const clang::ForStmt *loop) const;
+
+  // LoopVariables.cpp
+  void noteSerialRange(const clang::ForStmt *loop);
+  std::string finalValueCode(llvm::ArrayRef<const clang::ForStmt *> path) const;
   std::string finalValuesCode() const;
 
   // LoopPieces.cpp
@@ -98,7 +103,7 @@ private:
   /// OpenMP allows no code between collapsed loops, so theirs goes above the first of them.
   llvm::DenseMap<const clang::ForStmt *, const clang::ForStmt *> collapsedInto;
   llvm::DenseMap<const clang::ForStmt *, std::string> hoistedDeclarations;
-  /// Of the loops whose bounds are invariant in the whole nest.
+  /// Of the loops whose bounds do not depend on what the nest computes.
   llvm::DenseMap<const clang::Stmt *, std::pair<LoopShape, std::string>> serialRanges;
 };
 

@@ -28,6 +28,11 @@
 #define XMPRT_INDEPENDENT_BUT_FOR_SCALARS _Pragma("GCC ivdep")
 #endif
 
+/* Of a variable that stands in for one of the program's, under its name. */
+#define XMPRT_HIDING(declaration)                                                                  \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"") declaration;       \
+  _Pragma("GCC diagnostic pop")
+
 #include "../xmprt.h"
 #include "check.h"
 #include "coarrays.h"

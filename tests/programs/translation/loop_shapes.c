@@ -1,5 +1,6 @@
 // Every loop shape over every distribution runs each serial iteration once, on its owner and in order.
 // ranks: 1 3 4
+// flags: -Werror=shadow
 #include <stdio.h>
 #include <stddef.h>
 #include <xmp.h>
@@ -66,6 +67,30 @@ static void last_values(void) {
   wrong += i != (stopped ? 5 : N);
 }
 
+static int columns, visits;
+static void visit(void) { visits++; }
+
+#define SAME_AS_SERIAL(nest)                                                                       \
+  {                                                                                                \
+    int i = -1, j = -1, k = -1;                                                                    \
+    nest;                                                                                          \
+    const int serial[] = {i, j, k};                                                                \
+    i = j = k = -1;                                                                                \
+    PRAGMA(xmp loop on blocks[i])                                                                  \
+    nest;                                                                                          \
+    wrong += i != serial[0] || j != serial[1] || k != serial[2];                                   \
+  }
+
+static void last_values_of_inner_loops(void) {
+  int layers;
+  sscanf("4 6", "%d %d", &layers, &columns);
+  SAME_AS_SERIAL(for (i = 0; i < 2; i++) for (j = 0; j < columns; j++) visit())
+  SAME_AS_SERIAL(for (i = 0; i < layers; i++) for (j = 0; j < layers; j++) visit())
+  SAME_AS_SERIAL(for (i = 0; i < N; i++) for (j = 0; j <= i; j++) visit())
+  SAME_AS_SERIAL(for (i = 0; i < 9; i++) for (j = i + 1; j < 7; j++) for (k = j; k > i; k--) visit())
+  SAME_AS_SERIAL(for (i = 0; i < 2; i++) for (j = 0; j < 5; j++) { if (j == 2) continue; visit(); })
+}
+
 static void general_subscripts(void) {
   int sum = 0, expected = 0;
 #pragma xmp loop on cards[2 * i] reduction(+ : sum)
@@ -97,6 +122,7 @@ int main(void) {
   TRY_ALL(cards)
   TRY_ALL(hands)
   last_values();
+  last_values_of_inner_loops();
   general_subscripts();
 #pragma xmp reduction(+ : wrong)
 #pragma xmp task on p[0]
