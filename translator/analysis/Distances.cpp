@@ -13,6 +13,7 @@ struct Alternative {
   Facts facts;
   std::optional<Affine> modulus = {}; // it is `value % modulus`
   llvm::SmallVector<SymbolId, 2> decided = {};
+  llvm::SmallVector<Affine, 1> jumps = {}; // from the cases chosen to those passed over
 };
 
 std::optional<Reach> boundsOf(const Affine &form, const Facts &facts) {
@@ -96,6 +97,9 @@ private:
       next.value = next.value.substituted(term->first, value);
       next.decided.push_back(term->first);
       llvm::append_range(next.facts, facts);
+      for (const Symbol::Case &other : symbols[term->first].cases)
+        if (isValue && other.value != value)
+          next.jumps.push_back(other.value - value);
       const Affine difference = Affine::of(term->first) - value;
       llvm::append_range(next.facts, Facts{difference, -difference});
       pending.push_back(std::move(next));
@@ -123,6 +127,16 @@ private:
     return isNear && span <= widestClamp ? reach : std::nullopt;
   }
 
+  /// The size of a jump, if `facts` make it the same in all iterations.
+  std::optional<Affine> lengthOf(const Affine &jump, const Facts &facts) const {
+    const auto isInvariant = [&](SymbolId id) { return symbols.isInvariant(Affine::of(id)); };
+    for (const Affine &length : lowerBounds(jump, facts, isInvariant))
+      if (proves(facts, length - jump) && (!length.isConstant() || std::abs(length.constant) > 2))
+        return (length.isConstant() ? length.constant : length.terms[0].second) < 0 ? -length
+                                                                                    : length;
+    return std::nullopt;
+  }
+
   /// The periods under which the value might have an image near the anchor.
   std::vector<Affine> periodsFor(const Alternative &alternative) const {
     if (alternative.modulus)
@@ -135,6 +149,10 @@ private:
     if (alternative.decided.empty() && !symbols.isInvariant(alternative.value))
       return periods;
     // These are guesses, as `n` is in `i == 0 ? n - 1 : i - 1`. The run checks them.
+    if (!extent)
+      for (const Affine &jump : alternative.jumps)
+        if (const std::optional<Affine> period = lengthOf(jump, alternative.facts))
+          periods.push_back(*period);
     if (!extent && templateSize)
       periods.push_back(*templateSize);
     Facts mentions = {alternative.value};
@@ -151,7 +169,7 @@ private:
   /// Only an element of the array has images. One that a condition chooses, or that is the same in
   /// all iterations, is taken to be one if it makes no other sense and is not seen to be outside.
   bool isElement(const Alternative &alternative, const Affine &period, bool isNear) const {
-    const auto &[value, facts, modulus, decided] = alternative;
+    const auto &[value, facts, modulus, decided, jumps] = alternative;
     if (!isNear && (!decided.empty() || symbols.isInvariant(value)))
       return !proves(facts, -value - 1) && !proves(facts, value - period);
     return proves(facts, value) && proves(facts, period - value - 1);
