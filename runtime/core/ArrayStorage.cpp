@@ -30,6 +30,7 @@ struct Current {
 };
 
 Module<Current> current;
+std::uint64_t blocksMade = 0;
 
 /// The nodes of an array allocate alike, so each arrives at the same key without a word.
 std::uint64_t publish(const Array &array) {
@@ -109,8 +110,8 @@ void allocateArray(const Site *site, Array &array, Fill fill) {
     fail(site, "cannot allocate {} bytes for this node's part of '{}'", bytes, name);
   array.data = storage->data;
   const bool fromMalloc = array.isPointer() || array.storage == XMPRT_PARAMETER;
-  storage->owner = new ArrayRecord{array.data,         name,       *array.layout, node,
-                                   array.element.size, fromMalloc, publish(array)};
+  storage->owner = new ArrayRecord{array.data,         name,       *array.layout,  node,
+                                   array.element.size, fromMalloc, publish(array), ++blocksMade};
 }
 
 void releaseArray(void *data) {

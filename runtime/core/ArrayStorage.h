@@ -19,6 +19,7 @@ struct ArrayRecord {
   Index elementSize;
   bool fromMalloc;
   std::uint64_t remoteKey;                   ///< 0 unless the program accesses arrays remotely
+  std::uint64_t serial;                      ///< from 1; tells a later block at the same address
   mutable std::shared_ptr<Watch> watch = {}; ///< under -fxmp-check
 };
 

@@ -1,5 +1,6 @@
 #include "runtime/reflect/Recorded.h"
 
+#include "runtime/core/ArrayStorage.h"
 #include "runtime/core/Lifetime.h"
 #include "xmprt/device.h"
 #include "xmprt/optimize.h"
@@ -10,13 +11,19 @@ namespace penumbra::runtime {
 namespace {
 
 struct Record {
-  Layout layout;    // tells a later array at the same address
-  std::string name; // tells a later user of the same descriptor
+  Layout layout;
+  std::uint64_t serial; // tells a later array at the same address
+  std::string name;     // tells a later user of the same descriptor
   HaloExtent extent;
 };
 
 /// By storage or descriptor, and whether the directive had `acc`.
 Module<std::map<std::pair<const volatile void *, bool>, Record>> records;
+
+std::uint64_t serialOf(const xmprt_field &field) {
+  const ArrayRecord *storage = recordOf(const_cast<const void *>(field.data));
+  return storage ? storage->serial : 0;
+}
 
 } // namespace
 
@@ -34,14 +41,15 @@ HaloExtent extentOf(const Site *site, const xmprt_field &field, const xmprt_widt
     for (const volatile void *key : {field.data, static_cast<const volatile void *>(field.array)})
       if (const auto found = records->find({key, kind});
           found != records->end() && found->second.layout == array.layout &&
-          (key == field.data || found->second.name == array.name))
+          (key == field.data ? found->second.serial == serialOf(field)
+                             : found->second.name == array.name))
         return found->second.extent;
   fail(site, "reflect_do of '{}' comes before any reflect_init of it", array.name);
 }
 
 void recordExtent(const xmprt_field &field, const Layout &layout, const HaloExtent &extent,
                   bool onDevice) {
-  const Record record{layout, field.array->object.name, extent};
+  const Record record{layout, serialOf(field), field.array->object.name, extent};
   if (field.data)
     (*records)[{field.data, onDevice}] = record;
   (*records)[{field.array, onDevice}] = record;
