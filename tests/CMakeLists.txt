@@ -17,6 +17,14 @@ set(PENUMBRA_MPI_TEST_ENVIRONMENT
     # and waits a second or two after a failure.
     OMPI_MCA_odls_base_sigkill_timeout=0)
 
+# The runtime for Debian's MPICH. That spins, so more ranks than cores are slow.
+set(mpich_build "${PROJECT_BINARY_DIR}/mpich")
+add_custom_target(mpich-runtime USES_TERMINAL VERBATIM
+  COMMAND ${CMAKE_COMMAND} -S "${PROJECT_SOURCE_DIR}" -B "${mpich_build}" -G "${CMAKE_GENERATOR}"
+          -DPENUMBRA_COMPILER=OFF -DMPI_EXECUTABLE_SUFFIX=.mpich
+          "-DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}" "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}"
+  COMMAND ${CMAKE_COMMAND} --build "${mpich_build}" --target runtime/all)
+
 add_subdirectory(runtime)
 if(PENUMBRA_COMPILER)
   find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)

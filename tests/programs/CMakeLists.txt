@@ -30,13 +30,20 @@ foreach(file IN LISTS files)
   set_property(TEST programs/${name} PROPERTY ENVIRONMENT ${PENUMBRA_MPI_TEST_ENVIRONMENT})
 endforeach()
 
-# Outside CTest: the coarray programs between two hosts, on every rank count.
-file(GLOB coarray_cases CONFIGURE_DEPENDS coarray/*)
-set(two_host_runs "")
-foreach(case IN LISTS coarray_cases)
-  list(APPEND two_host_runs
-       COMMAND ${CMAKE_COMMAND} -E env ${PENUMBRA_MPI_TEST_ENVIRONMENT} "${Python3_EXECUTABLE}"
-               "${CMAKE_CURRENT_SOURCE_DIR}/run_case.py" "${case}" "--xmpcc=${PENUMBRA_BIN_DIR}/xmpcc"
-               "--mpirun=${PROJECT_SOURCE_DIR}/scripts/mpirun-two-hosts")
-endforeach()
-add_custom_target(check-coarrays-two-hosts ${two_host_runs} USES_TERMINAL VERBATIM)
+# Outside CTest: the coarray programs, run with these options of run_case.py.
+function(add_coarray_check name)
+  file(GLOB cases CONFIGURE_DEPENDS coarray/*)
+  foreach(case IN LISTS cases)
+    list(APPEND runs
+         COMMAND ${CMAKE_COMMAND} -E env ${PENUMBRA_MPI_TEST_ENVIRONMENT} "${Python3_EXECUTABLE}"
+                 "${CMAKE_CURRENT_SOURCE_DIR}/run_case.py" "${case}"
+                 "--xmpcc=${PENUMBRA_BIN_DIR}/xmpcc" ${ARGN})
+  endforeach()
+  add_custom_target(${name} ${runs} USES_TERMINAL VERBATIM)
+  add_dependencies(${name} xmpcc)
+endfunction()
+
+add_coarray_check(check-coarrays-two-hosts "--mpirun=${PROJECT_SOURCE_DIR}/scripts/mpirun-two-hosts")
+add_coarray_check(check-coarrays-mpich --mpirun=mpiexec.mpich "--flags=--runtime='${mpich_build}'"
+                  --variants XMP_COARRAY_ACCESS=library)
+add_dependencies(check-coarrays-mpich mpich-runtime)

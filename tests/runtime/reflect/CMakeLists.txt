@@ -35,14 +35,10 @@ add_custom_target(check-halo-full-shm USES_TERMINAL VERBATIM
           [[mount -t tmpfs -o size=4k none /dev/shm && echo >/dev/shm/filler && exec "$@"]] sh
           ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:halo_test>)
 
-# Builds the runtime for Debian's MPICH. It spins, so more ranks than cores are slow.
-set(mpich_build "${PROJECT_BINARY_DIR}/mpich")
 set(mpich_test "${mpich_build}/tests/runtime/reflect/halo_test")
 add_custom_target(check-halo-mpich USES_TERMINAL VERBATIM
-  COMMAND ${CMAKE_COMMAND} -S "${PROJECT_SOURCE_DIR}" -B "${mpich_build}" -G "${CMAKE_GENERATOR}"
-          -DPENUMBRA_COMPILER=OFF -DMPI_EXECUTABLE_SUFFIX=.mpich
-          "-DCMAKE_C_COMPILER=${CMAKE_C_COMPILER}" "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}"
   COMMAND ${CMAKE_COMMAND} --build "${mpich_build}" --target halo_test
   COMMAND ${with_environment} mpiexec.mpich -n 2 "${mpich_test}"
   COMMAND ${with_environment} MPIR_CVAR_NOLOCAL=1 mpiexec.mpich -n 2 "${mpich_test}"
   COMMAND ${with_environment} MPIR_CVAR_NUM_CLIQUES=2 mpiexec.mpich -n 3 "${mpich_test}")
+add_dependencies(check-halo-mpich mpich-runtime)
