@@ -13,6 +13,7 @@ struct Alternative {
   Facts facts;
   std::optional<Affine> modulus = {}; // it is `value % modulus`
   llvm::SmallVector<SymbolId, 2> decided = {};
+  Facts conditions = {};                   // those of `facts` that the cases chosen have added
   llvm::SmallVector<Affine, 1> jumps = {}; // from the cases chosen to those passed over
 };
 
@@ -58,9 +59,7 @@ private:
     alternative.facts = symbols.completed(alternative.facts, alternative.value);
     if (!alternative.decided.empty() && isImpossible(alternative.facts))
       return true;
-    return place(alternative) ||
-           llvm::any_of(llvm::reverse(alternative.facts),
-                        [&](const Affine &fact) { return decideAChoiceIn(fact, alternative); });
+    return place(alternative) || decideAChoiceIn(alternative.facts, alternative);
   }
 
   void stripRemainders(Alternative &alternative) const {
@@ -96,15 +95,23 @@ private:
       Alternative next = alternative;
       next.value = next.value.substituted(term->first, value);
       next.decided.push_back(term->first);
-      llvm::append_range(next.facts, facts);
+      const Affine difference = Affine::of(term->first) - value;
+      Facts added = facts;
+      llvm::append_range(added, Facts{difference, -difference});
+      llvm::append_range(next.facts, added);
+      llvm::copy_if(added, std::back_inserter(next.conditions),
+                    [&](const Affine &fact) { return !llvm::is_contained(touch.facts, fact); });
       for (const Symbol::Case &other : symbols[term->first].cases)
         if (isValue && other.value != value)
           next.jumps.push_back(other.value - value);
-      const Affine difference = Affine::of(term->first) - value;
-      llvm::append_range(next.facts, Facts{difference, -difference});
       pending.push_back(std::move(next));
     }
     return true;
+  }
+
+  bool decideAChoiceIn(const Facts &facts, const Alternative &alternative) {
+    return llvm::any_of(llvm::reverse(facts),
+                        [&](const Affine &fact) { return decideAChoiceIn(fact, alternative); });
   }
 
   /// `a[0]` has a bounded distance from `i` too, but only because the loop has bounds.
@@ -127,18 +134,25 @@ private:
     return isNear && span <= widestClamp ? reach : std::nullopt;
   }
 
-  /// The size of a jump, if `facts` make it the same in all iterations.
-  std::optional<Affine> lengthOf(const Affine &jump, const Facts &facts) const {
+  /// The size of a jump that looks like a wrap: one size in all iterations, and either taken
+  /// for being outside that period, or landing too far away to be a clamp or a choice of neighbour.
+  std::optional<Affine> periodOf(const Affine &jump, const Alternative &alternative,
+                                 bool isFar) const {
+    const Facts &facts = alternative.facts;
     const auto isInvariant = [&](SymbolId id) { return symbols.isInvariant(Affine::of(id)); };
-    for (const Affine &length : lowerBounds(jump, facts, isInvariant))
-      if (proves(facts, length - jump) && (!length.isConstant() || std::abs(length.constant) > 2))
-        return (length.isConstant() ? length.constant : length.terms[0].second) < 0 ? -length
-                                                                                    : length;
+    for (const Affine &size : lowerBounds(jump, facts, isInvariant)) {
+      const bool isDown = (size.isConstant() ? size.constant : size.terms[0].second) < 0;
+      const Affine period = isDown ? -size : size, other = alternative.value + jump;
+      if (period != Affine{0} && proves(facts, size - jump) &&
+          (isFar ||
+           (size == jump && proves(alternative.conditions, isDown ? -other - 1 : other - period))))
+        return period;
+    }
     return std::nullopt;
   }
 
   /// The periods under which the value might have an image near the anchor.
-  std::vector<Affine> periodsFor(const Alternative &alternative) const {
+  std::vector<Affine> periodsFor(const Alternative &alternative, bool isFar) const {
     if (alternative.modulus)
       return {*alternative.modulus};
     std::vector<Affine> periods;
@@ -151,25 +165,26 @@ private:
     // These are guesses, as `n` is in `i == 0 ? n - 1 : i - 1`. The run checks them.
     if (!extent)
       for (const Affine &jump : alternative.jumps)
-        if (const std::optional<Affine> period = lengthOf(jump, alternative.facts))
+        if (const std::optional<Affine> period = periodOf(jump, alternative, isFar))
           periods.push_back(*period);
     if (!extent && templateSize)
       periods.push_back(*templateSize);
     Facts mentions = {alternative.value};
-    llvm::append_range(mentions, llvm::reverse(alternative.facts));
+    llvm::copy_if(llvm::reverse(alternative.facts), std::back_inserter(mentions),
+                  [&](const Affine &fact) { return !symbols.isInvariant(fact); });
     for (const Affine &form : mentions)
-      for (const auto &[symbol, coefficient] : form.terms)
-        if (const Affine period = Affine::of(symbol); symbols.isInvariant(period) &&
-                                                      anchor.coefficient(symbol) == 0 &&
-                                                      !llvm::is_contained(periods, period))
-          periods.push_back(period);
+      for (const auto &[id, coefficient] : form.terms)
+        if (const Symbol &symbol = symbols[id];
+            symbol.kind == Symbol::Kind::Invariant && symbol.cases.empty() && !symbol.remainder &&
+            anchor.coefficient(id) == 0 && !llvm::is_contained(periods, Affine::of(id)))
+          periods.push_back(Affine::of(id));
     return periods;
   }
 
   /// Only an element of the array has images. One that a condition chooses, or that is the same in
   /// all iterations, is taken to be one if it makes no other sense and is not seen to be outside.
   bool isElement(const Alternative &alternative, const Affine &period, bool isNear) const {
-    const auto &[value, facts, modulus, decided, jumps] = alternative;
+    const auto &[value, facts, modulus, decided, conditions, jumps] = alternative;
     if (!isNear && (!decided.empty() || symbols.isInvariant(value)))
       return !proves(facts, -value - 1) && !proves(facts, value - period);
     return proves(facts, value) && proves(facts, period - value - 1);
@@ -181,7 +196,11 @@ private:
     if (plain && !alternative.modulus &&
         depthOf(*plain) <= (alternative.decided.empty() ? fewIterations : 1))
       return addPlain(alternative, *plain);
-    for (const Affine &period : periodsFor(alternative)) {
+    // A case may prove nearer, or impossible, once the choices in its condition are made.
+    if (decideAChoiceIn(alternative.conditions, alternative))
+      return true;
+    const bool isFar = !plain || depthOf(*plain) > fewIterations;
+    for (const Affine &period : periodsFor(alternative, isFar)) {
       if (!alternative.modulus && !isElement(alternative, period, plain.has_value()))
         continue;
       std::optional<std::pair<Affine, Reach>> best;
@@ -236,11 +255,13 @@ private:
                   Reach reach) {
     if (result.period && result.period != period)
       return false;
-    result.period = period;
-    result.isCertain = false;
     // A shadow is measured from the array's end where the loop itself runs past that.
     const std::optional<int64_t> least = leastValue(image, alternative.facts);
     const std::optional<int64_t> most = greatestValue(image - period + 1, alternative.facts);
+    if (!(least && most) && decideAChoiceIn(alternative.facts, alternative))
+      return true;
+    result.period = period;
+    result.isCertain = false;
     result.staysNearArray &= least && most;
     result.wrapsBelow |= least.value_or(reach.low) < 0;
     result.wrapsAbove |= most.value_or(reach.high) > 0;

@@ -63,7 +63,12 @@ std::optional<Affine> Symbols::upperBound(const Affine &form, const Facts &facts
 
 bool Symbols::reachesBelowZero(const Affine &form, const Facts &facts) const {
   const std::optional<Affine> bound = lowerBound(form, facts);
-  return bound && bound->isConstant() && bound->constant < 0;
+  const auto growsWithSizes = [](const Affine &other) {
+    return !other.isConstant() &&
+           llvm::all_of(other.terms, [](const Affine::Term &term) { return term.second > 0; });
+  };
+  return bound && bound->isConstant() && bound->constant < 0 &&
+         llvm::none_of(allLowerBounds(form, facts), growsWithSizes);
 }
 
 Affine Symbols::reduced(Affine form, const Affine &modulus) const {

@@ -57,7 +57,7 @@ public:
   /// The simplest of those.
   std::optional<Affine> lowerBound(const Affine &form, const Facts &facts) const;
   std::optional<Affine> upperBound(const Affine &form, const Facts &facts) const;
-  /// Whether the facts set a least value, and that is below 0.
+  /// Whether the facts set a least value, and that is below 0 however large the arrays are.
   bool reachesBelowZero(const Affine &form, const Facts &facts) const;
   /// A form congruent to `form`, without the remainders that make no difference to that.
   Affine reduced(Affine form, const Affine &modulus) const;
