@@ -114,6 +114,15 @@ private:
                         [&](const Affine &fact) { return decideAChoiceIn(fact, alternative); });
   }
 
+  Facts boundsOfAnchor() const {
+    Facts bounds;
+    llvm::copy_if(touch.facts, std::back_inserter(bounds), [&](const Affine &fact) {
+      return llvm::any_of(anchor.terms,
+                          [&](const Affine::Term &term) { return fact.coefficient(term.first); });
+    });
+    return bounds;
+  }
+
   /// `a[0]` has a bounded distance from `i` too, but only because the loop has bounds.
   std::optional<Reach> nearReach(const Affine &value, const Alternative &alternative) const {
     const Affine distance = value - anchor;
@@ -143,9 +152,8 @@ private:
     for (const Affine &size : lowerBounds(jump, facts, isInvariant)) {
       const bool isDown = (size.isConstant() ? size.constant : size.terms[0].second) < 0;
       const Affine period = isDown ? -size : size, other = alternative.value + jump;
-      if (period != Affine{0} && proves(facts, size - jump) &&
-          (isFar ||
-           (size == jump && proves(alternative.conditions, isDown ? -other - 1 : other - period))))
+      if (period != Affine{0} && !proves(facts, anchor - period) && proves(facts, size - jump) &&
+          (isFar || proves(alternative.conditions, isDown ? -other - 1 : other - period)))
         return period;
     }
     return std::nullopt;
@@ -196,8 +204,10 @@ private:
     if (plain && !alternative.modulus &&
         depthOf(*plain) <= (alternative.decided.empty() ? fewIterations : 1))
       return addPlain(alternative, *plain);
-    // A case may prove nearer, or impossible, once the choices in its condition are made.
-    if (decideAChoiceIn(alternative.conditions, alternative))
+    // A case may prove nearer, or impossible, once the choices in its condition and in the loop's
+    // bounds are made.
+    if (decideAChoiceIn(alternative.conditions, alternative) ||
+        (!alternative.decided.empty() && decideAChoiceIn(boundsOfAnchor(), alternative)))
       return true;
     const bool isFar = !plain || depthOf(*plain) > fewIterations;
     for (const Affine &period : periodsFor(alternative, isFar)) {

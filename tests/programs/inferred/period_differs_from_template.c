@@ -8,11 +8,13 @@
 enum { N = 42 };
 
 #pragma xmp nodes p[*]
-#pragma xmp template t[N + 1], deferred[:]
+#pragma xmp template t[N + 1], deferred[:], ring[7]
+#pragma xmp distribute ring[block] onto p
 #pragma xmp distribute t[block] onto p
 #pragma xmp distribute deferred[block] onto p
 
-static int *a, *b;
+static int *a, *b, *few;
+#pragma xmp align few[i] with ring[i]
 #pragma xmp align a[i] with t[i + 1]
 #pragma xmp align b[i] with deferred[i]
 
@@ -43,6 +45,15 @@ int main(int argc, char **argv) {
 #pragma xmp loop on deferred[i] reduction(+:wrong)
   for (int i = 0; i < N; i++)
     wrong += b[i >= 2 ? i - 2 : i - 2 + N] != (i + N - 2) % N;
+
+  few = xmp_malloc(xmp_desc_of(few), 5);
+#pragma xmp loop on ring[i]
+  for (int i = 0; i < 5; i++)
+    few[i] = i;
+#pragma xmp loop on ring[i] reduction(+:wrong)
+  for (int i = 0; i < 5; i++)
+    wrong += few[i == 4 ? 0 : i + 1] != (i + 1) % 5;
+  free(few);
   free(a);
   free(b);
   puts(wrong == 0 ? "PASS" : "FAIL");
