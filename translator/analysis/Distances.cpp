@@ -143,8 +143,8 @@ private:
     return isNear && span <= widestClamp ? reach : std::nullopt;
   }
 
-  /// The size of a jump that looks like a wrap: one size in all iterations, and either taken
-  /// for being outside that period, or landing too far away to be a clamp or a choice of neighbour.
+  /// The size of a jump that looks like a wrap: it is the same in all iterations, and either lands
+  /// too far away for a choice of neighbour, or is taken for leaving a period that holds the loop.
   std::optional<Affine> periodOf(const Affine &jump, const Alternative &alternative,
                                  bool isFar) const {
     const Facts &facts = alternative.facts;
@@ -152,8 +152,11 @@ private:
     for (const Affine &size : lowerBounds(jump, facts, isInvariant)) {
       const bool isDown = (size.isConstant() ? size.constant : size.terms[0].second) < 0;
       const Affine period = isDown ? -size : size, other = alternative.value + jump;
-      if (period != Affine{0} && !proves(facts, anchor - period) && proves(facts, size - jump) &&
-          (isFar || proves(alternative.conditions, isDown ? -other - 1 : other - period)))
+      if (period == Affine{0} || !proves(facts, size - jump))
+        continue;
+      if (isFar ? !proves(facts, anchor - period)
+                : proves(symbols.completed(touch.facts, anchor), period - anchor - 1) &&
+                      proves(alternative.conditions, isDown ? -other - 1 : other - period))
         return period;
     }
     return std::nullopt;

@@ -224,7 +224,7 @@ private:
     const Touch &touch = *need.touch;
     const Distance &distance = need.distances[d];
     const Constant extent = touch.array().dimensions[d].extent;
-    if (!distance.wrapsBelow && !distance.wrapsAbove)
+    if (!distance.wrapsBelow && !distance.wrapsAbove && distance.staysNearArray)
       return;
     const bool isKnown = extent.value_or(0) > 0 && distance.period->isConstant();
     if (isKnown && *extent != distance.period->constant)

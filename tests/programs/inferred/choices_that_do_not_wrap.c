@@ -38,6 +38,10 @@ int main(int argc, char **argv) {
     for (int i = 0; i < LESSER(N, 9 * (time + argc)); i++)
       wrong += b[(i + 2) % N] != (i + 2) % N;
   }
+#pragma xmp loop on t[i] reduction(+:wrong)
+  for (int i = 0; i < N - 1 + argc; i++)
+    wrong += a[i == 0 ? 2 : i - 1] != (i == 0 ? 2 : i - 1) ||
+             a[i >= 2 ? i - 2 : i + 3] != (i >= 2 ? i - 2 : i + 3);
   free(a);
   puts(wrong == 0 ? "PASS" : "FAIL");
   return wrong != 0;
