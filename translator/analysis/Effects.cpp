@@ -31,6 +31,9 @@ Effects::Effects(const Program &program) : program(program) {
     const auto *unary = dyn_cast_or_null<UnaryOperator>(user);
     if ((unary && unary->getOpcode() == UO_AddrOf) || isa_and_nonnull<AsmStmt>(user))
       addressTaken.insert(variable);
+    if (unary && unary->getOpcode() == UO_AddrOf &&
+        !isa_and_nonnull<CallExpr>(program.index.user(unary)))
+      addressKept.insert(variable);
     const bool isDirectiveOperand = program.objectNames.contains(name) && !program.findArray(name);
     if (isDirectiveOperand || (user && storeTarget(user) == name))
       stored[variable].push_back(user);
@@ -98,11 +101,19 @@ bool Effects::isSeenToChange(const VarDecl *variable, const Stmt *root) const {
   const auto takesAddress = [&](const UnaryOperator *unary) {
     return unary->getOpcode() == UO_AddrOf && variableOf(unary->getSubExpr()) == variable;
   };
+  const auto isIndirect = [&](const CallExpr *call) {
+    return variable->hasGlobalStorage() && !call->getDirectCallee();
+  };
+  if (isImmutable(variable) || variable->getType().isConstQualified())
+    return false;
+  if (addressKept.contains(variable))
+    return true;
   llvm::SmallSetVector<const Stmt *, 8> bodies;
   bodies.insert(root);
   for (size_t i = 0; i < bodies.size(); i++) {
     if (findStore(program, bodies[i], variable) ||
-        program.index.any<UnaryOperator>(bodies[i], takesAddress))
+        program.index.any<UnaryOperator>(bodies[i], takesAddress) ||
+        program.index.any<CallExpr>(bodies[i], isIndirect))
       return true;
     for (const Stmt *node : program.index.below(variable->hasGlobalStorage() ? bodies[i] : nullptr))
       if (const auto *call = dyn_cast<CallExpr>(node); call && definitionOf(call))

@@ -31,8 +31,8 @@ public:
   /// The same for an expression of variables, which is then also safe to evaluate again.
   bool isInvariant(const clang::Expr *expression, const clang::Stmt *root) const;
 
-  /// Whether `root`, or a function of this file that it calls, stores to `variable` or takes its
-  /// address. Unlike the other answers, this one overlooks other files and older pointers.
+  /// Whether `root`, or a function of this file that it calls, may store to `variable`. Unlike the
+  /// other answers, this trusts other files, and functions that were lent its address earlier.
   bool isSeenToChange(const clang::VarDecl *variable, const clang::Stmt *root) const;
 
   /// The assignments, increments and directives that store to it by name.
@@ -53,6 +53,7 @@ public:
 private:
   const Program &program;
   llvm::DenseSet<const clang::VarDecl *> addressTaken, readOutsideLoops;
+  llvm::DenseSet<const clang::VarDecl *> addressKept; // other than as an argument
   llvm::DenseMap<const clang::VarDecl *, std::vector<const clang::Stmt *>> stored;
   mutable std::map<const clang::ForStmt *, std::optional<LoopShape>> shapes;
 };

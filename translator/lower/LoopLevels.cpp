@@ -55,7 +55,7 @@ bool NestLowering::isInnermostReshaped(const Level &level) const {
   return true;
 }
 
-std::string NestLowering::serialRange(const LoopShape &shape) const {
+std::string NestLowering::serialRange(const LoopShape &shape, bool mayFail) const {
   std::string first = emitter.text(shape.first);
   if (!program.context.hasSameUnqualifiedType(shape.first->getType(), shape.variable->getType()))
     first = "(" + variableType(shape) + ")" + emitter.term(shape.first);
@@ -69,7 +69,7 @@ std::string NestLowering::serialRange(const LoopShape &shape) const {
   if (const Constant step = constantStep(program, shape))
     return call("xmprt_make_range", {first, end, std::to_string(*step)});
   return call("xmprt_serial",
-              {site, first, end,
+              {mayFail ? site : "0", first, end,
                (shape.subtractsStep ? "-(xmprt_index)" : "") + emitter.term(shape.step),
                shape.countsDown ? "-1" : "1"});
 }

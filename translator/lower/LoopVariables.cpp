@@ -37,26 +37,51 @@ static bool rangeNames(const Program &program, const LoopShape &shape, const Var
   });
 }
 
-// A bound that changed out of sight would differ from node to node, so there is no serial value to
-// lose by trusting it.
+/// Whether evaluating it may trap on a node whose variables are not set up for the nest.
+static bool mayTrap(const Program &program, const Expr *expression) {
+  return program.index.any<BinaryOperator>(expression, [&](const BinaryOperator *op) {
+    return (op->getOpcode() == BO_Div || op->getOpcode() == BO_Rem) &&
+           op->getType()->isIntegerType() && !program.constant(op->getRHS());
+  });
+}
+
+static bool declaresTypes(const Program &program, const Stmt *root) {
+  return program.index.any<DeclStmt>(root, [](const DeclStmt *statement) {
+    return llvm::any_of(statement->decls(), llvm::IsaPred<TypeDecl>);
+  });
+}
+
 void NestLowering::noteSerialRange(const ForStmt *loop) {
   const Effects &effects = emitter.effects;
   const LoopShape *shape = effects.countedShape(loop);
   const Loops path = pathTo(program, loop, construct.marker);
-  if (!shape || path.empty())
+  if (!shape || path.empty() || declaresTypes(program, construct.body))
     return;
+  const auto isOuterVariable = [&](const Decl *declaration) {
+    return llvm::any_of(ArrayRef(path).drop_back(), [&](const ForStmt *outer) {
+      return controlVariable(outer) == declaration;
+    });
+  };
+  const auto isLocalToNest = [&](const DeclRefExpr *name) {
+    return !isOuterVariable(name->getDecl()) &&
+           construct.tokens.contains(program.tokens.indexOf(name->getDecl()->getLocation()));
+  };
   const auto isKnown = [&](const Expr *load) {
     const VarDecl *variable = variableOf(load);
-    const auto controls = [&](const ForStmt *outer) { return controlVariable(outer) == variable; };
-    return variable && (llvm::any_of(ArrayRef(path).drop_back(), controls) ||
-                        (program.tokens.indexOf(variable->getLocation()) < construct.at() &&
-                         !effects.isSeenToChange(variable, construct.body)));
+    return variable &&
+           (isOuterVariable(variable) || !effects.isSeenToChange(variable, construct.body));
   };
-  if (llvm::all_of(std::array{shape->first, shape->bound, shape->step}, [&](const Expr *part) {
-        return !part || (!part->HasSideEffects(program.context) &&
-                         llvm::all_of(effects.loads(part), isKnown));
-      }))
-    serialRanges[loop] = {*shape, serialRange(*shape)};
+  const auto isImpure = [&](const CallExpr *call) { return !effects.isPure(call); };
+  // Only a divided loop is bound to have the same range on all nodes.
+  const auto canRepeat = [&](const Expr *part) {
+    return !part || (!part->HasSideEffects(program.context) &&
+                     !program.index.any<CallExpr>(part, isImpure) &&
+                     (levelOf(loop) || !mayTrap(program, part)) &&
+                     !program.index.any<DeclRefExpr>(part, isLocalToNest) &&
+                     llvm::all_of(effects.loads(part), isKnown));
+  };
+  if (llvm::all_of(std::array{shape->first, shape->bound, shape->step}, canRepeat))
+    serialRanges[loop] = {*shape, serialRange(*shape, /*mayFail=*/false)};
 }
 
 /// For the last loop of `path`. In a triangular nest it searches backwards for the latest iteration
@@ -89,6 +114,29 @@ std::string NestLowering::finalValueCode(ArrayRef<const ForStmt *> path) const {
   return "{ int " + found + " = 0; " + assignment + ", " + found + " = 1;" + closing + " }";
 }
 
+bool NestLowering::hasKnownEnd(const ForStmt *loop) const {
+  const Loops path = pathTo(program, loop, construct.marker);
+  return !path.empty() && !isCutShort(program, path) &&
+         llvm::all_of(path, [&](const ForStmt *outer) { return serialRanges.contains(outer); });
+}
+
+/// Whether something later in the nest stores to the variable, other than a loop with a known end.
+bool NestLowering::isOverwritten(const LoopShape &shape) const {
+  const auto isLater = [&](const Stmt *node) {
+    return program.begin(node) > program.begin(shape.loop) &&
+           construct.tokens.contains(program.begin(node));
+  };
+  const auto leavesUnknown = [&](const Stmt *store) {
+    const auto *loop = program.index.enclosing<ForStmt>(store);
+    return isLater(store) &&
+           !(loop && controlVariable(loop) == shape.variable && hasKnownEnd(loop));
+  };
+  return llvm::any_of(emitter.effects.storesTo(shape.variable), leavesUnknown) ||
+         program.index.any<CallExpr>(construct.body, [&](const CallExpr *call) {
+           return isLater(call) && emitter.effects.isSeenToChange(shape.variable, call);
+         });
+}
+
 std::string NestLowering::finalValuesCode() const {
   std::string code;
   for (const Stmt *node : program.index.below(construct.body)) {
@@ -96,13 +144,10 @@ std::string NestLowering::finalValuesCode() const {
     if (found == serialRanges.end())
       continue;
     const LoopShape &shape = found->second.first;
-    if (shape.declaresVariable || !emitter.effects.isReadOutsideItsLoops(shape.variable) ||
-        program.tokens.indexOf(shape.variable->getLocation()) >= construct.at())
-      continue;
-    const Loops path = pathTo(program, shape.loop, construct.marker);
-    if (llvm::all_of(path, [&](const ForStmt *loop) { return serialRanges.contains(loop); }) &&
-        !isCutShort(program, path))
-      code += "\n" + finalValueCode(path);
+    if (!shape.declaresVariable && emitter.effects.isReadOutsideItsLoops(shape.variable) &&
+        program.tokens.indexOf(shape.variable->getLocation()) < construct.at() &&
+        hasKnownEnd(shape.loop) && !isOverwritten(shape))
+      code += "\n" + finalValueCode(pathTo(program, shape.loop, construct.marker));
   }
   return code;
 }

@@ -64,7 +64,7 @@ private:
   void planCollapse(const clang::ForStmt *head);
   void placeOnDevice(const clang::ForStmt *loop, Surroundings &around);
   std::string variableType(const LoopShape &shape) const;
-  std::string serialRange(const LoopShape &shape) const;
+  std::string serialRange(const LoopShape &shape, bool mayFail = true) const;
   std::string blockPart(const Level &level, const std::string &all) const;
   void replaceBounds(const LoopShape &shape, const std::string &first, const std::string &end,
                      const std::string &orElse);
@@ -78,6 +78,8 @@ private:
   // LoopVariables.cpp
   void noteSerialRange(const clang::ForStmt *loop);
   std::string finalValueCode(llvm::ArrayRef<const clang::ForStmt *> path) const;
+  bool hasKnownEnd(const clang::ForStmt *loop) const;
+  bool isOverwritten(const LoopShape &shape) const;
   std::string finalValuesCode() const;
 
   // LoopPieces.cpp

@@ -129,12 +129,13 @@ XMPRT_INLINE int xmprt_is_on_step(xmprt_range range, xmprt_index index) {
   return (index - range.xmp_first) % range.xmp_step == 0;
 }
 
-/* A serial loop whose condition says that it counts up (`direction` 1) or down (-1). */
+/* A serial loop whose condition says that it counts up (`direction` 1) or down (-1). Without a
+ * site, one that would never end counts as empty. */
 XMPRT_INLINE xmprt_range xmprt_serial(const xmprt_site *site, xmprt_index first, xmprt_index end,
                                       xmprt_index step, int direction) {
   if (step * direction > 0)
     return xmprt_make_range(first, end, step);
-  if ((end - first) * direction > 0)
+  if (site && (end - first) * direction > 0)
     xmprt_fail(site, "the loop from %ld has step %ld and never reaches its bound", first, step);
   return xmprt_make_range(first, first, direction);
 }

@@ -89,6 +89,34 @@ static void last_values_of_inner_loops(void) {
   SAME_AS_SERIAL(for (i = 0; i < N; i++) for (j = 0; j <= i; j++) visit())
   SAME_AS_SERIAL(for (i = 0; i < 9; i++) for (j = i + 1; j < 7; j++) for (k = j; k > i; k--) visit())
   SAME_AS_SERIAL(for (i = 0; i < 2; i++) for (j = 0; j < 5; j++) { if (j == 2) continue; visit(); })
+  SAME_AS_SERIAL(for (i = 0; i < 2; i++) { j = 9; for (j = 0; j < 5; j++) visit(); })
+}
+
+// Where the serial value is not known, the node that ran the last iteration has it, and others live.
+#define OWNER_HAS(value, body)                                                                     \
+  {                                                                                                \
+    int j = -1, limit = 0, *alias = &limit;                                                        \
+    PRAGMA(xmp loop on blocks[i])                                                                  \
+    for (int i = 0; i < 2; i++) body                                                               \
+    PRAGMA(xmp task on blocks[1])                                                                  \
+    wrong += j != value || alias != &limit;                                                        \
+  }
+
+static void unknown_last_values(void) {
+  int owns = 0;
+#pragma xmp task on blocks[1]
+  owns = 1;
+  const int lengths[] = {7, 3};
+  OWNER_HAS(3, { for (j = 0; j < 5; j++) visit(); for (j = 0; j < lengths[i]; j++) visit(); })
+  OWNER_HAS(3, { for (j = 0; j < 5; j++) visit(); j = lengths[i]; })
+  OWNER_HAS(2, { for (j = 0; j < 5; j++) visit(); for (j = 0; j < 5; j++) if (j == 2) break; })
+  OWNER_HAS(4, { *alias = 4; for (j = 0; j < limit; j++) visit(); *alias = 0; })
+  OWNER_HAS(9, { for (j = 0; j < 4; j++) visit(); for (; j < 9; j++) visit(); })
+  OWNER_HAS(1, { for (j = 0; j < 4; j++) visit(); sscanf("1", "%d", &j); })
+  OWNER_HAS(12, { for (j = 0; j < 12 / owns; j++) visit(); })
+  OWNER_HAS(12, { for (j = 0; j < 12; j += owns) visit(); })
+  OWNER_HAS(3, { char three[3]; for (j = 0; j < (int)sizeof three; j++) visit(); })
+  OWNER_HAS(4, { enum { THREE = 3 }; for (j = 0; j < THREE + i; j++) visit(); })
 }
 
 static void general_subscripts(void) {
@@ -123,6 +151,7 @@ int main(void) {
   TRY_ALL(hands)
   last_values();
   last_values_of_inner_loops();
+  unknown_last_values();
   general_subscripts();
 #pragma xmp reduction(+ : wrong)
 #pragma xmp task on p[0]
