@@ -3,6 +3,8 @@
 
 #include "../support/program.h"
 
+#include <sys/stat.h>
+
 #ifdef _XCALABLEMP
 #include <xmp_config.h>
 #else
@@ -31,6 +33,21 @@ static inline const char *parse_file_name(const char *option, const char *text) 
   return text;
 }
 
+// Returns the file's own name, and describes its folder, since the file may not exist yet.
+static inline const char *locate(const char *path, struct stat *folder) {
+  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+  char prefix[name - path + sizeof "."];
+  snprintf(prefix, sizeof prefix, "%.*s.", (int)(name - path), path);
+  return stat(prefix, folder) == 0 ? name : NULL;
+}
+
+static inline bool is_same_file(const char *first, const char *second) {
+  struct stat a, b;
+  const char *first_name = locate(first, &a), *second_name = locate(second, &b);
+  return first_name && second_name && strcmp(first_name, second_name) == 0 &&
+         a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 // Takes its options out of the command line.
 static inline struct output take_output_options(int *argc, char **argv) {
   struct output output = {.history_every = 10, .checkpoint_every = 1000};
@@ -51,7 +68,7 @@ static inline struct output take_output_options(int *argc, char **argv) {
       argv[kept++] = argv[at--]; // the next word is not its value
   }
   *argc = kept;
-  if (output.history && output.checkpoint && strcmp(output.history, output.checkpoint) == 0)
+  if (output.history && output.checkpoint && is_same_file(output.history, output.checkpoint))
     fail("the history and the checkpoint cannot both be '%s'", output.history);
   return output;
 }

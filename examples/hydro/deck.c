@@ -178,6 +178,8 @@ static bool read_state(struct reader *reader) {
   if (number > 1 && state->geometry == RECTANGLE &&
       (state->xmax <= state->xmin || state->ymax <= state->ymin))
     return reject(reader, "the rectangle of state %d needs xmin < xmax and ymin < ymax", number);
+  if (number > 1 && state->geometry == CIRCLE && state->radius == 0)
+    return reject(reader, "the circle of state %d needs a radius", number);
   return true;
 }
 

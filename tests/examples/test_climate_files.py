@@ -131,6 +131,10 @@ class Files(ExampleTest):
             (arguments(60, restart=self.history), "the attribute ':checkpoint_version'"),
             (arguments(20, restart=self.state), "has step 25, but this run needs one from 0 to 20"),
             (arguments(60, restart=self.folder / "absent.nc"), "No such file"),
+            (
+                arguments(60, history=self.folder / "x.nc", checkpoint=f"{self.folder}/./x.nc"),
+                "the history and the checkpoint cannot both be",
+            ),
         ):
             with self.subTest(message):
                 self.assert_fails([str(PROGRAMS / "climate"), *words], message)

@@ -109,6 +109,7 @@ class Decks(HydroTest):
             ("density=0.2", "density=-0.2", ":3: density must be above 0, not -0.2"),
             ("density=0.2", "", ":3: state 1 needs a density"),
             ("rectangle", "square", ":4: geometry must be rectangle, circle or point"),
+            ("rectangle", "circle", ":4: the circle of state 2 needs a radius"),
             ("xmax=5.0", "", ":4: the rectangle of state 2 needs xmin < xmax"),
             ("state 2", "state 1", ":4: state 1 is already defined on line 3"),
             (" state 1", "!", ":18: there is no state 1"),
