@@ -21,7 +21,7 @@ from .launch import (
     run_command,
     treat_termination_as_interrupt,
 )
-from .page import publish, was_measured_on
+from .page import publish, require_publishable
 from .results import markdown_table
 
 PAGE = REPOSITORY / "docs/performance.md"
@@ -108,8 +108,8 @@ def main() -> int:
     treat_termination_as_interrupt()
     try:
         machine = describe_machine(bench) if options.publish else ""
-        if options.publish and options.names and not was_measured_on(PAGE, machine):
-            raise RunError("the other tables are from another machine; publish all of them")
+        if options.publish:
+            require_publishable(PAGE, machine, is_partial=bool(options.names))
         sections = measure(bench, options.names or list(BENCHMARKS))
         if options.publish:
             publish(PAGE, machine, sections, BENCHMARKS)

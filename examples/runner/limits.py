@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from .applications import FORCED_METHODS
 from .capped import Caps, Usage, run_capped
 from .extreme_sources import absurd_files, long_file
 from .launch import LOCAL_ENVIRONMENT, REPOSITORY, RunError, treat_termination_as_interrupt
 
-METHODS = ("auto", "datatype", "pack", "rdma", "shared", "neighbor")
+METHODS = ("auto", *FORCED_METHODS)
 USUAL, LARGE, AT_ONCE = Caps(120, 2), Caps(300, 14), Caps(5, 1)
 
 Cases = Iterator[tuple[str, Callable[[], str]]]  # each returns its figures, or raises RunError

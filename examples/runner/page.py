@@ -1,5 +1,6 @@
 """The generated part of docs/performance.md: the machine, a plot, and each benchmark's table."""
 
+import importlib.util
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -21,8 +22,12 @@ def generated_part(page: Path) -> str:
     return found[0]
 
 
-def was_measured_on(page: Path, machine: str) -> bool:
-    return generated_part(page).startswith(machine + "\n")
+def require_publishable(page: Path, machine: str, *, is_partial: bool) -> None:
+    """Checked before the measurements, rather than after."""
+    if importlib.util.find_spec("matplotlib") is None:
+        raise RunError("publishing needs matplotlib")
+    if not generated_part(page).startswith(machine + "\n") and is_partial:
+        raise RunError("the other tables are from another machine; publish all of them")
 
 
 def publish(page: Path, machine: str, measured: Mapping[str, str], order: Iterable[str]) -> None:

@@ -12,8 +12,8 @@ from pathlib import Path
 from example_programs import BUILD, LAUNCHER, ExampleTest
 from runner.applications import node_grid, parse_problem
 from runner.bench import Bench, parse_race
-from runner.launch import REPOSITORY, Launcher
-from runner.page import publish, was_measured_on
+from runner.launch import REPOSITORY, Launcher, RunError
+from runner.page import publish, require_publishable
 from runner.results import MPI, Row, geometric_mean, markdown_table, paired, within
 
 COMPARE = REPOSITORY / "examples/compare"
@@ -114,8 +114,10 @@ class Compare(ExampleTest):
                 f"### first\n\n{table}\n\n### second\n\nnew\n\n### third\n\nkept\n"
             ),
         )
-        self.assertTrue(was_measured_on(page, "Machine."))
-        self.assertFalse(was_measured_on(page, "Another."))
+        require_publishable(page, "Machine.", is_partial=True)
+        require_publishable(page, "Another.", is_partial=False)
+        with self.assertRaisesRegex(RunError, "another machine"):
+            require_publishable(page, "Another.", is_partial=True)
 
     def test_mistakes_are_named(self) -> None:
         for arguments, message in (
