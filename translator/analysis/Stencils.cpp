@@ -79,9 +79,8 @@ bool isConditional(const Program &program, const Stmt *node, const Stmt *root) {
          })))
       return true;
   }
-  return program.index.any<Stmt>(root, [&](const Stmt *jump) {
-    return isa<BreakStmt, ReturnStmt, GotoStmt>(jump) ||
-           (isa<ContinueStmt>(jump) && program.begin(jump) < at);
+  return llvm::any_of(program.index.jumpsBelow(root), [&](const Stmt *jump) {
+    return !isa<ContinueStmt>(jump) || program.begin(jump) < at;
   });
 }
 

@@ -18,6 +18,8 @@ public:
     if (!index.nodes.try_emplace(node, entry).second)
       return false;
     index.preorder.push_back(node);
+    if (isa<BreakStmt, ContinueStmt, ReturnStmt, GotoStmt>(node))
+      index.jumps.push_back(node);
     path.push_back(node);
     return true;
   }
@@ -61,6 +63,15 @@ ArrayRef<const Stmt *> SyntaxIndex::below(const Stmt *root) const {
   if (const auto *expression = dyn_cast_or_null<Expr>(root); expression && node.end == 0)
     node = nodes.lookup(expression->IgnoreImplicit());
   return all().slice(node.begin, node.end - node.begin);
+}
+
+ArrayRef<const Stmt *> SyntaxIndex::jumpsBelow(const Stmt *root) const {
+  const auto firstFrom = [&](size_t position) {
+    return llvm::partition_point(
+        ArrayRef(jumps), [&](const Stmt *jump) { return nodes.lookup(jump).begin < position; });
+  };
+  const Node node = nodes.lookup(root);
+  return {firstFrom(node.begin), firstFrom(node.end)};
 }
 
 const Stmt *SyntaxIndex::user(const Expr *child) const {

@@ -16,6 +16,8 @@ public:
   llvm::ArrayRef<const clang::Stmt *> all() const { return preorder; }
   /// `root` and everything below it, parents first.
   llvm::ArrayRef<const clang::Stmt *> below(const clang::Stmt *root) const;
+  /// The `break`, `continue`, `return` and `goto` statements among those, without a search.
+  llvm::ArrayRef<const clang::Stmt *> jumpsBelow(const clang::Stmt *root) const;
   llvm::ArrayRef<const clang::DeclaratorDecl *> variablesAndFields() const { return declarators; }
 
   const clang::Stmt *parent(const clang::Stmt *child) const { return nodes.lookup(child).parent; }
@@ -58,7 +60,7 @@ private:
     size_t begin = 0, end = 0; // in `preorder`
   };
 
-  std::vector<const clang::Stmt *> preorder;
+  std::vector<const clang::Stmt *> preorder, jumps;
   std::vector<const clang::DeclaratorDecl *> declarators;
   llvm::DenseMap<const clang::Stmt *, Node> nodes;
   llvm::DenseMap<const clang::Decl *, const clang::DeclStmt *> declarationStatements;
