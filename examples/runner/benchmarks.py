@@ -234,10 +234,10 @@ def coarrays(bench: Bench) -> list[Row]:
 def costs_in_rounds(
     bench: Bench, problem: Problem, methods: list[str], cost: Callable[[Run], float]
 ) -> dict[str, list[float]]:
-    """By method. Of the twin's styles, the one that costs least in all stands for it."""
+    """By method. Of the twin's styles, the one that exchanged fastest stands for it."""
     runs = bench.rounds_of_all(problem, methods)
     costs: dict[str, list[float]] = {}
-    for job in sorted(runs, key=lambda job: sum(map(cost, runs[job]))):
+    for job in sorted(runs, key=lambda job: sum(run.exchange_seconds for run in runs[job])):
         costs.setdefault(job.variant.method, [cost(run) for run in runs[job]])
     return costs
 
