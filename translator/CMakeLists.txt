@@ -86,7 +86,7 @@ target_compile_definitions(penumbra_translator PRIVATE
 penumbra_precompile(penumbra_translator
   <clang/AST/ASTContext.h> <clang/AST/Expr.h> <clang/AST/Stmt.h> <clang/Lex/Preprocessor.h>
   <llvm/Support/FormatVariadic.h> <deque> <map> <set> <variant>)
-# The time goes to Clang's own library, so optimising this one would only slow the build.
+# A file translates in a fraction of its compile time, so a short build is worth more than speed.
 set(CMAKE_CXX_FLAGS_RELEASE "-O0 -DNDEBUG")
 # Elimination is the exception.
 set_source_files_properties(analysis/Affine.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>

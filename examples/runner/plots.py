@@ -76,12 +76,15 @@ def plot_speed_ups(rows: Sequence[tuple[str, float]], path: Path) -> None:
     axes = figure.subplots()
     bars = axes.barh(
         range(len(rows)),
-        [ratio for _, ratio in rows],
+        [ratio - 1 for _, ratio in rows],
+        left=1,
         color=["C0" if ratio >= 1 else "C1" for _, ratio in rows],
     )
-    axes.bar_label(bars, fmt="%.2f", padding=3, fontsize=8)
+    axes.bar_label(bars, [f"{ratio:.2f}" for _, ratio in rows], padding=3, fontsize=8)
     axes.set_yticks(range(len(rows)), labels=[case for case, _ in rows], fontsize=8)
     axes.set_ylim(len(rows) - 0.4, -0.6)
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(x=0.08)
     axes.axvline(1, color="black", linewidth=1)
     axes.set_xlabel("speed of Penumbra, with hand-written MPI at 1")
