@@ -174,12 +174,13 @@ private:
     if (alternative.decided.empty() && !symbols.isInvariant(alternative.value))
       return periods;
     // These are guesses, as `n` is in `i == 0 ? n - 1 : i - 1`. The run checks them.
-    if (!extent)
+    if (!extent) {
       for (const Affine &jump : alternative.jumps)
         if (const std::optional<Affine> period = periodOf(jump, alternative, isFar))
           periods.push_back(*period);
-    if (!extent && templateSize)
-      periods.push_back(*templateSize);
+      if (templateSize)
+        periods.push_back(*templateSize);
+    }
     Facts mentions = {alternative.value};
     llvm::copy_if(llvm::reverse(alternative.facts), std::back_inserter(mentions),
                   [&](const Affine &fact) { return !symbols.isInvariant(fact); });

@@ -71,11 +71,9 @@ void NestLowering::noteSerialRange(const ForStmt *loop) {
     return variable &&
            (isOuterVariable(variable) || !effects.isSeenToChange(variable, construct.body));
   };
-  const auto isImpure = [&](const CallExpr *call) { return !effects.isPure(call); };
   // Only a divided loop is bound to have the same range on all nodes.
   const auto canRepeat = [&](const Expr *part) {
-    return !part || (!part->HasSideEffects(program.context) &&
-                     !program.index.any<CallExpr>(part, isImpure) &&
+    return !part || (!part->HasSideEffects(program.context) && !effects.hasOpaqueCall(part) &&
                      (levelOf(loop) || !mayTrap(program, part)) &&
                      !program.index.any<DeclRefExpr>(part, isLocalToNest) &&
                      llvm::all_of(effects.loads(part), isKnown));
