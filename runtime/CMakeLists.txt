@@ -18,13 +18,14 @@ set(PENUMBRA_COMMON_HEADERS
     <vector> <fmt/core.h> <mpi.h> CACHE INTERNAL "Precompiled for the runtime and its tests")
 penumbra_precompile(xmprt ${PENUMBRA_COMMON_HEADERS})
 
-foreach(folder IN ITEMS core collectives library startup mapping plan copy device datatype gmove transform io
-                        memory shared onesided coarray reflect tiling report check)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
+# A folder includes only those before it in this list; the test runtime_layers checks it.
+set(PENUMBRA_RUNTIME_LAYERS
+    base mapping plan copy memory transport onesided arrays report device collectives tune exchange
+    reflect gmove coarray tiling check transform io library startup netcdf
+    CACHE INTERNAL "The folders of the runtime, from the bottom up")
+foreach(folder IN LISTS PENUMBRA_RUNTIME_LAYERS)
+  add_subdirectory(${folder})
 endforeach()
-add_subdirectory(netcdf)
 
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/include"
      include/*.h)

@@ -1,7 +1,7 @@
 // The checks that generated code makes as it computes.
+#include "runtime/arrays/Descriptors.h"
 #include "runtime/check/Pending.h"
 #include "runtime/check/Watch.h"
-#include "runtime/core/Descriptors.h"
 
 #include <algorithm>
 #include <atomic>

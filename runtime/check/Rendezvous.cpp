@@ -1,9 +1,8 @@
 #include "runtime/check/Rendezvous.h"
 
-#include "runtime/core/Lifetime.h"
-#include "runtime/core/Progress.h"
-#include "runtime/core/World.h"
-#include "xmprt/check.h"
+#include "runtime/base/Progress.h"
+#include "runtime/base/Runtime.h"
+#include "runtime/base/World.h"
 
 #include <algorithm>
 #include <array>
@@ -21,14 +20,11 @@ constexpr double secondsBeforeProbing = 1, secondsBetweenLooks = 0.05;
 /// "the 'barrier' at heat.c:12 on ranks 0 to 3", cut to a fixed size.
 using Word = std::array<char, 512>;
 
-struct Channel {
-  Communicator communicator =
-      (programNeeds() & XMPRT_NEEDS_CHECKS) != 0 ? duplicateEntire() : Communicator();
+struct Rendezvous {
+  Communicator communicator = duplicateEntire();
   std::map<int, std::uint64_t> wordsTo, wordsFrom; // by rank
   std::list<std::string> probesSent;               // MPI may still be reading them
 };
-
-Module<Channel> channel(Made::AtStart);
 
 class Meeting final : public Operation {
 public:
@@ -37,11 +33,11 @@ public:
     fmt::format("the '{}' at {} on {}", directive, describe(site), set.describe())
         .copy(mine.data(), mine.size() - 1);
     const int next = set[(position + 1) % set.size()];
-    ++channel->wordsTo[next];
-    MPI_Irecv(theirs.data(), theirs.size(), MPI_CHAR, previous, wordTag, channel->communicator,
-              &requests[0]);
+    ++service<Rendezvous>().wordsTo[next];
+    MPI_Irecv(theirs.data(), theirs.size(), MPI_CHAR, previous, wordTag,
+              service<Rendezvous>().communicator, &requests[0]);
     MPI_Isend(mine.data(), static_cast<int>(std::strlen(mine.data())), MPI_CHAR, next, wordTag,
-              channel->communicator, &requests[1]);
+              service<Rendezvous>().communicator, &requests[1]);
   }
 
   bool progress() override {
@@ -61,11 +57,11 @@ public:
 private:
   void send(nlohmann::json waits) const {
     waits.push_back({{"rank", world().rank}, {"awaits", awaitedWord}, {"at", mine.data()}});
-    const std::string &text = channel->probesSent.emplace_back(
+    const std::string &text = service<Rendezvous>().probesSent.emplace_back(
         waits.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
     Request request;
     MPI_Isend(text.data(), mpiCount(text.size()), MPI_CHAR, previous, probeTag,
-              channel->communicator, request.out());
+              service<Rendezvous>().communicator, request.out());
   }
 
   void probe() {
@@ -74,19 +70,20 @@ private:
       send(nlohmann::json::array());
     int arrived = 0, length = 0;
     MPI_Status status;
-    while (MPI_Iprobe(MPI_ANY_SOURCE, probeTag, channel->communicator, &arrived, &status),
-           arrived) {
+    while (
+        MPI_Iprobe(MPI_ANY_SOURCE, probeTag, service<Rendezvous>().communicator, &arrived, &status),
+        arrived) {
       MPI_Get_count(&status, MPI_CHAR, &length);
       std::string text(length, ' ');
-      MPI_Recv(text.data(), length, MPI_CHAR, status.MPI_SOURCE, probeTag, channel->communicator,
-               MPI_STATUS_IGNORE);
+      MPI_Recv(text.data(), length, MPI_CHAR, status.MPI_SOURCE, probeTag,
+               service<Rendezvous>().communicator, MPI_STATUS_IGNORE);
       passOn(nlohmann::json::parse(text));
     }
   }
 
   void passOn(const nlohmann::json &waits) const {
     // A probe may have lain here since before its sender got the word that it was waiting for.
-    if (waits.back()["awaits"] <= channel->wordsTo[waits.back()["rank"].get<int>()])
+    if (waits.back()["awaits"] <= service<Rendezvous>().wordsTo[waits.back()["rank"].get<int>()])
       return;
     const auto own = std::find_if(waits.begin(), waits.end(),
                                   [](const auto &wait) { return wait["rank"] == world().rank; });
@@ -102,7 +99,7 @@ private:
   const Site *site;
   int previous;
   bool blocks, hasProbed = false;
-  std::uint64_t awaitedWord = ++channel->wordsFrom[previous];
+  std::uint64_t awaitedWord = ++service<Rendezvous>().wordsFrom[previous];
   double nextProbe = now() + secondsBeforeProbing;
   Word mine{}, theirs{};
   std::array<MPI_Request, 2> requests{};
@@ -110,9 +107,11 @@ private:
 
 } // namespace
 
+void startRendezvous() { startService<Rendezvous>(); }
+
 void meetAt(const Site *site, const char *directive, const NodeSet &set, bool blocks) {
   const int position = set.positionOf(world().rank);
-  if (set.size() < 2 || position == NodeSet::absent || channel->communicator.empty())
+  if (set.size() < 2 || position == NodeSet::absent || !findService<Rendezvous>())
     return;
   auto meeting = std::make_shared<Meeting>(site, directive, set, position, blocks);
   if (blocks)

@@ -6,10 +6,13 @@
 // their own directive and pass it on. A probe that comes home has found a circle of waits.
 #pragma once
 
-#include "runtime/core/Failure.h"
-#include "runtime/core/NodeSet.h"
+#include "runtime/base/Failure.h"
+#include "runtime/base/NodeSet.h"
 
 namespace penumbra::runtime {
+
+/// Collective, for programs built with -fxmp-check.
+void startRendezvous();
 
 /// Collective over `set`; does nothing outside it. Unless it `blocks`, the comparison is made
 /// later, during some other wait.

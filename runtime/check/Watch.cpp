@@ -1,7 +1,7 @@
 // What a watch notes as exchanges begin and end, and as it learns what the owners hold.
 #include "runtime/check/Watch.h"
 
-#include "runtime/core/Lifetime.h"
+#include "runtime/base/Runtime.h"
 
 #include <cstring>
 #include <utility>

@@ -6,9 +6,9 @@
 // `delivered` has been written by this node in some such way, and is the program's own.
 #pragma once
 
-#include "runtime/core/Binding.h"
+#include "runtime/arrays/Binding.h"
+#include "runtime/exchange/Traffic.h"
 #include "runtime/plan/HaloPlan.h"
-#include "runtime/reflect/Traffic.h"
 #include "xmprt/check.h"
 
 #include <cstdlib>

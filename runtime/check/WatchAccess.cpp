@@ -1,6 +1,6 @@
 // How a watch judges one access, and what it says of a wrong one.
+#include "runtime/base/Runtime.h"
 #include "runtime/check/Watch.h"
-#include "runtime/core/Lifetime.h"
 
 #include <cstring>
 #include <map>

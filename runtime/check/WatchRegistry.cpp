@@ -1,7 +1,7 @@
 // Which watch belongs to which storage, and the doubts that are still open when XMP ends.
+#include "runtime/arrays/ArrayStorage.h"
+#include "runtime/base/Runtime.h"
 #include "runtime/check/Watch.h"
-#include "runtime/core/ArrayStorage.h"
-#include "runtime/core/Lifetime.h"
 
 #include <algorithm>
 #include <atomic>
@@ -27,8 +27,6 @@ struct Watches {
   }
 };
 
-Module<Watches> watches;
-
 } // namespace
 
 std::shared_ptr<Watch> watchOf(const Site *site, const xmprt_field &field) {
@@ -37,9 +35,10 @@ std::shared_ptr<Watch> watchOf(const Site *site, const xmprt_field &field) {
   const ArrayRecord *record = recordOf(array.data);
   const bool isAllocated = record && record->layout.rank() == array.layout.rank() &&
                            record->elementSize == array.element.size;
-  if (!isAllocated && watches->ofPlainBuffers.size() > mostPlainBuffers)
-    watches->ofPlainBuffers.clear();
-  std::shared_ptr<Watch> &watch = isAllocated ? record->watch : watches->ofPlainBuffers[array.data];
+  if (!isAllocated && localService<Watches>().ofPlainBuffers.size() > mostPlainBuffers)
+    localService<Watches>().ofPlainBuffers.clear();
+  std::shared_ptr<Watch> &watch =
+      isAllocated ? record->watch : localService<Watches>().ofPlainBuffers[array.data];
   if (!watch || watch->layout != array.layout || watch->nodes != array.nodes ||
       watch->elementSize != array.element.size)
     watch = std::make_shared<Watch>(array);
@@ -53,7 +52,7 @@ std::uint64_t Watch::generation() { return deaths.load(std::memory_order_relaxed
 void Watch::raiseDoubt(const Site *site, const std::string &message) {
   const std::lock_guard lock(mutex);
   *doubt = {site, message};
-  auto &doubts = watches->doubts;
+  auto &doubts = localService<Watches>().doubts;
   doubts.erase(std::remove_if(doubts.begin(), doubts.end(), [](const auto &d) { return !d->site; }),
                doubts.end());
   doubts.push_back(doubt);

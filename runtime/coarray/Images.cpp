@@ -1,19 +1,15 @@
 #include "runtime/coarray/Images.h"
 
-#include "runtime/core/Control.h"
-#include "runtime/core/Descriptors.h"
-#include "runtime/core/Environment.h"
+#include "runtime/arrays/Descriptors.h"
+#include "runtime/base/Control.h"
+#include "runtime/base/Host.h"
+#include "runtime/base/Settings.h"
 #include "runtime/memory/Arena.h"
-#include "runtime/shared/Host.h"
 
 #include <sched.h>
 
-xmprt_image_table xmprt_images;
-
 namespace penumbra::runtime {
 namespace {
-
-Module<Images> theImages;
 
 /// The coarrays lie in it, so it outlives XMP, until a later start has moved them again.
 SharedBlock &blockOfCoarrays = *new SharedBlock;
@@ -23,7 +19,7 @@ struct Settings {
   LazyAccess::Settings access;
 };
 
-Settings settingsOfRankZero() {
+Settings readSettings() {
   Settings settings;
   settings.mapsNeighbours =
       choiceSetting<bool>("XMP_COARRAY_ACCESS", {{"auto", true}, {"library", false}})
@@ -36,7 +32,6 @@ Settings settingsOfRankZero() {
                                  .value_or(std::nullopt);
   settings.access.eagerPuts =
       choiceSetting<bool>("XMP_COARRAY_PUTS", {{"lazy", false}, {"eager", true}}).value_or(false);
-  MPI_Bcast(&settings, sizeof settings, MPI_BYTE, 0, world().communicator);
   return settings;
 }
 
@@ -73,7 +68,7 @@ int otherRankIfAllHaveLeft() {
 } // namespace
 
 Images::Images() : blocks(world().size), hasStopped(world().size) {
-  const Settings settings = settingsOfRankZero();
+  const Settings settings = readSettings();
   const Index controlBytes = inPages(control::syncs(world().size));
   const std::vector<PageRun> runs = layOutCoarrays(controlBytes);
   const Index bytes = runs.empty() ? controlBytes : runs.back().offset + runs.back().bytes;
@@ -102,7 +97,7 @@ Images::Images() : blocks(world().size), hasStopped(world().size) {
 Images::~Images() { xmprt_images.count = 0; }
 
 OneSided &Images::startLayer(Index blockBytes) {
-  startOneSided(world().communicator, chosenTransport(), blockBytes);
+  startOneSided(chosenTransport(), blockBytes);
   if (!oneSided())
     fail(nullptr, "coarrays cannot work here: {}", whyNoOneSided());
   return *oneSided();
@@ -266,21 +261,21 @@ void Images::serveOthers(bool yields) {
 }
 
 void startImages() {
-  *theImages;
+  startService<Images>();
   startPosts();
 }
 
-bool imagesStarted() { return theImages.exists(); }
+bool imagesStarted() { return findService<Images>() != nullptr; }
 
 Images &images(const Site *site) {
-  if (!theImages.exists()) {
+  if (!imagesStarted()) {
     const AtSite at(site);
     if (!isRunning())
       detail::failNotRunning();
     fail(site, "no file that xmpcc translated, and that was loaded when XMP started, uses coarrays "
                "or their synchronisation");
   }
-  return *theImages;
+  return service<Images>();
 }
 
 void requireInside(const Site *site, const xmprt_coarray &coarray, const volatile void *local,

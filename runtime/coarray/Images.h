@@ -6,8 +6,8 @@
 // for `await`.
 #pragma once
 
+#include "runtime/base/Progress.h"
 #include "runtime/coarray/Pages.h"
-#include "runtime/core/Progress.h"
 #include "runtime/onesided/LazyAccess.h"
 
 #include <functional>

@@ -9,9 +9,9 @@
 //            Then grant the lock to the image that it names.
 //
 // So locks are granted in order of asking, and each wait polls this image's own memory.
+#include "runtime/base/Runtime.h"
+#include "runtime/base/World.h"
 #include "runtime/coarray/Images.h"
-#include "runtime/core/Lifetime.h"
-#include "runtime/core/World.h"
 #include "xmp.h"
 
 #include <map>
@@ -111,8 +111,6 @@ private:
   std::vector<Index> freeSlots;
 };
 
-Module<Locks> locks;
-
 Target locateLock(const Site *site, const xmprt_coarray &coarray, Index image,
                   const volatile void *local) {
   requireInside(site, coarray, local, sizeof(xmp_lock_t));
@@ -138,7 +136,7 @@ using namespace penumbra::runtime;
 void xmprt_lock(const xmprt_site *site, const xmprt_coarray *coarray, xmprt_index image,
                 const volatile void *local, int *acquired, int *status) {
   const Target lock = locateLock(site, *coarray, image, local);
-  const std::optional<int> outcome = locks->lock(site, lock, /*mayWait=*/!acquired);
+  const std::optional<int> outcome = localService<Locks>().lock(site, lock, /*mayWait=*/!acquired);
   if (acquired)
     *acquired = outcome == XMP_STAT_SUCCESS;
   report(site, *coarray, lock, outcome.value_or(XMP_STAT_SUCCESS), status);
@@ -147,5 +145,5 @@ void xmprt_lock(const xmprt_site *site, const xmprt_coarray *coarray, xmprt_inde
 void xmprt_unlock(const xmprt_site *site, const xmprt_coarray *coarray, xmprt_index image,
                   const volatile void *local, int *status) {
   const Target lock = locateLock(site, *coarray, image, local);
-  report(site, *coarray, lock, locks->unlock(site, lock), status);
+  report(site, *coarray, lock, localService<Locks>().unlock(site, lock), status);
 }

@@ -1,6 +1,6 @@
 #include "runtime/coarray/Pages.h"
 
-#include "runtime/core/Failure.h"
+#include "runtime/base/Failure.h"
 #include "runtime/memory/Arena.h"
 
 #include <sys/mman.h>

@@ -1,8 +1,8 @@
 // `post` and `wait`. A post may wait for long, among thousands, so it is an MPI message.
+#include "runtime/arrays/Reference.h"
+#include "runtime/base/Runtime.h"
+#include "runtime/base/World.h"
 #include "runtime/coarray/Images.h"
-#include "runtime/core/Lifetime.h"
-#include "runtime/core/Reference.h"
-#include "runtime/core/World.h"
 
 #include <deque>
 
@@ -78,8 +78,6 @@ private:
   std::int64_t received = 0;
 };
 
-Module<Posts> posts;
-
 int singleNode(const Site *site, const char *directive, const xmprt_ref &node) {
   const NodeSet ranks = Selection(site, node).ranks();
   if (ranks.size() != 1)
@@ -89,7 +87,7 @@ int singleNode(const Site *site, const char *directive, const xmprt_ref &node) {
 
 } // namespace
 
-void startPosts() { *posts; }
+void startPosts() { startService<Posts>(); }
 
 } // namespace penumbra::runtime
 
@@ -100,7 +98,7 @@ void xmprt_post(const xmprt_site *site, const xmprt_ref *node, xmprt_index tag) 
   images(site).fence();
   const std::lock_guard lock(libraryMutex());
   const AtSite at(site);
-  posts->send(rank, static_cast<int>(tag));
+  service<Posts>().send(rank, static_cast<int>(tag));
 }
 
 void xmprt_wait(const xmprt_site *site, const xmprt_ref *node, xmprt_index tag) {
@@ -111,7 +109,7 @@ void xmprt_wait(const xmprt_site *site, const xmprt_ref *node, xmprt_index tag) 
   all.await(site, rank, false, [&] {
     const std::lock_guard lock(libraryMutex());
     const AtSite at(site);
-    return posts->take(rank, tag, examined);
+    return service<Posts>().take(rank, tag, examined);
   });
   all.refresh();
 }

@@ -3,11 +3,11 @@
 // Two images synchronise by counting: each stores in the other's block how often it has named it,
 // and waits until its own block shows as many. xmp_sync_all is a dissemination barrier on counts of
 // its own, whose lowest bit passes on the news that some image has stopped.
+#include "runtime/arrays/Descriptors.h"
+#include "runtime/base/Runtime.h"
+#include "runtime/base/World.h"
 #include "runtime/coarray/Images.h"
 #include "runtime/collectives/Collectives.h"
-#include "runtime/core/Descriptors.h"
-#include "runtime/core/Lifetime.h"
-#include "runtime/core/World.h"
 
 namespace penumbra::runtime {
 namespace {
@@ -69,8 +69,6 @@ private:
   Flag calls = 0;
 };
 
-Module<Counts> counts;
-
 const NodeSet &imagesOf(const Site *site, const xmprt_nodes *nodes) {
   if (!nodes)
     return executingSet();
@@ -89,9 +87,9 @@ void setStatus(const Site *site, int *status, bool allCame) {
 
 void syncImages(const Site *site, const NodeSet &set, int count, const int *named, int *status) {
   Images &all = images(site);
-  const std::vector<int> &ranks = counts->ranksOf(site, set, count, named);
+  const std::vector<int> &ranks = localService<Counts>().ranksOf(site, set, count, named);
   all.fence();
-  const bool allCame = counts->syncWith(site, ranks, status != nullptr);
+  const bool allCame = localService<Counts>().syncWith(site, ranks, status != nullptr);
   all.refresh();
   setStatus(site, status, allCame);
 }
@@ -134,7 +132,8 @@ void xmprt_sync_all(const xmprt_site *site, xmprt_nodes *nodes, int *status) {
   }
   Images &all = images(site);
   all.fence();
-  const bool allCame = counts->barrier(site, set, set.positionOf(world().rank), status != nullptr);
+  const bool allCame =
+      localService<Counts>().barrier(site, set, set.positionOf(world().rank), status != nullptr);
   all.refresh();
   setStatus(site, status, allCame);
 }

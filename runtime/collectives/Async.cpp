@@ -1,11 +1,12 @@
 #include "runtime/collectives/Async.h"
 
+#include "runtime/base/Runtime.h"
+#include "runtime/base/World.h"
 #include "runtime/collectives/Blocking.h"
 #include "runtime/collectives/Collectives.h"
+#include "runtime/collectives/Communicators.h"
 #include "runtime/collectives/Messenger.h"
 #include "runtime/copy/ElementTypes.h"
-#include "runtime/core/Lifetime.h"
-#include "runtime/core/World.h"
 
 namespace penumbra::runtime {
 namespace {
@@ -42,8 +43,6 @@ struct AsyncState {
   ReduceOp operation;
 };
 
-Module<AsyncState> state(Made::AtStart);
-
 class AsyncCollective : public Operation {
 public:
   explicit AsyncCollective(Bundle bundle) : bundle(std::move(bundle)) {}
@@ -72,15 +71,15 @@ protected:
 
   void send(int rank, int label, Bytes bytes) {
     forEachPiece(bytes.size, 1, [&](std::size_t offset, int size) {
-      MPI_Isend(bytes.data + offset, size, MPI_BYTE, rank, label, state->communicator,
-                newRequest(rank));
+      MPI_Isend(bytes.data + offset, size, MPI_BYTE, rank, label,
+                service<AsyncState>().communicator, newRequest(rank));
     });
   }
 
   void receive(int rank, int label, Bytes bytes) {
     forEachPiece(bytes.size, 1, [&](std::size_t offset, int size) {
-      MPI_Irecv(bytes.data + offset, size, MPI_BYTE, rank, label, state->communicator,
-                newRequest(rank));
+      MPI_Irecv(bytes.data + offset, size, MPI_BYTE, rank, label,
+                service<AsyncState>().communicator, newRequest(rank));
     });
   }
 
@@ -142,7 +141,7 @@ public:
       MPI_Type_set_attr(type, AsyncState::partKey, const_cast<Part *>(part));
       forEachPiece(part->bytes, part->unit, [&](std::size_t offset, int size) {
         MPI_Iallreduce(MPI_IN_PLACE, bundle.at(part->offset + offset), size / unit, type,
-                       state->operation, *communicator, newRequest());
+                       service<AsyncState>().operation, *communicator, newRequest());
       });
     }
   }
@@ -197,6 +196,8 @@ private:
 };
 
 } // namespace
+
+void startAsyncCollectives() { startService<AsyncState>(); }
 
 AsyncRoute asyncRouteFor(int members, std::size_t bytes) {
   constexpr int fewMembers = 4, mostMembers = 32;

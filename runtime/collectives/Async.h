@@ -7,11 +7,14 @@
 // to form a communicator.
 #pragma once
 
+#include "runtime/base/NodeSet.h"
+#include "runtime/base/Progress.h"
 #include "runtime/collectives/Payload.h"
-#include "runtime/core/NodeSet.h"
-#include "runtime/core/Progress.h"
 
 namespace penumbra::runtime {
+
+/// Collective.
+void startAsyncCollectives();
 
 enum class AsyncRoute { Direct, MpiCollective };
 

@@ -1,10 +1,10 @@
 #include "runtime/collectives/Blocking.h"
 
+#include "runtime/base/Runtime.h"
+#include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
 #include "runtime/collectives/Messenger.h"
 #include "runtime/copy/ElementTypes.h"
-#include "runtime/core/Lifetime.h"
-#include "runtime/core/World.h"
 #include "runtime/onesided/LazyAccess.h"
 
 #include <array>
@@ -37,11 +37,12 @@ struct Hierarchy {
   NodeSet leaders;    ///< the first member on each host
 };
 
-Module<std::unordered_map<NodeSet, Hierarchy, NodeSetHash>> hierarchies;
+struct Hierarchies : std::unordered_map<NodeSet, Hierarchy, NodeSetHash> {};
 
 Hierarchy hierarchyOf(const NodeSet &set) {
   constexpr std::size_t mostCached = 1024;
-  if (const auto found = hierarchies->find(set); found != hierarchies->end())
+  Hierarchies &hierarchies = localService<Hierarchies>();
+  if (const auto found = hierarchies.find(set); found != hierarchies.end())
     return found->second;
   Hierarchy hierarchy;
   std::vector<int> leaders;
@@ -51,9 +52,9 @@ Hierarchy hierarchyOf(const NodeSet &set) {
       hierarchy.neighbours = set.select(NodeSet(group));
   }
   hierarchy.leaders = NodeSet(std::move(leaders));
-  if (hierarchies->size() >= mostCached)
-    hierarchies->clear();
-  return (*hierarchies)[set] = hierarchy;
+  if (hierarchies.size() >= mostCached)
+    hierarchies.clear();
+  return hierarchies[set] = hierarchy;
 }
 
 /// The members that remain after folding, whose number is a power of two.

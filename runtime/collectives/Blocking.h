@@ -7,9 +7,9 @@
 //   6 members:  ((0 + 1) + (2 + 3)) + (4 + 5)     pairs are folded until a power of two remains
 #pragma once
 
+#include "runtime/base/Failure.h"
+#include "runtime/base/NodeSet.h"
 #include "runtime/collectives/Payload.h"
-#include "runtime/core/Failure.h"
-#include "runtime/core/NodeSet.h"
 
 namespace penumbra::runtime {
 

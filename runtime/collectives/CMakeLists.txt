@@ -1,6 +1,7 @@
 target_sources(xmprt PRIVATE
   Async.cpp
   Blocking.cpp
+  Communicators.cpp
   Directives.cpp
   Kernels.cpp
   Messenger.cpp

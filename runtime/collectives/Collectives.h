@@ -5,8 +5,8 @@
 // Every member receives the same bits.
 #pragma once
 
-#include "runtime/core/NodeSet.h"
-#include "runtime/core/Progress.h"
+#include "runtime/base/NodeSet.h"
+#include "runtime/base/Progress.h"
 #include "xmprt.h"
 
 #include <cstddef>

@@ -2,12 +2,12 @@
 //
 // A directive's small variables travel together in one message. A large one goes by itself, in
 // place, unless the directive is asynchronous.
+#include "runtime/arrays/Reference.h"
+#include "runtime/base/Runtime.h"
 #include "runtime/collectives/Async.h"
 #include "runtime/collectives/Blocking.h"
 #include "runtime/collectives/Collectives.h"
 #include "runtime/collectives/Operand.h"
-#include "runtime/core/Lifetime.h"
-#include "runtime/core/Reference.h"
 
 #include <limits>
 
@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t largestBundled = std::size_t{4} << 10U;
 
 /// Reused, so that a blocking directive allocates nothing.
-Module<Bundle> blockingBundle;
+struct BlockingBundle : Bundle {};
 
 bool hasLocations(const xmprt_reduced &item) { return item.location_count > 0; }
 
@@ -63,7 +63,7 @@ Part partOf(const Site *site, const xmprt_reduced &item, Bytes value) {
 }
 
 void reduceNow(const Site *site, int count, const xmprt_reduced *items, const NodeSet &set) {
-  Bundle &bundle = *blockingBundle;
+  Bundle &bundle = localService<BlockingBundle>();
   bundle.clear();
   for (const xmprt_reduced *item = items; item != items + count; ++item) {
     if (hasLocations(*item)) {
@@ -114,7 +114,7 @@ int sourceOf(const Site *site, const xmprt_ref *from, const NodeSet &set) {
 
 void broadcastNow(const Site *site, int count, const xmprt_operand *variables, const NodeSet &set,
                   int root) {
-  Bundle &bundle = *blockingBundle;
+  Bundle &bundle = localService<BlockingBundle>();
   bundle.clear();
   for (int i = 0; i < count; ++i) {
     const Bytes variable = bytesOf(site, variables[i], set);

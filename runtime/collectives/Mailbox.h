@@ -17,7 +17,7 @@
 // moves exactly one cache line.
 #pragma once
 
-#include "runtime/core/NodeSet.h"
+#include "runtime/base/NodeSet.h"
 #include "runtime/memory/SharedBlock.h"
 
 #include <algorithm>

@@ -1,12 +1,12 @@
 #include "runtime/collectives/Messenger.h"
 
+#include "runtime/base/Host.h"
+#include "runtime/base/Progress.h"
+#include "runtime/base/Runtime.h"
+#include "runtime/base/Settings.h"
+#include "runtime/base/World.h"
 #include "runtime/collectives/Mailbox.h"
-#include "runtime/core/Environment.h"
-#include "runtime/core/Lifetime.h"
-#include "runtime/core/Progress.h"
-#include "runtime/core/World.h"
 #include "runtime/mapping/Index.h"
-#include "runtime/shared/Host.h"
 
 namespace penumbra::runtime {
 namespace {
@@ -25,8 +25,6 @@ struct Routes {
   std::unique_ptr<LargestPiece> arriving{
       new LargestPiece}; // NOLINT(modernize-make-unique): left untouched
 };
-
-Module<Routes> routes(Made::AtStart);
 
 /// One direction of an exchange, a piece at a time. Even no bytes are one piece.
 class Stream {
@@ -175,6 +173,8 @@ Mailbox::Mailbox() {
     peers.push_back({host[i], ringsOf(i) + self, ringsOf(self) + i, blocks[i]});
 }
 
+void startBlockingCollectives() { startService<Routes>(); }
+
 int labelOf(Collective collective, const NodeSet &set, const Payload &payload, int root) {
   std::size_t hash = hashCombine(hashCombine(set.hash(), payload.bytes.size), root);
   for (std::size_t i = 0; i < payload.partCount; ++i)
@@ -191,13 +191,13 @@ void Messenger::exchange(int rank, std::optional<Bytes> out, std::optional<Bytes
     reduction->combine(in->data, whole.data());
     return;
   }
-  Mailbox::Peer *peer = prefersMailbox ? routes->mailbox.peer(rank) : nullptr;
+  Mailbox::Peer *peer = prefersMailbox ? service<Routes>().mailbox.peer(rank) : nullptr;
   const std::size_t pieceSize = peer ? Mailbox::largestLetter : largestMpiPiece;
   Exchange exchange{site, label, rank, {out, pieceSize}, {in, pieceSize}, reduction};
   if (peer)
-    exchange.throughMailbox(routes->mailbox, *peer);
+    exchange.throughMailbox(service<Routes>().mailbox, *peer);
   else
-    exchange.throughMpi(*routes);
+    exchange.throughMpi(service<Routes>());
 }
 
 } // namespace penumbra::runtime

@@ -5,13 +5,16 @@
 // sender is in. So ranks that disagree about that get an error instead of each other's data.
 #pragma once
 
+#include "runtime/base/Failure.h"
+#include "runtime/base/NodeSet.h"
 #include "runtime/collectives/Payload.h"
-#include "runtime/core/Failure.h"
-#include "runtime/core/NodeSet.h"
 
 #include <optional>
 
 namespace penumbra::runtime {
+
+/// Collective.
+void startBlockingCollectives();
 
 enum class Collective { Barrier, Broadcast, Reduction };
 

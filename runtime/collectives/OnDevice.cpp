@@ -1,8 +1,8 @@
 // `reduction`, `bcast` and a loop's reduction with `acc`: the usual directive, run on temporary
 // host copies of the device's values. The variables' own host copies are not touched.
+#include "runtime/arrays/Reference.h"
+#include "runtime/base/Progress.h"
 #include "runtime/collectives/Operand.h"
-#include "runtime/core/Progress.h"
-#include "runtime/core/Reference.h"
 #include "runtime/device/Device.h"
 
 #include <deque>

@@ -1,7 +1,7 @@
 #include "runtime/collectives/Operand.h"
 
-#include "runtime/core/Binding.h"
-#include "runtime/core/Reference.h"
+#include "runtime/arrays/Binding.h"
+#include "runtime/arrays/Reference.h"
 
 namespace penumbra::runtime {
 namespace {

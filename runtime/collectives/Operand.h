@@ -1,9 +1,9 @@
 // Where a variable of a `reduction` or `bcast` lies in this node's memory. Local.
 #pragma once
 
+#include "runtime/base/Failure.h"
+#include "runtime/base/NodeSet.h"
 #include "runtime/collectives/Payload.h"
-#include "runtime/core/Failure.h"
-#include "runtime/core/NodeSet.h"
 
 namespace penumbra::runtime {
 

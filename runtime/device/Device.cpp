@@ -1,6 +1,6 @@
 #include "runtime/device/Device.h"
 
-#include "runtime/core/Failure.h"
+#include "runtime/base/Failure.h"
 
 #include <vector>
 

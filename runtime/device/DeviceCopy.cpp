@@ -1,6 +1,6 @@
 #include "runtime/device/DeviceCopy.h"
 
-#include "runtime/core/Failure.h"
+#include "runtime/base/Failure.h"
 
 #include <cstdint>
 

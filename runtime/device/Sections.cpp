@@ -4,11 +4,11 @@
 // it. So the device always gets room for the node's whole part, and the section only says what
 // moves. The models move data when it is new to the device; to tell that of a second section of one
 // array, the sections that have been entered are listed here.
-#include "runtime/core/ArrayStorage.h"
-#include "runtime/core/Binding.h"
-#include "runtime/core/Reference.h"
+#include "runtime/arrays/ArrayStorage.h"
+#include "runtime/arrays/Binding.h"
+#include "runtime/arrays/Reference.h"
 #include "runtime/device/Staging.h"
-#include "runtime/gmove/Scratch.h"
+#include "runtime/memory/Scratch.h"
 #include "runtime/plan/Intersection.h"
 
 #include <functional>

@@ -1,10 +1,10 @@
 // The `gmove` directive: checks the two operands and turns them into a Move. Local data is an array
 // that is replicated over the executing nodes, so the language's four cases need no code of their
 // own.
+#include "runtime/arrays/Binding.h"
+#include "runtime/arrays/Reference.h"
+#include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
-#include "runtime/core/Binding.h"
-#include "runtime/core/Reference.h"
-#include "runtime/core/World.h"
 #include "runtime/gmove/Mover.h"
 
 #include <string>

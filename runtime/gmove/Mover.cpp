@@ -1,13 +1,13 @@
 #include "runtime/gmove/Mover.h"
 
-#include "runtime/core/Lifetime.h"
-#include "runtime/core/Progress.h"
-#include "runtime/core/World.h"
-#include "runtime/datatype/RegionType.h"
+#include "runtime/base/Progress.h"
+#include "runtime/base/Runtime.h"
+#include "runtime/base/World.h"
 #include "runtime/gmove/RemoteDevice.h"
 #include "runtime/gmove/Routes.h"
-#include "runtime/gmove/Scratch.h"
+#include "runtime/memory/Scratch.h"
 #include "runtime/onesided/Directory.h"
+#include "runtime/transport/RegionType.h"
 
 #include <list>
 #include <map>
@@ -162,8 +162,6 @@ struct MoveState {
   const Device *served = nullptr;
 };
 
-Module<MoveState> moves(Made::AtStart);
-
 /// One move in flight. Its constructor starts it, and needs no help from any peer.
 class MoveOperation final : public Operation {
 public:
@@ -215,7 +213,7 @@ private:
         message.buffered ? scratch.data() : static_cast<std::byte *>(const_cast<void *>(storage));
     const ByteCount bytes(message.bytes);
     start(base + message.offset, bytes.count(), bytes.type(), message.peer, MoveState::tag,
-          moves->channel.get(), &requests.emplace_back());
+          service<MoveState>().channel.get(), &requests.emplace_back());
   }
 
   void startMessages() {
@@ -329,7 +327,7 @@ private:
   }
 
   void ask(int peer, bool writes, std::vector<Region> regions, const Scratch &elements) const {
-    askRemoteDevice(moves->channel,
+    askRemoteDevice(service<MoveState>().channel,
                     {peer, data.remoteKey, data.remoteName, writes, std::move(regions),
                      writes ? data.operation.targetSize : data.operation.sourceSize},
                     elements.data());
@@ -355,8 +353,10 @@ void run(const Site *site, Routes routes, const MoveData &data, Index async) {
 
 } // namespace
 
+void startMoves() { startService<MoveState>(); }
+
 void runMove(const Site *site, const Move &move, const MoveData &data, Index async) {
-  MoveSchedule &schedule = moves->schedules.find(move, data.operation);
+  MoveSchedule &schedule = service<MoveState>().schedules.find(move, data.operation);
   if (data.devices.any())
     run<StagedMove>(site, schedule.stagedRoutesFor(data), data, async);
   else
@@ -367,6 +367,7 @@ void runMove(const Site *site, const Move &move, const MoveData &data, Index asy
 
 void xmprt_serve_device(const xmprt_device *device) {
   using namespace penumbra::runtime;
-  moves->served = device;
-  serveWhileWaiting([] { answerRequests(moves->channel, *moves->served); });
+  service<MoveState>().served = device;
+  serveWhileWaiting(
+      [] { answerRequests(service<MoveState>().channel, *service<MoveState>().served); });
 }

@@ -2,8 +2,8 @@
 // as a blocked LU names other sections on every call.
 #pragma once
 
+#include "runtime/base/Failure.h"
 #include "runtime/copy/Copy.h"
-#include "runtime/core/Failure.h"
 #include "runtime/gmove/StagedPlan.h"
 
 #include <cstdint>
@@ -26,6 +26,9 @@ struct MoveData {
   MoveDevices devices = {};
   const char *targetName = "", *sourceName = "";
 };
+
+/// Collective.
+void startMoves();
 
 /// Collective over `move.executing`, but synchronises only the nodes that exchange data. The sides
 /// may overlap. `async` is an id, or XMPRT_NONE to complete now.

@@ -1,10 +1,10 @@
 #include "runtime/gmove/RemoteDevice.h"
 
-#include "runtime/core/ArrayStorage.h"
-#include "runtime/core/Progress.h"
-#include "runtime/datatype/RegionType.h"
+#include "runtime/arrays/ArrayStorage.h"
+#include "runtime/base/Progress.h"
 #include "runtime/device/Staging.h"
-#include "runtime/gmove/Scratch.h"
+#include "runtime/memory/Scratch.h"
+#include "runtime/transport/RegionType.h"
 
 namespace penumbra::runtime {
 namespace {

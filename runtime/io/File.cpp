@@ -1,7 +1,8 @@
 #include "runtime/io/File.h"
 
 #include "runtime/collectives/Collectives.h"
-#include "runtime/datatype/RegionType.h"
+#include "runtime/collectives/Communicators.h"
+#include "runtime/transport/RegionType.h"
 
 #include <cstdio>
 #include <filesystem>

@@ -5,7 +5,7 @@
 // that opened the file, and those throw on all of them or on none.
 #pragma once
 
-#include "runtime/core/World.h"
+#include "runtime/base/World.h"
 #include "runtime/io/SectionShare.h"
 #include "runtime/io/SharedPosition.h"
 

@@ -1,7 +1,7 @@
 // The C interface of global I/O. A request that cannot be met gives the failure value, and a
 // warning that says why.
-#include "runtime/core/Binding.h"
-#include "runtime/core/Lifetime.h"
+#include "runtime/arrays/Binding.h"
+#include "runtime/base/Runtime.h"
 #include "runtime/io/File.h"
 #include "runtime/io/Range.h"
 #include "xmp_io.h"
@@ -35,7 +35,10 @@ struct OpenFiles {
   }
 };
 
-Module<OpenFiles> openFiles(Made::AtStart);
+/// Started with XMP, so that all nodes close what is left open in the same order.
+[[gnu::constructor]] void registerService() {
+  Runtime::instance().registerFile([] { startService<OpenFiles>(); }, 0);
+}
 
 constexpr int failure = 1, closingFailure = 2;
 constexpr long long noCount = -1;
@@ -53,7 +56,7 @@ Result attempt(const char *function, Result onFailure, Action action) {
 }
 
 File &opened(xmp_file *handle) {
-  if (openFiles->find(handle) == openFiles->files.end())
+  if (service<OpenFiles>().find(handle) == service<OpenFiles>().files.end())
     throw IoError("the file is not open");
   return *handle;
 }
@@ -138,8 +141,8 @@ void xmp_set_range(xmp_range_t *range, int i_dim, int lb, int length, int step) 
 void xmp_free_range(xmp_range_t *range) { delete range; }
 
 xmp_file_t *xmp_fopen_all(const char *fname, const char *amode) {
-  return attempt<xmp_file *>(__func__, nullptr,
-                             [&] { return &openFiles->files.emplace_back(fname, amode); });
+  return attempt<xmp_file *>(
+      __func__, nullptr, [&] { return &service<OpenFiles>().files.emplace_back(fname, amode); });
 }
 
 int xmp_fclose_all(xmp_file_t *file) {
@@ -148,7 +151,7 @@ int xmp_fclose_all(xmp_file_t *file) {
   return attempt(__func__, closingFailure, [&] {
     opened(file);
     std::list<xmp_file> closing; // forgotten even if closing fails
-    closing.splice(closing.end(), openFiles->files, openFiles->find(file));
+    closing.splice(closing.end(), service<OpenFiles>().files, service<OpenFiles>().find(file));
     file->closeAll();
     return 0;
   });

@@ -1,6 +1,6 @@
 #include "runtime/io/SectionShare.h"
 
-#include "runtime/datatype/RegionType.h"
+#include "runtime/transport/RegionType.h"
 
 namespace penumbra::runtime {
 namespace {

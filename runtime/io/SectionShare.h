@@ -6,7 +6,7 @@
 // Ordinals.
 #pragma once
 
-#include "runtime/core/Mpi.h"
+#include "runtime/base/Mpi.h"
 #include "runtime/mapping/Ordinals.h"
 #include "runtime/plan/ArraySection.h"
 

@@ -1,8 +1,8 @@
 // Failures of I/O, and making a node set agree on them.
 #pragma once
 
+#include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
-#include "runtime/core/World.h"
 
 #include <functional>
 #include <optional>

@@ -1,5 +1,5 @@
 // Inquiries about aligned arrays.
-#include "runtime/core/ArrayStorage.h"
+#include "runtime/arrays/ArrayStorage.h"
 #include "runtime/library/Inquiry.h"
 
 #include <algorithm>

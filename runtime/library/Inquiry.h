@@ -1,7 +1,7 @@
 // What the inquiry functions share. Each computes an Answer, and hands it over in one of two ways.
 #pragma once
 
-#include "runtime/core/Descriptors.h"
+#include "runtime/arrays/Descriptors.h"
 
 #include <limits>
 

@@ -1,6 +1,8 @@
 // Inquiries about node arrays and templates.
 #include "runtime/library/Inquiry.h"
 
+#include "runtime/collectives/Communicators.h"
+
 using namespace penumbra::runtime;
 
 namespace {

@@ -1,6 +1,7 @@
 // The library's system and control functions. Start-up is in startup/, xmp_malloc in core/.
+#include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
-#include "runtime/core/World.h"
+#include "runtime/collectives/Communicators.h"
 #include "xmp.h"
 
 #include <cstdlib>

@@ -1,1 +1,8 @@
-target_sources(xmprt PRIVATE Distribution.cpp Index.cpp Layout.cpp Ordinals.cpp Region.cpp Stripes.cpp)
+target_sources(xmprt PRIVATE
+  Distribution.cpp
+  Index.cpp
+  Layout.cpp
+  NodeShape.cpp
+  Ordinals.cpp
+  Region.cpp
+  Stripes.cpp)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "runtime/memory/FreeRanges.h"
-#include "runtime/shared/Segment.h"
+#include "runtime/memory/Segment.h"
 
 #include <array>
 #include <atomic>

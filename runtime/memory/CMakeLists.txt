@@ -1,1 +1,1 @@
-target_sources(xmprt PRIVATE Arena.cpp FreeRanges.cpp Storage.cpp)
+target_sources(xmprt PRIVATE Arena.cpp FreeRanges.cpp Segment.cpp SharedMemory.cpp Storage.cpp)

@@ -1,6 +1,6 @@
 #include "runtime/memory/FreeRanges.h"
 
-#include "runtime/shared/Segment.h"
+#include "runtime/memory/Segment.h"
 
 #include <algorithm>
 

@@ -1,8 +1,9 @@
 #include "runtime/memory/Storage.h"
 
+#include "runtime/base/Host.h"
 #include "runtime/memory/Arena.h"
 #include "runtime/memory/SharedBlock.h"
-#include "runtime/shared/Host.h"
+#include "runtime/memory/SharedMemory.h"
 
 #include <sys/sysinfo.h>
 

@@ -6,7 +6,7 @@
 // and storage stays valid after MPI has ended.
 #pragma once
 
-#include "runtime/shared/Segment.h"
+#include "runtime/memory/Segment.h"
 
 #include <cstddef>
 
@@ -23,7 +23,7 @@ struct Storage {
 
 enum class Fill { Anything, Zero };
 
-/// From now on, puts arrays where the ranks of this host can reach them. After startHost.
+/// From now on, puts arrays where the ranks of this host can reach them. After startSharedMemory.
 void shareStorageWithHost();
 
 /// Takes over zeroed memory of OpenSHMEM's symmetric heap, for good. `bytes` is some slabSpan.

@@ -1,5 +1,6 @@
 #include "runtime/netcdf/Dataset.h"
 
+#include "runtime/collectives/Communicators.h"
 #include "xmp_netcdf.h"
 
 #include <pnetcdf.h>

@@ -1,6 +1,6 @@
 // The C interface of xmp_netcdf.h. The first request on a file that cannot be met gives a warning
 // that says why; it and all later ones give the failure value.
-#include "runtime/core/Lifetime.h"
+#include "runtime/base/Runtime.h"
 #include "runtime/netcdf/Transfer.h"
 #include "xmp_netcdf.h"
 
@@ -44,7 +44,10 @@ struct OpenDatasets {
   }
 };
 
-Module<OpenDatasets> openDatasets(Made::AtStart);
+/// Started with XMP, so that all nodes close what is left open in the same order.
+[[gnu::constructor]] void registerService() {
+  Runtime::instance().registerFile([] { startService<OpenDatasets>(); }, 0);
+}
 
 constexpr int failure = 1;
 
@@ -65,7 +68,7 @@ bool reporting(const char *function, const std::string &path, const std::functio
 
 int statusOf(const char *function, xmp_nc *file, const std::function<void(Dataset &)> &action) {
   const AtSite at(takeCallerSite());
-  if (!file || openDatasets->find(function, file)->hasFailed)
+  if (!file || service<OpenDatasets>().find(function, file)->hasFailed)
     return failure;
   file->hasFailed = !reporting(function, file->path, [&] { action(file->dataset); });
   return file->hasFailed ? failure : 0;
@@ -87,8 +90,9 @@ VariablePart partOf(const char *variable, long long record) {
 xmp_nc_t *xmp_nc_open(const char *path, const char *mode) {
   const AtSite at(takeCallerSite());
   xmp_nc *file = nullptr;
-  reporting(__func__, orEmpty(path),
-            [&] { file = &openDatasets->files.emplace_back(orEmpty(path), orEmpty(mode)); });
+  reporting(__func__, orEmpty(path), [&] {
+    file = &service<OpenDatasets>().files.emplace_back(orEmpty(path), orEmpty(mode));
+  });
   return file;
 }
 
@@ -97,7 +101,8 @@ int xmp_nc_close(xmp_nc_t *file) {
   if (!file)
     return failure;
   std::list<xmp_nc> closing; // forgotten even if closing fails
-  closing.splice(closing.end(), openDatasets->files, openDatasets->find(__func__, file));
+  closing.splice(closing.end(), service<OpenDatasets>().files,
+                 service<OpenDatasets>().find(__func__, file));
   if (file->hasFailed) {
     file->dataset.abandonAll();
     return failure;

@@ -1,7 +1,7 @@
 // How OneSided.cpp starts the two back ends. Internal to this folder; all of it is collective.
 #pragma once
 
-#include "runtime/core/Mpi.h"
+#include "runtime/base/Mpi.h"
 #include "runtime/onesided/OneSided.h"
 
 namespace penumbra::runtime {

@@ -3,7 +3,7 @@
 // owner's changes to other keys.
 #include "runtime/onesided/Directory.h"
 
-#include "runtime/core/Failure.h"
+#include "runtime/base/World.h"
 #include "runtime/memory/SharedBlock.h"
 
 #include <algorithm>
@@ -31,8 +31,8 @@ constexpr std::size_t bucketCount = 61;
 
 class Directory {
 public:
-  Directory(MPI_Comm world, OneSided &layer) : layer(layer), table(addBuckets(bucketCount)) {
-    tables = gatherFromAll(world, exposed(table));
+  explicit Directory(OneSided &layer) : layer(layer), table(addBuckets(bucketCount)) {
+    tables = gatherFromAll(world().communicator, exposed(table));
   }
 
   void publish(std::uint64_t key, const void *data) {
@@ -115,30 +115,28 @@ private:
   std::mutex mutex;
 };
 
-Directory *directory = nullptr;
-
 } // namespace
 
-void startDirectory(MPI_Comm world) {
+void startDirectory() {
+  startOneSided();
   if (OneSided *layer = oneSided()) {
     layer->placeArrays();
-    directory = new Directory(world, *layer);
+    startService<Directory>(*layer);
   }
 }
 
-void stopDirectory() { delete std::exchange(directory, nullptr); }
-
 void publishStorage(std::uint64_t key, const void *data) {
-  if (directory)
+  if (auto *directory = findService<Directory>())
     directory->publish(key, data);
 }
 
 void withdrawStorage(std::uint64_t key, const void *data) {
-  if (directory)
+  if (auto *directory = findService<Directory>())
     directory->withdraw(key, data);
 }
 
 std::optional<RemoteAddress> findRemoteStorage(int rank, std::uint64_t key) {
+  const auto *directory = findService<Directory>();
   return directory ? directory->find(rank, key) : std::nullopt;
 }
 

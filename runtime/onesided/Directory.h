@@ -1,16 +1,15 @@
 // Lets a rank find another rank's storage without that rank's help, by a key that both can compute.
 //
 // The program orders a lookup after the publication, as it orders the access itself: by a barrier.
-// Only startDirectory and stopDirectory are collective.
+// Only startDirectory is collective.
 #pragma once
 
 #include "runtime/onesided/OneSided.h"
 
 namespace penumbra::runtime {
 
-/// Collective over `world`, after startOneSided, for programs that access arrays remotely.
-void startDirectory(MPI_Comm world);
-void stopDirectory();
+/// For programs that access arrays remotely. Also starts the one-sided layer.
+void startDirectory();
 
 /// Makes `data` the meaning of `key` on this rank, hiding any earlier meaning until it is
 /// withdrawn. Both do nothing unless the directory was started.

@@ -7,7 +7,7 @@
 // Nothing here is collective. Threads may call at once. At most one LazyAccess exists at a time.
 #pragma once
 
-#include "runtime/core/Failure.h"
+#include "runtime/base/Failure.h"
 #include "runtime/onesided/OneSided.h"
 #include "runtime/onesided/Striding.h"
 

@@ -1,10 +1,10 @@
 // The one-sided interface on MPI-3: one dynamic window, in one passive-target epoch that lasts the
 // whole run. A rank reaches its own memory by plain copies, so a single rank needs no window.
+#include "runtime/base/Mpi.h"
 #include "runtime/copy/Copy.h"
-#include "runtime/core/Mpi.h"
-#include "runtime/datatype/RegionType.h"
 #include "runtime/memory/Storage.h"
 #include "runtime/onesided/BackEnds.h"
+#include "runtime/transport/RegionType.h"
 
 #include <algorithm>
 #include <cstring>

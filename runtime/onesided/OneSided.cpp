@@ -1,7 +1,8 @@
 // Choosing, starting and ending the back ends.
 #include "runtime/onesided/OneSided.h"
 
-#include "runtime/core/Environment.h"
+#include "runtime/base/Settings.h"
+#include "runtime/base/World.h"
 #include "runtime/onesided/BackEnds.h"
 
 #include <cstdlib>
@@ -19,18 +20,17 @@ constexpr bool hasShmem = false;
 constexpr const char *notNeeded =
     "no file that was loaded when XMP started needs one-sided communication";
 
-struct State {
-  Transport chosen = Transport::Mpi;
+struct BackEnds {
+  Transport chosen = choiceSetting<Transport>("XMP_ONESIDED", {{"auto", Transport::Mpi},
+                                                               {"mpi", Transport::Mpi},
+                                                               {"shmem", Transport::Shmem}})
+                         .value_or(Transport::Mpi);
   BackEnd mpi{nullptr, notNeeded}, shmem{nullptr, notNeeded};
 
   BackEnd &of(Transport transport) { return transport == Transport::Mpi ? mpi : shmem; }
 };
 
-// Never destroyed: the runtime may stop from an exit handler.
-State &state() {
-  static auto *const instance = new State;
-  return *instance;
-}
+BackEnds &state() { return service<BackEnds>(); }
 
 bool shmemStarted = false;
 
@@ -75,20 +75,6 @@ std::recursive_mutex &libraryMutex() {
   return *mutex;
 }
 
-std::vector<std::uint64_t> gatherFromAll(MPI_Comm world, std::uint64_t own) {
-  int size = 0;
-  MPI_Comm_size(world, &size);
-  std::vector<std::uint64_t> all(size);
-  MPI_Allgather(&own, 1, MPI_UINT64_T, all.data(), 1, MPI_UINT64_T, world);
-  return all;
-}
-
-bool holdsOnAll(MPI_Comm world, bool holds) {
-  int all = holds ? 1 : 0;
-  MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_MIN, world);
-  return all != 0;
-}
-
 void prepareOneSided() {
 #if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
   // Debian bars pt2pt, the only component that makes windows over TCP. Allowed, it still has the
@@ -103,23 +89,14 @@ void prepareOneSided() {
 #endif
 }
 
-void chooseTransport(MPI_Comm world) {
-  Transport &chosen = state().chosen;
-  chosen = choiceSetting<Transport>(
-               "XMP_ONESIDED",
-               {{"auto", Transport::Mpi}, {"mpi", Transport::Mpi}, {"shmem", Transport::Shmem}})
-               .value_or(Transport::Mpi);
-  MPI_Bcast(&chosen, sizeof chosen, MPI_BYTE, 0, world);
-}
-
+void chooseTransport() { startService<BackEnds>(); }
 Transport chosenTransport() { return state().chosen; }
 
-void startOneSided(MPI_Comm world, Transport transport, [[maybe_unused]] std::size_t blockBytes) {
+void startOneSided(Transport transport, [[maybe_unused]] std::size_t blockBytes) {
   BackEnd &backEnd = state().of(transport);
   if (backEnd.layer)
     return;
-  Communicator communicator;
-  MPI_Comm_dup(world, communicator.out());
+  Communicator communicator = duplicateEntire();
   if (transport == Transport::Mpi)
     backEnd = startMpiBackEnd(std::move(communicator));
   else if constexpr (hasShmem)
@@ -129,7 +106,6 @@ void startOneSided(MPI_Comm world, Transport transport, [[maybe_unused]] std::si
   shmemStarted = shmemStarted || state().shmem.layer;
 }
 
-void stopOneSided() { state() = State(); }
 OneSided *oneSided(Transport transport) { return state().of(transport).layer.get(); }
 const std::string &whyNoOneSided(Transport transport) { return state().of(transport).whyNot; }
 

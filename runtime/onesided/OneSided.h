@@ -2,18 +2,17 @@
 //
 // There are two back ends. Over MPI everything from memory/Storage.h can be reached: its slabs join
 // one window, made at start-up over all ranks, when first exposed. Over OpenSHMEM only what was cut
-// from the symmetric heap can. Ranks are those of the communicator given to startOneSided, and a
-// rank may name itself. Nothing is collective unless it says so. Threads may call at once.
+// from the symmetric heap can. A rank may name itself.
+// Nothing is collective unless it says so. Threads may call at once.
 //
 // Where the network has no RDMA, an operation completes only while its target is inside MPI, so
 // every wait of the runtime must keep MPI progressing.
 #pragma once
 
+#include "runtime/base/Mpi.h"
 #include "runtime/mapping/Region.h"
 #include "runtime/memory/SharedBlock.h"
 #include "xmprt/coarrays.h"
-
-#include <mpi.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -95,27 +94,19 @@ public:
 /// Held around each call of MPI or OpenSHMEM that threads may make at once.
 std::recursive_mutex &libraryMutex();
 
-/// Collective. Every rank's value, by rank.
-std::vector<std::uint64_t> gatherFromAll(MPI_Comm world, std::uint64_t own);
-/// Collective. For start-up, when the runtime's own collectives may not be ready.
-bool holdsOnAll(MPI_Comm world, bool holds);
-
 enum class Transport { Mpi, Shmem };
 
 /// Before MPI_Init, if startOneSided may follow: picks MPI components that can make windows on any
 /// network, and that OpenSHMEM can live with if it is asked for, unless the user has chosen.
 void prepareOneSided();
 
-/// Collective. Takes XMP_ONESIDED from rank 0.
-void chooseTransport(MPI_Comm world);
+/// Reads XMP_ONESIDED. The back ends that start later stop in this step's turn.
+void chooseTransport();
 Transport chosenTransport();
 
-/// Collective over `world`. All ranks succeed, or all fail and keep the reason. Harmless to repeat.
+/// Collective. All ranks succeed, or all fail and keep the reason. Harmless to repeat.
 /// `blockBytes` is the largest block that will be asked of `allocate`, if that is a large one.
-void startOneSided(MPI_Comm world, Transport transport = chosenTransport(),
-                   std::size_t blockBytes = 0);
-/// Collective if startOneSided was called; otherwise does nothing.
-void stopOneSided();
+void startOneSided(Transport transport = chosenTransport(), std::size_t blockBytes = 0);
 
 /// Null if not started, or if this system cannot do it.
 OneSided *oneSided(Transport transport = chosenTransport());

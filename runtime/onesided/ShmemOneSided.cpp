@@ -3,12 +3,12 @@
 // Allocation in the symmetric heap is collective, and ours never is. So one pool is taken at
 // start-up, and each rank cuts it up as it likes; a RemoteAddress is a place in that pool. The heap
 // is sized here, before OpenSHMEM starts, and takes memory only where it is touched.
+#include "runtime/base/Host.h"
+#include "runtime/base/Runtime.h"
+#include "runtime/base/Settings.h"
 #include "runtime/copy/Copy.h"
-#include "runtime/core/Environment.h"
-#include "runtime/core/Lifetime.h"
 #include "runtime/onesided/BackEnds.h"
 #include "runtime/onesided/Striding.h"
-#include "runtime/shared/Host.h"
 
 #include <shmem.h>
 #include <sys/sysinfo.h>

@@ -1,7 +1,7 @@
 // One side of a move: a section of an array, and the ranks that have copies of its elements. Pure.
 #pragma once
 
-#include "runtime/core/NodeSet.h"
+#include "runtime/base/NodeSet.h"
 #include "runtime/mapping/Layout.h"
 
 namespace penumbra::runtime {

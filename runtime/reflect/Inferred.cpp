@@ -1,8 +1,8 @@
 // What inferred halos need besides exchanges: the checks of what the translator had to assume, and
 // shadows that start from zero.
-#include "runtime/core/Binding.h"
-#include "runtime/core/Descriptors.h"
-#include "runtime/core/Lifetime.h"
+#include "runtime/arrays/Binding.h"
+#include "runtime/arrays/Descriptors.h"
+#include "runtime/base/Runtime.h"
 #include "xmprt/optimize.h"
 
 #include <cstring>
@@ -13,7 +13,7 @@ using namespace penumbra::runtime;
 namespace {
 
 /// The storages whose shadows hold sums that no reduce_shadow has collected.
-Module<std::set<const volatile void *>> scattering;
+struct Scattering : std::set<const volatile void *> {};
 
 /// Clears what is not owned along the dimensions from `d` on.
 void clearShadow(const LocalSection &section, int d, std::byte *data, Index elementSize) {
@@ -70,11 +70,11 @@ void xmprt_require_apart(const xmprt_site *site, xmprt_field written, xmprt_fiel
 }
 
 void xmprt_begin_scatter(const xmprt_site *site, xmprt_field field) {
-  if (!scattering->insert(field.data).second)
+  if (!localService<Scattering>().insert(field.data).second)
     return;
   const BoundArray array = bind(site, field);
   if (const LocalSection section = array.layout.sectionOf(array.node); section.size > 0)
     clearShadow(section, 0, static_cast<std::byte *>(array.data), array.element.size);
 }
 
-void xmprt_end_scatter(xmprt_field field) { scattering->erase(field.data); }
+void xmprt_end_scatter(xmprt_field field) { localService<Scattering>().erase(field.data); }

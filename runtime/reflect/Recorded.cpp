@@ -1,7 +1,7 @@
 #include "runtime/reflect/Recorded.h"
 
-#include "runtime/core/ArrayStorage.h"
-#include "runtime/core/Lifetime.h"
+#include "runtime/arrays/ArrayStorage.h"
+#include "runtime/base/Runtime.h"
 #include "xmprt/device.h"
 #include "xmprt/optimize.h"
 
@@ -18,7 +18,7 @@ struct Record {
 };
 
 /// By storage or descriptor, and whether the directive had `acc`.
-Module<std::map<std::pair<const volatile void *, bool>, Record>> records;
+struct Records : std::map<std::pair<const volatile void *, bool>, Record> {};
 
 std::uint64_t serialOf(const xmprt_field &field) {
   const ArrayRecord *storage = recordOf(const_cast<const void *>(field.data));
@@ -39,8 +39,8 @@ HaloExtent extentOf(const Site *site, const xmprt_field &field, const xmprt_widt
   }
   for (const bool kind : {onDevice, !onDevice})
     for (const volatile void *key : {field.data, static_cast<const volatile void *>(field.array)})
-      if (const auto found = records->find({key, kind});
-          found != records->end() && found->second.layout == array.layout &&
+      if (const auto found = localService<Records>().find({key, kind});
+          found != localService<Records>().end() && found->second.layout == array.layout &&
           (key == field.data ? found->second.serial == serialOf(field)
                              : found->second.name == array.name))
         return found->second.extent;
@@ -51,8 +51,8 @@ void recordExtent(const xmprt_field &field, const Layout &layout, const HaloExte
                   bool onDevice) {
   const Record record{layout, serialOf(field), field.array->object.name, extent};
   if (field.data)
-    (*records)[{field.data, onDevice}] = record;
-  (*records)[{field.array, onDevice}] = record;
+    localService<Records>()[{field.data, onDevice}] = record;
+  localService<Records>()[{field.array, onDevice}] = record;
 }
 
 } // namespace penumbra::runtime

@@ -4,7 +4,7 @@
 // storage has none, that of the array's name counts, so it also survives a swap of pointers.
 #pragma once
 
-#include "runtime/core/Binding.h"
+#include "runtime/arrays/Binding.h"
 #include "runtime/plan/HaloPlan.h"
 
 namespace penumbra::runtime {

@@ -1,14 +1,15 @@
 // reflect and reduce_shadow, on the host or a device: find the directive's schedule, and call it.
 #include "runtime/reflect/Reflect.h"
 
-#include "runtime/core/Binding.h"
-#include "runtime/core/Lifetime.h"
-#include "runtime/core/World.h"
+#include "runtime/arrays/Binding.h"
+#include "runtime/base/Host.h"
+#include "runtime/base/Runtime.h"
+#include "runtime/base/World.h"
+#include "runtime/memory/SharedMemory.h"
 #include "runtime/onesided/OneSided.h"
 #include "runtime/reflect/Schedule.h"
-#include "runtime/reflect/methods/Channel.h"
 #include "runtime/report/Report.h"
-#include "runtime/shared/Host.h"
+#include "runtime/transport/Channel.h"
 
 #include <algorithm>
 #include <deque>
@@ -63,7 +64,9 @@ bool fieldMatches(const HaloField &field, const BoundArray &array, const xmprt_w
 /// The schedules of one directive. Its clauses are fixed; its mappings and widths are not.
 class Directive {
 public:
-  explicit Directive(const Site &site) : file(site.file ? site.file : ""), line(site.line) {}
+  explicit Directive(Site &site) : ownSite(site) {}
+  Directive(const Directive &) = delete;
+  Directive &operator=(const Directive &) = delete;
 
   /// Also binds `arrays`.
   Schedule &scheduleFor(const Site *site, const Arguments &arguments, const HaloPolicy &policy) {
@@ -77,15 +80,16 @@ public:
     return *schedules.front();
   }
 
-  /// Drops the schedules, and hands their record to the report.
-  void close() {
+  /// Hands the record of its schedules to the report.
+  ~Directive() {
+    ownSite.cache = nullptr;
     while (!schedules.empty())
       retire(schedules.begin());
     if (!retired)
       return;
-    retired->file = file;
-    retired->line = line;
-    addToReport(*std::exchange(retired, std::nullopt));
+    retired->file = ownSite.file;
+    retired->line = ownSite.line;
+    addToReport(std::move(*retired));
   }
 
   Addresses arrays;
@@ -135,23 +139,28 @@ private:
     schedules.erase(schedule);
   }
 
-  std::string file;
-  int line;
+  Site &ownSite;
   Schedules schedules; // the most recently used first
   std::optional<HaloRecord> retired;
 };
 
+} // namespace
+
 struct Halos {
+  ~Halos() {
+    directives.clear();
+    waitUntil(nullptr, Channel::releaseClosed);
+  }
+
   HaloPolicy policy;
-  /// Sites point at these, so they last as long as the process. They are empty while XMP is not
-  /// running.
   std::deque<Directive> directives;
 };
 
-Halos &halos = *new Halos;
+namespace {
 
 void exchange(Site *site, const Arguments &arguments, xmprt_index async) {
   const AtSite at(site);
+  Halos &halos = service<Halos>();
   if (!site->cache)
     site->cache = &halos.directives.emplace_back(*site);
   Directive &directive = *static_cast<Directive *>(site->cache);
@@ -180,17 +189,13 @@ void prepareForced(std::optional<MethodId> id) {
 void startHalos() { startHalos(HaloSettings::fromEnvironment()); }
 
 void startHalos(const HaloSettings &settings) {
-  HaloPolicy &policy = halos.policy;
-  // Launchers need not pass variables to every host.
-  policy.settings = settings;
-  MPI_Bcast(&policy.settings, sizeof policy.settings, MPI_BYTE, 0, world().communicator);
-  int shares = hostSharesMemory() || hostRanks().size() == 1 ? 1 : 0;
-  MPI_Allreduce(MPI_IN_PLACE, &shares, 1, MPI_INT, MPI_MIN, world().communicator);
-  policy.allHostsShareMemory = shares != 0;
+  HaloPolicy &policy = startService<Halos>().policy;
+  policy = {settings,
+            holdsOnAll(world().communicator, hostSharesMemory() || hostRanks().size() == 1)};
   if ((programNeeds() & XMPRT_NEEDS_HALOS) == 0)
     return;
   if (mayTryOneSided(policy))
-    startOneSided(world().communicator);
+    startOneSided();
   prepareForced(policy.settings.method);
   prepareForced(policy.settings.betweenHosts);
 }
@@ -200,12 +205,6 @@ void exchangeHalos(xmprt_site *site, int count, const xmprt_field *fields,
   exchange(site,
            {HaloKind::Reflect, count, fields, nullptr, 0, async != XMPRT_NONE, nullptr, clauses},
            async);
-}
-
-void stopHalos() {
-  for (Directive &directive : halos.directives)
-    directive.close();
-  waitUntil(nullptr, Channel::releaseClosed);
 }
 
 } // namespace penumbra::runtime

@@ -1,12 +1,12 @@
 #include "runtime/reflect/Schedule.h"
 
-#include "runtime/core/Binding.h"
-#include "runtime/core/World.h"
+#include "runtime/arrays/Binding.h"
+#include "runtime/base/World.h"
+#include "runtime/exchange/Candidates.h"
+#include "runtime/exchange/DeviceStage.h"
 #include "runtime/onesided/OneSided.h"
-#include "runtime/reflect/Candidates.h"
-#include "runtime/reflect/DeviceStage.h"
-#include "runtime/reflect/methods/Channel.h"
 #include "runtime/report/Report.h"
+#include "runtime/transport/Channel.h"
 
 #include <algorithm>
 #include <set>

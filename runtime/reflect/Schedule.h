@@ -6,10 +6,10 @@
 #pragma once
 
 #include "runtime/device/Device.h"
-#include "runtime/reflect/Executor.h"
+#include "runtime/exchange/Executor.h"
 #include "runtime/reflect/Recorded.h"
-#include "runtime/reflect/Tuning.h"
 #include "runtime/report/HaloRecord.h"
+#include "runtime/tune/Tuning.h"
 #include "xmprt.h"
 
 namespace penumbra::runtime {

@@ -1,1 +1,1 @@
-target_sources(xmprt PRIVATE HaloRecord.cpp Report.cpp ReportJson.cpp ReportTable.cpp)
+target_sources(xmprt PRIVATE HaloRecord.cpp Report.cpp ReportJson.cpp ReportTable.cpp Trace.cpp)

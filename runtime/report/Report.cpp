@@ -1,8 +1,8 @@
 #include "runtime/report/Report.h"
 
-#include "runtime/core/Environment.h"
-#include "runtime/core/Mpi.h"
-#include "runtime/core/World.h"
+#include "runtime/base/Mpi.h"
+#include "runtime/base/Settings.h"
+#include "runtime/base/World.h"
 #include "runtime/report/ReportText.h"
 
 #include <unistd.h>
@@ -17,15 +17,6 @@ namespace penumbra::runtime {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct Report {
-  Communicator communicator;
-  fs::path file; // absolute, since the program may change directory; empty for the table
-  HaloRecords records;
-  std::vector<ChainRecord> chains;
-};
-
-Report *report = nullptr;
 
 fs::path writableJsonFile(const std::string &name) {
   if (fs::path(name).extension() != ".json")
@@ -83,49 +74,48 @@ HaloRecords mergeOverRanks(HaloRecords records, MPI_Comm communicator) {
 
 } // namespace
 
-void startReport(MPI_Comm world) {
-  int rank = 0;
-  MPI_Comm_rank(world, &rank);
-  // Launchers need not pass the variable to every host.
-  const std::string setting = rank == 0 ? textSetting("XMP_REPORT").value_or("0") : "0";
-  const fs::path file = setting == "0" || setting == "1" ? fs::path() : writableJsonFile(setting);
-  int wanted = setting == "0" ? 0 : 1;
-  MPI_Bcast(&wanted, 1, MPI_INT, 0, world);
-  if (wanted == 0)
-    return;
-  report = new Report{{}, file, {}, {}};
-  MPI_Comm_dup(world, report->communicator.out());
-}
+struct Report {
+  ~Report();
 
-bool reportWanted() { return report != nullptr; }
+  Communicator communicator = duplicateEntire();
+  fs::path file; // absolute, since the program may change directory; empty for the table
+  HaloRecords records;
+  std::vector<ChainRecord> chains;
+};
 
-void addToReport(HaloRecord record) {
-  if (report)
-    report->records.push_back(std::move(record));
-}
-
-void addToReport(ChainRecord record) {
-  if (report)
-    report->chains.push_back(std::move(record));
-}
-
-void finishReport() {
-  const std::unique_ptr<Report> finished(std::exchange(report, nullptr));
-  if (!finished)
-    return;
+Report::~Report() {
   // A directive in a header is one site in each file that includes it.
-  HaloRecords own = mergedByDirective(std::move(finished->records), &HaloRecord::addSchedule);
+  HaloRecords own = mergedByDirective(std::move(records), &HaloRecord::addSchedule);
   // Only text that has been through the encoding compares equal to that of other ranks.
   own = decodeRecords(encodeRecords(own));
   const RunSummary run{world().size, world().hostCount,
-                       mergeOverRanks(std::move(own), finished->communicator),
-                       std::move(finished->chains)};
+                       mergeOverRanks(std::move(own), communicator), std::move(chains)};
   if (world().rank != 0)
     return;
-  if (finished->file.empty())
+  if (file.empty())
     std::fputs(reportAsTable(run).c_str(), stderr);
   else
-    writeFile(finished->file, reportAsJson(run));
+    writeFile(file, reportAsJson(run));
+}
+
+void startReport() {
+  const std::string setting = textSetting("XMP_REPORT").value_or("0");
+  if (setting == "0")
+    return;
+  const fs::path file = world().rank != 0 || setting == "1" ? "" : writableJsonFile(setting);
+  startService<Report>().file = file;
+}
+
+bool reportWanted() { return findService<Report>() != nullptr; }
+
+void addToReport(HaloRecord record) {
+  if (reportWanted())
+    service<Report>().records.push_back(std::move(record));
+}
+
+void addToReport(ChainRecord record) {
+  if (reportWanted())
+    service<Report>().chains.push_back(std::move(record));
 }
 
 } // namespace penumbra::runtime

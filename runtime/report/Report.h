@@ -3,20 +3,18 @@
 
 #include "runtime/report/ChainRecord.h"
 
-#include <mpi.h>
-
 namespace penumbra::runtime {
 
-/// Collective. Reads XMP_REPORT on rank 0, and fails unless it is 0, 1 or a writable FILE.json.
-void startReport(MPI_Comm world);
+/// The service that collects the records, and writes them when it stops.
+struct Report;
+
+/// Collective. Fails unless XMP_REPORT is 0, 1 or a FILE.json that rank 0 can write.
+void startReport();
 
 bool reportWanted();
 
 /// Enters what one directive did on this rank.
 void addToReport(HaloRecord record);
 void addToReport(ChainRecord record);
-
-/// Collective over the communicator given to startReport. Does nothing unless a report is wanted.
-void finishReport();
 
 } // namespace penumbra::runtime

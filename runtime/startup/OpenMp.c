@@ -1,6 +1,6 @@
 /* All of the runtime's OpenMP. Built by gcc, its calls are served by libgomp and by LLVM's libomp
  * alike, so the program's own link decides on the one OpenMP library of the process. */
-#include "runtime/startup/Startup.h"
+#include "runtime/base/Startup.h"
 
 #include <omp.h>
 

@@ -1,9 +1,9 @@
 // Who starts and ends XMP and MPI in a process: the wrapper of main, or the program by xmp_init.
-#include "runtime/core/Environment.h"
-#include "runtime/core/Lifetime.h"
-#include "runtime/core/World.h"
+#include "runtime/base/Settings.h"
+#include "runtime/base/Startup.h"
+#include "runtime/base/World.h"
 #include "runtime/onesided/LazyAccess.h"
-#include "runtime/startup/Startup.h"
+#include "runtime/startup/Lifetime.h"
 #include "xmp.h"
 
 #include <cstdlib>

@@ -1,4 +1,4 @@
-#include "runtime/startup/Startup.h"
+#include "runtime/base/Startup.h"
 
 void __real_free(void *pointer);
 int __real_MPI_Finalize(void);

@@ -1,5 +1,5 @@
 /* Linking this file is what puts the program's own main in charge; see WrapMain.c. */
-#include "runtime/startup/Startup.h"
+#include "runtime/base/Startup.h"
 
 XMPRT_HIDDEN const char xmprt_program_calls_init = 1;
 

@@ -1,4 +1,4 @@
-#include "runtime/startup/Startup.h"
+#include "runtime/base/Startup.h"
 
 /* Defined only if the program calls xmp_init: a weak reference fetches nothing from an archive. */
 extern const char xmprt_program_calls_init XMPRT_HIDDEN __attribute__((weak));

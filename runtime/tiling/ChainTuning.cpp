@@ -1,7 +1,7 @@
 #include "runtime/tiling/ChainTuning.h"
 
-#include "runtime/core/Environment.h"
-#include "runtime/core/World.h"
+#include "runtime/base/Settings.h"
+#include "runtime/base/World.h"
 
 #include <algorithm>
 #include <cctype>

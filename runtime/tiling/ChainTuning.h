@@ -4,9 +4,9 @@
 // matters for overlap alone: tiles leave the exchanges as they were, so each node sizes its own.
 #pragma once
 
-#include "runtime/reflect/Tuning.h"
 #include "runtime/report/ChainRecord.h"
 #include "runtime/tiling/Tiling.h"
+#include "runtime/tune/Tuning.h"
 
 namespace penumbra::runtime {
 

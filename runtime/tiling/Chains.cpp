@@ -2,9 +2,9 @@
 // takes to carry out their new order. In a pass, each of them gets at most one action.
 #include "runtime/tiling/Chains.h"
 
-#include "runtime/core/Binding.h"
-#include "runtime/core/Lifetime.h"
-#include "runtime/core/Threads.h"
+#include "runtime/arrays/Binding.h"
+#include "runtime/base/Runtime.h"
+#include "runtime/base/Threads.h"
 #include "runtime/reflect/Recorded.h"
 #include "runtime/reflect/Reflect.h"
 #include "runtime/report/Report.h"
@@ -49,8 +49,7 @@ void narrowToCalm(const Dimension &dimension, int coordinate, HaloWidth width, I
 
 /// What one site keeps from run to run.
 struct SiteState {
-  std::string file;
-  int line = 0;
+  Site *site;
   std::array<std::optional<ChainTuning>, 2> tunings; // by whether the run is collective
   std::vector<Step> orderedSteps;
   Tiling orderedTiling;
@@ -65,15 +64,16 @@ using namespace penumbra::runtime;
 /// The one run in progress. A chain that begins inside it is just part of it.
 struct xmprt_chain {
 public:
-  ChainSettings settings;
-  /// Sites point at these, so they last as long as the process.
+  ~xmprt_chain();
+
+  ChainSettings settings = ChainSettings::fromEnvironment();
   std::deque<SiteState> states;
   std::atomic<bool> isBusy{false};
 
   void begin(Site *at, unsigned flags) {
     site = at;
     if (!site->cache)
-      site->cache = &states.emplace_back(SiteState{site->file, site->line, {}, {}, {}, {}});
+      site->cache = &states.emplace_back(SiteState{site, {}, {}, {}, {}});
     state = static_cast<SiteState *>(site->cache);
     mayTile = (flags & XMPRT_SEVERAL_NESTS) != 0;
     isCollective = (flags & XMPRT_COLLECTIVE) != 0 && executingSet().size() == world().size;
@@ -229,34 +229,27 @@ private:
   std::size_t next = 0; // among the actions
 };
 
-namespace {
-xmprt_chain &chain = *new xmprt_chain;
+xmprt_chain::~xmprt_chain() {
+  for (const SiteState &each : states) {
+    each.site->cache = nullptr;
+    for (const std::optional<ChainTuning> &tuned : each.tunings)
+      if (tuned) {
+        ChainRecord record = tuned->record();
+        record.file = each.site->file;
+        record.line = each.site->line;
+        addToReport(std::move(record));
+      }
+  }
 }
 
-void penumbra::runtime::startChains() {
-  // Launchers need not pass variables to every host.
-  chain.settings = ChainSettings::fromEnvironment();
-  MPI_Bcast(&chain.settings, sizeof chain.settings, MPI_BYTE, 0, world().communicator);
-}
-
-void penumbra::runtime::stopChains() {
-  for (SiteState &state : chain.states)
-    for (std::optional<ChainTuning> &tuning : state.tunings) {
-      if (!tuning)
-        continue;
-      ChainRecord record = tuning->record();
-      record.file = state.file;
-      record.line = state.line;
-      addToReport(std::move(record));
-      tuning.reset();
-    }
-}
+void penumbra::runtime::startChains() { startService<xmprt_chain>(); }
 
 xmprt_chain *xmprt_begin_chain(xmprt_site *site, unsigned flags) {
-  if (chain.isBusy.exchange(true, std::memory_order_acquire))
+  auto *chain = findService<xmprt_chain>();
+  if (!chain || chain->isBusy.exchange(true, std::memory_order_acquire))
     return nullptr;
-  chain.begin(site, flags);
-  return &chain;
+  chain->begin(site, flags);
+  return chain;
 }
 
 int xmprt_repeat_chain(xmprt_chain *running) {
@@ -270,30 +263,30 @@ int xmprt_repeat_chain(xmprt_chain *running) {
 
 int xmprt_note_nest(int loop_count, const int *axes, const xmprt_range *ranges, int access_count,
                     const xmprt_nest_access *accesses, unsigned flags) {
-  chain.noteNest(loop_count, axes, ranges, access_count, accesses, flags);
+  service<xmprt_chain>().noteNest(loop_count, axes, ranges, access_count, accesses, flags);
   return 0;
 }
 
 int xmprt_take_piece(xmprt_range *ranges) {
-  chain.waitIfDue();
-  const Action *action = chain.take();
+  service<xmprt_chain>().waitIfDue();
+  const Action *action = service<xmprt_chain>().take();
   if (action)
-    chain.cut(*action, ranges);
+    service<xmprt_chain>().cut(*action, ranges);
   return action ? 1 : 0;
 }
 
 void xmprt_exchange(xmprt_site *site, int count, const xmprt_field *fields, const xmprt_halo *halos,
                     int *is_done, xmprt_index async) {
   if (xmprt_pass == XMPRT_PIECE_PASS) {
-    chain.waitIfDue();
-    if (const Action *action = chain.take())
+    service<xmprt_chain>().waitIfDue();
+    if (const Action *action = service<xmprt_chain>().take())
       exchangeHalos(site, count, fields, halos,
                     action->kind == Action::Kind::Start ? overlapId : XMPRT_NONE);
     return;
   }
   const bool isDue = !is_done || std::exchange(*is_done, 1) == 0;
   if (xmprt_pass == XMPRT_NOTING_PASS)
-    chain.noteExchange(site, isDue ? count : 0, fields, halos);
+    service<xmprt_chain>().noteExchange(site, isDue ? count : 0, fields, halos);
   else if (isDue)
     exchangeHalos(site, count, fields, halos, async);
 }

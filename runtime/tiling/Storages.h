@@ -2,7 +2,7 @@
 // the same after its arrays have been swapped.
 #pragma once
 
-#include "runtime/core/ArrayStorage.h"
+#include "runtime/arrays/ArrayStorage.h"
 #include "runtime/tiling/Tiling.h"
 
 #include <algorithm>

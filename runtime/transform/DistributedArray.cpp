@@ -1,8 +1,8 @@
 #include "runtime/transform/DistributedArray.h"
 
+#include "runtime/arrays/Binding.h"
+#include "runtime/base/World.h"
 #include "runtime/copy/ElementTypes.h"
-#include "runtime/core/Binding.h"
-#include "runtime/core/World.h"
 #include "runtime/gmove/Mover.h"
 
 namespace penumbra::runtime {

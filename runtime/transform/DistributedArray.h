@@ -4,7 +4,7 @@
 // node subsets without knowing of them. Failures are reported at currentSite().
 #pragma once
 
-#include "runtime/gmove/Scratch.h"
+#include "runtime/memory/Scratch.h"
 #include "runtime/plan/ArraySection.h"
 #include "xmprt.h"
 

@@ -1,6 +1,7 @@
 // xmp_gather, xmp_scatter, xmp_pack and xmp_unpack. Each walks one array, in slabs, and pairs its
 // elements with those of another: gather and scatter by index arrays, pack and unpack by counting.
 #include "runtime/collectives/Collectives.h"
+#include "runtime/collectives/Communicators.h"
 #include "runtime/transform/ElementAccess.h"
 #include "runtime/transform/Shuffle.h"
 #include "xmp.h"

@@ -1,8 +1,8 @@
 #include "runtime/transform/LocalProduct.h"
 
+#include "runtime/base/Failure.h"
+#include "runtime/base/Host.h"
 #include "runtime/copy/ElementTypes.h"
-#include "runtime/core/Failure.h"
-#include "runtime/shared/Host.h"
 
 #include <cstdlib>
 #include <dlfcn.h>

@@ -1,6 +1,7 @@
 #include "runtime/transform/Shuffle.h"
 
-#include "runtime/datatype/RegionType.h"
+#include "runtime/collectives/Communicators.h"
+#include "runtime/transport/RegionType.h"
 
 #include <numeric>
 

@@ -3,9 +3,9 @@
 // set.
 #pragma once
 
-#include "runtime/core/Progress.h"
-#include "runtime/core/World.h"
-#include "runtime/gmove/Scratch.h"
+#include "runtime/base/Progress.h"
+#include "runtime/base/World.h"
+#include "runtime/memory/Scratch.h"
 
 namespace penumbra::runtime {
 

@@ -1,5 +1,6 @@
 // xmp_sort_up and xmp_sort_down, by sample sort: each node sorts a slab, regular samples of the
 // slabs choose one range of values for each node, and the nodes sort what they then receive.
+#include "runtime/collectives/Communicators.h"
 #include "runtime/copy/ElementTypes.h"
 #include "runtime/transform/DistributedArray.h"
 #include "runtime/transform/Shuffle.h"

@@ -41,12 +41,14 @@ function(penumbra_add_mpi_test name)
   endforeach()
 endfunction()
 
-foreach(folder IN ITEMS core collectives library startup mapping plan copy datatype gmove transform io
-                        memory shared onesided reflect tiling report)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
+foreach(folder IN ITEMS core collectives startup mapping plan copy gmove transform io reflect tiling)
+  add_subdirectory(${folder})
 endforeach()
 if(TARGET xmprt_netcdf)
   add_subdirectory(netcdf)
 endif()
+
+add_test(NAME runtime_layers
+         COMMAND ${CMAKE_COMMAND} "-DLAYERS=${PENUMBRA_RUNTIME_LAYERS}"
+                 "-DRUNTIME=${PROJECT_SOURCE_DIR}/runtime"
+                 -P "${CMAKE_CURRENT_SOURCE_DIR}/CheckLayers.cmake")

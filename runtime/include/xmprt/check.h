@@ -10,9 +10,9 @@ extern "C" {
 
 /* More that a file may register. */
 enum {
-  XMPRT_NEEDS_CHECKS = 4,
-  XMPRT_REDUCES_SHADOWS = 8,   /* so a write to a shadow cell may be explained later */
-  XMPRT_RECEIVES_MESSAGES = 16 /* with MPI, so a check must not wait where the program would not */
+  XMPRT_REDUCES_SHADOWS = 8,    /* so a write to a shadow cell may be explained later */
+  XMPRT_RECEIVES_MESSAGES = 16, /* with MPI, so a check must not wait where the program would not */
+  XMPRT_NEEDS_CHECKS = 32
 };
 
 /* ---- Accesses. Threads may make them at once. ---- */

@@ -1,6 +1,6 @@
 // The choices for strided sections, and the mistakes that only a run can show. The language itself
 // is tried by tests/programs/coarray.
-#include "runtime/core/World.h"
+#include "runtime/base/World.h"
 #include "runtime/onesided/Striding.h"
 #include "tests/runtime/support/Failures.h"
 #include "xmp.h"

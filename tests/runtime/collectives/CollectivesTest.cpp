@@ -1,10 +1,10 @@
 // reduction, bcast, barrier and wait_async through the C interface, over each way that bytes
 // travel.
+#include "runtime/base/World.h"
 #include "runtime/collectives/Async.h"
 #include "runtime/collectives/Blocking.h"
 #include "runtime/copy/ElementTypes.h"
-#include "runtime/core/Lifetime.h"
-#include "runtime/core/World.h"
+#include "runtime/startup/Lifetime.h"
 #include "tests/runtime/core/Declarations.h"
 
 #include <array>

@@ -1,5 +1,6 @@
 // The library's inquiry functions and communicators, on six ranks.
-#include "runtime/core/World.h"
+#include "runtime/base/World.h"
+#include "runtime/collectives/Communicators.h"
 #include "tests/runtime/core/Declarations.h"
 
 #include <algorithm>

@@ -1,8 +1,9 @@
 // Node arrays, references, templates and arrays, through the C interface, on six ranks.
-#include "runtime/core/Binding.h"
-#include "runtime/core/Reference.h"
-#include "runtime/startup/Startup.h"
+#include "runtime/arrays/Binding.h"
+#include "runtime/arrays/Reference.h"
+#include "runtime/base/Startup.h"
 #include "tests/runtime/core/Declarations.h"
+#include "tests/runtime/support/Setting.h"
 
 #include <numeric>
 
@@ -19,12 +20,6 @@ Ranks shapeOf(xmprt_nodes *nodes) {
   const NodeGrid &grid = static_cast<Nodes *>(nodes)->grid;
   return {grid.sizes.begin(), grid.sizes.begin() + grid.rank};
 }
-
-struct Setting {
-  Setting(const char *name, const char *value) : name(name) { setenv(name, value, 1); }
-  ~Setting() { unsetenv(name); }
-  const char *name;
-};
 
 TEST(Nodes, InfersStars) {
   EXPECT_EQ(shapeOf(NodeArray({star, star})), (Ranks{3, 2}));

@@ -1,6 +1,6 @@
 // The parts of core that need no MPI.
-#include "runtime/core/Environment.h"
-#include "runtime/core/NodeShape.h"
+#include "runtime/base/Settings.h"
+#include "runtime/mapping/NodeShape.h"
 #include "tests/runtime/support/Failures.h"
 
 #include <algorithm>

@@ -1,5 +1,5 @@
-#include "runtime/core/Binding.h"
-#include "runtime/core/World.h"
+#include "runtime/arrays/Binding.h"
+#include "runtime/base/World.h"
 #include "tests/runtime/gmove/TestArray.h"
 #include "tests/runtime/support/Failures.h"
 #include "tests/runtime/support/FakeDevice.h"

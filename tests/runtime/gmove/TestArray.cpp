@@ -1,7 +1,7 @@
 #include "tests/runtime/gmove/TestArray.h"
 
+#include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
-#include "runtime/core/World.h"
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
+#include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
-#include "runtime/core/World.h"
-#include "runtime/datatype/RegionType.h"
+#include "runtime/transport/RegionType.h"
 #include "tests/runtime/gmove/TestArray.h"
 #include "xmp_io.h"
 

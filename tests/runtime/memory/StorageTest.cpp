@@ -1,7 +1,8 @@
-#include "runtime/core/World.h"
+#include "runtime/base/Host.h"
+#include "runtime/base/World.h"
 #include "runtime/memory/FreeRanges.h"
 #include "runtime/memory/SharedBlock.h"
-#include "runtime/shared/Host.h"
+#include "runtime/memory/SharedMemory.h"
 
 #include <sys/stat.h>
 

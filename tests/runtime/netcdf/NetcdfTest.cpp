@@ -1,5 +1,5 @@
+#include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
-#include "runtime/core/World.h"
 #include "tests/runtime/gmove/TestArray.h"
 #include "tests/runtime/support/Failures.h"
 #include "xmp_netcdf.h"

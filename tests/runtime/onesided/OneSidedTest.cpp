@@ -1,5 +1,5 @@
+#include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
-#include "runtime/core/World.h"
 #include "runtime/memory/SharedBlock.h"
 #include "runtime/onesided/Directory.h"
 

@@ -1,6 +1,6 @@
 // Every method and option against the serial model, over many shapes and orders of events.
-#include "runtime/core/World.h"
-#include "runtime/reflect/Tuner.h"
+#include "runtime/base/World.h"
+#include "runtime/tune/Tuner.h"
 #include "tests/runtime/reflect/HaloFixture.h"
 #include "tests/runtime/support/Failures.h"
 #include "tests/runtime/support/FakeDevice.h"

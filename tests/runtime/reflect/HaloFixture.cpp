@@ -1,8 +1,8 @@
 #include "tests/runtime/reflect/HaloFixture.h"
 
-#include "runtime/core/Binding.h"
-#include "runtime/core/World.h"
-#include "runtime/reflect/methods/Method.h"
+#include "runtime/arrays/Binding.h"
+#include "runtime/base/World.h"
+#include "runtime/exchange/methods/Method.h"
 #include "tests/runtime/support/FakeDevice.h"
 
 #include <cmath>
@@ -46,7 +46,7 @@ testing::AssertionResult wrongCell(const Shape &shape, const PerDimension<Index>
 }
 
 void restartHalos(const HaloSettings &settings) {
-  stopHalos();
+  stopService<Halos>();
   keepArraysSymmetric(false);
   startHalos(settings);
 }

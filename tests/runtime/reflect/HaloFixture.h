@@ -2,8 +2,8 @@
 // to them. The model looks at one cell at a time and shares no code with the planner.
 #pragma once
 
+#include "runtime/exchange/Choice.h"
 #include "runtime/mapping/Layout.h"
-#include "runtime/reflect/Choice.h"
 #include "runtime/reflect/Reflect.h"
 #include "xmprt.h"
 

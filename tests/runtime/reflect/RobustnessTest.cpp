@@ -1,13 +1,14 @@
 // What exchanges report, what they cost in memory, and how they cope when memory is short.
-#include "runtime/core/Threads.h"
-#include "runtime/core/World.h"
+#include "runtime/base/Host.h"
+#include "runtime/base/Threads.h"
+#include "runtime/base/World.h"
+#include "runtime/exchange/methods/Method.h"
 #include "runtime/memory/SharedBlock.h"
-#include "runtime/reflect/Tuner.h"
-#include "runtime/reflect/methods/Method.h"
 #include "runtime/report/Report.h"
-#include "runtime/shared/Host.h"
+#include "runtime/tune/Tuner.h"
 #include "tests/runtime/reflect/HaloFixture.h"
 #include "tests/runtime/support/Failures.h"
+#include "tests/runtime/support/Setting.h"
 
 #include <malloc.h>
 #include <sys/resource.h>
@@ -30,14 +31,16 @@ Shape rowsOf(Index length, Index elementSize = sizeof(double)) {
 
 /// The report's entry for the one directive that `run` calls; null except on rank 0.
 nlohmann::json reportOf(const std::function<void()> &run) {
-  const std::string file = testing::TempDir() + "halo_test." + std::to_string(getpid()) + ".json";
-  stopHalos();
-  setenv("XMP_REPORT", file.c_str(), 1);
-  startReport(world().communicator);
-  unsetenv("XMP_REPORT");
+  const int process = gatherFromAll(MPI_COMM_WORLD, getpid()).front();
+  const std::string file = testing::TempDir() + "halo_test." + std::to_string(process) + ".json";
+  {
+    const Setting report("XMP_REPORT", file.c_str());
+    startReport();
+  }
   run();
-  stopHalos();
-  finishReport();
+  stopService<Halos>();
+  stopService<Report>();
+  useSettings("");
   if (world().rank != 0)
     return nullptr;
   const nlohmann::json report = nlohmann::json::parse(std::ifstream(file));
@@ -111,6 +114,7 @@ TEST(HaloReport, ThreadsAreNotWokenForSmallCopies) {
   const nlohmann::json entry = reportOf([] { reflectOften(rowsOf(100), 2); });
   if (!entry.is_null())
     EXPECT_EQ(entry["threads"], 1);
+  useSettings("pack");
   reflectOften(rowsOf(5000), 1); // large enough to have the threshold measured
 }
 

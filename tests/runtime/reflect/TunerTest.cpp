@@ -1,9 +1,9 @@
 // The tuner's decisions on made-up timings, its lists of candidates, and the settings that pin
 // them.
-#include "runtime/reflect/Tuner.h"
+#include "runtime/tune/Tuner.h"
 
-#include "runtime/reflect/Candidates.h"
-#include "runtime/reflect/methods/Method.h"
+#include "runtime/exchange/Candidates.h"
+#include "runtime/exchange/methods/Method.h"
 #include "tests/runtime/support/Failures.h"
 
 #include <algorithm>

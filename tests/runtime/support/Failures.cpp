@@ -1,6 +1,6 @@
 #include "tests/runtime/support/Failures.h"
 
-#include "runtime/core/Failure.h"
+#include "runtime/base/Failure.h"
 
 #include <optional>
 #include <stdexcept>

@@ -1,7 +1,7 @@
 // Runs a suite on every rank, with XMP started. Rank 0 prints as usual; the others print failures.
-#include "runtime/core/Lifetime.h"
-#include "runtime/core/World.h"
+#include "runtime/base/World.h"
 #include "runtime/onesided/OneSided.h"
+#include "runtime/startup/Lifetime.h"
 #include "xmprt.h"
 
 #include <cstdlib>

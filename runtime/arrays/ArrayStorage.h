@@ -1,0 +1,57 @@
+// The storage of global arrays, and the record of what each block was made for. All local.
+//
+// A call passes a global array as a bare address. The record is what lets a parameter or a swapped
+// pointer learn its true extent, and lets a wrong mapping be caught.
+#pragma once
+
+#include "runtime/arrays/Descriptors.h"
+#include "runtime/memory/Storage.h"
+
+namespace penumbra::runtime {
+
+class Watch;
+
+struct ArrayRecord {
+  void *data;
+  const char *name;
+  Layout layout;
+  int node;
+  Index elementSize;
+  bool fromMalloc;
+  std::uint64_t remoteKey;                   ///< 0 unless the program accesses arrays remotely
+  std::uint64_t serial;                      ///< from 1; tells a later block at the same address
+  mutable std::shared_ptr<Watch> watch = {}; ///< under -fxmp-check
+};
+
+/// Allocates the local section of a settled array, and sets its `data`.
+void allocateArray(const Site *site, Array &array, Fill fill);
+/// Takes what allocateArray made. The memory is not reused while an operation may still touch it.
+void releaseArray(void *data);
+
+/// Null unless `data` is the start of a live local section.
+const ArrayRecord *recordOf(const void *data);
+/// Null unless a live local section is published under `remoteKey`.
+const ArrayRecord *recordWithKey(std::uint64_t remoteKey);
+
+/// Whether the storage was made for exactly the mapping of a settled array.
+inline bool isMadeFor(const ArrayRecord &record, const Array &array) {
+  return record.layout == *array.layout && record.node == array.nodes().node &&
+         record.elementSize == array.element.size;
+}
+
+/// How a settled array's view of its storage differs from the record, or nothing if its subscripts
+/// reach the right elements. A view may stop short in the first dimension.
+std::optional<std::string> differenceFrom(const Array &array, const ArrayRecord &record);
+
+/// Brings a settled array in line with the storage at `data`, or fails if they disagree. Returns
+/// the record, or null for a plain buffer.
+const ArrayRecord *adoptStorage(const Site *site, Array &array, const void *data);
+
+/// For XMPRT_STATIC: the storage at `*pointer`, allocated if this is the first to ask for it.
+void attachStatic(const Site *site, Array &array, void **pointer);
+
+/// For XMPRT_BORROWED: fill the local section from the plain array, and write owned elements back.
+void borrow(const Array &array);
+void giveBack(const Array &array);
+
+} // namespace penumbra::runtime

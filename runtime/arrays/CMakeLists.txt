@@ -1,0 +1,7 @@
+target_sources(xmprt PRIVATE
+  Array.cpp
+  ArrayStorage.cpp
+  Binding.cpp
+  Nodes.cpp
+  Reference.cpp
+  Template.cpp)

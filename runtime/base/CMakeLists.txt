@@ -1,0 +1,10 @@
+target_sources(xmprt PRIVATE
+  Control.cpp
+  Failure.cpp
+  Host.cpp
+  NodeSet.cpp
+  Progress.cpp
+  Runtime.cpp
+  Settings.cpp
+  Threads.cpp
+  World.cpp)

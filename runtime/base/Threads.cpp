@@ -1,0 +1,27 @@
+#include "runtime/base/Threads.h"
+
+#include "runtime/base/Host.h"
+#include "runtime/base/Startup.h"
+
+#include <algorithm>
+
+namespace penumbra::runtime {
+namespace {
+
+const xmprt_threads *threads = nullptr;
+
+} // namespace
+
+int availableThreads() { return threads ? std::min(threads->available(), coresOfThisRank()) : 1; }
+
+int parallelFor(int parts, void (*body)(void *context, int part), void *context) {
+  if (threads && parts > 1)
+    return threads->parallel_for(parts, body, context);
+  for (int part = 0; part < parts; ++part)
+    body(context, part);
+  return 1;
+}
+
+} // namespace penumbra::runtime
+
+void xmprt_use_threads(const xmprt_threads *offered) { penumbra::runtime::threads = offered; }

@@ -1,1 +1,0 @@
-target_sources(xmprt PRIVATE RegionType.cpp)

@@ -1,0 +1,1 @@
+target_sources(xmprt PRIVATE Channel.cpp Messaging.cpp RegionType.cpp)

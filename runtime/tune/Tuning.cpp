@@ -1,0 +1,83 @@
+#include "runtime/tune/Tuning.h"
+
+#include "runtime/base/World.h"
+#include "runtime/collectives/Collectives.h"
+#include "runtime/transport/Messaging.h"
+
+namespace penumbra::runtime {
+
+/// A non-blocking all-reduce of the ballots. MPI's own advances even while a rank sits in the
+/// program's MPI calls, but it needs a communicator, which a subset could get only by blocking.
+class Tuning::Vote final : public Operation {
+public:
+  Vote(const Site *site, const NodeSet &members, Tuner::Ballot ballot) : tally(std::move(ballot)) {
+    if (members.size() == world().size)
+      MPI_Iallreduce(MPI_IN_PLACE, tally.data(), static_cast<int>(tally.size()), MPI_DOUBLE,
+                     MPI_MAX, haloCommunicator(), request.out());
+    else
+      reduction =
+          startAllReduce(site, members, tally.data(), tally.size(), XMPRT_DOUBLE, XMPRT_MAX);
+  }
+
+  bool progress() override {
+    if (reduction && reduction->progress())
+      std::exchange(reduction, nullptr)->finish();
+    return !reduction && hasCompleted(request);
+  }
+
+  Tuner::Ballot tally;
+
+private:
+  Request request;
+  std::shared_ptr<Operation> reduction;
+};
+
+Tuning::Tuning(int candidateCount, NodeSet members, std::vector<int> neighbors, bool async)
+    : logic(candidateCount, async ? Tuner::Start::Apart : Tuner::Start::Together),
+      members(std::move(members)), neighbors(std::move(neighbors)), async(async),
+      isTimed(!this->neighbors.empty()) {}
+
+Tuning::Tuning(Tuner tuner, NodeSet members)
+    : logic(std::move(tuner)), members(std::move(members)) {}
+
+int Tuning::beginCall(const Site *site, double secondsSoFar) {
+  if (step.timed && isTimed)
+    logic.record(step.candidate, {secondsSoFar - secondsBefore, now() - began});
+  secondsBefore = secondsSoFar;
+  if (logic.needsTally()) {
+    waitForOperation(site, *vote);
+    logic.count(std::exchange(vote, nullptr)->tally);
+  }
+  if (const std::optional<int> winner = logic.choice()) {
+    step = {};
+    return *winner;
+  }
+  step = logic.step();
+  if (step.castBallot) {
+    vote = std::make_shared<Vote>(site, members, logic.ballot());
+    addBackground(site, vote);
+  } else if (vote) {
+    progressPending();
+  }
+  return step.candidate;
+}
+
+void Tuning::beginExchange(const Site *site) {
+  if (step.timed && !async)
+    meetNeighbors(site);
+  began = now();
+}
+
+void Tuning::meetNeighbors(const Site *site) const {
+  std::vector<Request> requests(2 * neighbors.size());
+  for (std::size_t k = 0; k < neighbors.size(); ++k) {
+    MPI_Irecv(nullptr, 0, MPI_BYTE, neighbors[k], ArrivalTag, haloCommunicator(),
+              requests[2 * k].out());
+    MPI_Isend(nullptr, 0, MPI_BYTE, neighbors[k], ArrivalTag, haloCommunicator(),
+              requests[2 * k + 1].out());
+  }
+  for (std::size_t k = 0; k < requests.size(); ++k)
+    waitUntil(site, [&] { return hasCompleted(requests[k]); }, [&] { return neighbors[k / 2]; });
+}
+
+} // namespace penumbra::runtime
