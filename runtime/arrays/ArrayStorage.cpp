@@ -67,7 +67,7 @@ std::string describe(const Stripes &owned) {
                                      owned.hull().end - 1);
 }
 
-void exchangeWithLender(const Array &array, bool borrowing) {
+void copyWithPlainArray(const Array &array, bool borrowing) {
   const LocalSection section = array.layout->sectionOf(array.nodes().node);
   if (section.size == 0)
     return;
@@ -203,8 +203,8 @@ void attachStatic(const Site *site, Array &array, void **pointer) {
   *pointer = array.data;
 }
 
-void borrow(const Array &array) { exchangeWithLender(array, true); }
+void borrow(const Array &array) { copyWithPlainArray(array, true); }
 
-void giveBack(const Array &array) { exchangeWithLender(array, false); }
+void giveBack(const Array &array) { copyWithPlainArray(array, false); }
 
 } // namespace penumbra::runtime

@@ -10,7 +10,6 @@
 #include "runtime/exchange/Executor.h"
 #include "runtime/exchange/methods/Method.h"
 #include "runtime/reflect/Recorded.h"
-#include "runtime/transport/Channel.h"
 #include "xmprt/optimize.h"
 
 namespace penumbra::runtime {
@@ -135,9 +134,8 @@ void xmprt_check_shadows(const xmprt_site *site, int count, const xmprt_field *f
     watches.push_back(std::move(watch));
   }
   const MethodId pack = methodNamed("pack");
-  Executor(traffic, {pack, pack, {}, 1}, executing, false, std::make_shared<Meter>())
+  Executor(traffic, {pack, pack, {}, 1}, executing, {}, std::make_shared<Meter>())
       .run(site, addresses);
-  Channel::releaseClosed();
   for (const std::shared_ptr<Watch> &watch : watches)
     watch->endLearning(isOrdered);
 }

@@ -77,9 +77,9 @@ void halveThenDouble(const Messenger &messenger, const Hypercube &cube, const Pa
   Bytes given{range.data + half, range.size - half};
   if (cube.own & distance)
     std::swap(kept, given);
-  messenger.exchange(cube.partner(distance), given, kept, &payload);
+  messenger.sendReceive(cube.partner(distance), given, kept, &payload);
   halveThenDouble(messenger, cube, payload, kept, distance * 2);
-  messenger.exchange(cube.partner(distance), kept, given);
+  messenger.sendReceive(cube.partner(distance), kept, given);
 }
 
 void allReduceAmong(const Messenger &messenger, const NodeSet &set, const Payload &payload) {
@@ -101,7 +101,7 @@ void allReduceAmong(const Messenger &messenger, const NodeSet &set, const Payloa
     halveThenDouble(messenger, cube, payload, all, 1);
   else
     for (int distance = 1; distance < size; distance *= 2)
-      messenger.exchange(cube.partner(distance), all, all, &payload);
+      messenger.sendReceive(cube.partner(distance), all, all, &payload);
 
   if (paired)
     messenger.send(set[position + 1], all);

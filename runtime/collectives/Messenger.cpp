@@ -5,68 +5,100 @@
 #include "runtime/base/Runtime.h"
 #include "runtime/base/Settings.h"
 #include "runtime/base/World.h"
-#include "runtime/collectives/Mailbox.h"
-#include "runtime/mapping/Index.h"
+#include "runtime/memory/SharedMemory.h"
+#include "runtime/transport/SharedSlots.h"
 
 namespace penumbra::runtime {
 namespace {
 
+constexpr std::size_t largestChannelPiece = std::size_t{32} << 10U;
 constexpr std::size_t largestMpiPiece = std::size_t{1} << 20U;
 constexpr int collectiveBits = 2, labelBits = 15;
 
 using LargestPiece = std::array<std::byte, largestMpiPiece>;
 
-struct Routes {
-  ~Routes() { MPI_Barrier(communicator); } // a peer may still be reading this rank's buffers
+/// Starts each message on a channel. With the stamp before it, it aligns the piece for any type.
+using Label = std::int64_t;
 
-  Mailbox mailbox;
+/// In each step both ends send one message, which is a bare label if it has no piece to send. An
+/// end that expects no piece reads that reply only before its next step, so it can be one step
+/// ahead.
+struct PeerChannel {
+  explicit PeerChannel(int peer)
+      : channel(peer, std::make_unique<SharedSlots>(peer, layout(), /*streaming=*/false), layout(),
+                /*overlapping=*/false, CollectiveHandshakeTag) {}
+
+  static SlotLayout layout() {
+    return SlotLayout::forShortMessages(sizeof(Label) + largestChannelPiece);
+  }
+
+  Channel channel;
+  std::uint64_t step = 0;
+  std::optional<int> labelOfUnreadReply;
+};
+
+struct Peers {
+  /// Opened when first used. Null unless `rank` shares memory with this one.
+  PeerChannel *channelTo(const Site *site, int rank) {
+    if (const auto found = channels.find(rank); found != channels.end())
+      return &found->second;
+    if (!usesChannels || !isOnThisHost(rank))
+      return nullptr;
+    PeerChannel &opened = channels.try_emplace(rank, rank).first->second;
+    waitUntil(site, [&] { return opened.channel.isConnected(); }, [&] { return rank; });
+    return &opened;
+  }
+
+  bool usesChannels =
+      choiceSetting<bool>("XMP_COLLECTIVES", {{"auto", true}, {"mpi", false}}).value_or(true) &&
+      hostSharesMemory();
+  std::map<int, PeerChannel> channels;
   Communicator communicator = duplicateEntire();
   /// Holds any piece from MPI, so that a wrong one is known by its label instead of overflowing.
   std::unique_ptr<LargestPiece> arriving{
       new LargestPiece}; // NOLINT(modernize-make-unique): left untouched
 };
 
-/// One direction of an exchange, a piece at a time. Even no bytes are one piece.
+/// One direction of a step, a piece at a time. Even no bytes are one piece.
 class Stream {
 public:
   Stream(std::optional<Bytes> bytes, std::size_t pieceSize)
       : rest(bytes.value_or(Bytes())), pieceSize(pieceSize), open(bytes.has_value()) {}
 
   bool isOpen() const { return open; }
-  std::size_t piecesDone() const { return done; }
   Bytes piece() const { return {rest.data, std::min(rest.size, pieceSize)}; }
   void advance() {
     const std::size_t size = piece().size;
     rest = {rest.data + size, rest.size - size};
     open = rest.size > 0;
-    ++done;
   }
 
 private:
   Bytes rest;
-  std::size_t pieceSize, done = 0;
+  std::size_t pieceSize;
   bool open;
 };
 
-struct Exchange {
+struct SendReceive {
   const Site *site;
   int label, rank;
   Stream out, in;
   const Payload *reduction;
 
-  void throughMailbox(Mailbox &mailbox, Mailbox::Peer &peer);
-  void throughMpi(Routes &routes);
+  void throughChannel(PeerChannel &peer);
+  void throughMpi(Peers &peers);
 
 private:
   void absorb(const std::byte *arrived);
-  void checkLabel(int theirs) const;
+  const std::byte *awaitPiece(PeerChannel &peer, int expectedLabel) const;
+  void checkLabel(int ours, int theirs) const;
 };
 
-void Exchange::checkLabel(int theirs) const {
-  if (theirs == label)
+void SendReceive::checkLabel(int ours, int theirs) const {
+  if (theirs == ours)
     return;
   static constexpr std::array<const char *, 4> names{"barrier", "bcast", "reduction", "collective"};
-  const char *here = names[label % names.size()];
+  const char *here = names[ours % names.size()];
   const char *there = names[theirs % names.size()];
   if (here != there)
     fail(site, "this rank is in a {}, but rank {} is in a {}", here, rank, there);
@@ -74,7 +106,7 @@ void Exchange::checkLabel(int theirs) const {
        here);
 }
 
-void Exchange::absorb(const std::byte *arrived) {
+void SendReceive::absorb(const std::byte *arrived) {
   const Bytes piece = in.piece();
   if (!reduction)
     std::copy_n(arrived, piece.size, piece.data);
@@ -84,44 +116,50 @@ void Exchange::absorb(const std::byte *arrived) {
     reduction->combine(piece.data, arrived);
 }
 
-void Exchange::throughMailbox(Mailbox &mailbox, Mailbox::Peer &peer) {
-  const Mailbox::Peer *obstacle = nullptr;
-  const auto step = [&] {
-    bool moved = false;
-    if (out.isOpen()) {
-      obstacle = mailbox.trySend(peer, label, out.piece().data, out.piece().size);
-      moved = obstacle == nullptr;
-      if (moved)
-        out.advance();
-    }
-    // A piece must have left before the peer's replaces it.
-    if (!in.isOpen() || (out.isOpen() && in.piecesDone() >= out.piecesDone()))
-      return moved;
-    const Mailbox::Slot *letter = Mailbox::peek(peer);
-    if (!letter)
-      return moved;
-    checkLabel(static_cast<int>(letter->label));
-    absorb(Mailbox::contents(peer, *letter, in.piece().size));
-    Mailbox::take(peer, *letter);
-    in.advance();
-    return true;
-  };
-  while (out.isOpen() || in.isOpen())
-    waitUntil(site, step, [&] { return obstacle ? obstacle->rank : rank; });
+const std::byte *SendReceive::awaitPiece(PeerChannel &peer, int expectedLabel) const {
+  const std::byte *message = nullptr;
+  waitUntil(
+      site, [&] { return (message = peer.channel.peek(peer.step)) != nullptr; },
+      [&] { return rank; });
+  checkLabel(expectedLabel, static_cast<int>(*reinterpret_cast<const Label *>(message)));
+  return message + sizeof(Label);
 }
 
-void Exchange::throughMpi(Routes &routes) {
+void SendReceive::throughChannel(PeerChannel &peer) {
+  Channel &channel = peer.channel;
+  while (out.isOpen() || in.isOpen()) {
+    if (const std::optional<int> earlier = std::exchange(peer.labelOfUnreadReply, std::nullopt)) {
+      awaitPiece(peer, *earlier);
+      channel.take();
+    }
+    const Bytes piece = out.piece();
+    std::byte *message = channel.draft(static_cast<Index>(sizeof(Label) + piece.size));
+    std::copy_n(piece.data, piece.size, message + sizeof(Label));
+    new (message) Label(label);
+    peer.step = channel.announce();
+    out.advance();
+    if (!in.isOpen()) {
+      peer.labelOfUnreadReply = label;
+      continue;
+    }
+    absorb(awaitPiece(peer, label));
+    channel.take();
+    in.advance();
+  }
+}
+
+void SendReceive::throughMpi(Peers &peers) {
   while (out.isOpen() || in.isOpen()) {
     std::array<MPI_Request, 2> requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
     std::array<MPI_Status, 2> statuses;
-    const bool inPlace = !reduction && in.piece().size > Mailbox::largestLetter;
-    const Bytes target = inPlace ? in.piece() : Bytes{routes.arriving->data(), largestMpiPiece};
+    const bool inPlace = !reduction && in.piece().size > largestChannelPiece;
+    const Bytes target = inPlace ? in.piece() : Bytes{peers.arriving->data(), largestMpiPiece};
     if (in.isOpen())
       MPI_Irecv(target.data, static_cast<int>(target.size), MPI_BYTE, rank, MPI_ANY_TAG,
-                routes.communicator, &requests[0]);
+                peers.communicator, &requests[0]);
     if (out.isOpen()) {
       MPI_Isend(out.piece().data, static_cast<int>(out.piece().size), MPI_BYTE, rank, label,
-                routes.communicator, &requests[1]);
+                peers.communicator, &requests[1]);
       out.advance();
     }
     const auto bothComplete = [&] {
@@ -132,7 +170,7 @@ void Exchange::throughMpi(Routes &routes) {
     waitUntil(site, bothComplete, [&] { return rank; });
     if (!in.isOpen())
       continue;
-    checkLabel(statuses[0].MPI_TAG);
+    checkLabel(label, statuses[0].MPI_TAG);
     if (!inPlace)
       absorb(target.data);
     in.advance();
@@ -141,39 +179,7 @@ void Exchange::throughMpi(Routes &routes) {
 
 } // namespace
 
-Mailbox::Mailbox() {
-  const std::vector<int> &host = hostRanks();
-  constexpr std::size_t ringsStart = bufferCount * largestLetter;
-  const bool wanted =
-      choiceSetting<bool>("XMP_COLLECTIVES", {{"auto", true}, {"mpi", false}}).value_or(true);
-  if (wanted && host.size() > 1)
-    block = allocateSharedBlock(ringsStart + host.size() * sizeof(Ring) + alignof(Ring));
-
-  Communicator hostCommunicator;
-  MPI_Comm_split(world().communicator, host.front(), world().rank, hostCommunicator.out());
-  const SharedOffset own = block ? block->shared : notShared;
-  std::vector<SharedOffset> offsets(host.size());
-  MPI_Allgather(&own, 1, MPI_UINT64_T, offsets.data(), 1, MPI_UINT64_T, hostCommunicator);
-
-  std::vector<std::byte *> blocks(host.size());
-  for (std::size_t i = 0; i < host.size(); ++i)
-    blocks[i] = offsets[i] == notShared ? nullptr : peerAddress(host[i], offsets[i]);
-  int allMapped = std::count(blocks.begin(), blocks.end(), nullptr) == 0;
-  MPI_Allreduce(MPI_IN_PLACE, &allMapped, 1, MPI_INT, MPI_MIN, hostCommunicator);
-  if (!allMapped)
-    return;
-
-  ranks = NodeSet(host);
-  const int self = ranks.positionOf(world().rank);
-  const auto ringsOf = [&](std::size_t i) {
-    const std::size_t padding = -offsets[i] % alignof(Ring);
-    return reinterpret_cast<Ring *>(blocks[i] + ringsStart + padding);
-  };
-  for (std::size_t i = 0; i < host.size(); ++i)
-    peers.push_back({host[i], ringsOf(i) + self, ringsOf(self) + i, blocks[i]});
-}
-
-void startBlockingCollectives() { startService<Routes>(); }
+void startBlockingCollectives() { startService<Peers>(); }
 
 int labelOf(Collective collective, const NodeSet &set, const Payload &payload, int root) {
   std::size_t hash = hashCombine(hashCombine(set.hash(), payload.bytes.size), root);
@@ -183,21 +189,22 @@ int labelOf(Collective collective, const NodeSet &set, const Payload &payload, i
   return static_cast<int>(digest << collectiveBits) | static_cast<int>(collective);
 }
 
-void Messenger::exchange(int rank, std::optional<Bytes> out, std::optional<Bytes> in,
-                         const Payload *reduction) const {
-  if (reduction && in->size > Mailbox::largestLetter && !reduction->isVector()) {
+void Messenger::sendReceive(int rank, std::optional<Bytes> out, std::optional<Bytes> in,
+                            const Payload *reduction) const {
+  if (reduction && in->size > largestChannelPiece && !reduction->isVector()) {
     std::vector<std::byte> whole(in->size);
-    exchange(rank, out, Bytes{whole.data(), whole.size()});
+    sendReceive(rank, out, Bytes{whole.data(), whole.size()});
     reduction->combine(in->data, whole.data());
     return;
   }
-  Mailbox::Peer *peer = prefersMailbox ? service<Routes>().mailbox.peer(rank) : nullptr;
-  const std::size_t pieceSize = peer ? Mailbox::largestLetter : largestMpiPiece;
-  Exchange exchange{site, label, rank, {out, pieceSize}, {in, pieceSize}, reduction};
+  auto &peers = service<Peers>();
+  PeerChannel *peer = prefersChannel ? peers.channelTo(site, rank) : nullptr;
+  const std::size_t pieceSize = peer ? largestChannelPiece : largestMpiPiece;
+  SendReceive step{site, label, rank, {out, pieceSize}, {in, pieceSize}, reduction};
   if (peer)
-    exchange.throughMailbox(service<Routes>().mailbox, *peer);
+    step.throughChannel(*peer);
   else
-    exchange.throughMpi(service<Routes>());
+    step.throughMpi(peers);
 }
 
 } // namespace penumbra::runtime

@@ -1,6 +1,6 @@
 // The steps of a blocking collective: send, receive or both, with one peer at a time.
 //
-// Bytes go through the Mailbox to a rank of this host, unless they are very many, and otherwise
+// Bytes go through a Channel to a rank of this host, unless they are very many, and otherwise
 // through MPI. Either way they arrive in order, and carry a label that says which collective the
 // sender is in. So ranks that disagree about that get an error instead of each other's data.
 #pragma once
@@ -25,25 +25,25 @@ class Messenger {
 public:
   /// For one collective, whose payload has `bytes` bytes.
   Messenger(const Site *site, int label, std::size_t bytes)
-      : site(site), label(label), prefersMailbox(bytes <= mostMailboxBytes) {}
+      : site(site), label(label), prefersChannel(bytes <= mostChannelBytes) {}
 
   /// With a `reduction`, what arrives is combined into `in` instead of replacing it; `in` is then
   /// all of its bytes, or a stretch of a vector. `out` may be the same bytes as `in`.
-  void exchange(int rank, std::optional<Bytes> out, std::optional<Bytes> in,
-                const Payload *reduction = nullptr) const;
+  void sendReceive(int rank, std::optional<Bytes> out, std::optional<Bytes> in,
+                   const Payload *reduction = nullptr) const;
 
-  void send(int rank, Bytes out) const { exchange(rank, out, std::nullopt); }
+  void send(int rank, Bytes out) const { sendReceive(rank, out, std::nullopt); }
   void receive(int rank, Bytes in, const Payload *reduction = nullptr) const {
-    exchange(rank, std::nullopt, in, reduction);
+    sendReceive(rank, std::nullopt, in, reduction);
   }
 
 private:
-  /// The mailbox copies twice. For more than this, MPI's single copy through the kernel is faster.
-  static constexpr std::size_t mostMailboxBytes = std::size_t{128} << 10U;
+  /// A channel copies twice. For more than this, MPI's single copy through the kernel is faster.
+  static constexpr std::size_t mostChannelBytes = std::size_t{128} << 10U;
 
   const Site *site;
   int label;
-  bool prefersMailbox;
+  bool prefersChannel;
 };
 
 } // namespace penumbra::runtime

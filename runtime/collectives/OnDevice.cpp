@@ -11,9 +11,9 @@ namespace penumbra::runtime {
 namespace {
 
 /// As a pending operation it stands behind the directive's own, and stores its results.
-class StandIns final : public Operation {
+class HostCopies final : public Operation {
 public:
-  StandIns(const Site *site, const Device &device, NodeSet set)
+  HostCopies(const Site *site, const Device &device, NodeSet set)
       : site(site), device(device), set(std::move(set)) {}
 
   xmprt_operand add(const xmprt_operand &operand) {
@@ -74,22 +74,22 @@ private:
   std::deque<std::vector<xmprt_operand>> locations;
 };
 
-void finishWith(const Site *site, Index async, std::shared_ptr<StandIns> standIns) {
+void finishWith(const Site *site, Index async, std::shared_ptr<HostCopies> copies) {
   if (async == XMPRT_NONE)
-    standIns->finish();
+    copies->finish();
   else
-    addPending(site, async, std::move(standIns));
+    addPending(site, async, std::move(copies));
 }
 
 template <typename Step>
 void stepLoopReduction(Site *site, int count, const xmprt_reduced *items, const xmprt_ref *on,
                        const Device &device, Step step) {
   const AtSite at(site);
-  StandIns standIns(site, device, on ? loopReductionGroup(site, *on) : executingSet());
-  const std::vector<xmprt_reduced> list = standIns.add(count, items);
-  standIns.load();
+  HostCopies copies(site, device, on ? loopReductionGroup(site, *on) : executingSet());
+  const std::vector<xmprt_reduced> list = copies.add(count, items);
+  copies.load();
   step(site, count, list.data(), on);
-  standIns.finish();
+  copies.finish();
 }
 
 } // namespace
@@ -103,11 +103,11 @@ void xmprt_device_reduction(xmprt_site *site, int count, const xmprt_reduced *it
   const NodeSet set = resolveOn(site, on);
   if (!set.contains(world().rank))
     return;
-  auto standIns = std::make_shared<StandIns>(site, *device, set);
-  const std::vector<xmprt_reduced> list = standIns->add(count, items);
-  standIns->load();
+  auto copies = std::make_shared<HostCopies>(site, *device, set);
+  const std::vector<xmprt_reduced> list = copies->add(count, items);
+  copies->load();
   xmprt_reduction(site, count, list.data(), on, async);
-  finishWith(site, async, std::move(standIns));
+  finishWith(site, async, std::move(copies));
 }
 
 void xmprt_device_begin_loop_reduction(xmprt_site *site, int count, const xmprt_reduced *items,
@@ -127,14 +127,14 @@ void xmprt_device_bcast(xmprt_site *site, int count, const xmprt_operand *variab
   const NodeSet set = resolveOn(site, on);
   if (!set.contains(world().rank))
     return;
-  auto standIns = std::make_shared<StandIns>(site, *device, set);
+  auto copies = std::make_shared<HostCopies>(site, *device, set);
   std::vector<xmprt_operand> list;
   for (int k = 0; k < count; ++k)
-    list.push_back(standIns->add(variables[k]));
+    list.push_back(copies->add(variables[k]));
   const bool isSource = from ? xmprt_is_member(site, from) != 0 : set[0] == world().rank;
-  standIns->stores = !isSource;
+  copies->stores = !isSource;
   if (isSource)
-    standIns->load();
+    copies->load();
   xmprt_bcast(site, count, list.data(), from, on, async);
-  finishWith(site, async, std::move(standIns));
+  finishWith(site, async, std::move(copies));
 }

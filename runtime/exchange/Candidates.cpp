@@ -25,35 +25,35 @@ Choice plain(std::string_view method, Options options = {}) {
 }
 
 /// The variants of one method that are worth a try, the likeliest first.
-std::vector<Choice> variantsOf(MethodId method, const Situation &situation) {
+std::vector<Choice> variantsOf(MethodId method, const ExchangeTraits &traits) {
   const Options options = methods()[method]->options;
   std::vector<Choice> variants{{method, method, {}}};
   const auto offer = [&](Option option, bool worthwhile) {
     if (worthwhile && options.has(option))
       variants.push_back({method, method, {option}});
   };
-  const bool longRuns = situation.bytes >= situation.runs * leastRunToExpectDirect;
-  if (options.has(Option::DirectCopy) && longRuns && situation.bytes > mostBytesToBufferLongRuns)
+  const bool longRuns = traits.bytes >= traits.runs * leastRunToExpectDirect;
+  if (options.has(Option::DirectCopy) && longRuns && traits.bytes > mostBytesToBufferLongRuns)
     return {{method, method, {Option::DirectCopy}}};
-  offer(Option::InPlace, situation.hasLongFaces || situation.onDevice);
-  offer(Option::Split, situation.crossesHosts && !situation.hasLongFaces && !situation.onDevice &&
-                           situation.bytes > eagerMessageBytes);
+  offer(Option::InPlace, traits.hasLongFaces || traits.onDevice);
+  offer(Option::Split, traits.crossesHosts && !traits.hasLongFaces && !traits.onDevice &&
+                           traits.bytes > eagerMessageBytes);
   offer(Option::DirectPuts, longRuns);
-  offer(Option::DirectCopy, situation.bytes >= leastBytesToTryDirect);
-  if (options.has(Option::DirectCopy) && longRuns && situation.bytes >= leastBytesToExpectDirect)
+  offer(Option::DirectCopy, traits.bytes >= leastBytesToTryDirect);
+  if (options.has(Option::DirectCopy) && longRuns && traits.bytes >= leastBytesToExpectDirect)
     std::reverse(variants.begin(), variants.end());
-  offer(Option::Streaming, situation.bytes >= leastBytesToTryStreaming);
+  offer(Option::Streaming, traits.bytes >= leastBytesToTryStreaming);
   return variants;
 }
 
-std::vector<Choice> messageChoices(const Situation &situation) {
-  std::vector<Choice> choices = variantsOf(methodNamed("pack"), situation);
+std::vector<Choice> messageChoices(const ExchangeTraits &traits) {
+  std::vector<Choice> choices = variantsOf(methodNamed("pack"), traits);
   std::reverse(choices.begin(), choices.end());
   choices.push_back(plain("datatype"));
   // Without RDMA hardware a flush waits for the target, which an asynchronous start should not.
-  if (situation.hasOneSided && !situation.async)
+  if (traits.hasOneSided && !traits.async)
     choices.push_back(plain("rdma"));
-  if (!situation.async)
+  if (!traits.async)
     choices.push_back(plain("neighbor"));
   return choices;
 }
@@ -72,41 +72,40 @@ std::vector<Choice> mixedChoices(const std::vector<Choice> &within,
   return choices;
 }
 
-std::vector<Choice> choicesBeforePins(const Situation &situation, const HaloSettings &settings) {
+std::vector<Choice> choicesBeforePins(const ExchangeTraits &traits,
+                                      const ExchangeSettings &settings) {
   const MethodId method = settings.method.value_or(methodNamed("shared"));
-  std::vector<Choice> choices = variantsOf(method, situation);
+  std::vector<Choice> choices = variantsOf(method, traits);
   if (!methods()[method]->withinHostOnly) {
     choices.push_back({method, method, {Option::LateReceives, Option::OrderedUnpack}});
     return choices;
   }
-  if (situation.crossesHosts) {
-    const std::vector<Choice> beyond = settings.betweenHosts
-                                           ? variantsOf(*settings.betweenHosts, situation)
-                                           : messageChoices(situation);
-    return situation.sharesMemory ? mixedChoices(choices, beyond) : beyond;
+  if (traits.crossesHosts) {
+    const std::vector<Choice> beyond =
+        settings.betweenHosts ? variantsOf(*settings.betweenHosts, traits) : messageChoices(traits);
+    return traits.sharesMemory ? mixedChoices(choices, beyond) : beyond;
   }
   if (!settings.method) {
-    choices.push_back(plain("pack", situation.hasLongFaces || situation.onDevice
-                                        ? Options{Option::InPlace}
-                                        : Options()));
+    choices.push_back(plain(
+        "pack", traits.hasLongFaces || traits.onDevice ? Options{Option::InPlace} : Options()));
     choices.push_back(plain("datatype"));
   }
   return choices;
 }
 
 /// Applies the pins, then drops whatever has no effect, so that equal choices compare equal.
-Choice settled(Choice choice, const Situation &situation, const HaloSettings &settings) {
+Choice settled(Choice choice, const ExchangeTraits &traits, const ExchangeSettings &settings) {
   for (MethodId *method : {&choice.method, &choice.betweenHosts})
-    if (std::count(situation.unfitMethods.begin(), situation.unfitMethods.end(), *method) != 0)
+    if (std::count(traits.unfitMethods.begin(), traits.unfitMethods.end(), *method) != 0)
       *method = methodNamed("pack");
   Options options = choice.options.without(settings.pinned) | settings.values;
   if (options.has(Option::Barriers))
     options = (options | Options{Option::DirectPuts}.without(settings.pinned))
                   .without({Option::StagedCorners});
   choice.options = options & choice.relevantOptions();
-  if (situation.async)
+  if (traits.async)
     choice.options = choice.options.without(blockingOptions);
-  if (situation.onDevice)
+  if (traits.onDevice)
     choice.options = choice.options.without({Option::StagedCorners});
   choice.threads = settings.threads;
   return choice;
@@ -114,7 +113,7 @@ Choice settled(Choice choice, const Situation &situation, const HaloSettings &se
 
 } // namespace
 
-void Situation::addSends(const Stage &stage, Index elementSize) {
+void ExchangeTraits::addSends(const Stage &stage, Index elementSize) {
   for (const Transfer &transfer : stage.sends)
     for (const Piece &piece : transfer.pieces) {
       const Region source = piece.source.merged();
@@ -125,18 +124,18 @@ void Situation::addSends(const Stage &stage, Index elementSize) {
     }
 }
 
-std::vector<Choice> candidatesFor(const Situation &situation, const HaloSettings &settings) {
-  std::vector<Choice> choices = choicesBeforePins(situation, settings);
-  if (situation.hasCorners) {
+std::vector<Choice> candidatesFor(const ExchangeTraits &traits, const ExchangeSettings &settings) {
+  std::vector<Choice> choices = choicesBeforePins(traits, settings);
+  if (traits.hasCorners) {
     Choice staged = choices.front();
     staged.options = staged.options | Options{Option::StagedCorners};
     choices.push_back(staged);
   }
-  if (situation.alone)
+  if (traits.alone)
     choices.resize(1);
   std::vector<Choice> distinct;
   for (const Choice &choice : choices) {
-    const Choice candidate = settled(choice, situation, settings);
+    const Choice candidate = settled(choice, traits, settings);
     if (std::find(distinct.begin(), distinct.end(), candidate) == distinct.end())
       distinct.push_back(candidate);
   }

@@ -9,7 +9,7 @@
 namespace penumbra::runtime {
 
 /// What all members know alike about a schedule and the system.
-struct Situation {
+struct ExchangeTraits {
   bool async = false;
   bool onDevice = false;     ///< each link is then one run of a buffer, sent in a single round
   bool alone = false;        ///< one member, so no messages
@@ -29,6 +29,6 @@ struct Situation {
 };
 
 /// Never empty, and without duplicates. The first is the one expected to win.
-std::vector<Choice> candidatesFor(const Situation &situation, const HaloSettings &settings);
+std::vector<Choice> candidatesFor(const ExchangeTraits &traits, const ExchangeSettings &settings);
 
 } // namespace penumbra::runtime

@@ -47,7 +47,7 @@ std::optional<MethodId> parseMethod(std::string_view what, std::string_view text
   return position == 0 ? std::nullopt : std::optional(methodNamed(names[position]));
 }
 
-void parseOption(HaloSettings &settings, std::string_view keyText, std::string_view value) {
+void parseOption(ExchangeSettings &settings, std::string_view keyText, std::string_view value) {
   std::vector<std::string_view> keys;
   for (const OptionSpelling &spelling : spellings)
     keys.push_back(spelling.key);
@@ -106,8 +106,8 @@ std::string Choice::setting() const {
   return fmt::format("XMP_REFLECT_METHOD={} XMP_REFLECT_OPTIONS={}", methods()[method]->name, pins);
 }
 
-HaloSettings HaloSettings::fromEnvironment() {
-  HaloSettings settings;
+ExchangeSettings ExchangeSettings::fromEnvironment() {
+  ExchangeSettings settings;
   settings.method =
       choiceSetting<MethodId>("XMP_REFLECT_TYPE", {{"REFLECT_PACK", methodNamed("pack")},
                                                    {"REFLECT_NOPACK", methodNamed("datatype")}});
@@ -117,7 +117,7 @@ HaloSettings HaloSettings::fromEnvironment() {
   return settings;
 }
 
-void HaloSettings::parseOptions(std::string_view text) {
+void ExchangeSettings::parseOptions(std::string_view text) {
   while (!text.empty()) {
     const std::size_t end = std::min(text.find(','), text.size());
     const std::string_view item = trimmed(text.substr(0, end));

@@ -15,6 +15,7 @@ using MethodId = int;
 enum class Option : unsigned char {
   StagedCorners, ///< one axis after the other, instead of diagonal messages
   InPlace,       ///< long contiguous pieces travel unpacked, as messages of their own
+  OneMessage,    ///< limits InPlace to whole messages, so that each end can decide for itself
   Split,         ///< several short messages to a neighbour, instead of one long
   LateReceives,  ///< posted after the sends
   OrderedUnpack, ///< once all messages are in, instead of as each arrives
@@ -66,14 +67,14 @@ struct Choice {
 };
 
 /// What the user has pinned. Trivially copyable.
-struct HaloSettings {
+struct ExchangeSettings {
   std::optional<MethodId> method, betweenHosts;
   Options pinned;
   Options values; ///< of the pinned options
   int threads = 0;
 
   /// From the three variables. Fails on a mistake, listing what is valid.
-  static HaloSettings fromEnvironment();
+  static ExchangeSettings fromEnvironment();
   /// `key=value,...`, as in XMP_REFLECT_OPTIONS.
   void parseOptions(std::string_view text);
 };

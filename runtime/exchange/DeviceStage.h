@@ -10,9 +10,9 @@ namespace penumbra::runtime {
 struct DeviceStage {
   /// Stages `whole`; see Traffic::stageThrough.
   DeviceStage(const Device &device, std::vector<Resident> arrays, Traffic whole,
-              const std::vector<xmprt_type> &sumTypes)
+              const std::vector<ElementOperation> &operations)
       : arrays(std::move(arrays)), staging(device), traffic(std::move(whole)),
-        places(traffic.stageThrough(staging, sumTypes)) {}
+        places(traffic.stageThrough(staging, operations)) {}
 
   Index bufferBytes() const { return staging.outgoingBytes() + staging.incomingBytes(); }
 

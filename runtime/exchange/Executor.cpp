@@ -3,6 +3,7 @@
 #include "runtime/base/Host.h"
 #include "runtime/collectives/Collectives.h"
 #include "runtime/exchange/DeviceStage.h"
+#include "runtime/memory/Scratch.h"
 #include "runtime/memory/SharedMemory.h"
 
 #include <algorithm>
@@ -12,40 +13,42 @@ namespace penumbra::runtime {
 
 /// The part of an executor that all its calls share.
 struct Executor::Program {
-  struct Leg {
+  struct MethodRoute {
     const Method *method;
     Route route;
   };
   struct Round {
     Copier local;
-    std::vector<Leg> legs;
+    std::vector<MethodRoute> routes;
   };
-  struct Sum {
+  struct CompiledCopy {
     Copy copy;
     int target, source;
   };
 
-  void addRound(const runtime::Round &round, const Choice &choice, bool async, Volume &volume);
+  void addRound(const runtime::Round &round, const Choice &choice, CallStyle style, Volume &volume);
 
   std::shared_ptr<Meter> meter;
   NodeSet members;
   bool barriers = false;
   std::string obstacle;
   std::vector<Round> rounds;
-  std::vector<Index> scratch;
-  std::vector<Sum> sums;
+  bool keepsBuffers = true;
+  std::vector<Index> scratchOffsets;
+  Index scratchBytes = 0;
+  std::vector<CompiledCopy> finalCopies;
   std::shared_ptr<DeviceStage> stage;
 };
 
-void Executor::Program::addRound(const runtime::Round &round, const Choice &choice, bool async,
+void Executor::Program::addRound(const runtime::Round &round, const Choice &choice, CallStyle style,
                                  Volume &volume) {
-  const auto makeLeg = [&](MethodId id) {
+  const auto makeRoute = [&](MethodId id) {
     const Method *method = methods()[id];
-    return Leg{
+    return MethodRoute{
         method,
-        {{}, choice.options & method->options, async, members, &meter->threading, &obstacle}};
+        {{}, choice.options & method->options, style, members, &meter->threading, &obstacle}};
   };
-  Leg within = makeLeg(choice.method), beyond = makeLeg(choice.betweenHosts);
+  MethodRoute within = makeRoute(choice.method), beyond = makeRoute(choice.betweenHosts);
   for (const PeerLink &link : round.links) {
     const bool near = isOnThisHost(link.peer);
     const bool served = !within.method->withinHostOnly || (near && hostSharesMemory());
@@ -56,15 +59,15 @@ void Executor::Program::addRound(const runtime::Round &round, const Choice &choi
   }
   volume.bytes += bytesOf(round.local);
 
-  const auto isNeeded = [this](const Leg &leg) {
-    return !leg.route.links.empty() || (leg.method->collective && members.size() > 1);
+  const auto isNeeded = [this](const MethodRoute &each) {
+    return !each.route.links.empty() || (each.method->collective && members.size() > 1);
   };
   Round &added = rounds.emplace_back(Round{Copier::local(round.local, meter->threading), {}});
   // The slower route starts first.
   if (choice.betweenHosts != choice.method && isNeeded(beyond))
-    added.legs.push_back(std::move(beyond));
+    added.routes.push_back(std::move(beyond));
   if (isNeeded(within))
-    added.legs.push_back(std::move(within));
+    added.routes.push_back(std::move(within));
 }
 
 /// One call at a time, through all rounds.
@@ -75,28 +78,28 @@ public:
       : program(std::move(sharedProgram)) {
     for (const Program::Round &plan : program->rounds) {
       const std::size_t index = rounds.size();
-      std::vector<Lane> &lanes = rounds.emplace_back();
-      for (const Program::Leg &leg : plan.legs)
-        lanes.push_back({model ? model->rounds[index][lanes.size()].exchange->sibling()
-                               : leg.method->create(leg.route)});
+      std::vector<Running> &exchanges = rounds.emplace_back();
+      for (const Program::MethodRoute &each : plan.routes)
+        exchanges.push_back({model ? model->rounds[index][exchanges.size()].exchange->sibling()
+                                   : each.method->create(each.route)});
     }
-    for (const Index bytes : program->scratch)
-      scratch.push_back(allocate(bytes, "the values to add"));
     if (!program->stage)
       return;
-    staged = allocate(program->stage->bufferBytes(), "the halos of device arrays");
+    staged = Scratch(program->stage->bufferBytes());
     for (const Index place : program->stage->places)
-      arrays.push_back(staged->data + place);
+      arrays.push_back(staged.data() + place);
   }
 
   void start(const Addresses &addresses) {
-    if (staged) {
+    if (program->stage) {
       hostArrays = addresses;
-      program->stage->send(hostArrays, staged->data);
+      program->stage->send(hostArrays, staged.data());
     } else {
       arrays.assign(addresses.begin(), addresses.end());
-      for (const SharedBlock &buffer : scratch)
-        arrays.push_back(buffer->data);
+      if (program->scratchBytes > 0 && !scratch.data())
+        scratch = Scratch(program->scratchBytes);
+      for (const Index offset : program->scratchOffsets)
+        arrays.push_back(scratch.data() + offset);
     }
     round = 0;
     startRound();
@@ -105,9 +108,9 @@ public:
   bool progress() override {
     for (;;) {
       bool complete = true;
-      for (Lane &lane : rounds[round]) {
-        lane.complete = lane.complete || lane.exchange->progress();
-        complete = complete && lane.complete;
+      for (Running &running : rounds[round]) {
+        running.complete = running.complete || running.exchange->progress();
+        complete = complete && running.complete;
       }
       if (!complete || round + 1 == rounds.size())
         return complete;
@@ -119,10 +122,12 @@ public:
   void awaited() override { awaitedSince = program->meter->timing ? now() : 0; }
 
   void finish() override {
-    for (const auto &[copy, target, source] : program->sums)
+    for (const auto &[copy, target, source] : program->finalCopies)
       copy.run(arrays[target], arrays[source]);
-    if (staged)
-      program->stage->receive(hostArrays, staged->data);
+    if (program->stage)
+      program->stage->receive(hostArrays, staged.data());
+    if (!program->keepsBuffers)
+      scratch = {};
     if (awaitedSince != 0)
       program->meter->seconds += now() - std::exchange(awaitedSince, 0);
   }
@@ -130,54 +135,47 @@ public:
   void abandon() override {}
 
   int awaitedRank() const override {
-    for (const Lane &lane : rounds[round])
-      if (!lane.complete)
-        return lane.exchange->awaitedRank();
+    for (const Running &running : rounds[round])
+      if (!running.complete)
+        return running.exchange->awaitedRank();
     return unknownRank;
   }
 
   int messages() const {
     int count = 0;
-    for (const std::vector<Lane> &lanes : rounds)
-      for (const Lane &lane : lanes)
-        count += lane.exchange->messages();
+    for (const std::vector<Running> &exchanges : rounds)
+      for (const Running &running : exchanges)
+        count += running.exchange->messages();
     return count;
   }
 
 private:
-  struct Lane {
+  struct Running {
     std::unique_ptr<Exchange> exchange;
     bool complete = true;
   };
 
-  /// Peers may copy straight from such memory.
-  static SharedBlock allocate(Index bytes, const char *purpose) {
-    SharedBlock block(allocateStorage(bytes, 1, Fill::Anything));
-    if (!block)
-      fail(nullptr, "cannot allocate {} bytes for {}", bytes, purpose);
-    return block;
-  }
-
   void startRound() {
-    for (Lane &lane : rounds[round]) {
-      lane.complete = false;
-      lane.exchange->start(arrays);
+    for (Running &running : rounds[round]) {
+      running.complete = false;
+      running.exchange->start(arrays);
     }
     program->rounds[round].local.copy(arrays, arrays);
   }
 
   std::shared_ptr<Program> program;
-  std::vector<std::vector<Lane>> rounds;
-  std::vector<SharedBlock> scratch;
-  SharedBlock staged; // what the methods move in the place of arrays on a device
+  std::vector<std::vector<Running>> rounds;
+  Scratch scratch;
+  Scratch staged; // what the methods move in the place of arrays on a device
 
   Addresses arrays, hostArrays;
   std::size_t round = 0;
   double awaitedSince = 0;
 };
 
-Executor::Executor(const Traffic &traffic, const Choice &choice, const NodeSet &members, bool async,
-                   std::shared_ptr<Meter> meter, std::shared_ptr<DeviceStage> stage)
+Executor::Executor(const Traffic &traffic, const Choice &choice, const NodeSet &members,
+                   CallStyle style, std::shared_ptr<Meter> meter,
+                   std::shared_ptr<DeviceStage> stage)
     : program(std::make_shared<Program>()) {
   program->meter = std::move(meter);
   program->members = members;
@@ -185,11 +183,15 @@ Executor::Executor(const Traffic &traffic, const Choice &choice, const NodeSet &
   program->stage = std::move(stage);
   program->barriers = choice.options.has(Option::Barriers);
   for (const Round &round : traffic.rounds)
-    program->addRound(round, choice, async, perCall);
-  program->scratch = traffic.scratch;
-  for (const auto &[part, type] : traffic.additions) {
-    program->sums.push_back(
-        {Copy::between(part.pieces, ElementOperation::add(type)), part.target, part.source});
+    program->addRound(round, choice, style, perCall);
+  program->keepsBuffers = style.keepsBuffers;
+  for (const Index bytes : traffic.scratch) {
+    program->scratchOffsets.push_back(program->scratchBytes);
+    program->scratchBytes += inCacheLines(bytes);
+  }
+  for (const auto &[part, operation] : traffic.finalCopies) {
+    program->finalCopies.push_back(
+        {Copy::between(part.pieces, operation), part.target, part.source});
     perCall.bytes += part.source == part.target ? part.bytes() : 0;
   }
   calls.push_back(std::make_shared<Call>(program, nullptr));

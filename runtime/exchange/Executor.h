@@ -26,9 +26,10 @@ struct DeviceStage;
 
 class Executor {
 public:
-  /// If `async`, the traffic has one round and the choice no option that needs a peer's help.
-  /// With a `stage` the traffic is that stage's, and calls still take the arrays' host addresses.
-  Executor(const Traffic &traffic, const Choice &choice, const NodeSet &members, bool async,
+  /// For `async` calls, the traffic has one round and the choice no option that needs a peer's
+  /// help. With a `stage` the traffic is that stage's, and calls still take the arrays' host
+  /// addresses.
+  Executor(const Traffic &traffic, const Choice &choice, const NodeSet &members, CallStyle style,
            std::shared_ptr<Meter> meter, std::shared_ptr<DeviceStage> stage = nullptr);
   Executor(const Executor &) = delete;
   Executor &operator=(const Executor &) = delete;

@@ -17,15 +17,6 @@ PeerLink &linkTo(Round &round, int peer) {
   return *round.links.insert(place, {peer, {}, {}});
 }
 
-/// Moves one side of the pieces into a dense buffer.
-void packSide(Pieces &pieces, Region Piece::*side) {
-  Index filled = 0;
-  for (Piece &piece : pieces) {
-    piece.*side = (piece.*side).packedAt(filled);
-    filled += (piece.*side).size();
-  }
-}
-
 } // namespace
 
 Index bytesOf(const ArrayParts &parts) {
@@ -61,31 +52,31 @@ void Traffic::add(const Plan &plan, const NodeSet &nodes, const NodeSet &present
   }
 }
 
-void Traffic::turnIntoSums(const std::vector<xmprt_type> &types) {
+void Traffic::deferWrites(const std::vector<ElementOperation> &operations, bool savesLocal,
+                          bool fills) {
+  const auto throughBuffer = [&](ArrayPart &part) {
+    const int buffer = static_cast<int>(operations.size() + scratch.size());
+    finalCopies.push_back({{buffer, part.target, part.elementSize, outOfBuffer(part.pieces, fills)},
+                           operations[part.target]});
+    part.pieces = intoBuffer(std::move(part.pieces), fills);
+    part.target = buffer;
+    scratch.push_back(part.bytes());
+  };
   Round &round = rounds.front();
-  for (const ArrayPart &part : round.local)
-    additions.push_back({part, types[part.target]});
-  round.local.clear();
+  if (savesLocal)
+    std::for_each(round.local.begin(), round.local.end(), throughBuffer);
+  else
+    for (const ArrayPart &part : std::exchange(round.local, {}))
+      finalCopies.push_back({part, operations[part.target]});
   for (PeerLink &link : round.links) {
     for (ArrayPart &part : link.sends)
-      packSide(part.pieces, &Piece::target);
-    for (ArrayPart &part : link.receives) {
-      Addition addition{part, types[part.target]};
-      packSide(addition.part.pieces, &Piece::source);
-      packSide(part.pieces, &Piece::target);
-      part.target = addition.part.source = static_cast<int>(types.size() + scratch.size());
-      scratch.push_back(part.bytes());
-      additions.push_back(std::move(addition));
-    }
+      part.pieces = intoBuffer(std::move(part.pieces), fills);
+    std::for_each(link.receives.begin(), link.receives.end(), throughBuffer);
   }
 }
 
 std::vector<Index> Traffic::stageThrough(Staging &staging,
-                                         const std::vector<xmprt_type> &sumTypes) {
-  const auto operationOf = [&](const ArrayPart &part) {
-    return sumTypes.empty() ? ElementOperation::assign(part.elementSize)
-                            : ElementOperation::add(sumTypes[part.target]);
-  };
+                                         const std::vector<ElementOperation> &operations) {
   std::vector<Index> places;
   const auto turnIntoRun = [&](ArrayParts &parts, Index place) {
     const int address = static_cast<int>(places.size());
@@ -96,7 +87,7 @@ std::vector<Index> Traffic::stageThrough(Staging &staging,
   };
   Round &round = rounds.front();
   for (const ArrayPart &part : std::exchange(round.local, {}))
-    staging.addLocal(part.target, part.source, part.pieces, operationOf(part));
+    staging.addLocal(part.target, part.source, part.pieces, operations[part.target]);
   for (PeerLink &link : round.links) {
     const Index place = staging.outgoingBytes();
     for (const ArrayPart &part : link.sends)
@@ -106,7 +97,8 @@ std::vector<Index> Traffic::stageThrough(Staging &staging,
   for (PeerLink &link : round.links) {
     const Index place = staging.outgoingBytes() + staging.incomingBytes();
     for (const ArrayPart &part : link.receives)
-      staging.addIncoming(part.target, withPacked(&Piece::source, part.pieces), operationOf(part));
+      staging.addIncoming(part.target, withPacked(&Piece::source, part.pieces),
+                          operations[part.target]);
     turnIntoRun(link.receives, place);
   }
   return places;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "runtime/base/NodeSet.h"
+#include "runtime/copy/Copy.h"
 #include "runtime/plan/Plan.h"
 
 #include <cstddef>
@@ -49,32 +50,35 @@ struct Round {
   ArrayParts local;
 };
 
-/// Elements to add to their targets once everything has arrived.
-struct Addition {
+/// A copy within this rank, made once everything has arrived.
+struct FinalCopy {
   ArrayPart part;
-  xmprt_type type = XMPRT_OPAQUE;
+  ElementOperation operation;
 };
 
 struct Traffic {
-  std::vector<Round> rounds;
+  std::vector<Round> rounds{1};
   /// Buffers that each call needs, in bytes. Their addresses follow those of the arrays.
   std::vector<Index> scratch;
-  std::vector<Addition> additions; ///< in the order in which they must run
+  std::vector<FinalCopy> finalCopies; ///< in the order in which they must run
 
   /// Adds a plan whose peer n is rank `nodes[n]`, leaving out the peers that are not `present`.
   void add(const Plan &plan, const NodeSet &nodes, const NodeSet &present, int source, int target,
            Index elementSize);
 
-  /// Makes every transfer of a single round add to its target instead of replacing it. `types` has
-  /// one entry per array. Incoming elements land in scratch buffers, and are added from there in an
-  /// order that no method can influence: this rank's own first, then by ascending peer.
-  void turnIntoSums(const std::vector<xmprt_type> &types);
+  /// Makes a single round write its targets only at its end, with `operations[array]`. Incoming
+  /// elements land in scratch buffers, and go on from there in an order that no method can
+  /// influence: this rank's own first, then by ascending peer. With `savesLocal` this rank's own go
+  /// through a buffer too, so that sources and targets may overlap. With `fills` every part has one
+  /// source element, and only that travels.
+  void deferWrites(const std::vector<ElementOperation> &operations, bool savesLocal, bool fills);
 
   /// For arrays on a device: hands all copying of a single round to `staging`. Each direction of a
   /// link becomes one run of bytes with an address of its own. Returns where each of those lies in
-  /// a buffer that holds the outgoing bytes and then the incoming ones. Elements are added if
-  /// `sumTypes` is not empty, in the order above.
-  std::vector<Index> stageThrough(Staging &staging, const std::vector<xmprt_type> &sumTypes);
+  /// a buffer that holds the outgoing bytes and then the incoming ones. Operations run
+  /// in the order above.
+  std::vector<Index> stageThrough(Staging &staging,
+                                  const std::vector<ElementOperation> &operations);
 };
 
 } // namespace penumbra::runtime

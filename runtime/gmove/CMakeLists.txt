@@ -1,1 +1,1 @@
-target_sources(xmprt PRIVATE Gmove.cpp Mover.cpp RemoteDevice.cpp Routes.cpp StagedPlan.cpp)
+target_sources(xmprt PRIVATE Gmove.cpp Mover.cpp RemoteAccess.cpp RemoteDevice.cpp StagedPlan.cpp)

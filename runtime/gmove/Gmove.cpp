@@ -132,16 +132,23 @@ void gmove(const Site *site, const xmprt_operand &left, const xmprt_operand &rig
     return;
   checkOwners(site, target, source, mode);
 
+  // From local data to executing nodes, the language promises that nothing is communicated.
+  const bool synchronises = async == XMPRT_NONE && (right.array || writesOutside);
   const Side &remote = writesOutside ? target : source;
-  const MoveData data{
-      target.data,      source.data, assignment(site, left, right),
-      remote.remoteKey, remote.name, async != XMPRT_NONE && !(left.array && right.array),
-      devices,          left.name,   right.name};
+  const MoveData data{target.data,
+                      source.data,
+                      assignment(site, left, right),
+                      synchronises && mode == XMPRT_GMOVE_COLLECTIVE,
+                      remote.remoteKey,
+                      remote.name,
+                      async != XMPRT_NONE && !(left.array && right.array),
+                      devices,
+                      left.name,
+                      right.name};
   runMove(site,
           {std::move(source.section), std::move(target.section), executingSet(), writesOutside},
           data, async);
-  // From local data to executing nodes, the language promises that nothing is communicated.
-  if (async == XMPRT_NONE && (right.array || writesOutside))
+  if (synchronises)
     barrier(site, executingSet());
 }
 

@@ -1,5 +1,8 @@
-// Carries out a Move. Plans and their routes are cached; the cache is bounded, since a program such
-// as a blocked LU names other sections on every call.
+// Carries out a Move, by handing its plan to a Schedule.
+//
+// Plans are cached. The cache is bounded, since a program such as a blocked LU names other sections
+// on every call, and so a move first goes as plain packed messages, which need no set-up. A large
+// one that comes again gets a schedule with shared memory and the tuner.
 #pragma once
 
 #include "runtime/base/Failure.h"
@@ -16,6 +19,8 @@ struct MoveData {
   void *target = nullptr;
   const void *source = nullptr;
   ElementOperation operation;
+  /// Whether all executing nodes wait for each other anyway, so that they may agree on a method.
+  bool synchronises = true;
   /// Of the one side that may lie outside the executing set.
   std::uint64_t remoteKey = 0;
   const char *remoteName = "";
@@ -26,9 +31,6 @@ struct MoveData {
   MoveDevices devices = {};
   const char *targetName = "", *sourceName = "";
 };
-
-/// Collective.
-void startMoves();
 
 /// Collective over `move.executing`, but synchronises only the nodes that exchange data. The sides
 /// may overlap. `async` is an id, or XMPRT_NONE to complete now.

@@ -9,7 +9,7 @@
 namespace penumbra::runtime {
 namespace {
 
-enum Tag { RequestTag = 1, WrittenTag, ReadTag, VerdictTag };
+enum Tag { RequestTag, WrittenTag, ReadTag, VerdictTag };
 enum Verdict : int { Done, NotAllocated, NotPresent };
 
 std::vector<Index> encode(const RemoteRequest &request) {
@@ -64,21 +64,57 @@ Verdict carryOut(const Device &device, const RemoteRequest &request, std::byte *
   return Done;
 }
 
+// The asker has posted its side of every message, so none of these calls waits for it.
+void answerRequests(MPI_Comm communicator, const Device &device) {
+  for (;;) {
+    int arrived = 0, length = 0;
+    MPI_Status status;
+    MPI_Iprobe(MPI_ANY_SOURCE, RequestTag, communicator, &arrived, &status);
+    if (arrived == 0)
+      return;
+    const int peer = status.MPI_SOURCE;
+    MPI_Get_count(&status, MPI_INT64_T, &length);
+    std::vector<Index> words(length);
+    MPI_Recv(words.data(), length, MPI_INT64_T, peer, RequestTag, communicator, MPI_STATUS_IGNORE);
+
+    const RemoteRequest request = decode(peer, words);
+    const Scratch elements(bytesOf(request));
+    const ByteCount bytes(bytesOf(request));
+    if (request.writes)
+      MPI_Recv(elements.data(), bytes.count(), bytes.type(), peer, WrittenTag, communicator,
+               MPI_STATUS_IGNORE);
+    const int verdict = carryOut(device, request, elements.data());
+    if (!request.writes)
+      MPI_Send(elements.data(), verdict == Done ? bytes.count() : 0, bytes.type(), peer, ReadTag,
+               communicator);
+    MPI_Send(&verdict, 1, MPI_INT, peer, VerdictTag, communicator);
+  }
+}
+
+struct RemoteDevices {
+  Communicator communicator = duplicateEntire();
+  const Device *served = nullptr;
+};
+
 } // namespace
 
-void askRemoteDevice(MPI_Comm channel, const RemoteRequest &request, std::byte *elements) {
+void startRemoteDevices() { startService<RemoteDevices>(); }
+
+void askRemoteDevice(const RemoteRequest &request, std::byte *elements) {
+  MPI_Comm communicator = service<RemoteDevices>().communicator;
   const std::vector<Index> words = encode(request);
   const ByteCount bytes(bytesOf(request));
   int verdict = Done;
   std::array<MPI_Request, 3> pending{};
-  MPI_Irecv(&verdict, 1, MPI_INT, request.peer, VerdictTag, channel, &pending[0]);
+  MPI_Irecv(&verdict, 1, MPI_INT, request.peer, VerdictTag, communicator, &pending[0]);
   if (request.writes)
-    MPI_Isend(elements, bytes.count(), bytes.type(), request.peer, WrittenTag, channel,
+    MPI_Isend(elements, bytes.count(), bytes.type(), request.peer, WrittenTag, communicator,
               &pending[1]);
   else
-    MPI_Irecv(elements, bytes.count(), bytes.type(), request.peer, ReadTag, channel, &pending[1]);
+    MPI_Irecv(elements, bytes.count(), bytes.type(), request.peer, ReadTag, communicator,
+              &pending[1]);
   MPI_Isend(words.data(), mpiCount(static_cast<Index>(words.size())), MPI_INT64_T, request.peer,
-            RequestTag, channel, &pending[2]);
+            RequestTag, communicator, &pending[2]);
   waitForRequests(nullptr, pending.size(), pending.data());
   if (verdict == NotAllocated)
     fail(nullptr,
@@ -89,31 +125,12 @@ void askRemoteDevice(MPI_Comm channel, const RemoteRequest &request, std::byte *
     fail(nullptr, "'{}' is not present on the device of rank {}", request.name, request.peer);
 }
 
-// The asker has posted its side of every message, so none of these calls waits for it.
-void answerRequests(MPI_Comm channel, const Device &device) {
-  for (;;) {
-    int arrived = 0, length = 0;
-    MPI_Status status;
-    MPI_Iprobe(MPI_ANY_SOURCE, RequestTag, channel, &arrived, &status);
-    if (arrived == 0)
-      return;
-    const int peer = status.MPI_SOURCE;
-    MPI_Get_count(&status, MPI_INT64_T, &length);
-    std::vector<Index> words(length);
-    MPI_Recv(words.data(), length, MPI_INT64_T, peer, RequestTag, channel, MPI_STATUS_IGNORE);
-
-    const RemoteRequest request = decode(peer, words);
-    const Scratch elements(bytesOf(request));
-    const ByteCount bytes(bytesOf(request));
-    if (request.writes)
-      MPI_Recv(elements.data(), bytes.count(), bytes.type(), peer, WrittenTag, channel,
-               MPI_STATUS_IGNORE);
-    const int verdict = carryOut(device, request, elements.data());
-    if (!request.writes)
-      MPI_Send(elements.data(), verdict == Done ? bytes.count() : 0, bytes.type(), peer, ReadTag,
-               channel);
-    MPI_Send(&verdict, 1, MPI_INT, peer, VerdictTag, channel);
-  }
-}
-
 } // namespace penumbra::runtime
+
+void xmprt_serve_device(const xmprt_device *device) {
+  using namespace penumbra::runtime;
+  service<RemoteDevices>().served = device;
+  serveWhileWaiting([] {
+    answerRequests(service<RemoteDevices>().communicator, *service<RemoteDevices>().served);
+  });
+}

@@ -10,8 +10,6 @@
 #include "runtime/device/Device.h"
 #include "runtime/mapping/Region.h"
 
-#include <mpi.h>
-
 #include <cstdint>
 
 namespace penumbra::runtime {
@@ -25,10 +23,10 @@ struct RemoteRequest {
   Index elementSize = 1;
 };
 
-/// Waits until the packed `elements` have been read or written. Uses the tags from 1 up.
-void askRemoteDevice(MPI_Comm channel, const RemoteRequest &request, std::byte *elements);
+/// Collective.
+void startRemoteDevices();
 
-/// Answers the requests that have arrived.
-void answerRequests(MPI_Comm channel, const Device &device);
+/// Waits until the packed `elements` have been read or written.
+void askRemoteDevice(const RemoteRequest &request, std::byte *elements);
 
 } // namespace penumbra::runtime

@@ -18,35 +18,29 @@ std::vector<Pieces *> piecesOf(Pieces &local, std::vector<Transfer> &messages,
   return lists;
 }
 
-Pieces oneElement(Index source, Index target) { return {{{source, {}}, {target, {}}}}; }
-
 void stageSources(Staging &staging, const std::vector<Pieces *> &lists, Index size, bool fills) {
   // Replicas of the target all get the same elements, which come down once.
   std::map<Index, std::pair<std::vector<Region>, Index>> stagedByFirstElement;
   for (Pieces *pieces : lists) {
     const Index first = pieces->front().source.offset;
-    const Pieces read = fills ? oneElement(first, 0) : withPacked(&Piece::target, *pieces);
+    const Pieces read = intoBuffer(*pieces, fills);
     auto &[regions, place] = stagedByFirstElement[first];
     if (regions != sourcesOf(read)) {
       regions = sourcesOf(read);
       place = staging.addOutgoing(StagedPlan::Source, read, size) / size;
     }
-    if (!fills)
-      *pieces = withPacked(&Piece::source, std::move(*pieces));
+    *pieces = outOfBuffer(std::move(*pieces), fills);
     for (Piece &piece : *pieces)
-      piece.source.offset = place + (fills ? 0 : piece.source.offset);
+      piece.source.offset += place;
   }
 }
 
 void stageTargets(Staging &staging, const std::vector<Pieces *> &lists, Index size, bool fills) {
   for (Pieces *pieces : lists) {
-    Pieces written = fills ? *pieces : withPacked(&Piece::source, *pieces);
-    for (Piece &piece : written)
-      piece.source.offset = fills ? 0 : piece.source.offset;
+    const Pieces written = outOfBuffer(*pieces, fills);
     const Index place =
         staging.addIncoming(StagedPlan::Target, written, ElementOperation::assign(size)) / size;
-    *pieces = fills ? oneElement(pieces->front().source.offset, 0)
-                    : withPacked(&Piece::target, std::move(*pieces));
+    *pieces = intoBuffer(std::move(*pieces), fills);
     for (Piece &piece : *pieces)
       piece.target.offset += place;
   }

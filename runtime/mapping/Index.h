@@ -33,6 +33,9 @@ constexpr Index floorDiv(Index a, Index b) { return a / b - (a % b < 0 ? 1 : 0);
 constexpr Index ceilDiv(Index a, Index b) { return a / b + (a % b > 0 ? 1 : 0); }
 constexpr Index floorMod(Index a, Index b) { return a % b + (a % b < 0 ? b : 0); }
 
+/// Rounds a size up, so that what follows it starts on a cache line.
+constexpr Index inCacheLines(Index bytes) { return ceilDiv(bytes, 64) * 64; }
+
 /// The indices [begin, end).
 struct Interval {
   Index begin = 0, end = 0;

@@ -93,6 +93,20 @@ Pieces withPacked(Region Piece::*end, Pieces pieces) {
   return pieces;
 }
 
+Pieces intoBuffer(Pieces pieces, bool fills) {
+  if (!fills)
+    return withPacked(&Piece::target, std::move(pieces));
+  return {{{pieces.front().source.offset, {}}, {}}};
+}
+
+Pieces outOfBuffer(Pieces pieces, bool fills) {
+  if (!fills)
+    return withPacked(&Piece::source, std::move(pieces));
+  for (Piece &piece : pieces)
+    piece.source.offset = 0;
+  return pieces;
+}
+
 bool isContiguous(const std::vector<Region> &regions) {
   Index next = regions.empty() ? 0 : regions.front().offset;
   for (const Region &region : regions) {

@@ -60,6 +60,11 @@ std::vector<Region> targetsOf(const Pieces &pieces);
 /// The same pieces, with one end replaced by its place in their message.
 Pieces withPacked(Region Piece::*end, Pieces pieces);
 
+/// The two halves of a copy through a dense buffer. In a fill all pieces have the same one source
+/// element, and the buffer holds just that.
+Pieces intoBuffer(Pieces pieces, bool fills);
+Pieces outOfBuffer(Pieces pieces, bool fills);
+
 /// Whether the regions, one after the other, are a single contiguous run.
 bool isContiguous(const std::vector<Region> &regions);
 

@@ -4,10 +4,9 @@
 
 #include "runtime/base/Failure.h"
 #include "runtime/mapping/Index.h"
-#include "runtime/memory/Storage.h"
+#include "runtime/memory/SharedBlock.h"
 
 #include <cstddef>
-#include <memory>
 
 namespace penumbra::runtime {
 
@@ -17,7 +16,7 @@ public:
   explicit Scratch(Index bytes, Fill fill = Fill::Anything) {
     if (bytes == 0)
       return;
-    storage.reset(allocateStorage(bytes, alignof(std::max_align_t), fill));
+    storage.reset(allocateStorage(sizeClassOf(bytes), alignof(std::max_align_t), fill));
     if (!storage)
       fail(nullptr, "cannot allocate {} bytes of temporary memory", bytes);
   }
@@ -25,11 +24,13 @@ public:
   std::byte *data() const { return storage ? storage->data : nullptr; }
 
 private:
-  struct Release {
-    void operator()(Storage *block) const { releaseStorage(block); }
-  };
+  /// At most an eighth more, so that a series of similar sizes finds the same released block.
+  static Index sizeClassOf(Index bytes) {
+    const Index step = std::max<Index>(Index{1} << (63 - __builtin_clzll(bytes)) >> 3, 1024);
+    return ceilDiv(bytes, step) * step;
+  }
 
-  std::unique_ptr<Storage, Release> storage;
+  SharedBlock storage;
 };
 
 } // namespace penumbra::runtime

@@ -1,1 +1,1 @@
-target_sources(xmprt PRIVATE Inferred.cpp Recorded.cpp Reflect.cpp Schedule.cpp)
+target_sources(xmprt PRIVATE HaloSchedule.cpp Inferred.cpp Recorded.cpp Reflect.cpp)

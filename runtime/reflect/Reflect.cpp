@@ -7,7 +7,7 @@
 #include "runtime/base/World.h"
 #include "runtime/memory/SharedMemory.h"
 #include "runtime/onesided/OneSided.h"
-#include "runtime/reflect/Schedule.h"
+#include "runtime/reflect/HaloSchedule.h"
 #include "runtime/report/Report.h"
 #include "runtime/transport/Channel.h"
 
@@ -77,7 +77,7 @@ public:
       addSchedule(site, arguments, policy);
     else if (found != schedules.begin())
       std::rotate(schedules.begin(), found, found + 1);
-    return *schedules.front();
+    return schedules.front()->schedule;
   }
 
   /// Hands the record of its schedules to the report.
@@ -95,10 +95,10 @@ public:
   Addresses arrays;
 
 private:
-  using Schedules = std::vector<std::unique_ptr<Schedule>>;
+  using Schedules = std::vector<std::unique_ptr<HaloSchedule>>;
 
-  bool bindsTo(const Schedule &schedule, const Site *site, const Arguments &arguments) {
-    const HaloRequest &request = schedule.request();
+  bool bindsTo(const HaloSchedule &schedule, const Site *site, const Arguments &arguments) {
+    const HaloRequest &request = schedule.request;
     if (request.executing != executingSet() || request.async != arguments.async)
       return false;
     for (int k = 0; k < arguments.count; ++k) {
@@ -123,9 +123,9 @@ private:
       arrays.push_back(static_cast<std::byte *>(bind(site, arguments.fields[k]).data));
     }
     schedules.insert(schedules.begin(),
-                     std::make_unique<Schedule>(site, std::move(request), policy));
-    const auto isPeer = [&members = schedules.front()->members()](const auto &schedule) {
-      return schedule->members() == members;
+                     std::make_unique<HaloSchedule>(site, std::move(request), policy));
+    const auto isPeer = [&members = schedules.front()->schedule.members()](const auto &other) {
+      return other->schedule.members() == members;
     };
     if (std::count_if(schedules.begin(), schedules.end(), isPeer) > mostSchedules)
       retire(std::prev(std::find_if(schedules.rbegin(), schedules.rend(), isPeer).base()));
@@ -147,11 +147,6 @@ private:
 } // namespace
 
 struct Halos {
-  ~Halos() {
-    directives.clear();
-    waitUntil(nullptr, Channel::releaseClosed);
-  }
-
   HaloPolicy policy;
   std::deque<Directive> directives;
 };
@@ -170,7 +165,7 @@ void exchange(Site *site, const Arguments &arguments, xmprt_index async) {
 
 /// On one host `auto` has no use for puts, which only wrap the copies that `shared` makes.
 bool mayTryOneSided(const HaloPolicy &policy) {
-  const HaloSettings &settings = policy.settings;
+  const ExchangeSettings &settings = policy.settings;
   if (settings.method && !methods()[*settings.method]->withinHostOnly)
     return false;
   return !settings.betweenHosts && (world().hostCount > 1 || !policy.allHostsShareMemory);
@@ -186,9 +181,9 @@ void prepareForced(std::optional<MethodId> id) {
 
 } // namespace
 
-void startHalos() { startHalos(HaloSettings::fromEnvironment()); }
+void startHalos() { startHalos(ExchangeSettings::fromEnvironment()); }
 
-void startHalos(const HaloSettings &settings) {
+void startHalos(const ExchangeSettings &settings) {
   HaloPolicy &policy = startService<Halos>().policy;
   policy = {settings,
             holdsOnAll(world().communicator, hostSharesMemory() || hostRanks().size() == 1)};

@@ -5,7 +5,7 @@
 
 namespace penumbra::runtime {
 
-struct HaloSettings;
+struct ExchangeSettings;
 /// The service that holds the schedules of all directives.
 struct Halos;
 
@@ -13,7 +13,7 @@ struct Halos;
 /// XMP_REFLECT_TYPE and XMP_REFLECT_OPTIONS, and starts the one-sided layer if halos may need it.
 void startHalos();
 /// The same, with the given settings.
-void startHalos(const HaloSettings &settings);
+void startHalos(const ExchangeSettings &settings);
 
 /// A reflect in which each array has its own clauses.
 void exchangeHalos(xmprt_site *site, int count, const xmprt_field *fields,

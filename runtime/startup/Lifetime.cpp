@@ -10,14 +10,14 @@
 #include "runtime/collectives/Async.h"
 #include "runtime/collectives/Communicators.h"
 #include "runtime/collectives/Messenger.h"
-#include "runtime/gmove/Mover.h"
+#include "runtime/gmove/RemoteDevice.h"
 #include "runtime/memory/SharedMemory.h"
 #include "runtime/onesided/Directory.h"
 #include "runtime/reflect/Reflect.h"
 #include "runtime/report/Report.h"
 #include "runtime/report/Trace.h"
 #include "runtime/tiling/Chains.h"
-#include "runtime/transport/Messaging.h"
+#include "runtime/transport/Channel.h"
 #include "xmprt/check.h"
 
 #include <algorithm>
@@ -33,10 +33,11 @@ void startServices(MPI_Comm communicator, unsigned needs) {
   startHost();
   startProgress();
   startSharedMemory();
-  if (needs & XMPRT_NEEDS_HALOS)
+  if (needs & (XMPRT_NEEDS_HALOS | XMPRT_NEEDS_MOVES))
     shareStorageWithHost();
   chooseTransport();
   startMessaging();
+  Channel::startClosedList();
   startCommunicators(communicator);
   startBlockingCollectives();
   startAsyncCollectives();
@@ -48,7 +49,7 @@ void startServices(MPI_Comm communicator, unsigned needs) {
     startRendezvous();
   startReport();
   startTrace();
-  startMoves();
+  startRemoteDevices();
   startHalos();
   startChains();
 }
@@ -76,7 +77,7 @@ int startMpi(int *argc, char ***argv, int threadLevel) {
     MPI_Query_thread(&provided);
     return provided;
   }
-  if (programNeeds() != 0)
+  if (programNeeds() & (XMPRT_NEEDS_HALOS | XMPRT_NEEDS_REMOTE | XMPRT_NEEDS_IMAGES))
     prepareOneSided();
   checkMpi(
       MPI_Init_thread(argc, argv, std::max<int>(threadLevel, MPI_THREAD_SERIALIZED), &provided),

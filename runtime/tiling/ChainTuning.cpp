@@ -41,7 +41,7 @@ std::vector<Way> waysFor(const ChainSettings &settings, Index bytesPerNode, bool
 Tuner::Pace paceFor(Index bytesPerNode) {
   Tuner::Pace pace;
   if (bytesPerNode >= leastBytesToFavourTiles)
-    return {/*warmUpCalls=*/2, /*heatCalls=*/1, /*finalBursts=*/2, /*burstCalls=*/1,
+    return {/*warmUpCalls=*/2, /*screeningCalls=*/1, /*finalBursts=*/2, /*burstCalls=*/1,
             /*untimedBurstCalls=*/0};
   pace.warmUpCalls = static_cast<int>(
       std::min(bytesBeforeTrials / std::max<Index>(bytesPerNode, 1), mostWarmUpRuns));

@@ -26,8 +26,8 @@ constexpr Index overlapId = Index{1} << 40U;
 
 /// Along one dimension. An exchange writes the layers beyond the block, and reads the block's
 /// edges.
-void narrowToCalm(const Dimension &dimension, int coordinate, HaloWidth width, Interval &toRead,
-                  Interval &toWrite) {
+void narrowToUnaffected(const Dimension &dimension, int coordinate, HaloWidth width,
+                        Interval &toRead, Interval &toWrite) {
   if (width.isZero() || (!width.periodic && dimension.distribution.nodeCount() == 1))
     return;
   const Stripes owned = dimension.owned(coordinate);
@@ -131,19 +131,19 @@ public:
   void noteExchange(const Site *at, int count, const xmprt_field *fields, const xmprt_halo *halos) {
     Step &step = steps.emplace_back();
     loops.emplace_back();
-    step.kind = count > 0 ? Step::Kind::Exchange : Step::Kind::Nothing;
+    step.kind = count > 0 ? Step::Kind::Reflect : Step::Kind::Nothing;
     for (int k = 0; k < count; ++k) {
       const HaloWidths widths =
           extentOf(at, fields[k], halos[k].widths, halos[k].flags, false).widths;
       const BoundArray array = bind(at, fields[k]);
       const LocalSection section = array.layout.sectionOf(array.node);
-      CalmCells calm{storages.idOf(fields[k])};
-      calm.toRead.fill(everywhere);
-      calm.toWrite.fill(everywhere);
+      UnaffectedCells unaffected{storages.idOf(fields[k])};
+      unaffected.toRead.fill(everywhere);
+      unaffected.toWrite.fill(everywhere);
       for (int d = 0; d < section.rank && section.size > 0; ++d)
-        narrowToCalm(array.layout.dimension(d), section.coordinates[d], widths[d], calm.toRead[d],
-                     calm.toWrite[d]);
-      step.calm.push_back(calm);
+        narrowToUnaffected(array.layout.dimension(d), section.coordinates[d], widths[d],
+                           unaffected.toRead[d], unaffected.toWrite[d]);
+      step.unaffected.push_back(unaffected);
       if (array.nodes.size() == world().size)
         largestExchanged = std::max(largestExchanged,
                                     array.layout.globalSize() / world().size * array.element.size);

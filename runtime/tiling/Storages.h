@@ -50,8 +50,8 @@ public:
     for (Step &step : steps) {
       for (NestAccess &access : step.accesses)
         access.storage = known[access.storage.view].id;
-      for (CalmCells &calm : step.calm)
-        calm.storage = known[calm.storage.view].id;
+      for (UnaffectedCells &unaffected : step.unaffected)
+        unaffected.storage = known[unaffected.storage.view].id;
     }
   }
 

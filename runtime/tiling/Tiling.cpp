@@ -99,14 +99,16 @@ Interval shrunk(Interval allowed, Interval offsets) {
           allowed.end >= farAway ? farAway : allowed.end - offsets.end + 1};
 }
 
-void keepClearOf(const CalmCells &calm, Nest &nest) {
+void keepClearOf(const UnaffectedCells &unaffected, Nest &nest) {
   for (const NestAccess &access : nest.accesses) {
-    if (access.storage.memory != calm.storage.memory)
+    if (access.storage.memory != unaffected.storage.memory)
       continue;
     for (int d = 0; d < access.rank; ++d) {
       const NestAccess::Dimension &along = access.dimensions[d];
-      const Interval safe = shrunk((access.writes ? calm.toWrite : calm.toRead)[d], along.offsets);
-      if (!(access.storage == calm.storage) || (along.axis == noTileAxis && !safe.contains(0)))
+      const Interval safe =
+          shrunk((access.writes ? unaffected.toWrite : unaffected.toRead)[d], along.offsets);
+      if (!(access.storage == unaffected.storage) ||
+          (along.axis == noTileAxis && !safe.contains(0)))
         nest.interior[0] = {};
       else if (along.axis != noTileAxis)
         nest.interior[along.axis] = nest.interior[along.axis].clippedTo(safe);
@@ -124,7 +126,7 @@ public:
     // Of the leading exchanges, the last may stay in flight.
     int inFlight = -1;
     for (; first < end && steps[first].kind != Step::Kind::Nest; ++first)
-      if (steps[first].kind == Step::Kind::Exchange) {
+      if (steps[first].kind == Step::Kind::Reflect) {
         wait(inFlight);
         inFlight = begin(first);
       }
@@ -136,7 +138,7 @@ public:
     wait(inFlight);
     auto nest = nests.begin();
     for (int step = first; step < end; ++step)
-      if (steps[step].kind == Step::Kind::Exchange)
+      if (steps[step].kind == Step::Kind::Reflect)
         wait(begin(step));
       else if (nest != nests.end() && nest->step == step)
         runRim(*nest++);
@@ -145,7 +147,7 @@ public:
 private:
   /// Returns the step if it is still in flight, or -1.
   int begin(int step) {
-    actions.push_back({tiling.overlaps ? Action::Kind::Start : Action::Kind::Exchange, step});
+    actions.push_back({tiling.overlaps ? Action::Kind::Start : Action::Kind::Reflect, step});
     return tiling.overlaps ? step : -1;
   }
 
@@ -155,14 +157,14 @@ private:
   }
 
   void add(int step) {
-    if (steps[step].kind == Step::Kind::Exchange)
+    if (steps[step].kind == Step::Kind::Reflect)
       unfinished.push_back(&steps[step]);
     if (steps[step].kind != Step::Kind::Nest || isEmpty(steps[step].box))
       return;
     Nest nest = nestOf(steps[step], step);
     for (const Step *exchange : unfinished)
-      for (const CalmCells &calm : exchange->calm)
-        keepClearOf(calm, nest);
+      for (const UnaffectedCells &unaffected : exchange->unaffected)
+        keepClearOf(unaffected, nest);
     for (const Nest &earlier : nests)
       forEachDistance(earlier, nest, [&](const Box &apart) {
         for (int axis = 0; axis < tileAxes; ++axis) {
@@ -258,7 +260,7 @@ std::vector<Action> orderChain(const std::vector<Step> &steps, const Tiling &til
   const int count = static_cast<int>(steps.size());
   // Without tiles, each exchange begins a part of its own.
   for (int first = 0, end = 1; first < count; ++end)
-    if (end == count || (tiling.height == 0 && steps[end].kind == Step::Kind::Exchange))
+    if (end == count || (tiling.height == 0 && steps[end].kind == Step::Kind::Reflect))
       Scheduler(steps, tiling, actions).order(std::exchange(first, end), end);
   return actions;
 }

@@ -57,34 +57,34 @@ struct NestAccess {
 };
 
 /// The cells of one array that do not care whether an exchange has happened.
-struct CalmCells {
+struct UnaffectedCells {
   StorageId storage;
   PerDimension<Interval> toRead{}, toWrite{};
 
-  bool operator==(const CalmCells &other) const {
+  bool operator==(const UnaffectedCells &other) const {
     return storage == other.storage && toRead == other.toRead && toWrite == other.toWrite;
   }
 };
 
 struct Step {
-  enum class Kind { Nest, Exchange, Nothing };
+  enum class Kind { Nest, Reflect, Nothing };
 
   Kind kind = Kind::Nothing;
   Box box{{{0, 1}, {0, 1}, {0, 1}}};
   std::vector<NestAccess> accesses;
-  bool leadsWithFirstAxis = false; ///< it runs axis 0 outermost and upwards
-  bool accumulates = false;        ///< all its iterations keep their order
-  std::vector<CalmCells> calm;     ///< of an exchange
+  bool leadsWithFirstAxis = false;         ///< it runs axis 0 outermost and upwards
+  bool accumulates = false;                ///< all its iterations keep their order
+  std::vector<UnaffectedCells> unaffected; ///< of an exchange
 
   bool operator==(const Step &other) const {
     return kind == other.kind && box == other.box && accesses == other.accesses &&
            leadsWithFirstAxis == other.leadsWithFirstAxis && accumulates == other.accumulates &&
-           calm == other.calm;
+           unaffected == other.unaffected;
   }
 };
 
 struct Action {
-  enum class Kind { Run, Exchange, Start, Wait };
+  enum class Kind { Run, Reflect, Start, Wait };
 
   Kind kind = Kind::Run;
   int step = 0;

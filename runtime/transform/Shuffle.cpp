@@ -27,15 +27,15 @@ Shuffle::Shuffle(std::vector<Index> counts)
 }
 
 Scratch Shuffle::send(const void *records, Index recordSize) const {
-  return exchange(records, recordSize, sentStarts, receivedStarts);
+  return allToAll(records, recordSize, sentStarts, receivedStarts);
 }
 
 Scratch Shuffle::answer(const void *answers, Index answerSize) const {
-  return exchange(answers, answerSize, receivedStarts, sentStarts);
+  return allToAll(answers, answerSize, receivedStarts, sentStarts);
 }
 
 // Separate messages, since the displacements of MPI_Alltoallv stop at an int.
-Scratch Shuffle::exchange(const void *records, Index size, const std::vector<Index> &outgoing,
+Scratch Shuffle::allToAll(const void *records, Index size, const std::vector<Index> &outgoing,
                           const std::vector<Index> &incoming) const {
   Scratch received(incoming.back() * size);
   std::vector<MPI_Request> requests;

@@ -1,4 +1,4 @@
-// An all-to-all exchange of fixed-size records among the executing nodes, for procedures in which
+// An all-to-all of fixed-size records among the executing nodes, for procedures in which
 // the data decides where an element goes. Everything here is collective over the executing node
 // set.
 #pragma once
@@ -24,7 +24,7 @@ public:
   Scratch answer(const void *answers, Index answerSize) const;
 
 private:
-  Scratch exchange(const void *records, Index size, const std::vector<Index> &outgoing,
+  Scratch allToAll(const void *records, Index size, const std::vector<Index> &outgoing,
                    const std::vector<Index> &incoming) const;
 
   SharedCommunicator communicator;

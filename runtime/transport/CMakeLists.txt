@@ -1,1 +1,1 @@
-target_sources(xmprt PRIVATE Channel.cpp Messaging.cpp RegionType.cpp)
+target_sources(xmprt PRIVATE Channel.cpp Messaging.cpp RegionType.cpp SharedSlots.cpp)

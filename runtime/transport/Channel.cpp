@@ -1,5 +1,7 @@
 #include "runtime/transport/Channel.h"
 
+#include "runtime/base/Progress.h"
+#include "runtime/base/Runtime.h"
 #include "runtime/transport/RegionType.h"
 
 #include <algorithm>
@@ -24,51 +26,60 @@ SlotLayout::SlotLayout(Index capacity) {
   slotBytes = ceilDiv(payloadOffset + capacity, linePair) * linePair;
 }
 
-Channel::Channel(int peer, std::unique_ptr<Medium> ownMedium, Index incomingCapacity,
-                 bool overlapping)
-    : ends(std::make_unique<Ends>(peer)), medium(ownMedium.get()), incomingLayout(incomingCapacity),
+SlotLayout SlotLayout::forShortMessages(Index capacity) {
+  SlotLayout layout(capacity);
+  layout.payloadOffset = sizeof(Stamp);
+  return layout;
+}
+
+struct Channel::ClosedList : std::vector<std::unique_ptr<Ends>> {
+  ~ClosedList() { waitUntil(nullptr, releaseClosed); }
+};
+
+void Channel::startClosedList() { startService<ClosedList>(); }
+
+Channel::Channel(int peer, std::unique_ptr<Slots> ownSlots, SlotLayout incoming, bool overlapping,
+                 MessageTag handshakeTag)
+    : ends(std::make_unique<Ends>(peer)), slots(ownSlots.get()), incomingLayout(incoming),
       expectsSpills(overlapping) {
-  ends->medium = std::move(ownMedium);
-  ends->own = {medium->location(), ends->tags.first()};
-  MPI_Irecv(&ends->theirs, sizeof(Greeting), MPI_BYTE, peer, GreetingTag, haloCommunicator(),
-            ends->awaitedGreeting.out());
-  MPI_Isend(&ends->own, sizeof(Greeting), MPI_BYTE, peer, GreetingTag, haloCommunicator(),
-            ends->sentGreeting.out());
+  ends->slots = std::move(ownSlots);
+  ends->own = {slots->location(), ends->tags.first()};
+  MPI_Irecv(&ends->theirs, sizeof(Handshake), MPI_BYTE, peer, handshakeTag, messageCommunicator(),
+            ends->awaitedHandshake.out());
+  MPI_Isend(&ends->own, sizeof(Handshake), MPI_BYTE, peer, handshakeTag, messageCommunicator(),
+            ends->sentHandshake.out());
 }
 
 Channel::~Channel() {
-  MPI_Isend(nullptr, 0, MPI_BYTE, ends->peer, ends->tags.first() + 1, haloCommunicator(),
-            ends->sentFarewell.out());
+  MPI_Isend(nullptr, 0, MPI_BYTE, ends->peer, ends->tags.first() + 1, messageCommunicator(),
+            ends->sentClose.out());
   if (!ends->closed())
-    closing.push_back(std::move(ends));
+    service<ClosedList>().push_back(std::move(ends));
 }
 
 bool Channel::Ends::closed() {
-  if (!hasCompleted(awaitedGreeting))
+  if (!hasCompleted(awaitedHandshake))
     return false;
-  if (!std::exchange(awaitsFarewell, true))
-    MPI_Irecv(nullptr, 0, MPI_BYTE, peer, static_cast<int>(theirs.tag) + 1, haloCommunicator(),
-              awaitedFarewell.out());
-  return hasCompleted(awaitedFarewell) && hasCompleted(sentFarewell) &&
-         hasCompleted(sentGreeting) &&
+  if (!std::exchange(awaitsClose, true))
+    MPI_Irecv(nullptr, 0, MPI_BYTE, peer, static_cast<int>(theirs.tag) + 1, messageCommunicator(),
+              awaitedClose.out());
+  return hasCompleted(awaitedClose) && hasCompleted(sentClose) && hasCompleted(sentHandshake) &&
          std::all_of(sentSpills.begin(), sentSpills.end(),
                      [](Spill &spill) { return hasCompleted(spill.request); });
 }
 
-std::vector<std::unique_ptr<Channel::Ends>> &Channel::closing =
-    *new std::vector<std::unique_ptr<Ends>>;
-
-bool Channel::sweep() {
+bool Channel::releaseClosed() {
+  auto &closing = service<ClosedList>();
   const auto isClosed = [](const std::unique_ptr<Ends> &ends) { return ends->closed(); };
   closing.erase(std::remove_if(closing.begin(), closing.end(), isClosed), closing.end());
   return closing.empty();
 }
 
-bool Channel::receiveGreeting() {
-  if (!hasCompleted(ends->awaitedGreeting))
+bool Channel::receiveHandshake() {
+  if (!hasCompleted(ends->awaitedHandshake))
     return false;
-  greeted = true;
-  incoming = medium->connect(ends->theirs.location);
+  connected = true;
+  incoming = slots->connect(ends->theirs.location);
   expectsSpills = expectsSpills || ends->own.location == 0 || ends->theirs.location == 0;
   return true;
 }
@@ -76,7 +87,7 @@ bool Channel::receiveGreeting() {
 std::byte *Channel::draft(Index bytes) {
   draftBytes = bytes;
   const int slot = slotOf(sent + 1);
-  std::byte *place = lastInSlot[slot] <= takenByPeer ? medium->draft(slot) : nullptr;
+  std::byte *place = lastInSlot[slot] <= takenByPeer ? slots->draft(slot) : nullptr;
   draftSpills = !place;
   std::deque<Spill> &spills = ends->sentSpills;
   while (!spills.empty() && hasCompleted(spills.front().request))
@@ -89,7 +100,7 @@ std::byte *Channel::draft(Index bytes) {
 }
 
 bool Channel::deliver() {
-  return !draftSpills && draftBytes > 0 && medium->deliver(slotOf(sent + 1), draftBytes);
+  return !draftSpills && draftBytes > 0 && slots->deliver(slotOf(sent + 1), draftBytes);
 }
 
 std::uint64_t Channel::announce() {
@@ -97,24 +108,24 @@ std::uint64_t Channel::announce() {
   const Stamp stamp = sent << lagBits | std::min(sent - taken, unknownLag);
   if (!draftSpills) {
     lastInSlot[slotOf(sent)] = sent;
-    medium->stamp(slotOf(sent), stamp);
+    slots->stamp(slotOf(sent), stamp);
     return sent;
   }
   Spill &spill = ends->sentSpills.back();
   std::memcpy(spill.bytes.data(), &stamp, sizeof stamp);
   const ByteCount size(static_cast<Index>(spill.bytes.size()));
   MPI_Isend(spill.bytes.data(), size.count(), size.type(), ends->peer, ends->tags.first(),
-            haloCommunicator(), spill.request.out());
+            messageCommunicator(), spill.request.out());
   return sent;
 }
 
 const std::byte *Channel::peek(std::uint64_t number) {
-  if (number != taken + 1 || !(greeted || receiveGreeting()))
+  if (number != taken + 1 || !isConnected())
     return nullptr;
   if (incoming) {
     const Stamp stamp = loadStamp(incoming + incomingLayout.stampAt(slotOf(number)));
     if (numberOf(stamp) == number) {
-      medium->refresh();
+      slots->refresh();
       noteStamp(stamp);
       return incoming + incomingLayout.payloadAt(slotOf(number));
     }
@@ -129,7 +140,7 @@ const std::byte *Channel::peekSpill(std::uint64_t number) {
     int found = 0;
     MPI_Message message = MPI_MESSAGE_NULL;
     MPI_Status status;
-    MPI_Improbe(ends->peer, static_cast<int>(ends->theirs.tag), haloCommunicator(), &found,
+    MPI_Improbe(ends->peer, static_cast<int>(ends->theirs.tag), messageCommunicator(), &found,
                 &message, &status);
     if (found == 0)
       return nullptr;
@@ -154,7 +165,7 @@ void Channel::noteStamp(Stamp stamp) {
 void Channel::take() {
   ++taken;
   if (const int slot = slotOf(sent + 1); lastInSlot[slot] <= takenByPeer)
-    medium->reclaim(slot);
+    slots->reclaim(slot);
   if (std::exchange(peekedSpill, false))
     receivedSpill = {};
 }

@@ -1,4 +1,5 @@
 // An ordered, two-way stream of messages between two ranks, through memory that both can reach.
+// Halos, gmove and the blocking collectives all use it.
 //
 // Both ends send message 1, 2, 3, ..., and each sends its n-th before it takes the other's n-th.
 // A sender never waits for the receiver.
@@ -13,13 +14,13 @@
 //           With one call in flight that always holds: before it sends n + 2 a rank has taken the
 //           peer's n + 1, which the peer sent after taking n. So a call costs one flag each way.
 //
-// Spills.   If the slot is not free (several calls are in flight) or not there (the greeting has
+// Spills.   If the slot is not free (several calls are in flight) or not there (the handshake has
 //           not come, or memory ran out), the stamp and payload go as an MPI message on the
 //           channel's own tag. A receiver that misses its stamp looks there.
 //
-// Greeting. At first each end sends the other its tag and the location of its slots.
+// Opening.  At first each end sends the other its tag and the location of its slots.
 //
-// Farewell. At last each end says that it has taken everything. Slots and tags are released when
+// Closing.  At last each end says that it has taken everything. Slots and tags are released when
 //           the other end has said the same, which is not waited for before XMP ends.
 #pragma once
 
@@ -38,6 +39,8 @@ using Stamp = std::uint64_t;
 /// Two slots for one direction: a stamp and room for a payload in each.
 struct SlotLayout {
   explicit SlotLayout(Index capacity);
+  /// For messages that are mostly short, whatever the capacity: they start right after the stamp.
+  static SlotLayout forShortMessages(Index capacity);
 
   Index stampAt(int slot) const { return slot * slotBytes; }
   Index payloadAt(int slot) const { return slot * slotBytes + payloadOffset; }
@@ -53,9 +56,9 @@ inline Stamp loadStamp(const std::byte *place) {
 }
 
 /// Where a channel's slots are, and how they are written.
-class Medium {
+class Slots {
 public:
-  virtual ~Medium() = default;
+  virtual ~Slots() = default;
 
   /// For the peer's `connect`. 0 if this end could not make its slots.
   virtual std::uint64_t location() const = 0;
@@ -78,16 +81,19 @@ public:
 
 class Channel {
 public:
-  /// Greets the peer. `overlapping` says whether several calls may be in flight.
-  Channel(int peer, std::unique_ptr<Medium> medium, Index incomingCapacity, bool overlapping);
+  /// Sends the handshake, which the peer's next new channel with the same `handshakeTag` receives.
+  /// `overlapping` says whether several calls may be in flight.
+  Channel(int peer, std::unique_ptr<Slots> slots, SlotLayout incoming, bool overlapping,
+          MessageTag handshakeTag = ExchangeHandshakeTag);
   Channel(const Channel &) = delete;
   Channel &operator=(const Channel &) = delete;
   ~Channel();
 
   int peer() const { return ends->peer; }
 
-  /// False while a message would spill only because the greeting has not come.
-  bool canSendDirectly() { return greeted || !medium->needsPeerToSend() || receiveGreeting(); }
+  bool isConnected() { return connected || receiveHandshake(); }
+  /// False while a message would spill only because the handshake has not come.
+  bool canSendDirectly() { return !slots->needsPeerToSend() || isConnected(); }
 
   /// A message is sent in three steps, so that several channels can deliver at once: fill what
   /// `draft` returns; `deliver`, which returns whether the payload is still under way; and
@@ -101,11 +107,13 @@ public:
   /// After the payload has been read.
   void take();
 
-  /// Releases the channels whose peers have said farewell. Returns whether none is left.
-  static bool releaseClosed() { return closing.empty() || sweep(); }
+  /// Starts the service that keeps closed channels until their peers have closed them too.
+  static void startClosedList();
+  /// Releases those that both ends have closed. Returns whether none is left.
+  static bool releaseClosed();
 
 private:
-  struct Greeting {
+  struct Handshake {
     std::uint64_t location = 0;
     std::int64_t tag = 0;
   };
@@ -119,26 +127,25 @@ private:
     bool closed();
 
     int peer;
-    TagLease tags; ///< for spills, then for the farewell
-    Greeting own, theirs;
-    Request sentGreeting, awaitedGreeting, sentFarewell, awaitedFarewell;
-    bool awaitsFarewell = false;
+    TagLease tags; ///< for spills, then for the closing message
+    Handshake own, theirs;
+    Request sentHandshake, awaitedHandshake, sentClose, awaitedClose;
+    bool awaitsClose = false;
     std::deque<Spill> sentSpills;
-    std::unique_ptr<Medium> medium;
+    std::unique_ptr<Slots> slots;
   };
 
-  static std::vector<std::unique_ptr<Ends>> &closing;
-  static bool sweep();
+  struct ClosedList;
 
-  bool receiveGreeting();
+  bool receiveHandshake();
   const std::byte *peekSpill(std::uint64_t number);
   void noteStamp(Stamp stamp);
 
   std::unique_ptr<Ends> ends;
-  Medium *medium;
+  Slots *slots;
   SlotLayout incomingLayout;
   const std::byte *incoming = nullptr;
-  bool greeted = false;
+  bool connected = false;
   bool expectsSpills;
 
   std::uint64_t sent = 0, taken = 0, takenByPeer = 0;

@@ -23,7 +23,7 @@ struct Messaging {
 
 void startMessaging() { startService<Messaging>(); }
 
-MPI_Comm haloCommunicator() { return service<Messaging>().communicator; }
+MPI_Comm messageCommunicator() { return service<Messaging>().communicator; }
 
 TagLease::TagLease(int peer) : peer(peer) {
   TagPool &pool = service<Messaging>().tagsByPeer[peer];
@@ -33,7 +33,7 @@ TagLease::TagLease(int peer) : peer(peer) {
     return;
   }
   if (pool.next >= world().largestTag)
-    fail(nullptr, "the halo schedules shared with rank {} have used up MPI's {} tags", peer,
+    fail(nullptr, "the schedules shared with rank {} have used up MPI's {} tags", peer,
          world().largestTag);
   tag = std::exchange(pool.next, pool.next + 2);
 }

@@ -1,20 +1,26 @@
-// The communicator and the tags of halo messages.
+// The communicator and the tags of the messages that exchanges and channels send.
 //
 // MPI keeps the messages between two ranks in order, both ranks start their exchanges in the same
-// order, and an asynchronous one posts its receives as it starts. So one tag serves all halo data.
+// order, and an asynchronous one posts its receives as it starts. So one tag serves all their data.
 #pragma once
 
 #include "runtime/base/Mpi.h"
 
 namespace penumbra::runtime {
 
-enum HaloTag : int { DataTag, GreetingTag, ArrivalTag, FirstLeasedTag };
+enum MessageTag : int {
+  DataTag,
+  ExchangeHandshakeTag,
+  CollectiveHandshakeTag,
+  ArrivalTag,
+  FirstLeasedTag
+};
 
 /// Collective.
 void startMessaging();
 
 /// Spans the entire node set.
-MPI_Comm haloCommunicator();
+MPI_Comm messageCommunicator();
 
 /// Two successive tags that no other lease for the same peer has. Local.
 class TagLease {

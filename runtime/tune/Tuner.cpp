@@ -20,7 +20,7 @@ constexpr double shareToJudgeByPeriod = 0.25;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-enum BallotColumn { Exchange, Period, Veto, ColumnCount };
+enum TimingColumn { CallSeconds, Period, Unusable, ColumnCount };
 
 /// Never the smallest of three or more, so no single sample decides.
 double lowerQuartile(const std::vector<Tuner::Sample> &samples, double Tuner::Sample::*figure) {
@@ -34,18 +34,18 @@ double lowerQuartile(const std::vector<Tuner::Sample> &samples, double Tuner::Sa
 } // namespace
 
 Tuner::Tuner(int candidateCount, Start start, Pace pace)
-    : start(start), pace(pace), entrants(candidateCount) {
+    : start(start), pace(pace), measured(candidateCount) {
   script.resize(pace.warmUpCalls);
   for (int candidate = 0; candidate < candidateCount; ++candidate) {
     running.push_back(candidate);
-    script.insert(script.end(), pace.heatCalls, {false, candidate, true});
+    script.insert(script.end(), pace.screeningCalls, {false, candidate, true});
   }
   scriptVote();
 }
 
 int Tuner::mostCalls(int candidateCount) {
   const Pace pace;
-  return pace.warmUpCalls + candidateCount * pace.heatCalls + 2 * votingCalls +
+  return pace.warmUpCalls + candidateCount * pace.screeningCalls + 2 * votingCalls +
          std::min(candidateCount, mostFinalists) * pace.finalBursts * pace.burstCalls;
 }
 
@@ -55,8 +55,8 @@ void Tuner::scriptVote() {
 }
 
 void Tuner::scriptFinal() {
-  for (Entrant &entrant : entrants)
-    entrant.samples.clear();
+  for (Measurements &each : measured)
+    each.samples.clear();
   for (int burst = 0; burst < pace.finalBursts; ++burst)
     for (const int candidate : running)
       for (int call = 0; call < pace.burstCalls; ++call)
@@ -67,40 +67,40 @@ void Tuner::scriptFinal() {
 
 Tuner::Step Tuner::step() { return script[next++]; }
 
-void Tuner::record(int candidate, Sample sample) { entrants[candidate].samples.push_back(sample); }
+void Tuner::record(int candidate, Sample sample) { measured[candidate].samples.push_back(sample); }
 
-void Tuner::veto(int candidate) { entrants[candidate].vetoed = true; }
+void Tuner::markUnusable(int candidate) { measured[candidate].unusable = true; }
 
-// The tally takes the maximum, so a figure whose minimum is wanted is negated.
-Tuner::Ballot Tuner::ballot() const {
-  Ballot ballot;
+// A vote takes the maximum, so a figure whose minimum is wanted is negated.
+Tuner::Timings Tuner::timings() const {
+  Timings timings;
   const double sign = start == Start::Together ? 1 : -1;
   for (const int candidate : running) {
-    const auto &[samples, vetoed, agreedSeconds] = entrants[candidate];
-    ballot.push_back(samples.empty() ? -infinity
-                                     : sign * lowerQuartile(samples, &Sample::exchange));
-    ballot.push_back(samples.empty() ? -infinity : lowerQuartile(samples, &Sample::period));
-    ballot.push_back(vetoed ? 1 : 0);
+    const auto &[samples, unusable, agreedSeconds] = measured[candidate];
+    timings.push_back(samples.empty() ? -infinity
+                                      : sign * lowerQuartile(samples, &Sample::exchange));
+    timings.push_back(samples.empty() ? -infinity : lowerQuartile(samples, &Sample::period));
+    timings.push_back(unusable ? 1 : 0);
   }
-  return ballot;
+  return timings;
 }
 
 /// By candidate; lower is better.
-std::vector<double> Tuner::scoresFrom(const Ballot &tally) {
-  std::vector<double> scores(entrants.size(), infinity);
-  const bool byPeriod = std::abs(tally[Exchange]) >= shareToJudgeByPeriod * tally[Period];
+std::vector<double> Tuner::scoresFrom(const Timings &agreed) {
+  std::vector<double> scores(measured.size(), infinity);
+  const bool byPeriod = std::abs(agreed[CallSeconds]) >= shareToJudgeByPeriod * agreed[Period];
   for (std::size_t k = 0; k < running.size(); ++k) {
-    const double *row = &tally[k * ColumnCount];
-    const bool valid = row[Veto] == 0 && std::isfinite(row[Exchange]);
-    entrants[running[k]].agreedSeconds = valid ? std::abs(row[Exchange]) : 0;
+    const double *row = &agreed[k * ColumnCount];
+    const bool valid = row[Unusable] == 0 && std::isfinite(row[CallSeconds]);
+    measured[running[k]].agreedSeconds = valid ? std::abs(row[CallSeconds]) : 0;
     if (valid)
-      scores[running[k]] = byPeriod ? row[Period] : std::abs(row[Exchange]);
+      scores[running[k]] = byPeriod ? row[Period] : std::abs(row[CallSeconds]);
   }
   return scores;
 }
 
-void Tuner::count(const Ballot &tally) {
-  const std::vector<double> scores = scoresFrom(tally);
+void Tuner::count(const Timings &agreed) {
+  const std::vector<double> scores = scoresFrom(agreed);
   const auto valid = std::find_if(running.begin(), running.end(),
                                   [&](int candidate) { return scores[candidate] < infinity; });
   const int favourite = valid != running.end() ? *valid : running.front();

@@ -1,12 +1,12 @@
 // Picks the fastest of a few candidates from the timings of real calls. Pure: no clock, no MPI.
 //
-//   warm-up   candidate 0, the favourite, untimed: a directive with few calls never leaves it
-//   heats     every candidate, a few calls each; then a vote
-//   final     the favourite and its closest rivals, in alternating bursts; then a vote
+//   warm-up    candidate 0, the favourite, untimed: a directive with few calls never leaves it
+//   screening  every candidate, a few calls each; then a vote
+//   final      the favourite and its closest rivals, in alternating bursts; then a vote
 //
-// A vote is an all-reduce, by maximum, of every rank's ballot. It is cast at one fixed call and
+// A vote is an all-reduce, by maximum, of every rank's timings. It is cast at one fixed call and
 // counted at a later one, so all ranks switch together and none waits for it. Tuners that are given
-// the same tallies take the same steps, whatever their own timings.
+// the same agreed timings take the same steps, whatever their own timings.
 //
 // Noise only adds time, so a candidate is judged by the lower quartile of its samples. The caller
 // keeps load imbalance out of them by meeting its neighbours before a timed call. Where it cannot,
@@ -26,7 +26,7 @@ public:
   /// How many calls each phase takes.
   struct Pace {
     int warmUpCalls = 4;
-    int heatCalls = 4; ///< for each candidate
+    int screeningCalls = 4; ///< for each candidate
     int finalBursts = 3;
     int burstCalls = 5;
     /// The first calls of a burst find caches and buffers as the previous candidate left them.
@@ -35,7 +35,7 @@ public:
 
   /// What one call must do, in this order.
   struct Step {
-    bool castBallot = false;
+    bool startsVote = false;
     int candidate = 0;
     bool timed = false;
   };
@@ -45,14 +45,14 @@ public:
     double period = 0;   ///< from its start to the start of the next
   };
 
-  using Ballot = std::vector<double>;
+  using Timings = std::vector<double>;
 
   Tuner(int candidateCount, Start start, Pace pace);
   Tuner(int candidateCount, Start start) : Tuner(candidateCount, start, Pace()) {}
 
   /// If so, `count` must come before the next call.
-  bool needsTally() const { return next == script.size() && !winner; }
-  void count(const Ballot &tally);
+  bool needsAgreedTimings() const { return next == script.size() && !winner; }
+  void count(const Timings &agreed);
   std::optional<int> choice() const { return winner; }
 
   /// For each call until there is a choice.
@@ -60,29 +60,30 @@ public:
   /// A rank that exchanges nothing records nothing.
   void record(int candidate, Sample sample);
   /// The candidate does not work properly on this rank.
-  void veto(int candidate);
-  Ballot ballot() const;
+  void markUnusable(int candidate);
+  Timings timings() const;
 
-  /// Seconds per exchange by the last vote that had the candidate; 0 if none did, or it was vetoed.
-  double agreedSeconds(int candidate) const { return entrants[candidate].agreedSeconds; }
+  /// Seconds per exchange by the last vote that had the candidate; 0 if none did, or it was
+  /// unusable.
+  double agreedSeconds(int candidate) const { return measured[candidate].agreedSeconds; }
 
   /// At the usual pace, a choice is made within this many calls.
   static int mostCalls(int candidateCount);
 
 private:
-  struct Entrant {
+  struct Measurements {
     std::vector<Sample> samples;
-    bool vetoed = false;
+    bool unusable = false;
     double agreedSeconds = 0;
   };
 
   void scriptVote();
   void scriptFinal();
-  std::vector<double> scoresFrom(const Ballot &tally);
+  std::vector<double> scoresFrom(const Timings &agreed);
 
   Start start;
   Pace pace;
-  std::vector<Entrant> entrants;
+  std::vector<Measurements> measured;
   std::vector<int> running; // in order of preference
   std::vector<Step> script;
   std::size_t next = 0;

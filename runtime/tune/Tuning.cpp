@@ -6,17 +6,18 @@
 
 namespace penumbra::runtime {
 
-/// A non-blocking all-reduce of the ballots. MPI's own advances even while a rank sits in the
+/// A non-blocking all-reduce of the timings. MPI's own advances even while a rank sits in the
 /// program's MPI calls, but it needs a communicator, which a subset could get only by blocking.
 class Tuning::Vote final : public Operation {
 public:
-  Vote(const Site *site, const NodeSet &members, Tuner::Ballot ballot) : tally(std::move(ballot)) {
+  Vote(const Site *site, const NodeSet &members, Tuner::Timings timings)
+      : agreed(std::move(timings)) {
     if (members.size() == world().size)
-      MPI_Iallreduce(MPI_IN_PLACE, tally.data(), static_cast<int>(tally.size()), MPI_DOUBLE,
-                     MPI_MAX, haloCommunicator(), request.out());
+      MPI_Iallreduce(MPI_IN_PLACE, agreed.data(), static_cast<int>(agreed.size()), MPI_DOUBLE,
+                     MPI_MAX, messageCommunicator(), request.out());
     else
       reduction =
-          startAllReduce(site, members, tally.data(), tally.size(), XMPRT_DOUBLE, XMPRT_MAX);
+          startAllReduce(site, members, agreed.data(), agreed.size(), XMPRT_DOUBLE, XMPRT_MAX);
   }
 
   bool progress() override {
@@ -25,7 +26,7 @@ public:
     return !reduction && hasCompleted(request);
   }
 
-  Tuner::Ballot tally;
+  Tuner::Timings agreed;
 
 private:
   Request request;
@@ -44,17 +45,17 @@ int Tuning::beginCall(const Site *site, double secondsSoFar) {
   if (step.timed && isTimed)
     logic.record(step.candidate, {secondsSoFar - secondsBefore, now() - began});
   secondsBefore = secondsSoFar;
-  if (logic.needsTally()) {
+  if (logic.needsAgreedTimings()) {
     waitForOperation(site, *vote);
-    logic.count(std::exchange(vote, nullptr)->tally);
+    logic.count(std::exchange(vote, nullptr)->agreed);
   }
   if (const std::optional<int> winner = logic.choice()) {
     step = {};
     return *winner;
   }
   step = logic.step();
-  if (step.castBallot) {
-    vote = std::make_shared<Vote>(site, members, logic.ballot());
+  if (step.startsVote) {
+    vote = std::make_shared<Vote>(site, members, logic.timings());
     addBackground(site, vote);
   } else if (vote) {
     progressPending();
@@ -71,9 +72,9 @@ void Tuning::beginExchange(const Site *site) {
 void Tuning::meetNeighbors(const Site *site) const {
   std::vector<Request> requests(2 * neighbors.size());
   for (std::size_t k = 0; k < neighbors.size(); ++k) {
-    MPI_Irecv(nullptr, 0, MPI_BYTE, neighbors[k], ArrivalTag, haloCommunicator(),
+    MPI_Irecv(nullptr, 0, MPI_BYTE, neighbors[k], ArrivalTag, messageCommunicator(),
               requests[2 * k].out());
-    MPI_Isend(nullptr, 0, MPI_BYTE, neighbors[k], ArrivalTag, haloCommunicator(),
+    MPI_Isend(nullptr, 0, MPI_BYTE, neighbors[k], ArrivalTag, messageCommunicator(),
               requests[2 * k + 1].out());
   }
   for (std::size_t k = 0; k < requests.size(); ++k)

@@ -68,8 +68,7 @@ public:
 
   std::string operator()(const frontend::Gmove &gmove) const {
     using Mode = frontend::Gmove::Mode;
-    if (gmove.mode != Mode::Collective)
-      emitter.need("XMPRT_NEEDS_REMOTE");
+    emitter.need(gmove.mode == Mode::Collective ? "XMPRT_NEEDS_MOVES" : "XMPRT_NEEDS_REMOTE");
     const Gmove &sides = emitter.program.gmoves.at(construct.at());
     Strings arguments = {site, "&(xmprt_operand)" + operandValue(emitter, sides.left),
                          "&(xmprt_operand)" + operandValue(emitter, sides.right),

@@ -6,13 +6,13 @@ namespace penumbra::runtime {
 namespace {
 
 struct Mailbox {
-  Mailbox(const Route &route, const PeerLink &link, MediumFactory makeMedium)
+  Mailbox(const Route &route, const PeerLink &link, SlotsFactory makeSlots)
       : packer(Copier::packing(link.sends, *route.threading)),
         unpacker(Copier::unpacking(link.receives, *route.threading)),
         channel(
             link.peer,
-            makeMedium(route, link.peer, SlotLayout(packer.bytes()), SlotLayout(unpacker.bytes())),
-            unpacker.bytes(), route.async) {}
+            makeSlots(route, link.peer, SlotLayout(packer.bytes()), SlotLayout(unpacker.bytes())),
+            SlotLayout(unpacker.bytes()), route.style.async) {}
 
   Copier packer, unpacker;
   Channel channel;
@@ -22,10 +22,10 @@ struct Mailbox {
 class MailboxExchange final : public Exchange {
 public:
   MailboxExchange(const Route &route, const PeerLink *first, const PeerLink *last,
-                  MediumFactory makeMedium)
-      : async(route.async) {
+                  SlotsFactory makeSlots)
+      : async(route.style.async) {
     for (const PeerLink *link = first; link != last; ++link)
-      calls.push_back({std::make_shared<Mailbox>(route, *link, makeMedium)});
+      calls.push_back({std::make_shared<Mailbox>(route, *link, makeSlots)});
   }
 
   void start(const Addresses &addresses) override {
@@ -114,13 +114,13 @@ private:
 /// The direct protocol on one link.
 class DirectLink {
 public:
-  DirectLink(const Route &route, const PeerLink &link, MediumFactory makeMedium,
+  DirectLink(const Route &route, const PeerLink &link, SlotsFactory makeSlots,
              AccessFactory makeAccess)
-      : route(route), link(link), makeMedium(makeMedium), access(makeAccess(route, link)),
+      : route(route), link(link), makeSlots(makeSlots), access(makeAccess(route, link)),
         channel(link.peer,
-                makeMedium(route, link.peer, SlotLayout(bytesFor(access->offered())),
-                           SlotLayout(bytesFor(access->needed()))),
-                bytesFor(access->needed()), /*overlapping=*/false) {}
+                makeSlots(route, link.peer, SlotLayout(bytesFor(access->offered())),
+                          SlotLayout(bytesFor(access->needed()))),
+                SlotLayout(bytesFor(access->needed())), /*overlapping=*/false) {}
 
   int peer() const { return link.peer; }
   bool complete() const { return step == Step::Complete; }
@@ -185,14 +185,14 @@ private:
 
   void useMailbox(const Addresses &arrays) {
     if (!mailbox)
-      mailbox = std::make_unique<MailboxExchange>(route, &link, &link + 1, makeMedium);
+      mailbox = std::make_unique<MailboxExchange>(route, &link, &link + 1, makeSlots);
     mailbox->start(arrays);
     step = Step::InMailbox;
   }
 
   const Route &route;
   const PeerLink &link;
-  MediumFactory makeMedium;
+  SlotsFactory makeSlots;
   std::unique_ptr<DirectAccess> access;
   Channel channel;
   std::unique_ptr<MailboxExchange> mailbox;
@@ -204,10 +204,10 @@ private:
 
 class DirectExchange final : public Exchange {
 public:
-  DirectExchange(const Route &route, MediumFactory makeMedium, AccessFactory makeAccess)
+  DirectExchange(const Route &route, SlotsFactory makeSlots, AccessFactory makeAccess)
       : senders(countSenders(route.links)) {
     for (const PeerLink &link : route.links)
-      links.push_back(std::make_unique<DirectLink>(route, link, makeMedium, makeAccess));
+      links.push_back(std::make_unique<DirectLink>(route, link, makeSlots, makeAccess));
   }
 
   void start(const Addresses &addresses) override {
@@ -235,7 +235,7 @@ public:
   int messages() const override { return senders; }
 
   std::unique_ptr<Exchange> sibling() const override {
-    fail(nullptr, "a blocking halo exchange was started again before it had ended");
+    fail(nullptr, "a blocking exchange was started again before it had ended");
   }
 
 private:
@@ -246,14 +246,14 @@ private:
 
 } // namespace
 
-std::unique_ptr<Exchange> makeMailboxExchange(const Route &route, MediumFactory makeMedium) {
+std::unique_ptr<Exchange> makeMailboxExchange(const Route &route, SlotsFactory makeSlots) {
   const PeerLink *first = route.links.data();
-  return std::make_unique<MailboxExchange>(route, first, first + route.links.size(), makeMedium);
+  return std::make_unique<MailboxExchange>(route, first, first + route.links.size(), makeSlots);
 }
 
-std::unique_ptr<Exchange> makeDirectExchange(const Route &route, MediumFactory makeMedium,
+std::unique_ptr<Exchange> makeDirectExchange(const Route &route, SlotsFactory makeSlots,
                                              AccessFactory makeAccess) {
-  return std::make_unique<DirectExchange>(route, makeMedium, makeAccess);
+  return std::make_unique<DirectExchange>(route, makeSlots, makeAccess);
 }
 
 } // namespace penumbra::runtime

@@ -20,10 +20,10 @@
 namespace penumbra::runtime {
 
 /// Sets `*route.obstacle` if the slots cannot be made.
-using MediumFactory = std::unique_ptr<Medium> (*)(const Route &route, int peer, SlotLayout outgoing,
-                                                  SlotLayout incoming);
+using SlotsFactory = std::unique_ptr<Slots> (*)(const Route &route, int peer, SlotLayout outgoing,
+                                                SlotLayout incoming);
 
-std::unique_ptr<Exchange> makeMailboxExchange(const Route &route, MediumFactory makeMedium);
+std::unique_ptr<Exchange> makeMailboxExchange(const Route &route, SlotsFactory makeSlots);
 
 /// Step 2 of the direct protocol on one link.
 class DirectAccess {
@@ -42,7 +42,7 @@ public:
 using AccessFactory = std::unique_ptr<DirectAccess> (*)(const Route &route, const PeerLink &link);
 
 /// With `Option::Barriers` step 3 is left out, since a barrier of all members follows.
-std::unique_ptr<Exchange> makeDirectExchange(const Route &route, MediumFactory makeMedium,
+std::unique_ptr<Exchange> makeDirectExchange(const Route &route, SlotsFactory makeSlots,
                                              AccessFactory makeAccess);
 
 } // namespace penumbra::runtime

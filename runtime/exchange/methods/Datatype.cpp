@@ -111,7 +111,7 @@ private:
         std::byte *base = nullptr;
         binding->types.push_back(typeOf(link.*direction, array, side, arrays, base));
         binding->peers.push_back(link.peer);
-        initialize(base, 1, binding->types.back(), link.peer, DataTag, haloCommunicator(),
+        initialize(base, 1, binding->types.back(), link.peer, DataTag, messageCommunicator(),
                    &binding->requests.emplace_back());
       }
     };

@@ -13,13 +13,20 @@
 
 namespace penumbra::runtime {
 
+/// How an executor is called.
+struct CallStyle {
+  /// If so, neither `create` nor `start` may wait for a peer's arrival, and a call must complete
+  /// with no more from its peers than their own `start`.
+  bool async = false;
+  /// Whether buffers are kept between calls. A gmove's are as large as its arrays, and are not.
+  bool keepsBuffers = true;
+};
+
 /// The links of one round that one method serves. It outlives the exchanges made for it.
 struct Route {
   std::vector<PeerLink> links;
   Options options; ///< only those that the method reads
-  /// Whether calls are asynchronous. If so, neither `create` nor `start` may wait for a peer's
-  /// arrival, and a call must complete with no more from its peers than their own `start`.
-  bool async = false;
+  CallStyle style;
   /// Every rank that runs this exchange, with or without links.
   NodeSet members;
   Threading *threading = nullptr;
@@ -70,9 +77,6 @@ MethodId methodNamed(std::string_view name);
 
 /// Private memory that starts on a cache line. Fails if there is none.
 SharedBlock allocateBuffer(Index bytes);
-
-/// Rounds a size up, so that what follows it starts on a cache line.
-constexpr Index inCacheLines(Index bytes) { return ceilDiv(bytes, 64) * 64; }
 
 /// The links that have something to send.
 int countSenders(const std::vector<PeerLink> &links);

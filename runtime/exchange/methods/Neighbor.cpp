@@ -144,8 +144,8 @@ private:
 };
 
 std::unique_ptr<Exchange> create(const Route &route) {
-  return std::make_unique<NeighborExchange>(route, route.async ? localService<Graphs>().complete
-                                                               : graphFor(route));
+  return std::make_unique<NeighborExchange>(
+      route, route.style.async ? localService<Graphs>().complete : graphFor(route));
 }
 
 bool servesAsync(const NodeSet &members) {

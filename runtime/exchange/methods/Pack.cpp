@@ -3,8 +3,11 @@
 //   edge --pack--> buffer --MPI--> buffer --unpack--> halo
 //   edge ------------------MPI----------------------> halo    (in_place=on, long contiguous pieces)
 #include "runtime/exchange/methods/Method.h"
+#include "runtime/memory/Scratch.h"
 #include "runtime/transport/Messaging.h"
 #include "runtime/transport/RegionType.h"
+
+#include <map>
 
 namespace penumbra::runtime {
 namespace {
@@ -19,20 +22,45 @@ struct Message {
   std::optional<Copier> copier;
 };
 
+/// The array and the regions that a message has on this rank; inBuffer if it has several arrays.
+std::pair<int, std::vector<Region>> ownSideOf(const ArrayParts &parts, bool out) {
+  const int array = out ? parts.front().source : parts.front().target;
+  std::vector<Region> regions;
+  for (const ArrayPart &part : parts) {
+    if ((out ? part.source : part.target) != array)
+      return {inBuffer, {}};
+    for (const Piece &piece : part.pieces)
+      regions.push_back(out ? piece.source : piece.target);
+  }
+  return {array, std::move(regions)};
+}
+
+void checkLength(const Message &message, const MPI_Status &status) {
+  int count = 0;
+  MPI_Get_count(&status, message.size.type(), &count);
+  if (count != message.size.count())
+    fail(nullptr, "rank {} sent less than was due: the nodes disagree on the sections or widths",
+         message.peer);
+}
+
 class PackExchange final : public Exchange {
 public:
   explicit PackExchange(const Route &route) : route(route) {
     for (const PeerLink &link : route.links) {
-      addMessages(receives, link.peer, link.receives, Direction::In);
-      addMessages(sends, link.peer, link.sends, Direction::Out);
+      addMessages(link.peer, link.receives, /*out=*/false);
+      addMessages(link.peer, link.sends, /*out=*/true);
     }
-    buffer = allocateBuffer(bufferBytes);
+    if (route.style.keepsBuffers)
+      keptBuffer = allocateBuffer(bufferBytes);
     requests.resize(receives.size() + sends.size(), MPI_REQUEST_NULL);
     completed.resize(requests.size());
+    statuses.resize(requests.size());
   }
 
   void start(const Addresses &addresses) override {
     arrays = &addresses;
+    if (!keptBuffer)
+      bufferOfCall = Scratch(bufferBytes);
     incomplete = static_cast<int>(requests.size());
     const bool late = route.options.has(Option::LateReceives);
     if (!late)
@@ -47,17 +75,22 @@ public:
       return true;
     int count = 0;
     MPI_Testsome(static_cast<int>(requests.size()), requests.data(), &count, completed.data(),
-                 MPI_STATUSES_IGNORE);
+                 statuses.data());
     incomplete -= count;
-    if (!route.options.has(Option::OrderedUnpack)) {
-      for (int k = 0; k < count; ++k)
-        if (static_cast<std::size_t>(completed[k]) < receives.size())
+    const bool ordered = route.options.has(Option::OrderedUnpack);
+    for (int k = 0; k < count; ++k)
+      if (static_cast<std::size_t>(completed[k]) < receives.size()) {
+        checkLength(receives[completed[k]], statuses[k]);
+        if (!ordered)
           unpack(receives[completed[k]]);
-    } else if (incomplete == 0) {
+      }
+    if (incomplete > 0)
+      return false;
+    if (ordered)
       for (const Message &message : receives)
         unpack(message);
-    }
-    return incomplete == 0;
+    bufferOfCall = {};
+    return true;
   }
 
   int awaitedRank() const override {
@@ -73,48 +106,66 @@ public:
   }
 
 private:
-  enum class Direction { In, Out };
+  /// Peers that get the same elements, as the replicas of an array do, share one packed copy.
+  struct Packed {
+    std::vector<Region> regions;
+    Index offset = 0;
+  };
 
   // Both ends must reach the same verdict, so it looks at both sides of the piece.
-  bool travelsInPlace(const Piece &piece, const ArrayPart &part, const ArrayParts &all) const {
-    const bool alone = all.size() == 1 && part.pieces.size() == 1 && piece.source.isContiguous() &&
-                       piece.target.isContiguous();
-    return route.options.has(Option::InPlace) &&
-           (alone || isWorthOwnMessage(piece, part.elementSize));
+  bool travelsAlone(const Piece &piece, const ArrayPart &part) const {
+    return route.options.has(Option::InPlace) && !route.options.has(Option::OneMessage) &&
+           isWorthOwnMessage(piece, part.elementSize);
   }
 
-  void addMessages(std::vector<Message> &list, int peer, const ArrayParts &parts,
-                   Direction direction) {
-    const bool out = direction == Direction::Out;
-    ArrayParts packed;
+  void addMessages(int peer, const ArrayParts &parts, bool out) {
+    ArrayParts joined;
     for (const ArrayPart &part : parts)
       for (const Piece &piece : part.pieces) {
-        const Region &region = out ? piece.source : piece.target;
-        const Index bytes = region.size() * part.elementSize;
-        if (travelsInPlace(piece, part, parts)) {
-          list.push_back({peer, ByteCount(bytes), out ? part.source : part.target,
-                          region.offset * part.elementSize, std::nullopt});
+        ArrayPart single{part.source, part.target, part.elementSize, {piece}};
+        if (travelsAlone(piece, part)) {
+          addMessage(peer, {single}, out);
           continue;
         }
-        if (route.options.has(Option::Split) && bytesOf(packed) + bytes > eagerMessageBytes)
-          addPacked(list, peer, std::exchange(packed, {}), out);
-        packed.push_back({part.source, part.target, part.elementSize, {piece}});
+        if (route.options.has(Option::Split) &&
+            bytesOf(joined) + single.bytes() > eagerMessageBytes)
+          addMessage(peer, std::exchange(joined, {}), out);
+        joined.push_back(std::move(single));
       }
-    addPacked(list, peer, packed, out);
+    addMessage(peer, joined, out);
   }
 
-  void addPacked(std::vector<Message> &list, int peer, const ArrayParts &packed, bool out) {
-    if (packed.empty())
+  void addMessage(int peer, const ArrayParts &parts, bool out) {
+    if (parts.empty())
       return;
-    const Index bytes = bytesOf(packed);
-    list.push_back({peer, ByteCount(bytes), inBuffer, bufferBytes,
-                    out ? Copier::packing(packed, *route.threading)
-                        : Copier::unpacking(packed, *route.threading)});
+    const Index bytes = bytesOf(parts);
+    Message &message =
+        (out ? sends : receives)
+            .emplace_back(Message{peer, ByteCount(bytes), inBuffer, bufferBytes, {}});
+    const auto [array, regions] = ownSideOf(parts, out);
+    if (array != inBuffer && route.options.has(Option::InPlace) && isContiguous(regions)) {
+      message.array = array;
+      message.offset = regions.front().offset * parts.front().elementSize;
+      return;
+    }
+    if (array != inBuffer && out) {
+      Packed &earlier = packedByStart[{array, regions.front().offset}];
+      if (earlier.regions == regions) {
+        message.offset = earlier.offset;
+        return;
+      }
+      earlier = {regions, bufferBytes};
+    }
+    message.copier =
+        out ? Copier::packing(parts, *route.threading) : Copier::unpacking(parts, *route.threading);
     bufferBytes += inCacheLines(bytes);
   }
 
   std::byte *addressOf(const Message &message) const {
-    return (message.array == inBuffer ? buffer->data : (*arrays)[message.array]) + message.offset;
+    return (message.array != inBuffer ? (*arrays)[message.array]
+            : keptBuffer              ? keptBuffer->data
+                                      : bufferOfCall.data()) +
+           message.offset;
   }
 
   void postReceives() {
@@ -140,14 +191,17 @@ private:
   }
 
   const Route &route;
-  MPI_Comm communicator = haloCommunicator();
+  MPI_Comm communicator = messageCommunicator();
   std::vector<Message> receives, sends;
-  SharedBlock buffer;
+  std::map<std::pair<int, Index>, Packed> packedByStart;
+  SharedBlock keptBuffer;
+  Scratch bufferOfCall;
   Index bufferBytes = 0;
 
   const Addresses *arrays = nullptr;
   std::vector<MPI_Request> requests; // receives, then sends; all null between calls
   std::vector<int> completed;
+  std::vector<MPI_Status> statuses;
   int incomplete = 0;
 };
 
@@ -157,7 +211,9 @@ std::unique_ptr<Exchange> create(const Route &route) {
 
 } // namespace
 
-extern const Method packMethod{
-    "pack", {Option::InPlace, Option::Split, Option::LateReceives, Option::OrderedUnpack}, create};
+extern const Method packMethod{"pack",
+                               {Option::InPlace, Option::OneMessage, Option::Split,
+                                Option::LateReceives, Option::OrderedUnpack},
+                               create};
 
 } // namespace penumbra::runtime

@@ -14,7 +14,7 @@
 namespace penumbra::runtime {
 namespace {
 
-class RemoteSlots final : public Medium {
+class RemoteSlots final : public Slots {
 public:
   RemoteSlots(OneSided &layer, int peer, SlotLayout outgoing, SlotLayout incoming)
       : layer(layer), peer(peer), outgoing(outgoing), slots(layer.allocate(incoming.bytes())),
@@ -93,8 +93,8 @@ Transport shmemTransport() { return Transport::Shmem; }
 
 template <Transport (*transport)()>
 struct MethodOver {
-  static std::unique_ptr<Medium> makeMedium(const Route &route, int peer, SlotLayout outgoing,
-                                            SlotLayout incoming) {
+  static std::unique_ptr<Slots> makeSlots(const Route &route, int peer, SlotLayout outgoing,
+                                          SlotLayout incoming) {
     auto slots = std::make_unique<RemoteSlots>(*oneSided(transport()), peer, outgoing, incoming);
     if (slots->location() == 0)
       *route.obstacle =
@@ -107,8 +107,8 @@ struct MethodOver {
   }
 
   static std::unique_ptr<Exchange> create(const Route &route) {
-    return route.options.has(Option::DirectPuts) ? makeDirectExchange(route, makeMedium, makeAccess)
-                                                 : makeMailboxExchange(route, makeMedium);
+    return route.options.has(Option::DirectPuts) ? makeDirectExchange(route, makeSlots, makeAccess)
+                                                 : makeMailboxExchange(route, makeSlots);
   }
 
   static std::string prepare() {

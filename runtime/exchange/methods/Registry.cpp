@@ -22,7 +22,7 @@ MethodId methodNamed(std::string_view name) {
 SharedBlock allocateBuffer(Index bytes) {
   SharedBlock buffer = allocatePrivateBlock(bytes);
   if (!buffer)
-    fail(nullptr, "cannot allocate {} bytes for halo messages", bytes);
+    fail(nullptr, "cannot allocate {} bytes for messages", bytes);
   return buffer;
 }
 

@@ -7,66 +7,12 @@
 // A rank writes only its own memory: its slots, its stamps and its halo. Where two cores share no
 // cache, lines change hands more slowly than they come from main memory, and streaming wins.
 #include "runtime/base/Host.h"
-#include "runtime/copy/CacheControl.h"
 #include "runtime/exchange/methods/ChannelExchanges.h"
 #include "runtime/memory/SharedMemory.h"
+#include "runtime/transport/SharedSlots.h"
 
 namespace penumbra::runtime {
 namespace {
-
-std::byte *mapped(int peer, SharedOffset offset) {
-  std::byte *address = peerAddress(peer, offset);
-  if (!address)
-    fail(nullptr, "cannot map the shared memory of rank {}; try XMP_REFLECT_METHOD=pack", peer);
-  return address;
-}
-
-class SharedSlots final : public Medium {
-public:
-  SharedSlots(int peer, SlotLayout layout, bool streaming)
-      : peer(peer), layout(layout), block(allocateSharedBlock(layout.bytes())) {
-    if (block && streaming && layout.room() > claimedBytes)
-      buffer = allocateBuffer(layout.room());
-  }
-
-  std::uint64_t location() const override { return block ? block->shared : notShared; }
-
-  const std::byte *connect(std::uint64_t peerLocation) override {
-    return peerLocation == notShared ? nullptr : mapped(peer, peerLocation);
-  }
-
-  std::byte *draft(int slot) override {
-    return buffer ? buffer->data : block ? payloadOf(slot) : nullptr;
-  }
-
-  bool deliver(int slot, Index bytes) override {
-    if (buffer)
-      streamLines(payloadOf(slot), buffer->data, inCacheLines(bytes));
-    return false;
-  }
-
-  // Takes the lines back from the reader's cache while the program computes.
-  void reclaim(int slot) override {
-    if (block && !buffer && !layout.sharesStampLine())
-      prefetchForWriting(payloadOf(slot), std::min(layout.room(), claimedBytes));
-  }
-
-  void stamp(int slot, Stamp value) override {
-    __atomic_store_n(reinterpret_cast<Stamp *>(block->data + layout.stampAt(slot)), value,
-                     __ATOMIC_RELEASE);
-  }
-
-private:
-  /// About as much as a core can fetch without stalling.
-  static constexpr Index claimedBytes = 4096;
-
-  std::byte *payloadOf(int slot) const { return block->data + layout.payloadAt(slot); }
-
-  int peer;
-  SlotLayout layout;
-  SharedBlock block;
-  SharedBlock buffer; // only for streaming
-};
 
 class Pull final : public DirectAccess {
 public:
@@ -85,7 +31,7 @@ public:
   void move(const Addresses &arrays, const std::uint64_t *peerLocations) override {
     for (std::size_t k = 0; k < sources.size(); ++k)
       if (std::exchange(offsets[k], peerLocations[k]) != peerLocations[k])
-        sources[k] = mapped(link.peer, offsets[k]);
+        sources[k] = requirePeerAddress(link.peer, offsets[k]);
     copier.copy(arrays, sources);
   }
 
@@ -96,8 +42,8 @@ private:
   Addresses sources;
 };
 
-std::unique_ptr<Medium> makeMedium(const Route &route, int peer, SlotLayout outgoing,
-                                   SlotLayout /*incoming*/) {
+std::unique_ptr<Slots> makeSlots(const Route &route, int peer, SlotLayout outgoing,
+                                 SlotLayout /*incoming*/) {
   auto slots = std::make_unique<SharedSlots>(peer, outgoing, route.options.has(Option::Streaming));
   if (slots->location() == notShared)
     *route.obstacle = fmt::format("cannot allocate {} bytes of shared memory", outgoing.bytes());
@@ -109,8 +55,8 @@ std::unique_ptr<DirectAccess> makeAccess(const Route &route, const PeerLink &lin
 }
 
 std::unique_ptr<Exchange> create(const Route &route) {
-  return route.options.has(Option::DirectCopy) ? makeDirectExchange(route, makeMedium, makeAccess)
-                                               : makeMailboxExchange(route, makeMedium);
+  return route.options.has(Option::DirectCopy) ? makeDirectExchange(route, makeSlots, makeAccess)
+                                               : makeMailboxExchange(route, makeSlots);
 }
 
 std::string prepare() {

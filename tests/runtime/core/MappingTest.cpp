@@ -30,6 +30,13 @@ TEST(Nodes, InfersStars) {
   EXPECT_EQ(shapeOf(NodeArray({star}, XMPRT_FROM_EXECUTING)), Ranks{6});
 }
 
+TEST(Nodes, TakeTheirSettingsFromRankZero) {
+  const Setting differing("XMP_NODE_SIZE0", world().rank == 0 ? "1" : world().rank < 3 ? "6" : "");
+  EXPECT_EQ(shapeOf(NodeArray({star, star})), (Ranks{6, 1}));
+  const Setting elsewhere("XMP_PLACEMENT", world().rank == 0 ? "" : "blocked");
+  EXPECT_FALSE(textSetting("XMP_PLACEMENT"));
+}
+
 TEST(Nodes, SaysWhichRankCountWouldFit) {
   EXPECT_FAILURE(NodeArray({2, 2}), "p[2][2] needs 4 nodes, but the job has 6; run it with -n 4");
   EXPECT_FAILURE(NodeArray({star, 4}),

@@ -1,5 +1,6 @@
 #include "runtime/arrays/Binding.h"
 #include "runtime/base/World.h"
+#include "runtime/tune/Tuner.h"
 #include "tests/runtime/gmove/TestArray.h"
 #include "tests/runtime/support/Failures.h"
 #include "tests/runtime/support/FakeDevice.h"
@@ -141,6 +142,49 @@ TEST(Gmove, MatchesTheSerialModelBetweenRandomMappings) {
 
 TEST(Gmove, ConvertsBetweenArithmeticTypes) {
   forSeeds(40, checkRedistribution<double, XMPRT_DOUBLE>);
+}
+
+TEST(Gmove, ALargeMoveIsRightInEveryCallWhileItIsTuned) {
+  forSeeds(6, [](Random &random) {
+    const Indices extents{90, 100};
+    const IntArray a("a", random, extents, counting<int>(extents, 1));
+    const IntArray same("same", random, extents, counting<int>(extents, 0));
+    const DoubleArray converted("converted", random, extents, counting<double>(extents, 0));
+    for (int call = 0; call < Tuner::mostCalls(2) + 3; ++call) {
+      std::vector<int> values = counting<int>(extents, call), gathered(values.size());
+      gmove(a.operand(nullptr), localOperand(values, extents, nullptr));
+      gmove(same.operand(nullptr), a.operand(nullptr));
+      gmove(converted.operand(nullptr), a.operand(nullptr));
+      gmove(localOperand(gathered, extents, nullptr), a.operand(nullptr));
+      EXPECT_TRUE(same.holds(values));
+      EXPECT_TRUE(converted.holds(counting<double>(extents, call)));
+      EXPECT_EQ(gathered, values);
+    }
+  });
+}
+
+TEST(Gmove, ATunedMoveSurvivesOverlapAndOneNodeForgettingIt) {
+  const Index length = 20000;
+  Random random(3);
+  std::vector<int> serial = counting<int>({length}, 1), one(1), many(300);
+  Random sameMapping = random;
+  const IntArray a("a", random, {length}, allRanks(), serial);
+  const IntArray b("b", sameMapping, {length}, allRanks(), serial);
+  const xmprt_subscript head = XMPRT_TRIPLET(0, length - 1, 1),
+                        tail = XMPRT_TRIPLET(1, length - 1, 1);
+  for (int call = 0; call < 20; ++call) {
+    const bool inPlace = call % 7 == 6;
+    std::vector<int> shifted = serial;
+    std::copy(serial.begin(), serial.end() - 1, shifted.begin() + 1);
+    gmove((inPlace ? a : b).operand(&tail), a.operand(&head));
+    EXPECT_TRUE((inPlace ? a : b).holds(shifted));
+    if (inPlace)
+      serial = shifted;
+    for (Index k = 0; call == 10 && world().rank == 0 && k < 300; ++k) {
+      const xmprt_subscript element = XMPRT_TRIPLET(k, 1, 1);
+      gmove(localOperand(many, {300}, &element), localOperand(one, {1}, nullptr), /*async=*/true);
+    }
+  }
 }
 
 TEST(Gmove, MovesDeviceCopies) {

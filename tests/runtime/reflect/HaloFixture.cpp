@@ -45,13 +45,13 @@ testing::AssertionResult wrongCell(const Shape &shape, const PerDimension<Index>
   return result;
 }
 
-void restartHalos(const HaloSettings &settings) {
+void restartHalos(const ExchangeSettings &settings) {
   stopService<Halos>();
   keepArraysSymmetric(false);
   startHalos(settings);
 }
 
-void runWith(const HaloSettings &settings, const std::string &name,
+void runWith(const ExchangeSettings &settings, const std::string &name,
              const std::function<void()> &test) {
   SCOPED_TRACE(name);
   restartHalos(settings);
@@ -298,7 +298,7 @@ void waitAsync(xmprt_index id) { xmprt_wait_async(&declaration, 1, &id, nullptr)
 bool isBuilt(const Method &method) { return method.name != "shmem" || PENUMBRA_HAS_SHMEM; }
 
 void useSettings(std::string_view method, std::string_view options) {
-  HaloSettings settings;
+  ExchangeSettings settings;
   if (!method.empty())
     settings.method = methodNamed(method);
   settings.parseOptions(options);

@@ -21,15 +21,15 @@ struct Outcome {
 
 /// Runs three ranks in step, and checks that they always agree.
 Outcome tune(int candidates, const Timing &timing, Tuner::Start start = Tuner::Start::Together,
-             std::optional<int> vetoed = std::nullopt) {
+             std::optional<int> unusable = std::nullopt) {
   std::vector<Tuner> ranks(3, Tuner(candidates, start));
-  if (vetoed)
-    ranks[1].veto(*vetoed);
-  Tuner::Ballot tally;
+  if (unusable)
+    ranks[1].markUnusable(*unusable);
+  Tuner::Timings agreed;
   for (int call = 0;; ++call) {
     for (Tuner &tuner : ranks)
-      if (tuner.needsTally())
-        tuner.count(tally);
+      if (tuner.needsAgreedTimings())
+        tuner.count(agreed);
     EXPECT_EQ(ranks[0].choice(), ranks[2].choice());
     if (ranks[0].choice()) {
       EXPECT_LE(call, Tuner::mostCalls(candidates));
@@ -37,10 +37,10 @@ Outcome tune(int candidates, const Timing &timing, Tuner::Start start = Tuner::S
     }
     for (int rank = 0; rank < 3; ++rank) {
       const Tuner::Step step = ranks[rank].step();
-      if (const Tuner::Ballot ballot = ranks[rank].ballot(); step.castBallot && rank == 0)
-        tally = ballot;
-      else if (step.castBallot)
-        std::transform(tally.begin(), tally.end(), ballot.begin(), tally.begin(),
+      if (const Tuner::Timings timings = ranks[rank].timings(); step.startsVote && rank == 0)
+        agreed = timings;
+      else if (step.startsVote)
+        std::transform(agreed.begin(), agreed.end(), timings.begin(), agreed.begin(),
                        [](double a, double b) { return std::max(a, b); });
       if (const auto sample = timing(rank, step.candidate, call); sample && step.timed)
         ranks[rank].record(step.candidate, *sample);
@@ -107,67 +107,67 @@ TEST(Tuner, CountsCostsThatFallOutsideTheCallWhereTheyShow) {
   EXPECT_EQ(tune(2, timing).winner, 1);
 }
 
-TEST(Tuner, NeverPicksWhatOneRankHasVetoed) {
+TEST(Tuner, NeverPicksWhatOneRankCannotUse) {
   EXPECT_EQ(tune(3, steady({1, 9, 5}), Tuner::Start::Together, 0).winner, 2);
 }
 
-std::string namesFor(const Situation &situation, std::string_view method = {},
+std::string namesFor(const ExchangeTraits &traits, std::string_view method = {},
                      std::string_view options = {}) {
-  HaloSettings settings;
+  ExchangeSettings settings;
   if (!method.empty())
     settings.method = methodNamed(method);
   settings.parseOptions(options);
   std::string names;
-  for (const Choice &choice : candidatesFor(situation, settings))
+  for (const Choice &choice : candidatesFor(traits, settings))
     names += (names.empty() ? "" : " ") + choice.name();
   return names;
 }
 
-Situation oneHost(Index bytes, Index runs) {
-  Situation situation;
-  situation.sharesMemory = situation.hasOneSided = true;
-  situation.bytes = bytes;
-  situation.runs = runs;
-  return situation;
+ExchangeTraits oneHost(Index bytes, Index runs) {
+  ExchangeTraits traits;
+  traits.sharesMemory = traits.hasOneSided = true;
+  traits.bytes = bytes;
+  traits.runs = runs;
+  return traits;
 }
 
 TEST(Candidates, FollowTheShape) {
   EXPECT_EQ(namesFor(oneHost(64, 2)), "shared pack datatype");
   EXPECT_EQ(namesFor(oneHost(1 << 16, 1 << 13)),
             "shared shared-direct shared-streaming pack datatype");
-  Situation situation = oneHost(1 << 16, 2);
-  situation.hasCorners = situation.hasLongFaces = true;
-  EXPECT_EQ(namesFor(situation),
+  ExchangeTraits traits = oneHost(1 << 16, 2);
+  traits.hasCorners = traits.hasLongFaces = true;
+  EXPECT_EQ(namesFor(traits),
             "shared-direct shared shared-streaming pack-in-place datatype shared-direct-staged");
-  situation.async = true;
-  EXPECT_EQ(namesFor(situation), "shared shared-streaming pack-in-place datatype");
+  traits.async = true;
+  EXPECT_EQ(namesFor(traits), "shared shared-streaming pack-in-place datatype");
 }
 
 TEST(Candidates, MixRoutesAcrossHosts) {
-  Situation situation = oneHost(64, 2);
-  situation.crossesHosts = true;
-  EXPECT_EQ(namesFor(situation), "shared+pack shared+datatype shared+rdma shared+neighbor");
-  EXPECT_EQ(namesFor(situation, "shared", "between_hosts=datatype"), "shared+datatype");
-  situation.sharesMemory = situation.hasOneSided = false;
-  EXPECT_EQ(namesFor(situation), "pack datatype neighbor");
+  ExchangeTraits traits = oneHost(64, 2);
+  traits.crossesHosts = true;
+  EXPECT_EQ(namesFor(traits), "shared+pack shared+datatype shared+rdma shared+neighbor");
+  EXPECT_EQ(namesFor(traits, "shared", "between_hosts=datatype"), "shared+datatype");
+  traits.sharesMemory = traits.hasOneSided = false;
+  EXPECT_EQ(namesFor(traits), "pack datatype neighbor");
 }
 
 TEST(Candidates, ObeyPins) {
-  const Situation situation = oneHost(1 << 16, 2);
-  EXPECT_EQ(namesFor(situation, "rdma"), "rdma rdma-direct");
-  EXPECT_EQ(namesFor(situation, "rdma", "sync=barrier"), "rdma-direct-barrier");
-  EXPECT_EQ(namesFor(situation, "", " COPY = Mailbox ,stores=cached,receives=late,"),
+  const ExchangeTraits traits = oneHost(1 << 16, 2);
+  EXPECT_EQ(namesFor(traits, "rdma"), "rdma rdma-direct");
+  EXPECT_EQ(namesFor(traits, "rdma", "sync=barrier"), "rdma-direct-barrier");
+  EXPECT_EQ(namesFor(traits, "", " COPY = Mailbox ,stores=cached,receives=late,"),
             "shared pack-late datatype-late");
 }
 
-HaloSettings settingsWith(const char *variable, const char *value) {
+ExchangeSettings settingsWith(const char *variable, const char *value) {
   for (const char *other : {"XMP_REFLECT_METHOD", "XMP_REFLECT_TYPE", "XMP_REFLECT_OPTIONS"})
     unsetenv(other);
   setenv(variable, value, 1);
-  return HaloSettings::fromEnvironment();
+  return ExchangeSettings::fromEnvironment();
 }
 
-TEST(HaloSettings, ComeFromTheEnvironmentInAnyLetterCase) {
+TEST(ExchangeSettings, ComeFromTheEnvironmentInAnyLetterCase) {
   EXPECT_EQ(settingsWith("XMP_REFLECT_METHOD", "RDMA").method, methodNamed("rdma"));
   EXPECT_EQ(settingsWith("XMP_REFLECT_METHOD", "Auto").method, std::nullopt);
   EXPECT_EQ(settingsWith("XMP_REFLECT_TYPE", "REFLECT_PACK").method, methodNamed("pack"));
@@ -175,7 +175,7 @@ TEST(HaloSettings, ComeFromTheEnvironmentInAnyLetterCase) {
   EXPECT_EQ(settingsWith("XMP_REFLECT_OPTIONS", "threads=3").threads, 3);
 }
 
-TEST(HaloSettings, MistakesListTheChoices) {
+TEST(ExchangeSettings, MistakesListTheChoices) {
   EXPECT_FAILURE(settingsWith("XMP_REFLECT_METHOD", "fast"), "datatype, pack, rdma, shared");
   EXPECT_FAILURE(settingsWith("XMP_REFLECT_TYPE", "PACK"), "REFLECT_NOPACK");
   EXPECT_FAILURE(settingsWith("XMP_REFLECT_OPTIONS", "corner=staged"), "corners");

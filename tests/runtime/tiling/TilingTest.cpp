@@ -72,12 +72,12 @@ private:
   /// `visit` gets each stored cell, and whether the exchange writes it.
   template <typename Visit>
   static void forEachExchanged(const Step &step, Visit visit) {
-    for (const CalmCells &calm : step.calm)
+    for (const UnaffectedCells &unaffected : step.unaffected)
       for (Index y = -shadow; y < owned.end + shadow; ++y)
         for (Index x = -shadow; x < owned.end + shadow; ++x)
-          if (!calm.toWrite[0].contains(y) || !calm.toWrite[1].contains(x))
-            visit(Cell{calm.storage.memory, y, x},
-                  !calm.toRead[0].contains(y) || !calm.toRead[1].contains(x));
+          if (!unaffected.toWrite[0].contains(y) || !unaffected.toWrite[1].contains(x))
+            visit(Cell{unaffected.storage.memory, y, x},
+                  !unaffected.toRead[0].contains(y) || !unaffected.toRead[1].contains(x));
   }
 
   std::size_t edgesOf(const Step &step) const {
@@ -114,15 +114,16 @@ private:
 
 Step exchangeOf(int storage, std::array<Index, 2> below, std::array<Index, 2> above) {
   Step step;
-  step.kind = Step::Kind::Exchange;
-  CalmCells calm{{storage, storage}};
+  step.kind = Step::Kind::Reflect;
+  UnaffectedCells unaffected{{storage, storage}};
   for (int d = 0; d < 2; ++d) {
-    calm.toRead[d] = {below[d] > 0 ? owned.begin : -farAway, above[d] > 0 ? owned.end : farAway};
-    calm.toWrite[d] = below[d] + above[d] == 0
-                          ? everywhere
-                          : Interval{owned.begin + above[d], owned.end - below[d]};
+    unaffected.toRead[d] = {below[d] > 0 ? owned.begin : -farAway,
+                            above[d] > 0 ? owned.end : farAway};
+    unaffected.toWrite[d] = below[d] + above[d] == 0
+                                ? everywhere
+                                : Interval{owned.begin + above[d], owned.end - below[d]};
   }
-  step.calm = {calm};
+  step.unaffected = {unaffected};
   return step;
 }
 
@@ -176,7 +177,7 @@ TEST(Tiling, GivesTheResultOfTheProgramsOrder) {
     for (Step &step : steps) {
       step = randomStep(dice);
       asWritten.push_back(
-          {step.kind == Step::Kind::Nest ? Action::Kind::Run : Action::Kind::Exchange,
+          {step.kind == Step::Kind::Nest ? Action::Kind::Run : Action::Kind::Reflect,
            static_cast<int>(asWritten.size()), step.box});
     }
     const Tiling tiling{dice.between(0, 4), dice.oneIn(2) ? farAway : dice.between(1, 6),
