@@ -1,6 +1,7 @@
 include(ExamplePrograms.cmake)
 
-penumbra_add_plain_library(twin twin/halo.c twin/tile.c)
+penumbra_add_plain_library(twin twin/face.c twin/halo.c twin/host.c twin/memory.c twin/messages.c
+                           twin/reducer.c twin/shared_halo.c twin/tile.c)
 target_link_libraries(twin PUBLIC MPI::MPI_C)
 penumbra_add_plain_library(hydro_deck hydro/deck.c)
 
@@ -19,7 +20,7 @@ foreach(threads IN ITEMS "" _omp)
   string(REPLACE "_omp" "-fopenmp" openmp "${threads}")
   set(flags FLAGS -Wno-unknown-pragmas ${openmp})
   penumbra_add_xmp_program(shift${threads} shift/shift.c ${flags})
-  penumbra_add_plain_program(shift_mpi${threads} shift/shift_mpi.c ${flags} LIBRARIES MPI::MPI_C)
+  penumbra_add_plain_program(shift_mpi${threads} shift/shift_mpi.c ${flags} LIBRARIES twin)
   penumbra_add_xmp_program(himeno_coarray${threads} himeno/himeno_coarray.c ${flags} LIBRARIES twin)
 endforeach()
 penumbra_add_xmp_program(dht dht/dht.c)

@@ -1,20 +1,20 @@
-// Hand-written MPI for a square array of doubles in equal row slabs: MPI_Alltoall, with local
-// copies around it. Each function is a contender of race.h, whose context is a `struct slabs`.
+// Hand-written MPI for a square array of doubles in equal row slabs. The target is either `size`
+// rows of `share` columns, or the row slab of the transpose.
 #pragma once
 
+#include "race.h"
+
 struct slabs {
-  int size, ranks;
+  int size, rank, ranks;
   int share; // size / ranks
   double *source, *target, *sent, *received;
 };
 
-// `size` must divide by the number of ranks. The arrays ask for huge pages, as Penumbra's do.
+// Collective. `size` must divide by the number of ranks.
 struct slabs make_slabs(int size);
 
-// The target is `size` rows of `share` columns. No unpacking is needed.
-void move_to_columns(void *context, long repetitions);
+enum { MOST_SLAB_CONTENDERS = 10 };
 
-// The target is the row slab of the transpose. The blocked transposition is part of the packing or
-// of the unpacking.
-void transpose_then_exchange(void *context, long repetitions);
-void exchange_then_transpose(void *context, long repetitions);
+// Appends every way of doing it that can run here, and returns the list's new end.
+struct contender *add_slab_contenders(const struct slabs *slabs, bool transposes,
+                                      struct contender *list);

@@ -1,4 +1,6 @@
 // The sum of one double over all nodes, as a convergence test needs it in every step.
+#include "../twin/host.h"
+#include "../twin/reducer.h"
 #include "race.h"
 
 #include <xmp.h>
@@ -6,6 +8,7 @@
 static const char case_name[] = "sum of one double";
 
 static void by_directive(void *context, long repetitions) {
+  (void)context;
   const double nodes = xmp_num_nodes();
   bool correct = true;
   for (long repetition = 0; repetition < repetitions; repetition++) {
@@ -13,22 +16,21 @@ static void by_directive(void *context, long repetitions) {
 #pragma xmp reduction(+:sum)
     correct &= sum == nodes * (double)repetition;
   }
-  require(correct, case_name, context);
+  require(correct, case_name, "xmp");
 }
 
-static void by_allreduce(void *context, long repetitions) {
+static void by_hand(void *reducer, long repetitions) {
   const double nodes = xmp_num_nodes();
   bool correct = true;
-  for (long repetition = 0; repetition < repetitions; repetition++) {
-    double mine = (double)repetition, sum;
-    MPI_Allreduce(&mine, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    correct &= sum == nodes * (double)repetition;
-  }
-  require(correct, case_name, context);
+  for (long repetition = 0; repetition < repetitions; repetition++)
+    correct &= reduce_double(reducer, (double)repetition, MPI_SUM) == nodes * (double)repetition;
+  require(correct, case_name, "the twin");
 }
 
 int main(void) {
-  race(case_name, 2,
-       (struct contender[]){{"xmp", by_directive, "xmp"}, {"mpi", by_allreduce, "mpi"}});
+  const struct contender contenders[] = {{"xmp", by_directive, NULL},
+                                         {"mpi", by_hand, create_reducer(false)},
+                                         {"window", by_hand, create_reducer(true)}};
+  race(case_name, all_on_one_host() ? 3 : 2, contenders);
   return 0;
 }

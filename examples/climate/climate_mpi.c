@@ -12,7 +12,8 @@ static int nx, ny, nz; // of the tile, whose cells start at subscript HALO
 static int global_index(enum axis axis, int local) { return tile.range[axis].first + local - HALO; }
 
 static void *new_field(void) {
-  return allocate_field((size_t)(ny + 2 * HALO) * (nx + 2 * HALO), sizeof(double[nz + 2 * HALO]));
+  return allocate_halo_field(chosen_halo_style(), (size_t)(ny + 2 * HALO) * (nx + 2 * HALO),
+                             sizeof(double[nz + 2 * HALO]));
 }
 
 static struct halo *new_halo(void) {
@@ -20,7 +21,8 @@ static struct halo *new_halo(void) {
                                    .stored = {ny + 2 * HALO, nx + 2 * HALO},
                                    .first = {HALO, HALO},
                                    .depth = {HALO, HALO},
-                                   .fields = 5};
+                                   .fields = 5,
+                                   .alternating = true};
   return create_halo(&tile, &shape, chosen_halo_style());
 }
 

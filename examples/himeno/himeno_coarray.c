@@ -3,7 +3,8 @@
 //
 // The two pressure arrays take turns, and so do the buffers, so a step synchronises only once.
 #include "../support/annotated.h"
-#include "../twin/tile.h"
+#include "../support/range.h"
+#include "../twin/memory.h"
 #include "poisson.h"
 
 #pragma xmp nodes grid[*][*]

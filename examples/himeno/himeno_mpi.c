@@ -1,6 +1,7 @@
 // The hand-written MPI twin of himeno.c: the same kernel on the same blocks. A tile holds interior
 // points only, and the fixed boundary lies in its outer layer, where other tiles have their halo.
 #include "../twin/halo.h"
+#include "../twin/reducer.h"
 #include "../twin/twin.h"
 #include "poisson.h"
 
@@ -18,15 +19,21 @@ int main(int argc, char **argv) {
   const int ni = tile.range[AXIS_Y].count + 2, nj = tile.range[AXIS_X].count + 2, nk = problem.nk;
   const int i_offset = tile.range[AXIS_Y].first - 1, j_offset = tile.range[AXIS_X].first - 1;
 
-#define DEFINITION(name) (*name)[nj][nk] = allocate_field((size_t)ni * nj * nk, sizeof(float))
-  float DEFINITION(p), DEFINITION(next), FOR_EACH_COEFFICIENT(DEFINITION);
+  const enum halo_style style = chosen_halo_style();
+  const size_t points = (size_t)ni * nj * nk;
+  float(*p)[nj][nk] = allocate_halo_field(style, points, sizeof(float));
+  float(*next)[nj][nk] = allocate_halo_field(style, points, sizeof(float));
+#define DEFINITION(name) (*name)[nj][nk] = allocate_field(points, sizeof(float))
+  float FOR_EACH_COEFFICIENT(DEFINITION);
   const struct halo_shape shape = {.cell_bytes = sizeof(float[nk]),
                                    .stored = {ni, nj},
                                    .first = {1, 1},
                                    .depth = {1, 1},
                                    .corners = true,
-                                   .fields = 1};
-  struct halo *halo = create_halo(&tile, &shape, chosen_halo_style());
+                                   .fields = 1,
+                                   .alternating = true};
+  struct halo *halo = create_halo(&tile, &shape, style);
+  struct reducer *reducer = create_reducer(uses_shared_window(style));
 
 #pragma omp parallel for
   for (int i = 0; i < ni; i++)
@@ -48,8 +55,7 @@ int main(int argc, char **argv) {
 #pragma omp simd reduction(+ : sum)
         for (int k = 1; k < nk - 1; k++)
           RELAX_POINT(sum)
-    gosa = sum;
-    reduce_in_place(&gosa, 1, MPI_DOUBLE, MPI_SUM);
+    gosa = reduce_double(reducer, sum, MPI_SUM);
 
     void *old = p;
     p = next;

@@ -1,18 +1,19 @@
 // The hand-written MPI twin of hydro.c: the same kernels on the same cells. As in CloverLeaf, both
 // neighbours compute the vertices and faces on a cut, so the velocity needs fewer exchanges.
 #include "../twin/halo.h"
+#include "../twin/reducer.h"
 #include "../twin/twin.h"
 #include "simulation.h"
 
 static struct halo *viscosity_halo, *acceleration_halo, *remap_halo;
 static struct halo *momentum_halo[2][2]; // [along x][first sweep]
+static struct reducer *reducer;
 
-static void *new_field(void) { return allocate_field((size_t)ROWS * COLUMNS, sizeof(double)); }
-
-static double least_of_all(double value) {
-  reduce_in_place(&value, 1, MPI_DOUBLE, MPI_MIN);
-  return value;
+static void *new_field(void) {
+  return allocate_halo_field(chosen_halo_style(), (size_t)ROWS * COLUMNS, sizeof(double));
 }
+
+static double least_of_all(double value) { return reduce_double(reducer, value, MPI_MIN); }
 
 static void sum_over_all(int count, double sums[count]) {
   reduce_in_place(sums, count, MPI_DOUBLE, MPI_SUM);
@@ -71,6 +72,7 @@ int main(int argc, char **argv) {
                                 momentum_halo[0][1] = new_halo(&tile, GHOSTS, "cvvyc"),
                                 momentum_halo[1][0] = new_halo(&tile, GHOSTS, "cvvx"),
                                 momentum_halo[1][1] = new_halo(&tile, GHOSTS, "cvvxc")};
+  reducer = create_reducer(uses_shared_window(chosen_halo_style()));
   simulate(deck);
   for (size_t at = 0; at < sizeof halos / sizeof *halos; at++)
     destroy_halo(halos[at]);

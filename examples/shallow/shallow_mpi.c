@@ -15,7 +15,9 @@ static struct halo *state_halo, *flux_halo;
 #define MESH_Y (tile.range[AXIS_Y].first + j - 1)
 #define MESH_X (tile.range[AXIS_X].first + i - 1)
 
-static void *new_field(void) { return allocate_field((size_t)(ny + 2) * (nx + 2), sizeof(double)); }
+static void *new_field(void) {
+  return allocate_halo_field(chosen_halo_style(), (size_t)(ny + 2) * (nx + 2), sizeof(double));
+}
 
 static struct state new_state(void) { return (struct state){new_field(), new_field(), new_field()}; }
 
@@ -25,7 +27,8 @@ static struct halo *new_halo(int fields) {
                                    .first = {1, 1},
                                    .depth = {1, 1},
                                    .corners = true,
-                                   .fields = fields};
+                                   .fields = fields,
+                                   .alternating = true};
   return create_halo(&tile, &shape, chosen_halo_style());
 }
 

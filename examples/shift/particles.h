@@ -4,6 +4,7 @@
 #pragma once
 
 #include "../support/program.h"
+#include "../twin/huge_pages.h"
 
 #include <inttypes.h>
 #ifdef _OPENMP
@@ -38,8 +39,9 @@ struct domain {
   int chunks, *holes, hole_count, *holes_in_chunk;
 };
 
+// Large arrays get huge pages, in all shifters alike.
 static inline void *allocate(size_t count, size_t bytes) {
-  void *memory = calloc(count, bytes);
+  void *memory = count >= HUGE_PAGE / bytes ? map_huge_pages(count * bytes) : calloc(count, bytes);
   if (!memory)
     fail("cannot allocate %zu times %zu bytes", count, bytes);
   return memory;

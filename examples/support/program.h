@@ -100,21 +100,26 @@ static inline void begin_exchange(void) { exchange_seconds -= wall_seconds(); }
 static inline void end_exchange(void) { exchange_seconds += wall_seconds(); }
 #endif
 
-// This rank's resident memory, in which a shared page is divided among those that map it. NaN where
-// the system does not say.
-static inline double resident_mebibytes(void) {
+// One line of the kernel's summary of this rank's memory. NaN where the system does not say.
+static inline double mebibytes_of(const char *heading) {
   double kibibytes = NAN;
   FILE *file = fopen("/proc/self/smaps_rollup", "r");
   if (!file)
     return kibibytes;
   for (char line[256]; fgets(line, sizeof line, file);)
-    sscanf(line, "Pss: %lf", &kibibytes);
+    if (strncmp(line, heading, strlen(heading)) == 0)
+      kibibytes = strtod(line + strlen(heading), NULL);
   fclose(file);
   return kibibytes / 1024;
 }
+
+// This rank's resident memory, in which a shared page is divided among those that map it.
+static inline double resident_mebibytes(void) { return mebibytes_of("Pss:"); }
 
 static inline void say_costs(double seconds, double mean_exchange_seconds, double mebibytes) {
   say("total seconds: %.6f", seconds);
   say("exchange seconds: %.6f", mean_exchange_seconds);
   say("MiB per rank: %.1f", mebibytes);
+  const double huge = mebibytes_of("AnonHugePages:") + mebibytes_of("ShmemPmdMapped:");
+  say("percent in huge pages: %.0f", 100 * huge / mebibytes_of("Rss:"));
 }

@@ -1,8 +1,7 @@
 // Hand-written halo exchange between tiles: what `reflect` is measured against.
 //
-// Receives are posted first, messages are unpacked as they arrive, and a rank that is its own
-// neighbour just copies. Corners travel by exchanging along x and then along y. No one way of
-// sending is the fastest everywhere, so there are three, and comparisons take the best.
+// Corners travel by exchanging along x and then along y. No one way of moving the cells is the
+// fastest everywhere, so there are several, and comparisons take the best.
 #pragma once
 
 #include "tile.h"
@@ -11,8 +10,13 @@ enum halo_style {
   HALO_PACKED,   // one packed message per neighbour for all the fields
   HALO_DATATYPE, // one message per neighbour, described by a derived datatype
   HALO_IN_PLACE, // one message per field, contiguous where possible so that MPI copies it once
+  HALO_PULL,     // the fields are in shared windows, and a rank copies its neighbours' edges
+  HALO_PUSH,     // the same, but it copies into their halos
+  HALO_MAILBOX,  // the fields are private, and edges are packed into a shared window
   HALO_STYLES
 };
+
+static inline bool uses_shared_window(enum halo_style style) { return style >= HALO_PULL; }
 
 extern const char *const halo_style_names[HALO_STYLES];
 
@@ -31,8 +35,15 @@ struct halo_shape {
   int fields;
   // Vertices and faces on a cut are computed by both neighbours, and are not sent.
   bool staggered[HALO_MAX_FIELDS][AXES];
+  // A promise that saves a handshake: successive exchanges are of different fields, and after each
+  // the program only reads those fields, and touches no other halo, until the next.
+  bool alternating;
 };
 
+// Collective. A field that can be exchanged in the given style; see memory.h.
+void *allocate_halo_field(enum halo_style style, size_t count, size_t element_bytes);
+
+// Collective.
 struct halo *create_halo(const struct tile *tile, const struct halo_shape *shape,
                          enum halo_style style);
 void destroy_halo(struct halo *halo);

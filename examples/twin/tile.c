@@ -2,7 +2,6 @@
 
 #include <mpi.h>
 #include <stdarg.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -57,14 +56,4 @@ struct tile make_tile(int rows, int columns, bool periodic, split_function *spli
     }
   }
   return tile;
-}
-
-void *allocate_field(size_t count, size_t element_bytes) {
-  enum { PAGE = 4096, STAGGER = 5 * 64 };
-  static size_t offset;
-  offset = (offset + STAGGER) % PAGE;
-  char *memory = calloc(count + 2 * (size_t)PAGE / element_bytes + 1, element_bytes);
-  if (!memory)
-    abort_twin("cannot allocate %zu elements of %zu bytes", count, element_bytes);
-  return memory + (PAGE - (uintptr_t)memory % PAGE) + offset;
 }

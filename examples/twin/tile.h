@@ -1,5 +1,5 @@
-// The twins' decomposition: the rectangle of a mesh that this rank owns, its neighbours in
-// MPI_COMM_WORLD, and memory for its fields. Nothing here communicates.
+// The twins' decomposition: the rectangle of a mesh that this rank owns, and its neighbours in
+// MPI_COMM_WORLD. Nothing here communicates.
 #pragma once
 
 #include "../support/range.h"
@@ -20,10 +20,6 @@ typedef struct range split_function(int extent, int parts, int part);
 
 // Lays the ranks out as `nodes p[*][*]` does: nearly square, with the longer side along y.
 struct tile make_tile(int rows, int columns, bool periodic, split_function *split);
-
-// Zeroed memory that lasts until the program ends. Successive fields start in different cache
-// sets, so that a loop over many of them does not evict its own lines.
-void *allocate_field(size_t count, size_t element_bytes);
 
 // Prints the message and ends the job.
 __attribute__((noreturn, format(printf, 1, 2))) void abort_twin(const char *format, ...);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../support/program.h"
+#include "memory.h"
 
 #include <mpi.h>
 
@@ -27,7 +28,7 @@ static inline double start_timing(void) {
 static inline double finish_timing(double start) {
   double seconds = wall_seconds() - start;
   double exchange = exchange_seconds;
-  double mebibytes = resident_mebibytes();
+  double mebibytes = resident_mebibytes() - padding_mebibytes();
   int ranks;
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   reduce_in_place(&seconds, 1, MPI_DOUBLE, MPI_MAX);

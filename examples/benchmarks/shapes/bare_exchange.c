@@ -6,17 +6,18 @@
 //   mailbox  my edges -> my box n % 2; ready = n; await ready; their boxes n % 2 -> my halo
 //
 // A box is free again two exchanges later: its reader has by then announced the one in between.
+#include "../../twin/host.h"
+#include "../../twin/memory.h"
 #include "../../twin/runs.h"
 #include "../race.h"
 #include "ring.h"
 
-#include <mpi.h>
 #include <stdalign.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { PAGE = 4096, STAGGER = 5 * 64 };
+enum { STAGGER = 5 * 64 };
 
 // One rank's shared memory.
 struct segment {
@@ -26,7 +27,6 @@ struct segment {
 };
 
 struct bare {
-  MPI_Win window;
   struct segment *mine, *neighbor[SIDES];
   size_t rows, row_bytes, run_bytes, field_bytes;
   size_t edge[SIDES], ghost[SIDES];
@@ -85,20 +85,7 @@ static void mail(struct exchanger *self) {
                 bare->run_bytes);
 }
 
-static void destroy(struct exchanger *self) {
-  struct bare *bare = self->state;
-  MPI_Win_free(&bare->window);
-  free(bare);
-}
-
-// Mappings begin on pages, so every rank finds the same boundary.
-static struct segment *segment_of(MPI_Win window, int rank) {
-  MPI_Aint size;
-  int unit;
-  char *base;
-  MPI_Win_shared_query(window, rank, &size, &unit, (void *)&base);
-  return (struct segment *)(base + (PAGE - (uintptr_t)base % PAGE));
-}
+static void destroy(struct exchanger *self) { free(self->state); }
 
 static struct bare *create_bare(const struct shape *shape, bool boxes) {
   const struct tile tile = ring_tile(shape);
@@ -115,28 +102,11 @@ static struct bare *create_bare(const struct shape *shape, bool boxes) {
                         .ghost = {0, run_bytes + owned_bytes}};
 
   const size_t per_field = boxes ? bare->rows * run_bytes * 2 * SIDES : bare->field_bytes;
-  void *base;
-  MPI_Win_allocate_shared((MPI_Aint)(PAGE + sizeof(struct segment) + shape->fields * per_field), 1,
-                          MPI_INFO_NULL, MPI_COMM_WORLD, (void *)&base, &bare->window);
-  int rank;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  bare->mine = segment_of(bare->window, rank);
+  char *memory = allocate_shared_field(1, 2 * sizeof(struct segment) + shape->fields * per_field);
+  bare->mine = (struct segment *)(memory + -(uintptr_t)memory % alignof(struct segment));
   for (int side = 0; side < SIDES; side++)
-    bare->neighbor[side] = segment_of(bare->window, tile.neighbor[AXIS_X][side]);
-  announce(&bare->mine->ready, 0);
-  announce(&bare->mine->done, 0);
-  MPI_Barrier(MPI_COMM_WORLD);
+    bare->neighbor[side] = counterpart(bare->mine, tile.neighbor[AXIS_X][side]);
   return bare;
-}
-
-static bool on_one_host(void) {
-  MPI_Comm host;
-  int here, all;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
-  MPI_Comm_size(host, &here);
-  MPI_Comm_size(MPI_COMM_WORLD, &all);
-  MPI_Comm_free(&host);
-  return here == all;
 }
 
 struct exchanger *add_bare_exchangers(const struct shape *shape, struct exchanger *list) {
@@ -144,7 +114,7 @@ struct exchanger *add_bare_exchangers(const struct shape *shape, struct exchange
                                            {.name = "bare:push", .exchange = push},
                                            {.name = "bare:mailbox", .exchange = mail}};
   for (size_t kind = 0; kind < sizeof kinds / sizeof *kinds; kind++) {
-    if (!contender_is_wanted(kinds[kind].name) || !on_one_host())
+    if (!contender_is_wanted(kinds[kind].name) || !all_on_one_host())
       continue;
     const bool boxes = kinds[kind].exchange == mail;
     struct bare *bare = create_bare(shape, boxes);

@@ -80,7 +80,7 @@ static void run_exchanger(void *context, long repetitions) {
 static void call_reflect(struct exchanger *self) { (*(void (**)(void))self->state)(); }
 
 void race_shape(struct shape shape, void (*reflect)(void), void *const fields[]) {
-  enum { MAX_EXCHANGERS = 8 };
+  enum { MAX_EXCHANGERS = 12 };
   if (!case_is_wanted(shape.name))
     return;
   struct exchanger list[MAX_EXCHANGERS] = {
@@ -89,7 +89,7 @@ void race_shape(struct shape shape, void (*reflect)(void), void *const fields[])
     list[0].fields[field] = fields[field];
   struct exchanger *end = add_bare_exchangers(&shape, add_mpi_exchangers(&shape, list + 1));
 #ifdef WITH_PETSC
-  end = add_petsc_exchanger(&shape, end);
+  end = add_petsc_exchangers(&shape, end);
 #endif
 
   const int count = (int)(end - list);

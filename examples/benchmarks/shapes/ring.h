@@ -30,7 +30,7 @@ size_t doubles_per_field(const struct shape *shape);
 // All are collective. Each that can run here appends to `list`, and returns the list's new end.
 struct exchanger *add_mpi_exchangers(const struct shape *shape, struct exchanger *list);
 struct exchanger *add_bare_exchangers(const struct shape *shape, struct exchanger *list);
-struct exchanger *add_petsc_exchanger(const struct shape *shape, struct exchanger *list);
+struct exchanger *add_petsc_exchangers(const struct shape *shape, struct exchanger *list);
 
 // Collective. Races the `reflect` of the given local sections against the baselines.
 void race_shape(struct shape shape, void (*reflect)(void), void *const fields[]);
