@@ -10,6 +10,10 @@ from .launch import REPOSITORY
 
 Size = tuple[int, ...]
 
+# The values of TWIN_HALO.
+MESSAGE_STYLES = ("packed", "datatype", "in-place")
+WINDOW_STYLES = ("pull", "push", "mailbox")
+
 
 @dataclass(frozen=True)
 class Way:
@@ -32,7 +36,7 @@ class Application:
     named_sizes: Mapping[str, Size] = field(default_factory=dict)
     overlaps: bool = False
     offloads: bool = False
-    twin_styles: tuple[str, ...] = ("packed", "datatype", "in-place")
+    twin_styles: tuple[str, ...] = (*MESSAGE_STYLES, *WINDOW_STYLES)
     folder: str = "."  # of its programs, within build/examples
     ways: Mapping[str, Way] = field(default_factory=dict)  # these replace the halo methods
 
@@ -121,6 +125,7 @@ APPLICATIONS["shift"] = Application(
         "locks": Way("shift", ("--locks",)),
         "single-stage": Way("shift_mpi", ("single-stage",)),
         "multi-stage": Way("shift_mpi", ("multi-stage",)),
+        "shared-window": Way("shift_mpi", ("shared-window",)),
     },
 )
 APPLICATIONS["dht"] = Application(
@@ -220,7 +225,7 @@ class Variant:
 
 
 def method_label(method: str) -> str:
-    if method.endswith("-stage"):
+    if method.endswith(("-stage", "-window")):
         return f"MPI {method}"
     return "hand-written MPI" if method == "mpi" else f"XMP {method}"
 

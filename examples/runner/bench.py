@@ -1,20 +1,23 @@
 """The two ways in which a benchmark takes its measurements."""
 
 import json
+import math
 import statistics
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .applications import Problem
+from .applications import WINDOW_STYLES, Problem
 from .launch import Launcher, RunError, note
+from .results import CALLS, WINDOW
 from .sweep import Job, Run, Summary, Sweep, plan_jobs, summarize_styles
 
 Times = dict[str, dict[str, float]]  # seconds or bytes, by case and contender
+Rounds = Mapping[str, Sequence[Run]]  # by method or kind of twin
 
-ROUNDS_OF_ALL_STYLES = 4
+MOST_STYLE_TRIALS = 4
 
 
 class NotRunError(Exception):
@@ -28,7 +31,7 @@ class Bench:
     two_hosts: Launcher
     ranks: int
     repeats: int
-    seconds: float = 20  # for one comparison with a twin
+    seconds: float = 10  # for one comparison with a twin
 
     def race(self, program: str, settings: Mapping[str, str] | None = None) -> Times:
         """Runs a program of examples/benchmarks that prints the lines that race.h describes."""
@@ -51,38 +54,42 @@ class Bench:
             typical[case] = ranked[(len(ranked) - 1) // 2]
         return typical
 
-    def rounds(
-        self, problem: Problem, method: str = "auto", baseline: str = "mpi"
-    ) -> tuple[Sequence[Run], Sequence[Run]]:
-        """Rounds of whole runs until the time is spent: those of the method, and the baseline's.
+    def rounds(self, problem: Problem, methods: Sequence[str]) -> Rounds:
+        """Whole runs of each method, in rounds, until the time is spent.
 
-        The twin's styles differ in their exchanges alone. All run in the first rounds, and the one
-        that exchanged fastest goes on.
+        The method "mpi" gives the runs of CALLS and of WINDOW, each in its best style.
         """
+        note(f"  {problem}")
+        jobs = {job.variant.method: job for job in self.plan(problem, methods)}
+        if jobs.pop("mpi", None):
+            jobs |= self.best_styles(problem)
+        runs = self.repeat(list(jobs.values()), self.repeats, self.seconds)
+        note("    " + ", ".join(f"{len(runs[job])} of {job.variant}" for job in runs))
+        return {name: runs[job] for name, job in jobs.items()}
+
+    def best_styles(self, problem: Problem) -> dict[str, Job]:
+        """For each kind of twin, the style that exchanges fastest in shorter runs."""
+        shorter = replace(problem, steps=2 * math.ceil(problem.steps / 8))
+        trials = self.repeat(self.plan(shorter, ["mpi"]), 1, self.seconds / 2, MOST_STYLE_TRIALS)
+        best: dict[str, Job] = {}
+        for job in sorted(
+            trials, key=lambda j: statistics.median(r.exchange_seconds for r in trials[j])
+        ):
+            kind = WINDOW if job.variant.style in WINDOW_STYLES else CALLS
+            best.setdefault(kind, replace(job, problem=problem))
+        return dict(sorted(best.items()))
+
+    def plan(self, problem: Problem, methods: Sequence[str]) -> list[Job]:
+        return plan_jobs([problem], methods, [self.ranks], [1])
+
+    def repeat(
+        self, jobs: Sequence[Job], least: int, seconds: float, most: float = math.inf
+    ) -> dict[Job, list[Run]]:
+        """Rounds of all the jobs, in alternating order."""
         sweep = Sweep(self.launcher, self.build / "examples")
-        ours, *styles = plan_jobs([problem], [method, baseline], [self.ranks], [1])
-        runs: dict[Job, list[Run]] = defaultdict(list)
-
-        def exchange_seconds(style: Job) -> float:
-            return statistics.mean(run.exchange_seconds for run in runs[style])
-
-        deadline = time.monotonic() + self.seconds
-        while (rounds := len(runs[ours])) < self.repeats or time.monotonic() < deadline:
-            if rounds == ROUNDS_OF_ALL_STYLES:
-                styles = [min(styles, key=exchange_seconds)]
-            for job in [ours, *styles][:: -1 if rounds % 2 else 1]:
-                runs[job].append(sweep.run(job))
-        best = min(styles, key=exchange_seconds)
-        note(f"    {rounds} rounds against {best.variant}")
-        return runs[ours], runs[best]
-
-    def rounds_of_all(self, problem: Problem, methods: Sequence[str]) -> dict[Job, list[Run]]:
-        """Whole runs of every variant, in rounds, until the time is spent."""
-        sweep = Sweep(self.launcher, self.build / "examples")
-        jobs = plan_jobs([problem], methods, [self.ranks], [1])
         runs: dict[Job, list[Run]] = {job: [] for job in jobs}
-        deadline = time.monotonic() + self.seconds
-        while (done := len(runs[jobs[0]])) < self.repeats or time.monotonic() < deadline:
+        deadline = time.monotonic() + seconds
+        while (done := len(runs[jobs[0]])) < least or (done < most and time.monotonic() < deadline):
             for job in jobs[:: -1 if done % 2 else 1]:
                 runs[job].append(sweep.run(job))
         return runs

@@ -5,7 +5,6 @@ import inspect
 import os
 import platform
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from .bench import Bench, NotRunError
@@ -25,6 +24,7 @@ from .page import publish, require_publishable
 from .results import markdown_table
 
 PAGE = REPOSITORY / "docs/performance.md"
+README = REPOSITORY / "README.md"
 
 
 def benchmark_name(text: str) -> str:
@@ -61,9 +61,19 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="COMMAND",
         help="a launcher that puts two ranks on two hosts (default: scripts/mpirun-two-hosts)",
     )
-    add("--publish", action="store_true", help="write the results to docs/performance.md")
+    add(
+        "--publish",
+        action="store_true",
+        help="write each result to docs/performance.md and the README",
+    )
     add_launch_options(parser)
     return parser
+
+
+def huge_page_policy(name: str) -> str:
+    path = Path("/sys/kernel/mm/transparent_hugepage", name)
+    chosen = re.search(r"\[(.*)\]", path.read_text()) if path.exists() else None
+    return f"`{name}` is `{chosen[1] if chosen else 'never'}`"
 
 
 def describe_machine(bench: Bench) -> str:
@@ -74,22 +84,19 @@ def describe_machine(bench: Bench) -> str:
     return (
         f"Measured by `examples/benchmark --publish` on {bench.ranks} ranks.\n"
         f"Machine: {processor[1] if processor else platform.machine()}, "
-        f"{len(os.sched_getaffinity(0))} cores; {mpi}; {compiler}."
+        f"{len(os.sched_getaffinity(0))} cores; {mpi}; {compiler}.\n"
+        f"Transparent huge pages: {huge_page_policy('enabled')}, "
+        f"{huge_page_policy('shmem_enabled')}."
     )
 
 
-def measure(bench: Bench, names: Sequence[str]) -> dict[str, str]:
-    """Prints each benchmark's section as soon as it has one."""
-    sections = {}
-    for number, name in enumerate(names, 1):
-        note(f"[{number}/{len(names)}] {name}")
-        try:
-            body = markdown_table(BENCHMARKS[name](bench))
-        except NotRunError as reason:
-            body = f"Not run: {reason}."
-        sections[name] = f"{inspect.getdoc(BENCHMARKS[name])}\n\n{body}"
-        print(f"\n### {name}\n\n{sections[name]}\n", flush=True)
-    return sections
+def measure(bench: Bench, name: str) -> str:
+    """The benchmark's section of the page."""
+    try:
+        body = markdown_table(BENCHMARKS[name](bench))
+    except NotRunError as reason:
+        body = f"Not run: {reason}."
+    return f"{inspect.getdoc(BENCHMARKS[name])}\n\n{body}"
 
 
 def main() -> int:
@@ -109,10 +116,14 @@ def main() -> int:
     try:
         machine = describe_machine(bench) if options.publish else ""
         if options.publish:
-            require_publishable(PAGE, machine, is_partial=bool(options.names))
-        sections = measure(bench, options.names or list(BENCHMARKS))
-        if options.publish:
-            publish(PAGE, machine, sections, BENCHMARKS)
+            require_publishable(PAGE, README)
+        names = options.names or list(BENCHMARKS)
+        for number, name in enumerate(names, 1):
+            note(f"[{number}/{len(names)}] {name}")
+            section = measure(bench, name)
+            print(f"\n### {name}\n\n{section}\n", flush=True)
+            if options.publish:
+                publish(PAGE, README, machine, {name: section}, BENCHMARKS)
     except (RunError, OSError) as error:
         note(f"{parser.prog}: {error}")
         return 1

@@ -6,13 +6,14 @@ Its name is the one on the command line, and its docstring stands above its tabl
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from operator import attrgetter
 
-from .applications import Application, Problem, parse_problem
-from .bench import Bench, NotRunError
+from .applications import WINDOW_STYLES, Application, Problem, parse_problem
+from .bench import Bench, NotRunError, Rounds
 from .launch import REPOSITORY, RunError, note, run_command
-from .results import MPI, Row, geometric_mean, paired, within
+from .results import CALLS, WINDOW, Row, best_twin, geometric_mean, paired, within
 from .sweep import Run
 
 Benchmark = Callable[[Bench], list[Row]]
@@ -24,22 +25,22 @@ def benchmark(function: Benchmark) -> Benchmark:
     return function
 
 
+BARE = "Bare copy"
+KINDS_OF_CONTENDER = {"mpi": CALLS, "window": WINDOW, "bare": BARE, "petsc": "PETSc"}
+
+
+def raced(case: str, times: Mapping[str, float], target: float | None = None) -> Row:
+    """Against the best twin in one case of a race."""
+    kinds = [(kind, times[key]) for key, kind in KINDS_OF_CONTENDER.items() if key in times]
+    return best_twin([Row(case, times["xmp"], kind, cost) for kind, cost in kinds], target)
+
+
 @benchmark
 def shapes(bench: Bench) -> list[Row]:
     """Six halo exchanges on one host: write the edge cells, exchange, read the halo."""
-    times = bench.typical_race("shapes")
-    rows: list[Row] = []
-    for key, baseline, each, mean in (
-        ("mpi", MPI, 1.0, 1.6),
-        ("bare", "bare copy", within(0.15), within(0.15)),
-        ("petsc", "PETSc DMDA", None, None),
-    ):
-        found = [
-            Row(case, t["xmp"], baseline, t[key], each) for case, t in times.items() if key in t
-        ]
-        if found:
-            rows += [*found, geometric_mean("six shapes", found, mean)]
-    return rows
+    rows = [raced(case, t, within(0.15)) for case, t in bench.typical_race("shapes").items()]
+    mean = geometric_mean("six shapes", rows, within(0.15))
+    return [*rows, mean, mean.against(CALLS, 1.6)]
 
 
 FORCED_SETTINGS = (
@@ -91,8 +92,24 @@ def two_hosts(bench: Bench) -> list[Row]:
     times = remote.typical_race("shapes", {"RACE_CONTENDERS": "xmp,mpi,bare"})
     if any("bare" in case for case in times.values()):
         raise NotRunError("the launcher of --two-hosts put both ranks on one host")
-    rows = [Row(f"{case}, two hosts", t["xmp"], MPI, t["mpi"], 0.97) for case, t in times.items()]
+    rows = [raced(f"{case}, two hosts", t, 0.97) for case, t in times.items()]
     return [*rows, geometric_mean("two hosts", rows, 0.97)]
+
+
+Cost = Callable[[Run], float]
+SECONDS: Cost = attrgetter("seconds")
+EXCHANGE_SECONDS: Cost = attrgetter("exchange_seconds")
+
+
+def against(case: str, runs: Rounds, method: str, baseline: str, cost: Cost = SECONDS) -> Row:
+    rounds = zip(runs[method], runs[baseline], strict=True)
+    return paired(case, baseline, [(cost(ours), cost(theirs)) for ours, theirs in rounds])
+
+
+def against_twins(
+    case: str, runs: Rounds, method: str, target: float | None, cost: Cost = SECONDS
+) -> Row:
+    return best_twin([against(case, runs, method, kind, cost) for kind in (CALLS, WINDOW)], target)
 
 
 def whole_runs(
@@ -102,19 +119,34 @@ def whole_runs(
     exchange: float | None = None,
     memory: float | None = None,
 ) -> list[Row]:
-    """Rows for the given targets."""
-    note(f"  {problem}")
-    rounds = list(zip(*bench.rounds(problem), strict=True))
-    rows = [paired(str(problem), [(a.seconds, b.seconds) for a, b in rounds], whole)]
+    """Rows for the given targets. That of the exchanges is against messages."""
+    runs = bench.rounds(problem, ["auto", "mpi"])
+    rows = [against_twins(str(problem), runs, "auto", whole)]
     if exchange:
-        costs = [(a.exchange_seconds, b.exchange_seconds) for a, b in rounds]
-        rows.append(paired(f"{problem}: exchanges", costs, exchange))
+        row = against_twins(f"{problem}: exchanges", runs, "auto", None, EXCHANGE_SECONDS)
+        rows += [row, row.against(CALLS, exchange)]
     if memory:
-        row = paired(
-            f"{problem}: memory a rank", [(a.mebibytes, b.mebibytes) for a, b in rounds], memory
-        )
+        case = f"{problem}: memory a rank"
+        row = against_twins(case, runs, "auto", memory, attrgetter("mebibytes"))
         rows.append(replace(row, unit="MiB", error=None))
     return rows
+
+
+@benchmark
+def pages(bench: Bench) -> list[Row]:
+    """The share of a rank's resident memory that did not get huge pages, libraries included.
+
+    The climate model on 96x96x128 cells, against its twin with private and with shared fields.
+    """
+    ours, *styles = bench.plan(parse_problem("climate:96x96x128:2"), ["auto", "mpi"])
+    twins = {job: CALLS for job in styles if job.variant.style == "packed"}
+    twins |= {job: WINDOW for job in styles if job.variant.style == "pull"}
+    runs = bench.repeat([ours, *twins], 1, 0)
+    small = {job: 100 - run.percent_in_huge_pages for job, (run,) in runs.items()}
+    return [
+        Row("memory in small pages", small[ours], kind, small[job], unit="%")
+        for job, kind in twins.items()
+    ]
 
 
 @benchmark
@@ -139,7 +171,7 @@ def heat_problems() -> list[Problem]:
             default_steps=steps,
             arguments=lambda _size, steps, _scratch: [str(steps)],
             divided_axes=(0, 1),
-            twin_styles=("in-place",),
+            twin_styles=("in-place", *WINDOW_STYLES),
             folder="benchmarks",
         )
         problems.append(Problem(solver, solver.default_size, steps))
@@ -148,8 +180,8 @@ def heat_problems() -> list[Problem]:
 
 @benchmark
 def heat(bench: Bench) -> list[Row]:
-    """A 7-point heat solver on static arrays against its twin."""
-    brief = replace(bench, seconds=bench.seconds / 3)
+    """A 7-point heat solver against its twin."""
+    brief = replace(bench, seconds=bench.seconds / 2)
     rows = [
         replace(whole_runs(brief, p, 0.97)[0], case=f"heat {p.size[0]}^3, {p.steps} steps")
         for p in heat_problems()
@@ -176,11 +208,9 @@ def himeno(bench: Bench) -> list[Row]:
     ]
 
 
-def optimized_against(bench: Bench, problem: Problem, baseline: str, target: float | None) -> Row:
-    note(f"  {problem}")
-    rounds = zip(*bench.rounds(problem, "optimized", baseline), strict=True)
-    row = paired(f"{problem}, optimised", [(a.seconds, b.seconds) for a, b in rounds], target)
-    return row if baseline == "mpi" else replace(row, baseline="without the flag")
+def against_no_flag(problem: Problem, runs: Rounds, target: float | None) -> Row:
+    row = against(f"{problem}, optimised", runs, "optimized", "auto")
+    return replace(row, baseline="without the flag", target=target)
 
 
 @benchmark
@@ -196,8 +226,9 @@ def tiling(bench: Bench) -> list[Row]:
         ("hydro:2000x2000:16", None),
     ):
         problem = parse_problem(text)
-        rows.append(optimized_against(bench, problem, "mpi", target))
-        rows.append(optimized_against(bench, problem, "auto", None))
+        runs = bench.rounds(problem, ["optimized", "auto", "mpi"])
+        rows.append(against_twins(f"{problem}, optimised", runs, "optimized", target))
+        rows.append(against_no_flag(problem, runs, None))
     return rows
 
 
@@ -211,59 +242,47 @@ def optimizer_cost(bench: Bench) -> list[Row]:
     )
     brief = replace(bench, seconds=bench.seconds / 2)
     problems = [*map(parse_problem, texts), *heat_problems()[::2]]
-    return [optimized_against(brief, problem, "auto", within(0.03)) for problem in problems]
+    return [
+        against_no_flag(problem, brief.rounds(problem, ["optimized", "auto"]), within(0.03))
+        for problem in problems
+    ]
 
 
 @benchmark
 def coarrays(bench: Bench) -> list[Row]:
-    """Coarrays on one host against MPI's windows, of which the faster kind counts.
+    """Coarrays on one host against MPI's one-sided calls, and loads and stores in a shared window.
 
-    Each put includes `xmp_sync_memory` or `MPI_Win_flush`. The strided put moves 25x40x50 `int`s,
-    and its baseline makes an `MPI_Put` for each. A lock guards one increment.
+    MPI's calls use the fastest kind of window. Each put includes `xmp_sync_memory`, `MPI_Win_flush`
+    or a fence. The strided put moves 25x40x50 `int`s: by one `MPI_Put` of a derived type, or by a
+    loop whose strides are constants. A lock guards one increment; the shared window's is a spin
+    lock, which unlike Penumbra's is not fair.
     """
-    targets = {"8-byte put": 2.0, "1 MiB put": 0.9, "strided 3-D put": 9.0}
-    baselines = {"mpi": MPI, "memcpy": "`memcpy`"}
-    return [
-        Row(case, times["xmp"], name, times[key], targets.get(case))
-        for case, times in bench.typical_race("coarrays").items()
-        for key, name in baselines.items()
-        if key in times
-    ]
-
-
-def costs_in_rounds(
-    bench: Bench, problem: Problem, methods: list[str], cost: Callable[[Run], float]
-) -> dict[str, list[float]]:
-    """By method. Of the twin's styles, the one that exchanged fastest stands for it."""
-    runs = bench.rounds_of_all(problem, methods)
-    costs: dict[str, list[float]] = {}
-    for job in sorted(runs, key=lambda job: sum(run.exchange_seconds for run in runs[job])):
-        costs.setdefault(job.variant.method, [cost(run) for run in runs[job]])
-    return costs
-
-
-def against(
-    case: str, ours: list[float], baseline: str, theirs: list[float], target: float | None = None
-) -> Row:
-    return replace(paired(case, list(zip(ours, theirs, strict=True)), target), baseline=baseline)
+    times = bench.typical_race("coarrays")
+    rows = []
+    for case, costs in times.items():
+        rows.append(raced(case, costs, 0.9 if case == "1 MiB put" else None))
+        if case == "8-byte put":
+            rows.append(rows[-1].against(CALLS, 2.0))
+    return rows
 
 
 @benchmark
 def shift(bench: Bench) -> list[Row]:
     """The GTS particle shift, 1.5 million particles a rank: 10 shifts, without the pushes.
 
-    The target is against the better MPI shifter.
+    MPI's calls are the better of the single-stage and the multi-stage shifter.
     """
     problem = parse_problem("shift:1500000:10").per_rank()
-    costs = costs_in_rounds(
-        bench, problem, list(problem.application.ways), lambda run: run.exchange_seconds
+    runs = dict(bench.rounds(problem, list(problem.application.ways)))
+    runs[WINDOW] = runs["shared-window"]
+    runs[CALLS] = min(
+        runs["single-stage"], runs["multi-stage"], key=lambda way: sum(map(EXCHANGE_SECONDS, way))
     )
-    better, worse = sorted(("single-stage", "multi-stage"), key=lambda way: sum(costs[way]))
-    return [
-        against("shift by atomics", costs["atomics"], f"MPI, {better}", costs[better], 1.2),
-        against("shift by atomics", costs["atomics"], f"MPI, {worse}", costs[worse]),
-        against("shift by locks", costs["locks"], f"MPI, {better}", costs[better]),
-    ]
+    atomics, locks = (
+        against_twins(f"shift by {way}", runs, way, None, EXCHANGE_SECONDS)
+        for way in ("atomics", "locks")
+    )
+    return [atomics, atomics.against(CALLS, 1.2), locks]
 
 
 @benchmark
@@ -271,9 +290,9 @@ def himeno_coarray(bench: Bench) -> list[Row]:
     """Himeno's size S with coarray halos, 400 iterations, against the twin."""
     problem = parse_problem("himeno-coarray:S:400")
     ways = list(problem.application.ways)
-    costs = costs_in_rounds(bench, problem, ways, lambda run: run.seconds)
+    runs = bench.rounds(problem, ways)
     return [
-        against(f"Himeno S, {way}", costs[way], MPI, costs["mpi"], 1.0 if way == "puts" else None)
+        against_twins(f"Himeno S, {way}", runs, way, 1.0 if way == "puts" else None)
         for way in ways
         if way != "mpi"
     ]
@@ -284,24 +303,23 @@ def hydro_one_sided(bench: Bench) -> list[Row]:
     """The exchanges of `hydro` on 96x96 cells, 1,500 steps, by `XMP_REFLECT_METHOD` alone."""
     problem = parse_problem("hydro:96x96:1500")
     try:
-        costs = costs_in_rounds(
-            bench, problem, ["pack", "rdma", "shmem"], lambda run: run.exchange_seconds
-        )
+        runs = bench.rounds(problem, ["pack", "rdma", "shmem"])
     except RunError as error:
         if "built without OpenSHMEM" not in str(error):
             raise
         raise NotRunError("the runtime was built without OpenSHMEM") from error
-    return [
-        against(f"hydro's exchanges by `{method}`", costs[method], "`pack`", costs["pack"])
+    rows = [
+        against(f"hydro's exchanges by `{method}`", runs, method, "pack", EXCHANGE_SECONDS)
         for method in ("rdma", "shmem")
     ]
+    return [replace(row, baseline="`pack`") for row in rows]
 
 
 @benchmark
 def reduction(bench: Bench) -> list[Row]:
-    """The `reduction` directive against `MPI_Allreduce`."""
-    times = bench.typical_race("reduction")
-    return [Row(case, t["xmp"], MPI, t["mpi"], 1.5) for case, t in times.items()]
+    """The `reduction` directive against `MPI_Allreduce`, and against a sum in a shared window."""
+    (row,) = (raced(case, t) for case, t in bench.typical_race("reduction").items())
+    return [row, row.against(CALLS, 1.5)]
 
 
 @benchmark
@@ -313,9 +331,17 @@ def cyclic(bench: Bench) -> list[Row]:
 
 @benchmark
 def transpose(bench: Bench) -> list[Row]:
-    """A 4096x4096 array of doubles, from row slabs to column slabs or to its transpose."""
-    times = bench.typical_race("transpose")
-    return [Row(case, t["xmp"], MPI, t["mpi"], 1.0) for case, t in times.items()]
+    """A 2048x2048 array of doubles, from row slabs to column slabs or to its transpose.
+
+    MPI's calls are the fastest of `MPI_Alltoall` and of its `v` and `w` forms, with which a rank
+    copies its own part only once. Through the shared window every part is copied once. All
+    transpose in blocks of cache lines, and are tried with and without streaming stores.
+    """
+    rows = []
+    for case, times in bench.typical_race("transpose").items():
+        row = raced(case, times)
+        rows += [row, row.against(CALLS, 1.3 if case.startswith("gmove") else 1.0)]
+    return rows
 
 
 @benchmark

@@ -27,7 +27,7 @@ def draw_methods(
                 [value(summary) for summary in line],
                 color="black" if method == "mpi" else f"C{index}",
                 linewidth=2 if method in ("auto", "mpi") else 1,
-                marker=MARKERS[index],
+                marker=MARKERS[index % len(MARKERS)],
                 label=method_label(method),
             )
     rank_counts = sorted({summary.job.ranks for summary in group})
@@ -87,5 +87,5 @@ def plot_speed_ups(rows: Sequence[tuple[str, float]], path: Path) -> None:
     axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(x=0.08)
     axes.axvline(1, color="black", linewidth=1)
-    axes.set_xlabel("speed of Penumbra, with hand-written MPI at 1")
+    axes.set_xlabel("speed of Penumbra, with the best hand-written MPI at 1")
     figure.savefig(path, dpi=100, bbox_inches="tight")

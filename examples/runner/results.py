@@ -2,10 +2,13 @@
 
 import math
 import statistics
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-MPI = "hand-written MPI"
+MPI = "hand-written MPI"  # the best of all its kinds
+# The kinds: data moves by MPI's own calls, or by loads and stores in an MPI-3 shared window.
+CALLS = "MPI calls"
+WINDOW = "Shared window"
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Row:
     target: float | None = None  # the least ratio that meets it
     unit: str = "s"
     error: float | None = None  # the standard error of the ratio, as a fraction of it
+    kinds: Mapping[str, float] = field(default_factory=dict)  # the ratio against each kind of twin
 
     @property
     def ratio(self) -> float:
@@ -28,13 +32,25 @@ class Row:
     def met(self) -> bool:
         return self.target is None or self.ratio >= self.target
 
+    def against(self, kind: str, target: float) -> "Row":
+        """For a target that is set against one kind of twin."""
+        return Row(self.case, self.ours, kind, self.ours * self.kinds[kind], target, self.unit)
+
+
+def best_twin(rows: Sequence[Row], target: float | None = None) -> Row:
+    """From rows of one case, each against one kind of twin, the one where Penumbra fares worst."""
+    kinds = {row.baseline: row.ratio for row in rows}
+    return replace(min(rows, key=lambda row: row.ratio), baseline=MPI, target=target, kinds=kinds)
+
 
 def within(fraction: float) -> float:
     """The target of costing at most this fraction more than the baseline."""
     return 1 / (1 + fraction)
 
 
-def paired(case: str, costs: Sequence[tuple[float, float]], target: float | None) -> Row:
+def paired(
+    case: str, baseline: str, costs: Sequence[tuple[float, float]], target: float | None = None
+) -> Row:
     """From rounds of (ours, theirs), less the tenth with the highest and the lowest ratio."""
     ranked = sorted(costs, key=lambda pair: pair[1] / pair[0])
     outliers = len(ranked) // 10
@@ -43,13 +59,14 @@ def paired(case: str, costs: Sequence[tuple[float, float]], target: float | None
     )
     logarithms = [math.log(theirs / ours) for ours, theirs in costs]
     error = statistics.stdev(logarithms) / math.sqrt(len(costs)) if len(costs) > 1 else None
-    return Row(case, ours, MPI, theirs, target, error=error)
+    return Row(case, ours, baseline, theirs, target, error=error)
 
 
 def geometric_mean(case: str, rows: Sequence[Row], target: float | None = None) -> Row:
     ours = statistics.geometric_mean(row.ours for row in rows)
     theirs = statistics.geometric_mean(row.theirs for row in rows)
-    return Row(f"{case}, geometric mean", ours, rows[0].baseline, theirs, target)
+    kinds = {k: statistics.geometric_mean(row.kinds[k] for row in rows) for k in rows[0].kinds}
+    return Row(f"{case}, geometric mean", ours, rows[0].baseline, theirs, target, kinds=kinds)
 
 
 def amount(value: float, unit: str) -> str:
@@ -60,14 +77,16 @@ def amount(value: float, unit: str) -> str:
     return f"{value:.3g} {unit}" if value < 999.5 else f"{value:.0f} {unit}"
 
 
-def markdown_table(rows: Iterable[Row]) -> str:
+def markdown_table(rows: Sequence[Row]) -> str:
     """Padded, so that it reads well in a terminal too."""
-    cells = [["Case", "Penumbra", "Baseline", "Its cost", "Ratio", "Target"]]
+    kinds = list(dict.fromkeys(kind for row in rows for kind in row.kinds))
+    cells = [["Case", "Penumbra", "Baseline", "Its cost", "Ratio", "Target", *kinds]]
     for row in rows:
         target = "" if row.target is None else f"{row.target:.2f} {'met' if row.met else 'missed'}"
         ours, theirs = amount(row.ours, row.unit), amount(row.theirs, row.unit)
         error = "" if row.error is None else f" ± {row.error * row.ratio:.2f}"
         cells.append([row.case, ours, row.baseline, theirs, f"{row.ratio:.2f}{error}", target])
+        cells[-1] += [f"{row.kinds[kind]:.2f}" if kind in row.kinds else "" for kind in kinds]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in cells)

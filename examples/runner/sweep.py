@@ -32,6 +32,7 @@ class Run:
     exchange_seconds: float
     mebibytes: float
     answer: str
+    percent_in_huge_pages: float  # of the first rank's memory; NaN if the program does not say
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,7 @@ def parse_run(job: Job, output: str) -> Run:
             float(lines["exchange seconds"]),
             float(lines["MiB per rank"]),
             lines[job.problem.application.answer].strip(),
+            float(lines.get("percent in huge pages", "nan")),
         )
     except KeyError as missing:
         raise RunError(f"the program printed no line {missing}") from None

@@ -59,6 +59,7 @@ class LocalView(ExampleTest):
             ("shift_omp", ["--locks"], 2),
             ("shift_mpi_omp", ["single-stage"], 4),
             ("shift_mpi", ["multi-stage"], 5),
+            ("shift_mpi_omp", ["shared-window"], 5),
         )
         self.assert_one_checksum(
             [Launch(name, ["30000", "4", *way], ranks) for name, way, ranks in shifters]
@@ -89,9 +90,10 @@ class Races(ExampleTest):
         # A race ends the job on a wrong one.
         bench = Bench(BUILD, LAUNCHER, LAUNCHER, ranks=2, repeats=1)
         for program, case, contenders in (
-            ("shapes", "columns of 256^2 (10 fields)", {"xmp", "mpi", "bare"}),
-            ("reduction", "sum of one double", {"xmp", "mpi"}),
-            ("coarrays", "strided 3-D put", {"xmp", "mpi"}),
+            ("shapes", "columns of 256^2 (10 fields)", {"xmp", "mpi", "window", "bare"}),
+            ("reduction", "sum of one double", {"xmp", "mpi", "window"}),
+            ("coarrays", "strided 3-D put", {"xmp", "mpi", "window"}),
+            ("transpose", "xmp_transpose", {"xmp", "mpi", "window"}),
             ("cyclic", "cyclic(3)", {"xmp", "block"}),
         ):
             times = bench.race(program, {"RACE_CASES": case})

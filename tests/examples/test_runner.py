@@ -3,20 +3,33 @@
 
 import contextlib
 import csv
+import os
 import shlex
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 from example_programs import BUILD, LAUNCHER, ExampleTest
-from runner.applications import node_grid, parse_problem
+from runner.applications import MESSAGE_STYLES, WINDOW_STYLES, node_grid, parse_problem
 from runner.bench import Bench, parse_race
 from runner.launch import REPOSITORY, Launcher, RunError
 from runner.page import publish, require_publishable
-from runner.results import MPI, Row, geometric_mean, markdown_table, paired, within
+from runner.results import (
+    CALLS,
+    MPI,
+    WINDOW,
+    Row,
+    best_twin,
+    geometric_mean,
+    markdown_table,
+    paired,
+    within,
+)
 
 COMPARE = REPOSITORY / "examples/compare"
+FRAME = "before\n<!-- examples/benchmark writes from here -->\n{}<!-- to here -->\nafter\n"
 
 # A case of the test sets one of the variables, or ends the script, by matching "$*".
 PLAYBACK = """
@@ -58,7 +71,7 @@ class Compare(ExampleTest):
 
     def test_variants_take_turns_and_the_twin_shows_its_best_style(self) -> None:
         result = self.play("--methods pack,mpi --ranks 1 --repeats 2", "*in-place*) seconds=1.25")
-        self.assertEqual(self.column("style"), ["", "packed", "datatype", "in-place"] * 2)
+        self.assertEqual(self.column("style"), ["", *MESSAGE_STYLES, *WINDOW_STYLES] * 2)
         self.assertRegex(result.stdout, r"XMP pack +0.5000 +1.500 +2.000 +0%")
         self.assertRegex(result.stdout, r"hand-written MPI +0.5000 +0.750 +1.250 +0%")
 
@@ -90,34 +103,69 @@ class Compare(ExampleTest):
         self.assertEqual(self.column("method"), ["datatype", "pack"])
         self.assertIn("XMP pack", result.stdout)
 
-    def test_the_style_that_exchanges_fastest_is_the_baseline(self) -> None:
+    def test_each_kind_of_twin_runs_in_the_style_that_exchanges_fastest(self) -> None:
         script = self.folder / "launcher"
-        script.write_text(PLAYBACK.format(cases="*datatype*) exchange=0.25"))
-        launcher = Launcher(["sh", str(script)])
+        cases = "*HALO=datatype*) exchange=0.25;;\n*HALO=push*) exchange=0.3"
+        script.write_text(PLAYBACK.format(cases=cases))
+        launcher, problem = Launcher(["sh", str(script)]), parse_problem("himeno")
         with contextlib.chdir(self.folder):
             bench = Bench(BUILD, launcher, launcher, ranks=2, repeats=6, seconds=0)
-            ours, theirs = bench.rounds(parse_problem("himeno"))
-        self.assertEqual([run.job.variant.method for run in ours], ["auto"] * 6)
-        self.assertEqual([run.job.variant.style for run in theirs], ["datatype"] * 6)
+            rounds = bench.rounds(problem, ["auto", "mpi"])
+        self.assertEqual(
+            {name: [run.job.variant.style for run in runs] for name, runs in rounds.items()},
+            {"auto": [""] * 6, CALLS: ["datatype"] * 6, WINDOW: ["push"] * 6},
+        )
+        self.assertEqual({run.job.problem for runs in rounds.values() for run in runs}, {problem})
+
+    def blank_pages(self) -> tuple[Path, Path]:
+        page, readme = self.folder / "page.md", self.folder / "README.md"
+        page.write_text(FRAME.format(""))
+        readme.write_text(FRAME.format(""))
+        return page, readme
 
     def test_publishing_keeps_the_other_tables(self) -> None:
-        page = self.folder / "page.md"
-        frame = "before\n<!-- examples/benchmark writes from here -->\n{}<!-- to here -->\nafter\n"
-        page.write_text(frame.format(""))
+        page, readme = self.blank_pages()
         table = markdown_table([Row("a \\1", 1e-6, MPI, 2e-6, error=0.1)])
-        publish(page, "Machine.", {"first": "old", "third": "kept"}, ["first", "third"])
-        publish(page, "Machine.", {"first": table, "second": "new"}, ["first", "second", "third"])
+        order = ["first", "second", "third"]
+        publish(page, readme, "Machine.", {"first": "old", "third": "kept"}, order)
+        publish(page, readme, "Machine.", {"first": table, "second": "new"}, order)
         self.assertEqual(
             page.read_text(),
-            frame.format(
+            FRAME.format(
                 f"Machine.\n\n![Speed against {MPI}](images/performance.png)\n\n"
                 f"### first\n\n{table}\n\n### second\n\nnew\n\n### third\n\nkept\n"
             ),
         )
-        require_publishable(page, "Machine.", is_partial=True)
-        require_publishable(page, "Another.", is_partial=False)
-        with self.assertRaisesRegex(RunError, "another machine"):
-            require_publishable(page, "Another.", is_partial=True)
+
+    def test_a_table_from_another_machine_says_so(self) -> None:
+        page, readme = self.blank_pages()
+        for machine, name in (("Old.", "first"), ("New.", "second"), ("Newer.", "second")):
+            publish(page, readme, machine, {name: "table"}, ["first", "second"])
+        self.assertIn(
+            "table\n\nThis table is from an earlier run. Old.\n\n### second\n\ntable\n<!--",
+            page.read_text(),
+        )
+
+    def test_the_readme_sums_up_the_whole_runs(self) -> None:
+        page, readme = self.blank_pages()
+        rows = [
+            best_twin([Row(case, 1, CALLS, calls, error=0.1), Row(case, 1, WINDOW, window)])
+            for case, calls, window in (("4 steps", 1.1, 1.2), ("8 steps", 2, 0.9), ("other", 7, 7))
+        ]
+        publish(page, readme, "Machine.", {"climate": markdown_table(rows)}, ["climate"])
+        self.assertIn(
+            "---|\n| Climate model, whole runs | 0.90 to 1.10 | 1.10 to 2.00 |\n<!--",
+            readme.read_text(),
+        )
+
+    def test_a_weakened_twin_is_not_published(self) -> None:
+        page, readme = self.blank_pages()
+        require_publishable(page, readme)
+        with (
+            mock.patch.dict(os.environ, TWIN_PAGES="small"),
+            self.assertRaisesRegex(RunError, "under TWIN_PAGES"),
+        ):
+            require_publishable(page, readme)
 
     def test_mistakes_are_named(self) -> None:
         for arguments, message in (
@@ -144,9 +192,19 @@ class Arithmetic(unittest.TestCase):
 
     def test_pairs_cancel_drift_and_outliers(self) -> None:
         drifting = [(speed, 1.5 * speed) for speed in range(1, 10)]
-        row = paired("a", [*drifting, (1, 100)], 1.0)
+        row = paired("a", MPI, [*drifting, (1, 100)], 1.0)
         self.assertAlmostEqual(row.ratio, 1.5)
         self.assertIn("1.50 ± 0.63", markdown_table([row]))
+
+    def test_the_best_twin_counts_in_each_case(self) -> None:
+        first = best_twin([Row("a", 1, CALLS, 4), Row("a", 1, WINDOW, 1)], 1.5)
+        second = best_twin([Row("b", 1, CALLS, 1), Row("b", 1, WINDOW, 9)])
+        mean = geometric_mean("both", [first, second])
+        table = markdown_table([first, mean, mean.against(CALLS, 1.6)])
+        self.assertRegex(table, rf"Target +\| {CALLS} +\| {WINDOW} +\|")
+        self.assertRegex(table, rf"a .* {MPI} .* 1.00 +\| 1.50 missed \| 4.00 +\| 1.00")
+        self.assertRegex(table, rf"mean .* {MPI} .* 1.00 +\| +\| 2.00 +\| 3.00")
+        self.assertRegex(table, rf"mean .* {CALLS} .* 2.00 +\| 1.60 met")
 
     def test_targets(self) -> None:
         rows = [Row("a", 1e-6, MPI, 8e-6, 1.5), Row("b", 2e-3, MPI, 1e-3, within(0.15))]
