@@ -40,6 +40,8 @@ public:
   void stopAll();
 
   bool isRunning = false, isStopping = false;
+  /// While services stop: the status with which this node is ending.
+  int exitStatus = 0;
   /// Of every file that was registered at the start, on any node.
   unsigned needs = 0;
 

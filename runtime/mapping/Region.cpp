@@ -24,6 +24,27 @@ Index Region::size() const {
   return result;
 }
 
+Index Region::operator[](Index k) const {
+  Index element = offset;
+  for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
+    element += k % loop->count * loop->stride;
+    k /= loop->count;
+  }
+  return element;
+}
+
+Index Region::countBelow(Index limit) const {
+  Index rest = limit - offset, count = 0;
+  if (rest <= 0)
+    return 0;
+  for (const Loop loop : loops) {
+    const Index passed = std::min(rest / loop.stride, loop.count - 1);
+    count = count * loop.count + passed;
+    rest -= passed * loop.stride;
+  }
+  return count + (rest > 0 ? 1 : 0);
+}
+
 bool Region::isContiguous() const {
   Index covered = 1;
   for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {

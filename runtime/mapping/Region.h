@@ -23,6 +23,10 @@ struct Region {
   std::vector<Loop> loops; ///< outermost first
 
   Index size() const;
+  /// The k-th element visited.
+  Index operator[](Index k) const;
+  /// How many elements are less than `limit`. They must be visited in ascending order.
+  Index countBelow(Index limit) const;
   /// Whether the elements are offset, offset + 1, ..., in that order.
   bool isContiguous() const;
   /// The smallest interval of the storage that holds every element.

@@ -42,6 +42,13 @@ ArraySection ArraySection::whole(const Layout &layout, std::vector<NodeSet> slic
   return section;
 }
 
+std::vector<Index> ArraySection::lengths() const {
+  std::vector<Index> result(shapeRank);
+  for (int axis = 0; axis < shapeRank; ++axis)
+    result[axis] = length(axis);
+  return result;
+}
+
 Index ArraySection::size() const {
   Index result = 1;
   for (int axis = 0; axis < shapeRank; ++axis)

@@ -22,6 +22,7 @@ struct ArraySection {
   static ArraySection whole(const Layout &layout, std::vector<NodeSet> slices);
 
   Index length(int axis) const { return triplets[shape[axis]].count; }
+  std::vector<Index> lengths() const;
   Index size() const;
   /// The number of `rank` in the grid, or `outside`.
   int nodeOf(int rank) const;

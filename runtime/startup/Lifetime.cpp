@@ -98,6 +98,7 @@ void stop(Departure departure) {
   Runtime &runtime = Runtime::instance();
   if (!runtime.isRunning || std::exchange(runtime.isStopping, true))
     return;
+  runtime.exitStatus = departure.status;
   meetForDeparture(departure);
   abandonPending();
   runtime.stopAll();

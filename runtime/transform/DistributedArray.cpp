@@ -9,13 +9,7 @@ namespace penumbra::runtime {
 namespace {
 
 DistributedArray bound(void *descriptor, int (ArraySection::*outsiderOf)(const NodeSet &) const) {
-  const BoundArray operand = bindDescriptor(currentSite(), descriptor);
-  DistributedArray array{operand.name,
-                         operand.layout,
-                         operand.slices,
-                         operand.element,
-                         static_cast<std::byte *>(operand.data),
-                         {}};
+  DistributedArray array = DistributedArray::of(descriptor);
   if (const int rank = (array.whole().*outsiderOf)(executingSet()); rank != NodeSet::absent)
     fail(nullptr, "rank {} owns part of '{}' but is outside the executing node set ({})", rank,
          array.name, executingSet().describe());
@@ -55,6 +49,16 @@ std::string describeExtents(const std::vector<Index> &extents) {
 
 } // namespace
 
+DistributedArray DistributedArray::of(void *descriptor) {
+  const BoundArray operand = bindDescriptor(currentSite(), descriptor);
+  return {operand.name,
+          operand.layout,
+          operand.slices,
+          operand.element,
+          static_cast<std::byte *>(operand.data),
+          {}};
+}
+
 DistributedArray DistributedArray::input(void *descriptor) {
   return bound(descriptor, &ArraySection::soleOwnerOutside);
 }
@@ -87,8 +91,10 @@ void DistributedArray::assign(const ArraySection &mine, const DistributedArray &
 }
 
 Slabs::Slabs(const std::vector<Index> &extents)
-    : dimension(dimensionToSplit(extents, executingSet().size())),
-      layout(slabLayout(extents, dimension, executingSet().size())) {}
+    : Slabs(extents, dimensionToSplit(extents, executingSet().size())) {}
+
+Slabs::Slabs(const std::vector<Index> &extents, int dimension)
+    : dimension(dimension), layout(slabLayout(extents, dimension, executingSet().size())) {}
 
 DistributedArray Slabs::load(const DistributedArray &source, xmprt_element element) const {
   DistributedArray copy = DistributedArray::onExecutingNodes(layout, element);

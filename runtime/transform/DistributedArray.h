@@ -20,7 +20,8 @@ struct DistributedArray {
   std::byte *data = nullptr;
   Scratch storage; ///< holds `data` in a working copy
 
-  /// These fail if a node that is needed is not executing. A result needs every replica.
+  static DistributedArray of(void *descriptor);
+  /// These also fail if a node that is needed is not executing. A result needs every replica.
   static DistributedArray input(void *descriptor);
   static DistributedArray result(void *descriptor);
 
@@ -47,6 +48,8 @@ struct DistributedArray {
 /// dimension is the first that has an index for every node, or else the longest.
 struct Slabs {
   explicit Slabs(const std::vector<Index> &extents);
+  /// Along a dimension of the caller's choice.
+  Slabs(const std::vector<Index> &extents, int dimension);
 
   /// A copy of `source` in this mapping. Collective.
   DistributedArray load(const DistributedArray &source, xmprt_element element) const;
