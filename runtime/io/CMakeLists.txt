@@ -1,1 +1,2 @@
-target_sources(xmprt PRIVATE File.cpp GlobalIo.cpp SectionShare.cpp SharedPosition.cpp)
+target_sources(xmprt PRIVATE Draft.cpp File.cpp FileShare.cpp GlobalIo.cpp PosixFile.cpp
+                             SectionTransfer.cpp SharedFile.cpp)

@@ -1,136 +1,103 @@
 #include "runtime/io/File.h"
 
-#include "runtime/collectives/Collectives.h"
-#include "runtime/collectives/Communicators.h"
-#include "runtime/transport/RegionType.h"
-
 #include <cstdio>
 #include <filesystem>
+#include <map>
 #include <random>
 
 namespace penumbra::runtime {
 namespace {
 
-void require(int code, std::string_view action) {
-  if (code != MPI_SUCCESS)
-    throw IoError(fmt::format("cannot {}: {}", action, mpiErrorText(code)));
+using Access = SharedFile::Access;
+
+/// The array that the nodes' buffers make up, if each holds its share of a view with steps of 1.
+DistributedArray arrayOfBuffers(const Selection &view, std::byte *buffer) {
+  std::vector<Alignment> alignments;
+  for (int d = 0; d < view.array.rank(); ++d) {
+    Alignment &alignment = alignments.emplace_back(view.array.layout.dimension(d).alignment());
+    alignment.extent = view.section.triplets[d].count;
+    alignment.offset += alignment.templateAxis == noAxis ? 0 : view.section.triplets[d].first;
+  }
+  return {"buffer",
+          view.array.layout.companion(alignments),
+          view.array.slices,
+          view.array.element,
+          buffer,
+          {}};
 }
 
-/// Where all nodes can reach it: beside the file, unless they are on one host.
-std::string sharedPositionPath(const char *name, Index unique) {
-  std::error_code ignored;
-  const std::filesystem::path folder =
-      world().hostCount == 1 ? P_tmpdir : std::filesystem::absolute(name, ignored).parent_path();
-  return folder / fmt::format(".xmp-position-{:x}", unique);
-}
-
-Index randomNumber() {
-  std::random_device source;
-  return std::uniform_int_distribution<Index>()(source);
-}
-
-/// A full disk may show only as a short count.
-void requireComplete(Flow flow, int code, const MPI_Status &status, int count, MPI_Datatype type) {
-  const char *verb = flow == Flow::Read ? "read" : "write";
-  require(code, verb);
-  MPI_Count itemBytes = 0, moved = 0;
-  MPI_Type_size_x(type, &itemBytes);
-  MPI_Get_elements_x(&status, type, &moved);
-  if (count > 0 && moved != count * itemBytes)
-    throw IoError(fmt::format("could {} only {} of {} bytes", verb, moved, count * itemBytes));
-}
-
-/// Of the replicas of an element, one writes it.
-bool writesItsShare(const ArraySection &section, const NodeSet &nodes) {
-  const int node = section.nodeOf(world().rank);
-  return node != outside && section.supplier(node, nodes[0], nodes) == world().rank;
+bool hasUnitSteps(const ArraySection &section) {
+  return std::all_of(section.triplets.begin(), section.triplets.end(),
+                     [](Triplet triplet) { return triplet.step == 1; });
 }
 
 } // namespace
 
-File::Mode File::parseMode(const char *mode) {
-  std::string letters = mode ? mode : "";
+File::Mode File::parseModeAll(std::string letters) {
   if (const std::size_t binary = letters.find('b', 1); binary != std::string::npos)
     letters.erase(binary, 1);
-  for (const char *known : {"r", "r+", "w", "w+", "a", "a+"})
-    if (letters == known) {
-      const bool both = letters.size() == 2;
-      return {both || *known == 'r', both || *known != 'r', *known == 'w', *known == 'a'};
-    }
-  throw IoError(fmt::format("the mode '{}' is not one of r, r+, w, w+, a and a+", letters));
+  const std::map<std::string, Mode> modes{
+      {"r", {Access::Read, true}},     {"r+", {Access::Update, true}},
+      {"w", {Access::Replace, false}}, {"w+", {Access::Replace, true}},
+      {"a", {Access::Append, false}},  {"a+", {Access::Append, true}}};
+  together(executingSet(), [&] {
+    if (modes.count(letters) == 0)
+      throw IoError(fmt::format("the mode '{}' is not one of r, r+, w, w+, a and a+", letters));
+  });
+  return modes.at(letters);
 }
 
-File::File(const char *name, const char *modeText)
-    : nodes(executingSet()), communicator(communicatorOf(nodes)) {
-  togetherAll([&] {
-    mode = parseMode(modeText);
-    if (!name || !*name)
-      throw IoError("the file has no name");
-  });
-  // Also for "w" and "a": a collective write may have to read the gaps between its pieces.
-  const int access = (mode.writes ? MPI_MODE_RDWR : MPI_MODE_RDONLY) |
-                     (mode.truncates || mode.appends ? MPI_MODE_CREATE : 0);
-  togetherAll([&] {
-    require(MPI_File_open(*communicator, name, access, MPI_INFO_NULL, &handle),
-            fmt::format("open '{}'", name));
-  });
-  try {
-    Index oldSize = 0;
-    togetherAll([&] { oldSize = size(); });
-    oldSize = fromFirstNode(oldSize);
-    position = mode.appends && !mode.reads ? oldSize : 0;
-    if (mode.truncates && oldSize > 0)
-      togetherAll(
-          [&] { require(MPI_File_set_size(handle, 0), fmt::format("truncate '{}'", name)); });
-  } catch (const IoError &) {
-    MPI_File_close(&handle);
-    throw;
+File::File(const std::string &path, const std::string &modeText)
+    : mode(parseModeAll(modeText)), file(path, mode.access, draftSuffix),
+      shared(startPositionsAll()) {}
+
+SharedPosition File::startPositionsAll() {
+  if (mode.access == Access::Append && !mode.reads) {
+    file.onFirstNodeAll([&] { position = file.size(); });
+    position = file.fromFirstNodeAll(position);
   }
-  shared.emplace(sharedPositionPath(name, fromFirstNode(randomNumber())), position);
+  // Where all nodes can reach it: beside the file, unless they are on one host.
+  std::error_code ignored;
+  const std::filesystem::path directory =
+      world().hostCount == 1 ? P_tmpdir
+                             : std::filesystem::absolute(file.path(), ignored).parent_path();
+  std::random_device source;
+  const Index unique = file.fromFirstNodeAll(std::uniform_int_distribution<Index>()(source));
+  return {directory / fmt::format(".xmp-position-{:x}", unique), position};
 }
 
 void File::closeAll() {
-  barrier(currentSite(), nodes);
-  shared->reset(0, isFirstNode());
-  togetherAll([&] { require(MPI_File_close(&handle), "close the file"); });
+  barrier(currentSite(), file.nodes());
+  shared.reset(file.isFirstNode());
+  file.closeAll();
 }
 
-void File::syncAll() {
-  barrier(currentSite(), nodes);
-  // MPI's rule for making one node's writes visible to another: sync, barrier, sync.
-  for (int round = 0; round < 2 && mode.writes; ++round)
-    togetherAll([&] { require(MPI_File_sync(handle), "flush the file"); });
-}
-
-Index File::fromFirstNode(Index value) const {
-  broadcast(currentSite(), nodes, 0, &value, sizeof value);
-  return value;
-}
-
-Index File::size() const {
-  MPI_Offset bytes = 0;
-  require(MPI_File_get_size(handle, &bytes), "find the file's size");
-  return bytes;
-}
-
-void File::showViewAll(Index start, const std::optional<SectionShare> &share) {
-  const Datatype tile = share && share->ownBytes() > 0 ? share->fileType() : Datatype();
-  togetherAll([&] {
-    require(MPI_File_set_view(handle, share ? start : 0, MPI_BYTE,
-                              tile.empty() ? MPI_BYTE : tile.get(), "native", MPI_INFO_NULL),
-            "set the view");
+void File::closeAtExitAll(bool programFailed) {
+  if (allAgree(currentSite(), file.nodes(), !programFailed) || !file.replacesData())
+    return closeAll();
+  shared.reset(file.isFirstNode());
+  try {
+    file.syncAll();
+  } catch (const IoError &) {
+    file.abandon();
+    throw;
+  }
+  file.onFirstNodeAll([] {
+    throw IoError(fmt::format("the program failed before closing it, so the old file is kept; what "
+                              "was written is in the file that ends in {}",
+                              draftSuffix));
   });
 }
 
-void File::setViewAll(Index start, std::optional<SectionShare> share) {
-  togetherAll([&] {
+void File::setViewAll(Index start, std::optional<Selection> selection) {
+  file.togetherAll([&] {
     if (start < 0)
       throw IoError(fmt::format("the displacement {} is negative", start));
   });
-  shared->reset(0, isFirstNode());
-  showViewAll(start, share);
+  shared.reset(file.isFirstNode());
+  barrier(currentSite(), file.nodes());
   displacement = start;
-  view = std::move(share);
+  view = std::move(selection);
   position = 0;
 }
 
@@ -138,92 +105,100 @@ Index File::positionAt(Index fileOffset) const {
   const Index bytes = std::max<Index>(fileOffset - displacement, 0);
   if (!view)
     return bytes;
-  const Index tile = view->sectionBytes();
-  return tile == 0 ? 0 : bytes / tile * view->ownBytes() + view->bytesBefore(bytes % tile);
+  const FileShare &share = view->share;
+  const Index period = share.sectionBytes();
+  return period == 0 ? 0 : bytes / period * share.ownBytes() + share.positionAt(bytes % period);
 }
 
 Index File::fileOffsetOf(Index viewPosition) const {
-  const Index own = view ? view->ownBytes() : 0;
+  const Index own = view ? view->share.ownBytes() : 0;
   if (own == 0)
     return displacement + viewPosition;
-  Interval open{0, view->sectionBytes()};
-  while (!open.empty()) {
-    const Index middle = open.begin + open.size() / 2;
-    if (view->bytesBefore(middle + 1) > viewPosition % own)
-      open.end = middle;
-    else
-      open.begin = middle + 1;
-  }
-  return displacement + viewPosition / own * view->sectionBytes() + open.begin;
+  return displacement + viewPosition / own * view->share.sectionBytes() +
+         view->share.offsetOf(viewPosition % own);
 }
 
 Index File::resolve(Index current, Index offset, int whence) const {
   if (whence != SEEK_SET && whence != SEEK_CUR && whence != SEEK_END)
     throw IoError(fmt::format("{} is not one of SEEK_SET, SEEK_CUR and SEEK_END", whence));
-  const Index base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? current : positionAt(size());
+  const Index base = whence == SEEK_SET   ? 0
+                     : whence == SEEK_CUR ? current
+                                          : positionAt(file.size());
   Index result = 0;
   if (__builtin_add_overflow(base, offset, &result) || result < 0)
     throw IoError(fmt::format("there is no position {} bytes from position {}", offset, base));
   return result;
 }
 
-void File::seek(Index offset, int whence) { position = resolve(position, offset, whence); }
-
 void File::seekShared(Index offset, int whence) {
-  shared->update([&](Index &at) { at = resolve(at, offset, whence); });
+  shared.update([&](Index &at) { at = resolve(at, offset, whence); });
 }
 
 void File::seekSharedAll(Index offset, int whence) {
-  barrier(currentSite(), nodes);
-  togetherAll([&] {
-    if (isFirstNode())
-      seekShared(offset, whence);
-  });
+  barrier(currentSite(), file.nodes());
+  file.onFirstNodeAll([&] { seekShared(offset, whence); });
 }
 
 Index File::tellShared() const {
   Index result = 0;
-  shared->update([&](const Index &at) { result = fileOffsetOf(at); });
+  shared.update([&](const Index &at) { result = fileOffsetOf(at); });
   return result;
 }
 
-void File::requireAllowed(Flow flow) const {
-  if (!(flow == Flow::Read ? mode.reads : mode.writes))
-    throw IoError(
-        fmt::format("the file is not open for {}", flow == Flow::Read ? "reading" : "writing"));
+Index File::movableBytes(Flow flow, Index bytes, Index at) const {
+  if (flow == Flow::Read ? !mode.reads : mode.access == Access::Read)
+    throw IoError(fmt::format("it is not open for {}", flow == Flow::Read ? "reading" : "writing"));
+  if (flow == Flow::Read)
+    return std::clamp<Index>(positionAt(file.size()) - at, 0, bytes);
+  if (bytes > 0 && view && view->share.ownBytes() == 0)
+    throw IoError(fmt::format("cannot write {} bytes: this node owns nothing of the view", bytes));
+  if (at > positionAt(std::numeric_limits<Index>::max() / 2) - bytes && bytes > 0)
+    throw IoError(fmt::format("no file has room for {} bytes at position {}", bytes, at));
+  return bytes;
 }
 
-Index File::movableBytes(Flow flow, Index bytes, Index at) const {
-  requireAllowed(flow);
-  if (flow == Flow::Read)
-    return std::clamp<Index>(positionAt(size()) - at, 0, bytes);
-  if (bytes > 0 && view && view->ownBytes() == 0)
-    throw IoError(fmt::format("cannot write {} bytes: this node owns nothing of the view", bytes));
-  return bytes;
+RunTransfer File::runsFrom(Flow flow, Index fileOffset) {
+  return [this, flow, fileOffset](std::byte *data, Interval run) {
+    file.transfer(flow, data, run.shifted(fileOffset));
+  };
+}
+
+void File::moveThroughView(Flow flow, Buffer buffer, Index at) {
+  if (!view && buffer.bytes > 0)
+    return runsFrom(flow, displacement)(buffer.data, {at, at + buffer.bytes});
+  for (Index done = 0, bytes = 0; done < buffer.bytes; done += bytes) {
+    const FileShare &share = view->share;
+    const auto [repetition, first] = std::div(at + done, share.ownBytes());
+    bytes = std::min(buffer.bytes - done, share.ownBytes() - first);
+    share.forEachRun(buffer.data + done, {first, first + bytes},
+                     runsFrom(flow, displacement + repetition * share.sectionBytes()));
+  }
+}
+
+void File::undoingAppend(Flow flow, Index end, const std::function<void()> &write) {
+  try {
+    write();
+  } catch (const IoError &) {
+    if (appends(flow) && positionAt(file.size()) > end)
+      file.posix().resize(fileOffsetOf(end));
+    throw;
+  }
 }
 
 Index File::transferAt(Flow flow, Buffer buffer, Index &at) {
   if (appends(flow))
-    at = positionAt(size());
-  const Index length = movableBytes(flow, buffer.bytes, at);
-  if (length == 0)
-    return 0;
-  const ByteCount bytes(length);
-  MPI_Status status;
-  const int code = flow == Flow::Read ? MPI_File_read_at(handle, mpiOffsetOf(at), buffer.data,
-                                                         bytes.count(), bytes.type(), &status)
-                                      : MPI_File_write_at(handle, mpiOffsetOf(at), buffer.data,
-                                                          bytes.count(), bytes.type(), &status);
-  requireComplete(flow, code, status, bytes.count(), bytes.type());
-  at += length;
-  return length;
+    at = positionAt(file.size());
+  buffer.bytes = movableBytes(flow, buffer.bytes, at);
+  undoingAppend(flow, at, [&] { moveThroughView(flow, buffer, at); });
+  at += buffer.bytes;
+  return buffer.bytes;
 }
 
 Index File::transfer(Flow flow, Buffer buffer) {
   if (!appends(flow))
     return transferAt(flow, buffer, position);
   Index moved = 0; // the shared position's lock keeps two nodes from finding the same end
-  shared->update([&](const Index &) { moved = transferAt(flow, buffer, position); });
+  shared.update([&](const Index &) { moved = transferAt(flow, buffer, position); });
   return moved;
 }
 
@@ -231,78 +206,88 @@ Index File::transferShared(Flow flow, Buffer buffer) {
   if (view)
     throw IoError("the shared position cannot be used until the view is cleared");
   Index moved = 0;
-  shared->update([&](Index &at) { moved = transferAt(flow, buffer, at); });
+  shared.update([&](Index &at) { moved = transferAt(flow, buffer, at); });
   return moved;
 }
 
-void File::moveAll(Flow flow, Index mpiOffset, void *data, int count, MPI_Datatype type) {
-  togetherAll([&] {
-    MPI_Status status;
-    const int code = flow == Flow::Read
-                         ? MPI_File_read_at_all(handle, mpiOffset, data, count, type, &status)
-                         : MPI_File_write_at_all(handle, mpiOffset, data, count, type, &status);
-    requireComplete(flow, code, status, count, type);
-  });
+std::optional<Index> File::commonRepetitionAll(bool movesOne) const {
+  constexpr Index most = std::numeric_limits<Index>::max();
+  const Index own = view->share.ownBytes();
+  std::array<Index, 2> bounds{-most, -most}; // the highest number, and the lowest one negated
+  if (own > 0)
+    bounds = {position / own, -(position / own)};
+  if (!movesOne || (own > 0 && position % own != 0))
+    bounds = {most, most};
+  allReduce(currentSite(), file.nodes(), bounds.data(), bounds.size(), XMPRT_INT64, XMPRT_MAX);
+  if (bounds[0] != -bounds[1])
+    return std::nullopt;
+  return displacement + bounds[0] * view->share.sectionBytes();
 }
 
 Index File::transferAll(Flow flow, Buffer buffer) {
-  barrier(currentSite(), nodes); // the size must include every node's earlier writes
-  Index length = 0;
-  togetherAll([&] {
+  barrier(currentSite(), file.nodes()); // the size must include every node's earlier writes
+  file.togetherAll([&] {
     if (appends(flow))
-      position = positionAt(size());
-    length = movableBytes(flow, buffer.bytes, position);
+      position = positionAt(file.size());
+    buffer.bytes = movableBytes(flow, buffer.bytes, position);
   });
-  const ByteCount bytes(length);
-  moveAll(flow, mpiOffsetOf(position), buffer.data, bytes.count(), bytes.type());
-  position += length;
-  return length;
+  const bool isWholeShare = view && buffer.bytes == view->share.ownBytes() &&
+                            hasUnitSteps(view->section) &&
+                            view->section.ownerOutside(file.nodes()) == NodeSet::absent;
+  if (const auto start = view ? commonRepetitionAll(isWholeShare) : std::nullopt) {
+    const DistributedArray array = arrayOfBuffers(*view, buffer.data);
+    transferSectionAll(file.nodes(), flow, array, array.whole(), runsFrom(flow, *start));
+  } else {
+    undoingAppend(flow, position,
+                  [&] { file.togetherAll([&] { moveThroughView(flow, buffer, position); }); });
+  }
+  position += buffer.bytes;
+  return buffer.bytes;
 }
 
-void File::checkSectionTransfer(Flow flow, const SectionShare &share, Index start) const {
-  const ArraySection &section = share.section();
-  const int absent =
-      flow == Flow::Read ? section.ownerOutside(nodes) : section.soleOwnerOutside(nodes);
+void File::checkSelection(Flow flow, const Selection &selection, Index start) const {
+  const auto &[array, section, share] = selection;
+  const int absent = flow == Flow::Read ? section.ownerOutside(file.nodes())
+                                        : section.soleOwnerOutside(file.nodes());
   if (absent != NodeSet::absent)
-    throw IoError(
-        fmt::format("rank {} owns part of the section but did not open the file", absent));
-  if (view && (view->section().layout.withoutShadow() != section.layout.withoutShadow() ||
-               view->section().slices != section.slices))
+    throw IoError(fmt::format("rank {} owns part of the section but did not open it", absent));
+  if (view && (view->array.layout.withoutShadow() != array.layout.withoutShadow() ||
+               view->array.slices != array.slices))
     throw IoError("the array is not mapped like the one that the view was set for");
   const Index wanted = view ? share.ownBytes() : share.sectionBytes();
   if (const Index there = movableBytes(flow, wanted, start); there < wanted)
     throw IoError(fmt::format("the file ends after {} of the section's {} bytes", there, wanted));
 }
 
-Index File::transferSectionAll(Flow flow, const SectionShare &share, void *storage) {
-  barrier(currentSite(), nodes);
-  Index start = view ? position : fromFirstNode(position);
-  togetherAll([&] {
+Index File::transferSelectionAll(Flow flow, const Selection &selection) {
+  const FileShare &share = selection.share;
+  barrier(currentSite(), file.nodes());
+  Index start = view ? position : file.fromFirstNodeAll(position);
+  file.togetherAll([&] {
     if (appends(flow))
-      start = positionAt(size());
-    checkSectionTransfer(flow, share, start);
+      start = positionAt(file.size());
+    checkSelection(flow, selection, start);
   });
 
-  const bool moves =
-      share.ownBytes() > 0 && (flow == Flow::Read || writesItsShare(share.section(), nodes));
-  const Datatype memory = moves ? share.memoryType() : Datatype();
-  const auto moveFrom = [&](Index mpiOffset) {
-    moveAll(flow, mpiOffset, storage, moves ? 1 : 0, moves ? memory.get() : MPI_BYTE);
-  };
-  if (view) {
-    moveFrom(start);
-    position = start + share.ownBytes();
+  const bool moves = movesItsShare(flow, selection.section, file.nodes());
+  const std::optional<Index> offset =
+      view ? commonRepetitionAll(selection.section.triplets == view->section.triplets &&
+                                 selection.array.element.size == view->array.element.size)
+           : displacement + start;
+  if (offset) {
+    undoingAppend(flow, start, [&] {
+      transferSectionAll(file.nodes(), flow, selection.array, selection.section,
+                         runsFrom(flow, *offset));
+    });
   } else {
-    showViewAll(displacement + start, share);
-    try {
-      moveFrom(0);
-    } catch (const IoError &) {
-      showViewAll(0, std::nullopt);
-      throw;
-    }
-    showViewAll(0, std::nullopt);
-    position = start + share.sectionBytes();
+    file.togetherAll([&] {
+      if (moves)
+        share.withPacked(flow, selection.array.data, [&](std::byte *packed) {
+          moveThroughView(flow, {packed, share.ownBytes()}, start);
+        });
+    });
   }
+  position = start + (view ? share.ownBytes() : share.sectionBytes());
   return moves ? share.ownBytes() : 0;
 }
 

@@ -1,37 +1,44 @@
-// A file opened by xmp_fopen_all, on MPI-IO.
+// A file opened by xmp_fopen_all: its mode, its view and its positions.
 //
-// Positions count bytes within the view and are kept here, so MPI sees only explicit offsets.
-// Methods throw IoError. The constructor and the methods named "All" are collective over the nodes
-// that opened the file, and those throw on all of them or on none.
+// Positions count bytes within the view. Methods throw IoError. The constructor and the methods
+// named "All" are collective over the nodes that opened the file, and those throw on all of them or
+// on none.
 #pragma once
 
-#include "runtime/base/World.h"
-#include "runtime/io/SectionShare.h"
+#include "runtime/io/SectionTransfer.h"
+#include "runtime/io/SharedFile.h"
 #include "runtime/io/SharedPosition.h"
-
-#include <optional>
 
 namespace penumbra::runtime {
 
 /// Memory to read into or write from.
 struct Buffer {
-  void *data = nullptr;
+  std::byte *data = nullptr;
   Index bytes = 0;
+};
+
+/// What a descriptor and a range select.
+struct Selection {
+  DistributedArray array;
+  ArraySection section;
+  FileShare share;
 };
 
 class File {
 public:
+  static constexpr const char *draftSuffix = ".xmp-partial";
+
   /// Over the executing node set. `mode` is as for fopen.
-  File(const char *name, const char *mode);
+  File(const std::string &path, const std::string &mode);
   void closeAll();
-  void syncAll();
+  /// Closes it at the end of XMP. A program that has failed may not have written all that it meant.
+  void closeAtExitAll(bool programFailed);
+  SharedFile &storage() { return file; }
 
-  void togetherAll(const std::function<void()> &step) const { together(nodes, step); }
+  /// With no selection, every byte from `displacement` on. Both positions go to the view's start.
+  void setViewAll(Index displacement, std::optional<Selection> selection);
 
-  /// With no share, every byte from `displacement` on. Both positions go to the start of the view.
-  void setViewAll(Index displacement, std::optional<SectionShare> share);
-
-  void seek(Index offset, int whence);
+  void seek(Index offset, int whence) { position = resolve(position, offset, whence); }
   void seekShared(Index offset, int whence);
   void seekSharedAll(Index offset, int whence);
   /// From the start of the file.
@@ -42,41 +49,42 @@ public:
   Index transfer(Flow flow, Buffer buffer);
   Index transferAll(Flow flow, Buffer buffer);
   Index transferShared(Flow flow, Buffer buffer);
-  Index transferSectionAll(Flow flow, const SectionShare &share, void *storage);
+  Index transferSelectionAll(Flow flow, const Selection &selection);
 
 private:
   struct Mode {
-    bool reads, writes, truncates, appends;
+    SharedFile::Access access;
+    bool reads;
   };
-  static Mode parseMode(const char *mode);
+  static Mode parseModeAll(std::string letters);
+  SharedPosition startPositionsAll();
 
-  bool isFirstNode() const { return nodes[0] == world().rank; }
-  Index fromFirstNode(Index value) const;
-  Index size() const;
   /// How many bytes of the view lie before that place in the file, and the inverse.
   Index positionAt(Index fileOffset) const;
   Index fileOffsetOf(Index viewPosition) const;
   Index resolve(Index current, Index offset, int whence) const;
-  bool appends(Flow flow) const { return flow == Flow::Write && mode.appends && !view; }
+  bool appends(Flow flow) const {
+    return flow == Flow::Write && mode.access == SharedFile::Access::Append && !view;
+  }
 
-  void requireAllowed(Flow flow) const;
   /// Checks a transfer at `at`, and returns its length: a read stops at the end of the file.
   Index movableBytes(Flow flow, Index bytes, Index at) const;
-  void checkSectionTransfer(Flow flow, const SectionShare &share, Index start) const;
+  void checkSelection(Flow flow, const Selection &selection, Index start) const;
+  /// Where the repetition of the view begins, if all nodes are at the start of the same one and
+  /// each `movesOne` whole.
+  std::optional<Index> commonRepetitionAll(bool movesOne) const;
 
-  void showViewAll(Index start, const std::optional<SectionShare> &share);
-  Index mpiOffsetOf(Index at) const { return view ? at : displacement + at; }
+  RunTransfer runsFrom(Flow flow, Index fileOffset);
+  void moveThroughView(Flow flow, Buffer buffer, Index at);
   Index transferAt(Flow flow, Buffer buffer, Index &at);
-  void moveAll(Flow flow, Index mpiOffset, void *data, int count, MPI_Datatype type);
+  /// Runs `write`. If it fails to append at the position `end`, takes back what it has added.
+  void undoingAppend(Flow flow, Index end, const std::function<void()> &write);
 
-  NodeSet nodes;
-  SharedCommunicator communicator;
-  Mode mode{};
-  MPI_File handle = MPI_FILE_NULL; // no owner class: closing is collective, so closeAll does it
-  Index displacement = 0;
-  std::optional<SectionShare> view;
-  Index position = 0;
-  std::optional<SharedPosition> shared;
+  Mode mode;
+  SharedFile file;
+  Index displacement = 0, position = 0;
+  std::optional<Selection> view;
+  SharedPosition shared;
 };
 
 } // namespace penumbra::runtime

@@ -1,6 +1,5 @@
 // The C interface of global I/O. A request that cannot be met gives the failure value, and a
 // warning that says why.
-#include "runtime/arrays/Binding.h"
 #include "runtime/base/Runtime.h"
 #include "runtime/io/File.h"
 #include "runtime/io/Range.h"
@@ -22,11 +21,8 @@ struct OpenFiles {
   /// Closes what the program left open. The order of opening is the same on all nodes.
   ~OpenFiles() {
     for (File &file : files)
-      try {
-        file.closeAll();
-      } catch (const IoError &error) {
-        warn(nullptr, error.what());
-      }
+      reporting("at the end of XMP", file.storage().path(),
+                [&] { file.closeAtExitAll(Runtime::instance().exitStatus != 0); });
   }
 
   std::list<xmp_file>::iterator find(const xmp_file *handle) {
@@ -43,29 +39,36 @@ struct OpenFiles {
 constexpr int failure = 1, closingFailure = 2;
 constexpr long long noCount = -1;
 
-template <class Result, class Action>
-Result attempt(const char *function, Result onFailure, Action action) {
+long long attempt(const char *function, long long onFailure, xmp_file *handle,
+                  const std::function<Index(File &)> &action) {
   const AtSite at(takeCallerSite());
-  try {
-    return action();
-  } catch (const IoError &error) {
-    if (*error.what()) // of a collective failure, one node knows the cause
-      warn(currentSite(), fmt::format("{}: {}", function, error.what()));
-    return onFailure;
-  }
-}
-
-File &opened(xmp_file *handle) {
+  long long result = onFailure;
   if (service<OpenFiles>().find(handle) == service<OpenFiles>().files.end())
-    throw IoError("the file is not open");
-  return *handle;
+    warn(currentSite(), fmt::format("{}: the file is not open", function));
+  else
+    reporting(function, std::string(handle->storage().path()), [&] { result = action(*handle); });
+  return result;
 }
 
-template <class Action>
-int statusOf(const char *function, xmp_file *handle, Action action) {
-  return attempt(function, failure, [&] {
-    action(opened(handle));
+int statusOf(const char *function, xmp_file *handle, const std::function<void(File &)> &action,
+             int onFailure = failure) {
+  return static_cast<int>(attempt(function, onFailure, handle, [&](File &file) {
+    action(file);
     return 0;
+  }));
+}
+
+/// A draft lacks the data of a write that was refused, too, and so must not replace an old file.
+ssize_t countOf(const char *function, Flow flow, xmp_file *handle,
+                const std::function<Index(File &)> &action) {
+  return attempt(function, noCount, handle, [&](File &file) {
+    try {
+      return action(file);
+    } catch (const IoError &) {
+      if (flow == Flow::Write && file.storage().replacesData())
+        file.storage().noteFailedWrite();
+      throw;
+    }
   });
 }
 
@@ -75,36 +78,30 @@ Buffer bufferOf(const void *data, std::size_t size, std::size_t count) {
     throw IoError(fmt::format("{} items of {} bytes are too many", count, size));
   if (!data && bytes > 0)
     throw IoError("the buffer is null");
-  return {const_cast<void *>(data), bytes};
+  return {static_cast<std::byte *>(const_cast<void *>(data)), bytes};
 }
 
-struct BoundSection {
-  std::optional<SectionShare> share;
-  void *storage = nullptr;
-};
-
 /// Collective, so that every node fails if one does.
-BoundSection bindSectionAll(const File &file, xmp_desc_t descriptor, const xmp_range *range) {
-  BoundSection bound;
-  file.togetherAll([&] {
+Selection selectAll(File &file, xmp_desc_t descriptor, const xmp_range *range) {
+  std::optional<Selection> selection;
+  file.storage().togetherAll([&] {
     if (!descriptor || !range)
       throw IoError("the descriptor or the range is null");
-    const BoundArray array = bindDescriptor(currentSite(), descriptor);
-    ArraySection section =
-        selected(ArraySection::whole(array.layout, array.slices), array.name, *range);
-    bound = {SectionShare(std::move(section), array.element.size, world().rank), array.data};
+    DistributedArray array = DistributedArray::of(descriptor);
+    const ArraySection section = selected(array.whole(), array.name, *range);
+    const FileShare share(section, array.element.size);
+    selection = {std::move(array), section, share};
   });
-  return bound;
+  return std::move(*selection);
 }
 
 ssize_t transfer(const char *function, Index (File::*method)(Flow, Buffer), Flow flow,
                  xmp_file *handle, const void *data, std::size_t size, std::size_t count) {
-  return attempt(function, noCount, [&] {
-    File &file = opened(handle);
+  return countOf(function, flow, handle, [&](File &file) {
     Buffer buffer;
     const auto check = [&] { buffer = bufferOf(data, size, count); };
     if (method == &File::transferAll)
-      file.togetherAll(check);
+      file.storage().togetherAll(check);
     else
       check();
     return (file.*method)(flow, buffer);
@@ -113,10 +110,8 @@ ssize_t transfer(const char *function, Index (File::*method)(Flow, Buffer), Flow
 
 ssize_t transferSection(const char *function, Flow flow, xmp_file *handle, xmp_desc_t descriptor,
                         const xmp_range *range) {
-  return attempt(function, noCount, [&] {
-    File &file = opened(handle);
-    const BoundSection section = bindSectionAll(file, descriptor, range);
-    return file.transferSectionAll(flow, *section.share, section.storage);
+  return countOf(function, flow, handle, [&](File &file) {
+    return file.transferSelectionAll(flow, selectAll(file, descriptor, range));
   });
 }
 
@@ -141,29 +136,30 @@ void xmp_set_range(xmp_range_t *range, int i_dim, int lb, int length, int step) 
 void xmp_free_range(xmp_range_t *range) { delete range; }
 
 xmp_file_t *xmp_fopen_all(const char *fname, const char *amode) {
-  return attempt<xmp_file *>(
-      __func__, nullptr, [&] { return &service<OpenFiles>().files.emplace_back(fname, amode); });
+  const AtSite at(takeCallerSite());
+  const std::string path = fname ? fname : "";
+  xmp_file *file = nullptr;
+  reporting(__func__, path,
+            [&] { file = &service<OpenFiles>().files.emplace_back(path, amode ? amode : ""); });
+  return file;
 }
 
 int xmp_fclose_all(xmp_file_t *file) {
-  if (!file)
-    return failure;
-  return attempt(__func__, closingFailure, [&] {
-    opened(file);
+  const auto close = [&](File &open) {
     std::list<xmp_file> closing; // forgotten even if closing fails
     closing.splice(closing.end(), service<OpenFiles>().files, service<OpenFiles>().find(file));
-    file->closeAll();
-    return 0;
-  });
+    open.closeAll();
+  };
+  return file ? statusOf(__func__, file, close, closingFailure) : failure;
 }
 
 int xmp_file_sync_all(xmp_file_t *file) {
-  return statusOf(__func__, file, [](File &open) { open.syncAll(); });
+  return statusOf(__func__, file, [](File &open) { open.storage().syncAll(); });
 }
 
 int xmp_file_set_view_all(xmp_file_t *file, long long disp, xmp_desc_t d, xmp_range_t *range) {
   return statusOf(__func__, file,
-                  [&](File &open) { open.setViewAll(disp, bindSectionAll(open, d, range).share); });
+                  [&](File &open) { open.setViewAll(disp, selectAll(open, d, range)); });
 }
 
 int xmp_file_clear_view_all(xmp_file_t *file, long long disp) {
@@ -183,11 +179,11 @@ int xmp_fseek_shared_all(xmp_file_t *file, long long offset, int whence) {
 }
 
 long long xmp_ftell(xmp_file_t *file) {
-  return attempt(__func__, noCount, [&] { return opened(file).tell(); });
+  return attempt(__func__, noCount, file, [](File &open) { return open.tell(); });
 }
 
 long long xmp_ftell_shared(xmp_file_t *file) {
-  return attempt(__func__, noCount, [&] { return opened(file).tellShared(); });
+  return attempt(__func__, noCount, file, [](File &open) { return open.tellShared(); });
 }
 
 ssize_t xmp_fread(xmp_file_t *file, void *buffer, size_t size, size_t count) {

@@ -1,7 +1,7 @@
 // What stands behind an xmp_range_t. Local.
 #pragma once
 
-#include "runtime/io/Together.h"
+#include "runtime/io/IoError.h"
 #include "runtime/plan/ArraySection.h"
 
 struct xmp_range {

@@ -29,7 +29,7 @@ if(NOT XMP_HAS_NETCDF)
   return()
 endif()
 
-add_library(xmprt_netcdf SHARED Dataset.cpp DiskFile.cpp Netcdf.cpp Transfer.cpp)
+add_library(xmprt_netcdf SHARED Dataset.cpp Encoding.cpp Netcdf.cpp Transfer.cpp)
 set_target_properties(xmprt_netcdf PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PENUMBRA_LIB_DIR}"
                       INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
 target_include_directories(xmprt_netcdf PUBLIC "${PENUMBRA_INCLUDE_DIR}")

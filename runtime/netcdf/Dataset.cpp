@@ -1,54 +1,53 @@
 #include "runtime/netcdf/Dataset.h"
 
-#include "runtime/collectives/Communicators.h"
+#include "runtime/copy/ElementTypes.h"
+#include "runtime/netcdf/Encoding.h"
 #include "xmp_netcdf.h"
 
 #include <pnetcdf.h>
 #include <sstream>
+#include <sys/mman.h>
 
 namespace penumbra::runtime {
 namespace {
 
 static_assert(XMP_NC_BYTE == NC_BYTE && XMP_NC_SHORT == NC_SHORT && XMP_NC_UINT64 == NC_UINT64);
 
-Index storedSize(nc_type type) {
-  switch (type) {
-  case NC_BYTE:
-  case NC_UBYTE:
-  case NC_CHAR:
-    return 1;
-  case NC_SHORT:
-  case NC_USHORT:
-    return 2;
-  case NC_INT:
-  case NC_UINT:
-  case NC_FLOAT:
-    return 4;
-  default:
-    return 8;
-  }
+using Access = SharedFile::Access;
+
+/// By nc_type.
+constexpr std::array storedTypes{XMPRT_OPAQUE, XMPRT_INT8,   XMPRT_OPAQUE, XMPRT_INT16,
+                                 XMPRT_INT32,  XMPRT_FLOAT,  XMPRT_DOUBLE, XMPRT_UINT8,
+                                 XMPRT_UINT16, XMPRT_UINT32, XMPRT_INT64,  XMPRT_UINT64};
+
+/// Turns a status of PnetCDF into "cannot <action>: <cause>".
+void requireNetcdf(int status, std::string_view action) {
+  if (status != NC_NOERR)
+    throw IoError(fmt::format("cannot {}: {}", action, ncmpi_strerror(status)));
 }
 
-/// Absolute, and past symbolic links, so that a link keeps pointing to the new file.
-std::filesystem::path resolved(const std::string &path) {
-  std::error_code error;
-  std::filesystem::path result = std::filesystem::absolute(path, error);
-  if (!error)
-    result = std::filesystem::weakly_canonical(result, error);
-  if (error)
-    throw IoError(fmt::format("cannot find it: {}", error.message()));
-  return result;
+void requireSame(const NodeSet &nodes, const std::string &request) {
+  const std::size_t mine = std::hash<std::string>()(request);
+  std::size_t first = mine;
+  broadcast(currentSite(), nodes, 0, &first, sizeof first);
+  together(nodes, [&] {
+    if (mine != first)
+      throw IoError(
+          fmt::format("this node would {}, but rank {} has other arguments", request, nodes[0]));
+  });
 }
 
-/// PnetCDF and ROMIO take all before a colon for the type of a file system, and so would open
-/// another file. A relative name at least allows one in the working directory.
-std::string nameForMpi(const std::filesystem::path &path) {
-  std::error_code error;
-  const std::string relative = std::filesystem::proximate(path, error);
-  const std::string name = error ? path.string() : relative;
-  if (name.find(':') != std::string::npos)
-    throw IoError("MPI-IO does not allow a colon in a file's name");
-  return name;
+Access parseModeAll(const std::string &path, std::string_view letters) {
+  requireSame(executingSet(), fmt::format("open '{}' with mode '{}'", path, letters));
+  together(executingSet(), [&] {
+    if (letters != "r" && letters != "r+" && letters != "w")
+      throw IoError(fmt::format("the mode '{}' is not one of r, r+ and w", letters));
+  });
+  return letters == "w" ? Access::Replace : letters == "r" ? Access::Read : Access::Update;
+}
+
+std::string nameForPnetcdf(const PosixFile &file) {
+  return fmt::format("/proc/self/fd/{}", file.get());
 }
 
 std::string describeAttribute(const char *variable, const std::string &name) {
@@ -57,100 +56,72 @@ std::string describeAttribute(const char *variable, const std::string &name) {
 
 } // namespace
 
-void requireNetcdf(int status, std::string_view action) {
-  if (status != NC_NOERR)
-    throw IoError(fmt::format("cannot {}: {}", action, ncmpi_strerror(status)));
+Dataset::Handle::~Handle() {
+  if (id >= 0)
+    ncmpi_close(id);
 }
 
-Dataset::Dataset(const std::string &path, std::string_view letters)
-    : members(executingSet()), communicator(communicatorOf(members)) {
-  requireSameAll(fmt::format("open '{}' with mode '{}'", path, letters));
-  std::string name;
-  together(members, [&] {
-    if (letters != "r" && letters != "r+" && letters != "w")
-      throw IoError(fmt::format("the mode '{}' is not one of r, r+ and w", letters));
-    if (path.empty())
-      throw IoError("the file has no name");
-    mode = letters == "w" ? Mode::Create : letters == "r" ? Mode::Read : Mode::Update;
-    target = resolved(path);
-    name = nameForMpi(isDraft() ? DiskFile::draftOf(target) : target);
-  });
-  if (isDraft())
-    createAll(name);
-  else
-    openAll(name);
-}
-
-void Dataset::createAll(const std::string &name) {
-  onFirstNodeAll([&] { DiskFile::prepareDraft(target); });
-  together(members, [&] {
-    requireNetcdf(ncmpi_create(*communicator, name.c_str(), NC_NOCLOBBER | NC_64BIT_DATA,
-                               MPI_INFO_NULL, &handle),
-                  "create it");
-  });
-  isDefining = true;
+Dataset::Dataset(const std::string &path, std::string_view mode)
+    : access(parseModeAll(path, mode)), file(path, access, ".partial"), isDefining(isDraft()) {
   try {
-    onFirstNodeAll([&] { disk.emplace(DiskFile::draftOf(target), true); });
+    file.togetherAll([&] { isDraft() ? createHeader() : readHeader(); });
   } catch (const IoError &) {
-    abandonAll();
+    file.abandon();
     throw;
   }
+  recordCount = file.fromFirstNodeAll(recordCount); // another job may be adding records
 }
 
-void Dataset::openAll(const std::string &name) {
-  const bool writes = mode == Mode::Update;
-  onFirstNodeAll([&] { disk.emplace(target, writes).keepContents(); });
-  together(members, [&] {
-    const int status = ncmpi_open(*communicator, name.c_str(), writes ? NC_WRITE : NC_NOWRITE,
-                                  MPI_INFO_NULL, &handle);
-    if (status == NC_ENOTBUILT)
-      throw IoError("this PnetCDF cannot read NetCDF-4; convert the file with 'nccopy -k cdf5'");
-    requireNetcdf(status, "read a NetCDF header from it");
-  });
+void Dataset::createHeader() {
+  newHeader = {memfd_create("NetCDF header", MFD_CLOEXEC), "make its header"};
+  requireNetcdf(ncmpi_create(MPI_COMM_SELF, nameForPnetcdf(newHeader).c_str(),
+                             NC_CLOBBER | NC_64BIT_DATA, MPI_INFO_NULL, &handle.id),
+                "make its header");
+}
+
+void Dataset::readHeader() {
+  const int status = ncmpi_open(MPI_COMM_SELF, nameForPnetcdf(file.posix()).c_str(), NC_NOWRITE,
+                                MPI_INFO_NULL, &handle.id);
+  if (status == NC_ENOTBUILT)
+    throw IoError("this PnetCDF cannot read NetCDF-4; convert the file with 'nccopy -k cdf5'");
+  requireNetcdf(status, "read a NetCDF header from it");
+  if (file.size() < headerSize()) // PnetCDF has taken the rest for zeros
+    throw IoError("it is cut short within its header");
+  int unlimited = -1;
+  MPI_Offset length = 0;
+  ncmpi_inq_unlimdim(handle, &unlimited);
+  if (unlimited >= 0)
+    ncmpi_inq_dimlen(handle, unlimited, &length);
+  recordCount = length;
+}
+
+Index Dataset::headerSize() const {
+  MPI_Offset bytes = 0;
+  ncmpi_inq_header_size(handle, &bytes);
+  return bytes;
+}
+
+bool Dataset::isCdf5() const {
+  int format = 0;
+  ncmpi_inq_format(handle, &format);
+  return format == NC_FORMAT_CDF5;
 }
 
 void Dataset::closeAll() {
   try {
     endDefinitionsAll();
-    if (mode != Mode::Read)
-      together(members, [&] { requireNetcdf(ncmpi_sync(handle), "flush it"); });
-    together(members, [&] { requireNetcdf(ncmpi_close(std::exchange(handle, -1)), "close it"); });
-    if (isDraft())
-      onFirstNodeAll([&] { disk->replace(target); });
   } catch (const IoError &) {
-    abandonAll();
+    file.abandon();
     throw;
   }
+  file.closeAll();
 }
 
-void Dataset::abandonAll() {
-  if (handle >= 0)
-    ncmpi_abort(std::exchange(handle, -1));
-  if (isDraft() && disk)
-    disk->remove();
-}
-
-void Dataset::onFirstNodeAll(const std::function<void()> &step) const {
-  together(members, [&] {
-    if (members[0] == world().rank)
-      step();
-  });
-}
-
-void Dataset::requireSameAll(const std::string &request) const {
-  const std::size_t mine = std::hash<std::string>()(request);
-  std::size_t first = mine;
-  broadcast(currentSite(), members, 0, &first, sizeof first);
-  together(members, [&] {
-    if (mine != first)
-      throw IoError(
-          fmt::format("this node would {}, but rank {} has other arguments", request, members[0]));
-  });
-}
+void Dataset::requireSameAll(const std::string &request) const { requireSame(nodes(), request); }
 
 void Dataset::defineAll(const std::string &action, const std::function<int()> &define) {
   requireSameAll(action);
-  together(members, [&] {
+  file.togetherAll([&] {
     if (!isDefining)
       throw IoError(
           fmt::format("cannot {}: definitions come before a new file's first values", action));
@@ -198,43 +169,51 @@ void Dataset::setNumberAll(const char *variable, const std::string &name, int ty
 void Dataset::endDefinitionsAll() {
   if (!std::exchange(isDefining, false))
     return;
-  together(members, [&] { requireNetcdf(ncmpi_enddef(handle), "write its header"); });
-  onFirstNodeAll([&] {
-    MPI_Offset header = 0;
-    ncmpi_inq_header_size(handle, &header);
-    const Index written = disk->size();
-    disk->reserve(std::max<Index>(header, fileSizeWith(0))); // first, since it names the cause
-    if (written < header)
-      throw IoError(fmt::format("could write only {} of its header's {} bytes", written, header));
+  file.togetherAll([&] { requireNetcdf(ncmpi_enddef(handle), "make its header"); });
+  file.onFirstNodeAll([&] {
+    const Interval bytes{0, headerSize()};
+    file.posix().reserve(std::max(bytes.end, fileSizeWith(0)));
+    std::vector<std::byte> header(bytes.size());
+    newHeader.transfer(Flow::Read, header.data(), bytes);
+    file.transfer(Flow::Write, header.data(), bytes);
   });
 }
 
 void Dataset::prepareAll(Flow flow, const NetcdfVariable &variable, Index records) {
-  endDefinitionsAll();
-  onFirstNodeAll([&] {
-    if (flow == Flow::Write && mode == Mode::Read)
+  file.onFirstNodeAll([&] {
+    if (flow == Flow::Write && access == Access::Read)
       throw IoError("it is not open for writing");
     // A record is reserved for all variables at once, so a full disk leaves none half written.
     if (flow == Flow::Write)
-      disk->reserve(fileSizeWith(records));
-    else if (const Index end = endOf(variable, records); disk->size() < end) // would read as zeros
+      file.posix().reserve(fileSizeWith(records));
+    else if (const Index end = endOf(variable, records); file.size() < end)
       throw IoError(fmt::format("it is cut short: '{}' needs {} bytes, but there are {}",
-                                variable.name, end, disk->size()));
+                                variable.name, end, file.size()));
   });
 }
 
-Index Dataset::endOf(const NetcdfVariable &variable, Index records) const {
+void Dataset::countRecordsAll(Index records) {
+  if (records <= recordCount)
+    return;
+  file.onFirstNodeAll([&] {
+    constexpr Index afterMagic = 4;
+    const xmprt_type type = isCdf5() ? XMPRT_INT64 : XMPRT_INT32;
+    std::array<std::byte, sizeof records> bytes{};
+    encode(XMPRT_INT64, &records, type, bytes.data(), 1);
+    file.transfer(Flow::Write, bytes.data(), {afterMagic, afterMagic + sizeOf(type)});
+  });
+  recordCount = records;
+}
+
+Index Dataset::endOf(const NetcdfVariable &variable, Index records) {
   if (variable.grows && records == 0)
     return 0;
-  MPI_Offset start = 0, recordSize = 0;
-  ncmpi_inq_varoffset(handle, variable.id, &start);
-  ncmpi_inq_recsize(handle, &recordSize);
   try {
-    Index bytes = variable.elementSize;
+    Index bytes = variable.type == XMPRT_OPAQUE ? 1 : sizeOf(variable.type);
     for (std::size_t d = variable.grows ? 1 : 0; d < variable.extents.size(); ++d)
       bytes = checkedProduct(bytes, variable.extents[d]);
-    return checkedSum(checkedSum(start, bytes),
-                      variable.grows ? checkedProduct(records - 1, recordSize) : 0);
+    return checkedSum(checkedSum(variable.start, bytes),
+                      variable.grows ? checkedProduct(records - 1, variable.recordStride) : 0);
   } catch (const MappingError &) {
     throw IoError(fmt::format("'{}' is too large for any file", variable.name));
   }
@@ -275,22 +254,26 @@ NetcdfVariable Dataset::variableWithId(int variableId) const {
   ncmpi_inq_unlimdim(handle, &unlimited);
   std::vector<int> ids(rank);
   ncmpi_inq_vardimid(handle, variableId, ids.data());
+  MPI_Offset start = 0, recordStride = 0;
+  ncmpi_inq_varoffset(handle, variableId, &start);
+  ncmpi_inq_recsize(handle, &recordStride);
 
-  NetcdfVariable result{name.data(),     variableId, {}, {}, rank > 0 && ids[0] == unlimited,
-                        storedSize(type)};
+  NetcdfVariable result{name.data(),          {},    {},          rank > 0 && ids[0] == unlimited,
+                        storedTypes.at(type), start, recordStride};
   for (const int dimension : ids) {
-    MPI_Offset length = 0;
-    ncmpi_inq_dim(handle, dimension, name.data(), &length);
+    ncmpi_inq_dimname(handle, dimension, name.data());
     result.dimensions.emplace_back(name.data());
-    result.extents.push_back(length);
+    result.extents.push_back(lengthOf(name.data()));
   }
   return result;
 }
 
 Index Dataset::lengthOf(const std::string &dimension) const {
+  int unlimited = -1;
   MPI_Offset length = 0;
+  ncmpi_inq_unlimdim(handle, &unlimited);
   ncmpi_inq_dimlen(handle, dimensionId(dimension), &length);
-  return length;
+  return dimensionId(dimension) == unlimited ? recordCount : length;
 }
 
 bool Dataset::has(const char *variable, const char *attribute) const {

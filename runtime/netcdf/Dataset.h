@@ -1,40 +1,39 @@
-// An open NetCDF file, on PnetCDF: its header, and its life from opening to closing.
+// An open NetCDF file: its header, and where its values lie.
+//
+// PnetCDF makes and parses the header, of which each node has its own copy. It writes only to
+// memory, and never sees the file's name: its MPI-IO would lose failures and misread names.
 //
 // Methods throw IoError. The constructor and the methods named "All" are collective over the nodes
-// that opened the file, and throw on all of them or on none. The others only read the header, of
-// which each node has a copy.
+// that opened the file, and throw on all of them or on none. The others only read the header.
 #pragma once
 
-#include "runtime/io/Together.h"
-#include "runtime/netcdf/DiskFile.h"
+#include "runtime/io/SharedFile.h"
 
 namespace penumbra::runtime {
 
-/// Turns a status of PnetCDF into "cannot <action>: <cause>".
-void requireNetcdf(int status, std::string_view action);
-
 struct NetcdfVariable {
   std::string name;
-  int id = 0;
   std::vector<std::string> dimensions;
   std::vector<Index> extents;
-  bool grows = false; ///< along its first dimension, one record at a time
-  Index elementSize = 0;
+  bool grows = false;                ///< along its first dimension, one record at a time
+  xmprt_type type = XMPRT_OPAQUE;    ///< opaque for text
+  Index start = 0, recordStride = 0; ///< in bytes of the file
 };
 
 class Dataset {
 public:
   /// Over the executing node set. The modes are those of xmp_nc_open.
   Dataset(const std::string &path, std::string_view mode);
-  /// Each ends the object's use. Abandoning a new file, or failing to close it, removes it.
   void closeAll();
-  void abandonAll();
 
-  const NodeSet &nodes() const { return members; }
-  int id() const { return handle; }
-  bool isDraft() const { return mode == Mode::Create; }
+  const SharedFile &storage() const { return file; }
+  SharedFile &storage() { return file; }
+  const NodeSet &nodes() const { return file.nodes(); }
+  bool isDraft() const { return access == SharedFile::Access::Replace; }
+  /// Whether the format is CDF-5, and not CDF-1 or CDF-2.
+  bool isCdf5() const;
 
-  /// Fails unless all nodes pass the same text. PnetCDF would take one node's word for all.
+  /// Fails unless all nodes pass the same text.
   void requireSameAll(const std::string &request) const;
 
   void defineDimensionAll(const std::string &name, Index length);
@@ -43,9 +42,13 @@ public:
   void setTextAll(const char *variable, const std::string &name, std::string_view text);
   void setNumberAll(const char *variable, const std::string &name, int type, double number);
 
-  /// Ends the definitions, and makes sure that the bytes of a variable's first `records` records
+  /// Writes a new file's header, once. Only then do its variables have a `start`.
+  void endDefinitionsAll();
+  /// Makes sure that the bytes of a variable's first `records` records
   /// (all its bytes, if it does not grow) are there to read or have room to be written.
   void prepareAll(Flow flow, const NetcdfVariable &variable, Index records);
+  /// Makes the header count at least that many records, once they have been written.
+  void countRecordsAll(Index records);
 
   NetcdfVariable variable(const std::string &name) const;
   Index lengthOf(const std::string &dimension) const;
@@ -54,27 +57,33 @@ public:
   double number(const char *variable, const std::string &name) const;
 
 private:
-  enum class Mode : unsigned char { Read, Update, Create };
+  /// Owns PnetCDF's id of the header.
+  struct Handle {
+    Handle() = default;
+    Handle(const Handle &) = delete;
+    Handle &operator=(const Handle &) = delete;
+    ~Handle();
+    operator int() const { return id; }
+    int id = -1;
+  };
 
-  void onFirstNodeAll(const std::function<void()> &step) const;
-  void createAll(const std::string &name);
-  void openAll(const std::string &name);
+  void createHeader();
+  void readHeader();
+  Index headerSize() const;
   void defineAll(const std::string &action, const std::function<int()> &define);
-  void endDefinitionsAll();
 
   NetcdfVariable variableWithId(int variableId) const;
   int ownerId(const char *variable) const;
   int dimensionId(const std::string &name) const;
   /// The place in the file just after those records of one variable, and of all.
-  Index endOf(const NetcdfVariable &variable, Index records) const;
+  static Index endOf(const NetcdfVariable &variable, Index records);
   Index fileSizeWith(Index records) const;
 
-  NodeSet members;
-  SharedCommunicator communicator;
-  Mode mode = Mode::Read;
-  std::filesystem::path target;
-  std::optional<DiskFile> disk; // on the first node
-  int handle = -1;              // no owner class: closing is collective
+  SharedFile::Access access;
+  SharedFile file;
+  PosixFile newHeader; // in memory
+  Handle handle;
+  Index recordCount = 0;
   bool isDefining = false;
 };
 

@@ -9,10 +9,10 @@
 using namespace penumbra::runtime;
 
 struct xmp_nc {
-  xmp_nc(const std::string &path, std::string_view mode) : dataset(path, mode), path(path) {}
+  xmp_nc(const std::string &path, std::string_view mode) : dataset(path, mode) {}
+  const std::string &path() const { return dataset.storage().path(); }
 
   Dataset dataset;
-  std::string path;
   bool hasFailed = false;
 };
 
@@ -26,8 +26,9 @@ struct OpenDatasets {
   ~OpenDatasets() {
     for (xmp_nc &file : files) {
       if (file.dataset.isDraft() && file.dataset.nodes()[0] == world().rank)
-        warn(nullptr, fmt::format("'{}' was not written: xmp_nc_close was not called", file.path));
-      file.dataset.abandonAll();
+        warn(nullptr,
+             fmt::format("'{}' was not written: xmp_nc_close was not called", file.path()));
+      file.dataset.storage().abandon();
     }
   }
 
@@ -39,7 +40,7 @@ struct OpenDatasets {
       fail(nullptr, "{}: the file is not open", function);
     if (file->dataset.nodes() != executingSet())
       fail(nullptr, "{}: '{}' was opened by {}, but the executing node set is {}", function,
-           file->path, file->dataset.nodes().describe(), executingSet().describe());
+           file->path(), file->dataset.nodes().describe(), executingSet().describe());
     return file;
   }
 };
@@ -54,23 +55,11 @@ constexpr int failure = 1;
 /// A null string is refused like an empty one.
 std::string orEmpty(const char *text) { return text ? text : ""; }
 
-/// Returns whether `action` succeeded.
-bool reporting(const char *function, const std::string &path, const std::function<void()> &action) {
-  try {
-    action();
-    return true;
-  } catch (const IoError &error) {
-    if (*error.what()) // of a collective failure, one node knows the cause
-      warn(currentSite(), fmt::format("{}: '{}': {}", function, path, error.what()));
-    return false;
-  }
-}
-
 int statusOf(const char *function, xmp_nc *file, const std::function<void(Dataset &)> &action) {
   const AtSite at(takeCallerSite());
   if (!file || service<OpenDatasets>().find(function, file)->hasFailed)
     return failure;
-  file->hasFailed = !reporting(function, file->path, [&] { action(file->dataset); });
+  file->hasFailed = !reporting(function, file->path(), [&] { action(file->dataset); });
   return file->hasFailed ? failure : 0;
 }
 
@@ -104,10 +93,10 @@ int xmp_nc_close(xmp_nc_t *file) {
   closing.splice(closing.end(), service<OpenDatasets>().files,
                  service<OpenDatasets>().find(__func__, file));
   if (file->hasFailed) {
-    file->dataset.abandonAll();
+    file->dataset.storage().abandon();
     return failure;
   }
-  return reporting(__func__, file->path, [&] { file->dataset.closeAll(); }) ? 0 : failure;
+  return reporting(__func__, file->path(), [&] { file->dataset.closeAll(); }) ? 0 : failure;
 }
 
 int xmp_nc_dimension(xmp_nc_t *file, const char *name, long long length) {

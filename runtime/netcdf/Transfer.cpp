@@ -1,49 +1,13 @@
 #include "runtime/netcdf/Transfer.h"
 
-#include "runtime/transform/DistributedArray.h"
-
-#include <pnetcdf.h>
+#include "runtime/copy/ElementTypes.h"
+#include "runtime/io/SectionTransfer.h"
+#include "runtime/netcdf/Encoding.h"
 
 namespace penumbra::runtime {
 namespace {
 
-constexpr Index batchBytesPerNode = Index{16} << 20;
-constexpr Index largestBatchBytes = Index{8} << 30;
-
 using Extents = std::vector<Index>;
-
-MPI_Datatype mpiTypeOf(xmprt_type type) {
-  // clang-format off
-  switch (type) {
-  case XMPRT_INT8:   return MPI_SIGNED_CHAR;
-  case XMPRT_INT16:  return MPI_SHORT;
-  case XMPRT_INT32:  return MPI_INT;
-  case XMPRT_INT64:  return MPI_LONG_LONG_INT;
-  case XMPRT_UINT8:  return MPI_UNSIGNED_CHAR;
-  case XMPRT_UINT16: return MPI_UNSIGNED_SHORT;
-  case XMPRT_UINT32: return MPI_UNSIGNED;
-  case XMPRT_UINT64: return MPI_UNSIGNED_LONG_LONG;
-  case XMPRT_FLOAT:  return MPI_FLOAT;
-  case XMPRT_DOUBLE: return MPI_DOUBLE;
-  default:           return MPI_DATATYPE_NULL;
-  }
-  // clang-format on
-}
-
-/// The element of the slabs. PnetCDF converts it to the variable's, and checks the range.
-xmprt_element slabElementOf(const DistributedArray &array) {
-  const xmprt_type type = array.element.type == XMPRT_BOOL ? XMPRT_UINT8 : array.element.type;
-  if (mpiTypeOf(type) == MPI_DATATYPE_NULL)
-    throw IoError(fmt::format("NetCDF has no type for the elements of '{}'", array.name));
-  return elementOfType(type);
-}
-
-Extents extentsOf(const ArraySection &section) {
-  Extents extents;
-  for (int axis = 0; axis < section.shapeRank; ++axis)
-    extents.push_back(section.length(axis));
-  return extents;
-}
 
 std::string describeShape(const Extents &extents) {
   std::string text;
@@ -91,84 +55,58 @@ std::string Place::describeWithShape() const {
   return describe() + (shape.empty() ? " is a scalar" : " has shape " + shape);
 }
 
-/// Indices of a section, by dimension, counted from its start.
-using Batch = std::vector<Interval>;
+/// Reads or writes consecutive values of a place, which lie at `data` as elements of that type.
+void transferRun(Dataset &dataset, Flow flow, const Place &place, xmprt_type type, std::byte *data,
+                 Interval values) {
+  const NetcdfVariable &variable = place.variable;
+  // The formats before CDF-5 have one type for signed and unsigned bytes.
+  const bool isUnsigned = variable.type == XMPRT_INT8 && type == XMPRT_UINT8 && !dataset.isCdf5();
+  const xmprt_type stored = isUnsigned ? XMPRT_UINT8 : variable.type;
+  Index perRecord = 1;
+  for (std::size_t d = 1; d < variable.extents.size(); ++d)
+    perRecord *= variable.extents[d];
+  values = values.shifted(place.record.value_or(0) * perRecord);
 
-/// Cuts a shape with no empty dimension into runs, in row-major order, of at most `limit` elements.
-void forEachBatch(const Extents &extents, Index limit,
-                  const std::function<void(const Batch &)> &visit) {
-  Extents steps(extents.size());
-  for (int d = static_cast<int>(extents.size()) - 1; d >= 0; --d) {
-    steps[d] = std::clamp<Index>(limit, 1, extents[d]);
-    limit /= extents[d];
+  constexpr Index mostAtOnce = Index{1} << 18;
+  const Scratch buffer(std::min(values.size(), mostAtOnce) * sizeOf(stored));
+  while (!values.empty()) {
+    const Index record = variable.grows ? values.begin / perRecord : 0;
+    const Index first = values.begin - record * perRecord;
+    const Index count =
+        std::min({values.size(), mostAtOnce, variable.grows ? perRecord - first : mostAtOnce});
+    const Index offset = variable.start + record * variable.recordStride + first * sizeOf(stored);
+    if (flow == Flow::Write)
+      encode(type, data, stored, buffer.data(), count);
+    dataset.storage().transfer(flow, buffer.data(), {offset, offset + count * sizeOf(stored)});
+    if (flow == Flow::Read)
+      decode(stored, buffer.data(), type, data, count);
+    data += count * sizeOf(type);
+    values.begin += count;
   }
-  Batch batch(extents.size());
-  const std::function<void(std::size_t)> descend = [&](std::size_t d) {
-    if (d == extents.size())
-      return visit(batch);
-    for (Index begin = 0; begin < extents[d]; begin += steps[d]) {
-      batch[d] = {begin, std::min(begin + steps[d], extents[d])};
-      descend(d + 1);
-    }
-  };
-  descend(0);
-}
-
-ArraySection partOf(ArraySection section, const Batch &batch) {
-  for (std::size_t d = 0; d < batch.size(); ++d) {
-    Triplet &triplet = section.triplets[d];
-    triplet = {triplet[batch[d].begin], batch[d].size(), triplet.step};
-  }
-  return section;
-}
-
-/// Moves each node's slab of a batch. A node without one posts nothing, and joins the wait.
-void transferSlabs(const Dataset &dataset, Flow flow, const Place &place, const Batch &batch,
-                   const DistributedArray &slabs) {
-  const LocalSection mine = slabs.share();
-  int posted = NC_NOERR, request = NC_REQ_NULL, outcome = NC_NOERR;
-  if (mine.size > 0) {
-    std::vector<MPI_Offset> start(place.skipped(), place.record.value_or(0));
-    std::vector<MPI_Offset> count(place.skipped(), 1);
-    for (std::size_t d = 0; d < place.extents().size(); ++d) {
-      const Interval own = mine.owned[d].hull();
-      start.push_back(batch[d].begin + own.begin);
-      count.push_back(own.size());
-    }
-    const auto post = [&](auto function) {
-      return function(dataset.id(), place.variable.id, start.data(), count.data(), slabs.data,
-                      mine.size, mpiTypeOf(slabs.element.type), &request);
-    };
-    posted = flow == Flow::Read ? post(ncmpi_iget_vara) : post(ncmpi_iput_vara);
-  }
-  const int waited = ncmpi_wait_all(dataset.id(), 1, &request, &outcome);
-  for (const int status : {posted, outcome, waited})
-    requireNetcdf(status, (flow == Flow::Read ? "read " : "write ") + place.describe());
 }
 
 /// The section has the place's shape, or one element if the place is a scalar.
 void transferAll(Dataset &dataset, Flow flow, const Place &place, const DistributedArray &array,
                  const ArraySection &section) {
-  const NodeSet &nodes = dataset.nodes();
-  dataset.requireSameAll(
-      fmt::format("{} {}", flow == Flow::Read ? "read" : "write", place.describe()));
-  xmprt_element element{};
-  together(nodes, [&] { element = slabElementOf(array); });
-  dataset.prepareAll(flow, place.variable, place.records());
-  if (section.size() == 0)
-    return;
-
-  const Index bytes = std::min(nodes.size() * batchBytesPerNode, largestBatchBytes);
-  const Index widest = std::max<Index>(element.size, place.variable.elementSize);
-  forEachBatch(extentsOf(section), bytes / widest, [&](const Batch &batch) {
-    const ArraySection part = partOf(section, batch);
-    const auto slabs = DistributedArray::onExecutingNodes(Slabs(extentsOf(part)).layout, element);
-    if (flow == Flow::Write)
-      slabs.assign(slabs.whole(), array, part);
-    together(nodes, [&] { transferSlabs(dataset, flow, place, batch, slabs); });
-    if (flow == Flow::Read)
-      array.assign(part, slabs, slabs.whole());
+  const std::string action = (flow == Flow::Read ? "read " : "write ") + place.describe();
+  dataset.requireSameAll(action);
+  together(dataset.nodes(), [&] {
+    if (!isEncodable(array.element.type))
+      throw IoError(fmt::format("NetCDF has no type for the elements of '{}'", array.name));
+    if (!isEncodable(place.variable.type))
+      throw IoError(fmt::format("cannot {}: it holds text, not numbers", action));
   });
+  dataset.prepareAll(flow, place.variable, place.records());
+  const Index size = array.element.size;
+  transferSectionAll(dataset.nodes(), flow, array, section, [&](std::byte *data, Interval run) {
+    try {
+      transferRun(dataset, flow, place, array.element.type, data,
+                  {run.begin / size, run.end / size});
+    } catch (const IoError &error) {
+      throw IoError(fmt::format("{}: {}", place.describe(), error.what()));
+    }
+  });
+  dataset.countRecordsAll(place.records());
 }
 
 } // namespace
@@ -178,15 +116,16 @@ void transferArrayAll(Dataset &dataset, Flow flow, const VariablePart &part, voi
   const DistributedArray array = flow == Flow::Read ? DistributedArray::result(descriptor)
                                                     : DistributedArray::input(descriptor);
   ArraySection section = array.whole();
+  dataset.endDefinitionsAll();
   std::optional<Place> place;
   together(dataset.nodes(), [&] {
     if (range)
       section = selected(section, array.name, *range);
     place.emplace(dataset, flow, part);
-    if (place->extents() != extentsOf(section))
+    if (place->extents() != section.lengths())
       throw IoError(fmt::format("{}, but the {} '{}' has shape {}", place->describeWithShape(),
                                 range ? "section of" : "array", array.name,
-                                describeShape(extentsOf(section))));
+                                describeShape(section.lengths())));
   });
   if (range) {
     std::string subscripts;
@@ -199,6 +138,7 @@ void transferArrayAll(Dataset &dataset, Flow flow, const VariablePart &part, voi
 
 void transferValuesAll(Dataset &dataset, Flow flow, const VariablePart &part, double *values,
                        std::size_t count) {
+  dataset.endDefinitionsAll();
   std::optional<Place> place;
   Extents extents;
   together(dataset.nodes(), [&] {

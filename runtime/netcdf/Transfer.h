@@ -1,10 +1,5 @@
 // Moving values between an array and a variable. Collective over the dataset's nodes, which must be
 // the executing ones; throws IoError on all of them or on none.
-//
-//   array, any mapping  <-- planner -->  one slab per node  <-- PnetCDF -->  file
-//
-// The variable goes in batches, each dealt out evenly. So a node needs little memory, its part of
-// the file is a few long runs under any mapping, and no request nears PnetCDF's limit of 2 GiB.
 #pragma once
 
 #include "runtime/io/Range.h"

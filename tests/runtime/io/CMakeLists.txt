@@ -1,1 +1,1 @@
-target_sources(movement_test PRIVATE GlobalIoTest.cpp)
+target_sources(movement_test PRIVATE GlobalIoTest.cpp SavingTest.cpp)

@@ -118,6 +118,66 @@ TEST_F(GlobalIo, AViewShowsEachNodeItsOwnElements) {
   });
 }
 
+/// The numbers of this rank's elements of a section, in the section's order.
+std::vector<int> ownNumbers(const IntArray &array, const RandomSection &section) {
+  std::vector<int> numbers;
+  for (const Indices &element : section.elements())
+    if (array.mapping.owns(world().rank, element))
+      numbers.push_back(static_cast<int>(array.mapping.number(element)));
+  return numbers;
+}
+
+TEST_F(GlobalIo, BuffersGoThroughAViewOfAnySection) {
+  forSeeds(60, [&](Random &random) {
+    const RandomSection section(random, randomExtents(random, 1 + random.below(3)));
+    const IntArray a("a", random, section.extents, allRanks(), counting<int>(section.extents, 0));
+    const std::vector<int> mine = ownNumbers(a, section);
+    const long long bytes = intBytes * static_cast<long long>(mine.size());
+    std::vector<int> expected;
+    for (int copy = 0; copy < 2; ++copy)
+      for (const Indices &element : section.elements())
+        expected.push_back(static_cast<int>(a.mapping.number(element)));
+
+    xmp_file_t *file = open("w+");
+    xmp_file_set_view_all(file, 0, a.descriptor(), rangeOf(section.triplets).get());
+    EXPECT_EQ(xmp_fwrite_all(file, mine.data(), 1, bytes), bytes);
+    const long long cut = bytes / 3; // may lie within an element
+    EXPECT_EQ(xmp_fwrite(file, mine.data(), 1, cut), cut);
+    EXPECT_EQ(xmp_fwrite(file, reinterpret_cast<const char *>(mine.data()) + cut, 1, bytes - cut),
+              bytes - cut);
+    EXPECT_EQ(xmp_file_sync_all(file), 0);
+    std::vector<int> seen(mine.size());
+    xmp_fseek(file, bytes, SEEK_SET);
+    EXPECT_EQ(xmp_fread_all(file, seen.data(), 1, bytes), bytes);
+    EXPECT_EQ(seen, mine);
+    EXPECT_EQ(contents(file), expected);
+  });
+}
+
+TEST_F(GlobalIo, ASectionGoesThroughAViewOfTheWholeArrayInItsOwnOrder) {
+  forSeeds(60, [&](Random &random) {
+    const RandomSection section(random, randomExtents(random, 1 + random.below(3)));
+    const std::vector<int> values = counting<int>(section.extents, 0);
+    const IntArray a("a", random, section.extents, allRanks(), values);
+    std::vector<Triplet> whole;
+    for (const Index extent : section.extents)
+      whole.push_back({0, extent, 1});
+    const std::vector<int> mine = ownNumbers(a, section);
+
+    xmp_file_t *file = open("w+");
+    xmp_file_set_view_all(file, 0, a.descriptor(), rangeOf(whole).get());
+    EXPECT_GE(xmp_fwrite_darray_all(file, a.descriptor(), rangeOf(section.triplets).get()), 0);
+    std::vector<int> seen(mine.size());
+    xmp_fseek(file, 0, SEEK_SET);
+    xmp_fread(file, seen.data(), intBytes, seen.size());
+    EXPECT_EQ(seen, mine);
+    xmp_fseek(file, 0, SEEK_SET);
+    EXPECT_GE(xmp_fread_darray_all(file, a.descriptor(), rangeOf(section.triplets).get()), 0);
+    EXPECT_TRUE(a.holds(values));
+    EXPECT_EQ(xmp_fclose_all(file), 0);
+  });
+}
+
 TEST_F(GlobalIo, TheSharedPositionGivesEachRecordItsOwnPlace) {
   xmp_file_t *file = open("w+");
   EXPECT_EQ(xmp_file_clear_view_all(file, intBytes), 0);

@@ -1,10 +1,12 @@
 #include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
 #include "tests/runtime/gmove/TestArray.h"
+#include "tests/runtime/io/Disk.h"
 #include "tests/runtime/support/Failures.h"
 #include "xmp_netcdf.h"
 
 #include <arpa/inet.h>
+#include <cmath>
 #include <fstream>
 #include <unistd.h>
 
@@ -190,11 +192,91 @@ TEST_F(Netcdf, MistakesAreNamedAndLeaveTheOldFile) {
   expectRefusal(open("r"), "cannot read the attribute 'v:scale'",
                 [&](xmp_nc_t *file) { xmp_nc_get_number(file, "v", "scale", &number); });
   expectRefusal(nullptr, "not one of r, r+ and w", [&](xmp_nc_t *) { EXPECT_FALSE(open("a")); });
-  expectRefusal(nullptr, "does not allow a colon",
-                [&](xmp_nc_t *) { EXPECT_FALSE(xmp_nc_open((path + " 12:00").c_str(), "w")); });
   expectRefusal(nullptr, "it is not a regular file",
                 [](xmp_nc_t *) { EXPECT_FALSE(xmp_nc_open(testing::TempDir().c_str(), "w")); });
   EXPECT_EQ(lastValues(values.size()), values);
+}
+
+TEST_F(Netcdf, ValuesMustFitTheOtherType) {
+  const auto store = [&](xmp_nc_type type, double value) {
+    xmp_nc_t *file = create({1}, false, type);
+    xmp_nc_write_values(file, "v", XMP_NC_WHOLE, &value, 1);
+    double seen = 0;
+    xmp_nc_read_values(file, "v", XMP_NC_WHOLE, &seen, 1);
+    return xmp_nc_close(file) == 0 ? std::optional(seen) : std::nullopt;
+  };
+  EXPECT_EQ(store(XMP_NC_SHORT, -32768), -32768);
+  EXPECT_EQ(store(XMP_NC_USHORT, 258.5), 258);
+  EXPECT_EQ(store(XMP_NC_UINT64, 0x1p63), 0x1p63);
+  EXPECT_EQ(store(XMP_NC_FLOAT, HUGE_VAL), HUGE_VAL);
+  EXPECT_FALSE(store(XMP_NC_SHORT, 32768));
+  EXPECT_FALSE(store(XMP_NC_UINT, -1));
+  EXPECT_FALSE(store(XMP_NC_INT64, 0x1p63));
+  EXPECT_FALSE(store(XMP_NC_INT, NAN));
+  EXPECT_FALSE(store(XMP_NC_FLOAT, 1e39));
+}
+
+using NetcdfOnDisk = Disk;
+
+xmp_nc_t *createSeries(const std::string &path) {
+  xmp_nc_t *file = xmp_nc_open(path.c_str(), "w");
+  xmp_nc_dimension(file, "time", XMP_NC_UNLIMITED);
+  xmp_nc_variable(file, "v", XMP_NC_INT, "time");
+  return file;
+}
+
+TEST_F(NetcdfOnDisk, AnyNameOfFopenWorks) {
+  for (const std::string &name : awkwardNames()) {
+    double value = 7;
+    xmp_nc_t *file = createSeries(name);
+    xmp_nc_write_values(file, "v", 0, &value, 1);
+    EXPECT_EQ(xmp_nc_close(file), 0) << name;
+    EXPECT_EQ(read(name).substr(0, 4), "CDF\5");
+    value = 0;
+    file = xmp_nc_open(name.c_str(), "r+");
+    xmp_nc_read_values(file, "v", 0, &value, 1);
+    EXPECT_EQ(xmp_nc_close(file), 0) << name;
+    EXPECT_EQ(value, 7);
+  }
+}
+
+TEST_F(NetcdfOnDisk, AWriteThatFailsOnOneNodeLeavesTheOldFile) {
+  write("state", "old");
+  const IntArray a("a", random, {4096}, lastRank(), counting<int>({4096}, 0));
+  xmp_nc_t *file = xmp_nc_open("state", "w");
+  xmp_nc_dimension(file, "x", 4096);
+  xmp_nc_variable(file, "v", XMP_NC_INT, "x");
+  {
+    const SizeLimitOnLastRank limit(8192);
+    EXPECT_NE(xmp_nc_write(file, "v", XMP_NC_WHOLE, a.descriptor(), nullptr), 0);
+  }
+  EXPECT_NE(xmp_nc_close(file), 0);
+  EXPECT_EQ(read("state"), "old");
+  EXPECT_EQ(listing(), Names{"state"});
+  EXPECT_NE(xmp_nc_close(createSeries("/dev/full")), 0);
+  EXPECT_EQ(xmp_nc_close(createSeries("/dev/null")), 0);
+}
+
+TEST_F(NetcdfOnDisk, ARecordIsAddedToAClassicFileAsSoonAsItIsWritten) {
+  const auto classicFile = [](const std::vector<int> &values) {
+    // int v(t), with t unlimited: the magic number, the records, and the three lists.
+    std::vector<int> words{0x43444601, static_cast<int>(values.size())};
+    words.insert(words.end(),
+                 {10, 1, 1, 't' << 24, 0, 0, 0, 11, 1, 1, 'v' << 24, 1, 0, 0, 0, 4, 4, 80});
+    words.insert(words.end(), values.begin(), values.end());
+    for (int &word : words)
+      word = static_cast<int>(htonl(word));
+    return std::string(reinterpret_cast<const char *>(words.data()), words.size() * sizeof(int));
+  };
+  write("history", classicFile({5}));
+  xmp_nc_t *file = xmp_nc_open("history", "r+");
+  const double value = -6;
+  EXPECT_EQ(xmp_nc_write_values(file, "v", 1, &value, 1), 0);
+  EXPECT_EQ(read("history"), classicFile({5, -6}));
+  EXPECT_EQ(xmp_nc_close(file), 0);
+
+  write("history", classicFile({}).substr(0, 78));
+  EXPECT_FALSE(xmp_nc_open("history", "r"));
 }
 
 } // namespace
