@@ -1,4 +1,4 @@
-#define _GNU_SOURCE // for mremap
+#define _GNU_SOURCE // for mremap's flags
 #include "memory.h"
 
 #include "host.h"
@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { CACHE_LINE = 64, PAGE = 4096, STAGGER = 23 * CACHE_LINE, SMALLEST_CHUNK = 4 * HUGE_PAGE };
@@ -58,8 +59,9 @@ static char *map_aligned(char *shared, size_t bytes) {
     abort_twin("cannot map %zu bytes", bytes);
   char *aligned = room + offset_in_file(shared) % HUGE_PAGE;
   // This fails for private memory, which MPI may use for a window, and which needs no such help.
-  if (mremap(shared - lead, 0, lead + bytes, MREMAP_MAYMOVE | MREMAP_FIXED, aligned - lead) ==
-      MAP_FAILED)
+  // UCX replaces the C library's mremap with one that loses the new address.
+  if (syscall(SYS_mremap, shared - lead, 0L, lead + bytes, (long)(MREMAP_MAYMOVE | MREMAP_FIXED),
+              aligned - lead) == -1)
     return shared;
   return aligned;
 }
