@@ -4,7 +4,7 @@
 #include "runtime/base/Control.h"
 #include "runtime/base/Host.h"
 #include "runtime/base/Settings.h"
-#include "runtime/memory/Arena.h"
+#include "runtime/memory/AddressSpace.h"
 
 #include <sched.h>
 
@@ -105,13 +105,19 @@ OneSided &Images::startLayer(Index blockBytes) {
 
 bool Images::share(const std::vector<PageRun> &runs, Index bytes) {
   bytes += static_cast<Index>(pageSize());
-  SharedBlock block = chosenTransport() == Transport::Shmem ? oneSided()->allocate(bytes)
-                                                            : allocateSharedBlock(bytes);
+  const bool canMove = std::all_of(runs.begin(), runs.end(), canReplace);
+  SharedBlock block;
+  if (canMove && chosenTransport() == Transport::Shmem)
+    block = oneSided()->allocate(bytes);
+  else if (canMove && static_cast<std::size_t>(bytes) <= sharingBudget(hostRanks().size()))
+    block = allocateSharedBlock(bytes);
   if (!holdsOnAll(world().communicator, block && canMapTwice(firstPageOf(*block))))
     return false;
   own = firstPageOf(*block);
-  for (const PageRun &run : runs)
+  for (const PageRun &run : runs) {
     moveIntoBlock(run, own);
+    noteSecondMapping(*block, {run.first, static_cast<std::size_t>(run.bytes)});
+  }
   blockOfCoarrays = std::move(block);
   return true;
 }
@@ -134,8 +140,8 @@ void Images::exposeBlock() {
   spans.push_back({0, gatherFromAll(world().communicator, *address)});
 }
 
-// One image has nobody to share with. Several come here if their memory cannot be mapped twice, as
-// with OpenSHMEM over TCP alone.
+// One image has nobody to share with. Several come here if they lack shared memory or addresses, or
+// if their memory cannot be mapped twice, as with OpenSHMEM over TCP alone.
 void Images::exposeInPlace(const std::vector<PageRun> &runs, Index controlBytes) {
   const bool isAlone = world().size == 1;
   controlOnly = isAlone ? allocatePrivateBlock(controlBytes) : startLayer().allocate(controlBytes);

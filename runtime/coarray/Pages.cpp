@@ -1,7 +1,7 @@
 #include "runtime/coarray/Pages.h"
 
 #include "runtime/base/Failure.h"
-#include "runtime/memory/Arena.h"
+#include "runtime/memory/AddressSpace.h"
 
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -80,10 +80,19 @@ bool canMapTwice(std::byte *block) {
   return trial != MAP_FAILED && munmap(trial, pageSize()) == 0;
 }
 
+// mprotect must split the mappings at the ends of the run just as mremap must, and can be undone.
+bool canReplace(const PageRun &run) {
+  const bool splits = mprotect(run.first, run.bytes, PROT_READ) == 0;
+  mprotect(run.first, run.bytes, PROT_READ | PROT_WRITE);
+  return splits;
+}
+
 void moveIntoBlock(const PageRun &run, std::byte *block) {
   for (Index done = 0; done < run.bytes; done += static_cast<Index>(pageSize()))
     if (!isZero(run.first + done))
       std::memcpy(block + run.offset + done, run.first + done, pageSize());
+  // An MPI library that has registered the old pages with a network card notices only this call.
+  madvise(run.first, run.bytes, MADV_DONTNEED);
   if (mapAgain(block + run.offset, run.bytes, run.first) == MAP_FAILED)
     fail(nullptr, "cannot share {} bytes of coarrays: {}", run.bytes, std::strerror(errno));
 }

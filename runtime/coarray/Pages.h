@@ -35,6 +35,10 @@ std::vector<PageRun> layOutCoarrays(Index start);
 /// Whether the page at `block` belongs to a mapping that can be made a second time.
 bool canMapTwice(std::byte *block);
 
+/// Whether something else can be mapped over the run. Not so if the program's data is in hugetlb
+/// pages, which cannot be split.
+bool canReplace(const PageRun &run);
+
 /// Keeps the contents. `block` is zeroed and starts on a page.
 void moveIntoBlock(const PageRun &run, std::byte *block);
 

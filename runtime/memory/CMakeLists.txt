@@ -1,1 +1,8 @@
-target_sources(xmprt PRIVATE Arena.cpp FreeRanges.cpp Segment.cpp SharedMemory.cpp Storage.cpp)
+target_sources(xmprt PRIVATE
+  AddressSpace.cpp
+  Arena.cpp
+  FreeRanges.cpp
+  Segment.cpp
+  SharedMemory.cpp
+  Snapshot.cpp
+  Storage.cpp)

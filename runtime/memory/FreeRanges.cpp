@@ -1,7 +1,5 @@
 #include "runtime/memory/FreeRanges.h"
 
-#include "runtime/memory/Segment.h"
-
 #include <algorithm>
 
 namespace penumbra::runtime {
@@ -18,11 +16,15 @@ std::optional<std::uint64_t> FreeRanges::take(std::uint64_t bytes) {
   return offset;
 }
 
+bool FreeRanges::hasRoomFor(std::uint64_t bytes) const {
+  return std::any_of(sizeAt.begin(), sizeAt.end(),
+                     [bytes](const auto &entry) { return entry.second >= bytes; });
+}
+
 void FreeRanges::give(std::uint64_t offset, std::uint64_t bytes) {
   const auto absorbNext = [this](auto range) {
     const auto next = std::next(range);
-    if (next != sizeAt.end() && range->first + range->second == next->first &&
-        slabOf(range->first) == slabOf(next->first)) {
+    if (next != sizeAt.end() && range->first + range->second == next->first) {
       range->second += next->second;
       sizeAt.erase(next);
     }

@@ -1,4 +1,4 @@
-// First-fit bookkeeping of the unused offsets of an arena. Pure: it touches no memory.
+// First-fit bookkeeping of the unused offsets of a slab. Pure: it touches no memory.
 #pragma once
 
 #include <cstdint>
@@ -11,9 +11,9 @@ class FreeRanges {
 public:
   /// The lowest offset with room, which is then in use.
   std::optional<std::uint64_t> take(std::uint64_t bytes);
+  bool hasRoomFor(std::uint64_t bytes) const;
 
-  /// Joins the range to its free neighbours, but never across the border of two slabs, which are
-  /// not adjacent in memory.
+  /// Joins the range to its free neighbours.
   void give(std::uint64_t offset, std::uint64_t bytes);
 
 private:

@@ -12,13 +12,22 @@
 #include <fmt/core.h>
 #include <map>
 #include <system_error>
+#include <utility>
+#include <vector>
 
 namespace penumbra::runtime {
 namespace {
 
+/// An entry of the list on a segment's first page. Those not yet in use are zero.
+struct ListedSlab {
+  SharedOffset offset;
+  std::uint64_t bytes;
+};
+using SlabList = std::array<ListedSlab, slabLimit>;
+
 struct PeerSegment {
   SegmentName name;
-  std::array<std::byte *, slabLimit> slabs{};
+  std::vector<SegmentSlab> mapped;
 };
 
 int ownDescriptor = -1;
@@ -55,39 +64,54 @@ public:
   int descriptor = -1;
 };
 
-/// Maps a slab `skew` bytes past the border of a huge page.
-std::byte *mapSkewed(int descriptor, int slab, std::size_t skew) {
-  constexpr std::size_t alignment = slabSpan(0);
-  constexpr int anonymous = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-  const std::size_t bytes = slabSpan(slab);
-  void *reserved = mmap(nullptr, bytes + alignment, PROT_NONE, anonymous, -1, 0);
-  if (reserved == MAP_FAILED)
-    return nullptr;
-  const std::size_t lead = (skew - reinterpret_cast<std::uintptr_t>(reserved)) % alignment;
-  std::byte *base = static_cast<std::byte *>(reserved) + lead;
-  const int flags = MAP_FIXED | (descriptor < 0 ? anonymous : MAP_SHARED);
-  const auto offset = static_cast<off_t>(descriptor < 0 ? 0 : slabSpan(slab));
-  if (mmap(base, bytes, PROT_READ | PROT_WRITE, flags, descriptor, offset) != MAP_FAILED)
-    return base;
-  munmap(reserved, bytes + alignment);
-  return nullptr;
+SlabList slabsOf(int descriptor) {
+  SlabList list{};
+  return pread(descriptor, list.data(), sizeof list, 0) < 0 ? SlabList{} : list;
 }
 
-// Only the edges of a peer's arrays are read. In line with the peer's huge pages, each touch would
-// add a whole one to the resident size of this process.
-std::byte *mapPeerSlab(const SegmentName &name, int slab) {
+SegmentSlab mapPeerSlabAround(const SegmentName &name, SharedOffset offset) {
   const OpenSegment segment(name);
-  if (segment.descriptor < 0)
-    return nullptr;
-  std::byte *base = mapSkewed(segment.descriptor, slab, slabSpan(0) / 2);
-  if (base)
-    madvise(base, slabSpan(slab), MADV_DONTDUMP);
-  return base;
+  for (const ListedSlab slab : slabsOf(segment.descriptor)) {
+    if (offset - slab.offset >= slab.bytes)
+      continue;
+    // Only the edges of a peer's arrays are read. In line with the peer's huge pages, each touch
+    // would add a whole one to the resident size of this process.
+    std::byte *base = mapAligned(slab.bytes, segment.descriptor, slab.offset, hugePageSize / 2);
+    if (base)
+      madvise(base, slab.bytes, MADV_DONTDUMP);
+    return {{base, slab.bytes}, slab.offset};
+  }
+  return {};
 }
 
 } // namespace
 
-std::byte *mapSlab(int descriptor, int slab) { return mapSkewed(descriptor, slab, 0); }
+// The file is made to cover the slab at once: a network card cannot register pages past its end.
+SegmentSlab growSegment(std::size_t bytes) {
+  ListedSlab added{hugePageSize, bytes};
+  off_t entry = 0;
+  for (const ListedSlab slab : slabsOf(ownDescriptor))
+    if (slab.bytes != 0) {
+      added.offset = roundUp(slab.offset + slab.bytes, hugePageSize);
+      entry += sizeof slab;
+    }
+  const std::uint64_t end = added.offset + bytes;
+  if (!fileMayReach(end) || ftruncate(ownDescriptor, static_cast<off_t>(end)) != 0)
+    return {};
+  std::byte *base = mapAligned(bytes, ownDescriptor, added.offset);
+  if (base && pwrite(ownDescriptor, &added, sizeof added, entry) != sizeof added)
+    munmap(std::exchange(base, nullptr), bytes);
+  return {{base, bytes}, added.offset};
+}
+
+bool reserveInSegment(SharedOffset offset, std::size_t bytes) {
+  if (!fileMayReach(offset + bytes))
+    return false;
+  while (fallocate(ownDescriptor, 0, static_cast<off_t>(offset), static_cast<off_t>(bytes)) != 0)
+    if (errno != EINTR)
+      return false;
+  return true;
+}
 
 int ownSegment() { return ownDescriptor; }
 
@@ -111,25 +135,26 @@ std::byte *peerAddress(int rank, SharedOffset offset) {
   const auto peer = peers().find(rank);
   if (peer == peers().end() || offset == notShared)
     return nullptr;
-  const int slab = slabOf(offset);
-  std::byte *&base = peer->second.slabs[slab];
-  if (!base)
-    base = mapPeerSlab(peer->second.name, slab);
-  return base ? base + (offset - slabSpan(slab)) : nullptr;
+  for (const SegmentSlab &slab : peer->second.mapped)
+    if (offset - slab.offset < slab.range.bytes)
+      return slab.range.base + (offset - slab.offset);
+  const SegmentSlab slab = mapPeerSlabAround(peer->second.name, offset);
+  if (!slab.range.base)
+    return nullptr;
+  peer->second.mapped.push_back(slab);
+  return slab.range.base + (offset - slab.offset);
 }
 
 void forgetPeerPages() {
   for (const auto &[rank, peer] : peers())
-    for (int slab = 0; slab < slabLimit; ++slab)
-      if (peer.slabs[slab])
-        madvise(peer.slabs[slab], slabSpan(slab), MADV_DONTNEED);
+    for (const SegmentSlab &slab : peer.mapped)
+      madvise(slab.range.base, slab.range.bytes, MADV_DONTNEED);
 }
 
 void dropPeerSegments() {
   for (const auto &[rank, peer] : peers())
-    for (int slab = 0; slab < slabLimit; ++slab)
-      if (peer.slabs[slab])
-        munmap(peer.slabs[slab], slabSpan(slab));
+    for (const SegmentSlab &slab : peer.mapped)
+      munmap(slab.range.base, slab.range.bytes);
   peers().clear();
 }
 

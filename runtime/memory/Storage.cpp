@@ -4,7 +4,9 @@
 #include "runtime/memory/Arena.h"
 #include "runtime/memory/SharedBlock.h"
 #include "runtime/memory/SharedMemory.h"
+#include "runtime/memory/Snapshot.h"
 
+#include <pthread.h>
 #include <sys/sysinfo.h>
 
 #include <algorithm>
@@ -30,17 +32,14 @@ constexpr std::size_t mostSpareBytes = 256 * mebibyte;
 SlabTable privateSlabs, sharedSlabs, symmetricSlabs;
 
 struct Block : Storage {
-  Arena *arena = nullptr;
+  Arena *arena = nullptr; ///< null in a child of fork, if the pages were shared
   std::byte *pages = nullptr;
   std::size_t span = 0;
   std::size_t alignment = 0;
   bool live = false;
   bool worthKeeping = true; ///< as a spare, once released
+  std::vector<PageRange> secondMappings{};
 };
-
-std::size_t roundUp(std::size_t bytes, std::size_t unit) {
-  return (bytes + unit - 1) / unit * unit;
-}
 
 /// Slabs reserve no memory, so this stands in for the check that malloc gets from the kernel.
 bool exceedsMachine(std::size_t bytes) {
@@ -50,11 +49,14 @@ bool exceedsMachine(std::size_t bytes) {
 
 class Heap {
 public:
+  Heap();
+
   std::mutex mutex;
   Arena privateArena{Arena::Backing::Private, privateSlabs};
   Arena sharedArena{Arena::Backing::Segment, sharedSlabs};
   Arena symmetricArena{Arena::Backing::Pool, symmetricSlabs};
-  bool sharesArrays = false, keepsArraysSymmetric = false;
+  std::size_t ranksSharingArrays = 1;
+  bool keepsArraysSymmetric = false;
 
   Block *reuse(const Arena &arena, std::size_t bytes, std::size_t alignment);
   Block *create(Arena &arena, std::size_t bytes, std::size_t alignment);
@@ -65,17 +67,59 @@ public:
 private:
   std::size_t nextStagger(std::size_t alignment);
   void destroy(const Block &block);
+  bool isShared(const Block &block) const { return block.arena && block.arena != &privateArena; }
+  void beforeFork();
+  void afterFork();
+  void separateFromParent();
 
   std::map<const std::byte *, Block> blocks; // live and spare, by their data
   std::vector<Block *> spares;               // oldest first
-  std::size_t spareBytes = 0;
+  std::size_t spareBytes = 0, spareBytesLimit = mostSpareBytes;
   std::size_t staggered = 0;
+  std::optional<Snapshot> snapshot; // during a fork
 };
 
 // Never destroyed: arrays outlive main.
 Heap &heap() {
   static auto *const state = new Heap;
   return *state;
+}
+
+// system, popen and posix_spawn do not run these handlers, and so copy nothing.
+Heap::Heap() {
+  pthread_atfork([] { heap().beforeFork(); }, [] { heap().afterFork(); },
+                 [] {
+                   heap().separateFromParent();
+                   heap().afterFork();
+                 });
+}
+
+void Heap::beforeFork() {
+  mutex.lock();
+  std::vector<PageRange> shared;
+  for (const auto &[data, block] : blocks)
+    if (block.live && isShared(block)) {
+      shared.insert(shared.end(), block.secondMappings.begin(), block.secondMappings.end());
+      if (block.secondMappings.empty())
+        shared.push_back({block.pages, block.span});
+    }
+  snapshot.emplace(std::move(shared));
+}
+
+void Heap::afterFork() {
+  snapshot.reset();
+  mutex.unlock();
+}
+
+// The child may go on to allocate and free, but in private memory only, and without MPI.
+void Heap::separateFromParent() {
+  snapshot->replaceOriginals();
+  for (auto &[data, block] : blocks)
+    if (isShared(block))
+      block.arena = nullptr;
+  ranksSharingArrays = 1;
+  keepsArraysSymmetric = false;
+  unpinSlabs();
 }
 
 Block *Heap::reuse(const Arena &arena, std::size_t bytes, std::size_t alignment) {
@@ -101,6 +145,7 @@ std::size_t Heap::nextStagger(std::size_t alignment) {
 Block *Heap::create(Arena &arena, std::size_t bytes, std::size_t alignment) {
   if (exceedsMachine(bytes))
     return nullptr;
+  spareBytesLimit = std::min(mostSpareBytes, addressSpaceLimit() / 16);
   // A program whose sizes have changed should not hold the old ones as well.
   if (bytes >= mebibyte)
     trimTo(mostSpareBlocks, spareBytes - std::min(spareBytes, bytes));
@@ -108,6 +153,10 @@ Block *Heap::create(Arena &arena, std::size_t bytes, std::size_t alignment) {
   const std::size_t slack = alignment > pageSize() ? alignment : stagger;
   const std::size_t span = roundUp(slack + std::max<std::size_t>(bytes, 1), pageSize());
   std::byte *pages = arena.take(span);
+  if (!pages && &arena == &privateArena) {
+    trimTo(0, 0);
+    pages = arena.take(span);
+  }
   if (!pages)
     return nullptr;
   std::byte *data = pages + stagger + -reinterpret_cast<std::uintptr_t>(pages) % alignment;
@@ -118,17 +167,19 @@ Block *Heap::create(Arena &arena, std::size_t bytes, std::size_t alignment) {
 
 void Heap::release(Block &block) {
   block.live = false;
+  block.secondMappings.clear();
   if (!block.worthKeeping) {
     destroy(block);
     return;
   }
   spares.push_back(&block);
   spareBytes += block.span;
-  trimTo(mostSpareBlocks, mostSpareBytes);
+  trimTo(mostSpareBlocks, spareBytesLimit);
 }
 
 void Heap::destroy(const Block &block) {
-  block.arena->give(block.pages, block.span);
+  if (block.arena)
+    block.arena->give(block.pages, block.span);
   blocks.erase(blocks.find(block.data));
 }
 
@@ -151,8 +202,12 @@ Block *Heap::find(const void *pointer) {
                                                                                     : nullptr;
 }
 
-Block *allocateIn(Arena &arena, std::size_t bytes, std::size_t alignment, Fill fill) {
+/// With `sharers`, a new block must keep the arena within the sharingBudget of that many ranks.
+Block *allocateIn(Arena &arena, std::size_t bytes, std::size_t alignment, Fill fill,
+                  std::size_t sharers = 0) {
   Block *block = heap().reuse(arena, bytes, alignment);
+  if (!block && sharers > 0 && arena.mappedBytes() + bytes > sharingBudget(sharers))
+    return nullptr;
   if (!block)
     return heap().create(arena, bytes, alignment);
   if (fill == Fill::Zero)
@@ -170,7 +225,7 @@ SharedBlock allocateBlockIn(Arena &arena, std::size_t bytes) {
 
 bool belongsInSegment(std::size_t bytes) {
   const bool smallPages = heap().sharedArena.lacksHugePages();
-  return heap().sharesArrays &&
+  return heap().ranksSharingArrays > 1 &&
          bytes <= (smallPages ? largestSharedArrayInSmallPages : largestSharedArray);
 }
 
@@ -178,13 +233,14 @@ bool belongsInSegment(std::size_t bytes) {
 
 void shareStorageWithHost() {
   const std::lock_guard lock(heap().mutex);
-  heap().sharesArrays = hostSharesMemory() && hostRanks().size() > 1;
+  heap().ranksSharingArrays = hostSharesMemory() ? hostRanks().size() : 1;
 }
 
-void adoptSymmetricPool(std::byte *base, std::size_t bytes) {
+std::size_t sharingBudget(std::size_t hostSize) { return addressSpaceLimit() / 4 / hostSize; }
+
+void adoptSymmetricPool(PageRange pool) {
   const std::lock_guard lock(heap().mutex);
-  heap().symmetricArena.adopt(base, slabOf(bytes));
-  symmetricSlabs.pin(slabOf(bytes));
+  heap().symmetricArena.adopt(pool);
 }
 
 void keepArraysSymmetric(bool keep) {
@@ -199,7 +255,7 @@ Storage *allocateStorage(std::size_t bytes, std::size_t alignment, Fill fill) {
   if (heap().keepsArraysSymmetric)
     block = allocateIn(heap().symmetricArena, bytes, alignment, fill);
   else if (belongsInSegment(bytes))
-    block = allocateIn(heap().sharedArena, bytes, alignment, fill);
+    block = allocateIn(heap().sharedArena, bytes, alignment, fill, heap().ranksSharingArrays);
   return block ? block : allocateIn(heap().privateArena, bytes, alignment, fill);
 }
 
@@ -229,6 +285,11 @@ void trimStorage() {
   heap().trimTo(0, 0);
 }
 
+void noteSecondMapping(Storage &storage, PageRange mapping) {
+  const std::lock_guard lock(heap().mutex);
+  static_cast<Block &>(storage).secondMappings.push_back(mapping);
+}
+
 Storage *findStorage(const void *pointer) {
   if (!isStorageAddress(pointer))
     return nullptr;
@@ -237,21 +298,26 @@ Storage *findStorage(const void *pointer) {
 }
 
 bool isStorageAddress(const void *pointer) noexcept {
-  return sharedSlabs.offsetOf(pointer) != 0 || privateSlabs.offsetOf(pointer) != 0 ||
-         symmetricSlabs.offsetOf(pointer) != 0;
+  return sharedSlabs.find(pointer) != SlabTable::none ||
+         privateSlabs.find(pointer) != SlabTable::none ||
+         symmetricSlabs.find(pointer) != SlabTable::none;
 }
 
 SharedOffset sharedOffsetOf(const void *pointer) noexcept { return sharedSlabs.offsetOf(pointer); }
 
-Slab pinSlabAround(const void *pointer) noexcept {
+PageRange pinSlabAround(const void *pointer, SlabPinner &pinner) noexcept {
   for (SlabTable *slabs : {&sharedSlabs, &privateSlabs, &symmetricSlabs})
-    if (const std::uint64_t offset = slabs->offsetOf(pointer)) {
-      const int slab = slabOf(offset);
-      if (!slabs->isPinned(slab))
-        slabs->pin(slab);
-      return {slabs->addressOf(slabSpan(slab)), slabSpan(slab)};
+    if (const int slab = slabs->find(pointer); slab != SlabTable::none) {
+      slabs->pinnerOf(slab).store(&pinner, std::memory_order_release);
+      return slabs->rangeOf(slab);
     }
   return {};
+}
+
+void unpinSlabs() noexcept {
+  for (SlabTable *slabs : {&sharedSlabs, &privateSlabs, &symmetricSlabs})
+    for (int slab = 0; slab < slabLimit; ++slab)
+      slabs->pinnerOf(slab) = nullptr;
 }
 
 } // namespace penumbra::runtime

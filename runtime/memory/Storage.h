@@ -3,7 +3,7 @@
 // Nothing here is collective. Storage starts on a cache line, successive blocks start in different
 // cache sets, and large ones lie in huge pages. A released block is kept for a while, so an array
 // that is local to a function costs no system call after the first time. All calls are thread-safe,
-// and storage stays valid after MPI has ended.
+// and storage stays valid after MPI has ended. A child of fork gets a copy of it (see Snapshot.h).
 #pragma once
 
 #include "runtime/memory/Segment.h"
@@ -26,8 +26,12 @@ enum class Fill { Anything, Zero };
 /// From now on, puts arrays where the ranks of this host can reach them. After startSharedMemory.
 void shareStorageWithHost();
 
-/// Takes over zeroed memory of OpenSHMEM's symmetric heap, for good. `bytes` is some slabSpan.
-void adoptSymmetricPool(std::byte *base, std::size_t bytes);
+/// How much a rank may offer to the `hostSize` ranks of its host. Each may map what all of them
+/// offer, and that should leave the program most of its address space.
+std::size_t sharingBudget(std::size_t hostSize);
+
+/// Takes over zeroed memory of OpenSHMEM's symmetric heap, for good. It starts on a huge page.
+void adoptSymmetricPool(PageRange pool);
 /// Whether arrays go into that pool, while it has room.
 void keepArraysSymmetric(bool keep);
 
@@ -35,6 +39,9 @@ void keepArraysSymmetric(bool keep);
 /// `alignment` is a power of two.
 Storage *allocateStorage(std::size_t bytes, std::size_t alignment, Fill fill);
 void releaseStorage(Storage *storage);
+
+/// Notes that the program uses part of a shared block at other addresses, and only there.
+void noteSecondMapping(Storage &storage, PageRange mapping);
 
 /// The live storage that contains `pointer`, or null.
 Storage *findStorage(const void *pointer);
@@ -46,15 +53,21 @@ bool isStorageAddress(const void *pointer) noexcept;
 /// Where the ranks of this host find the byte at `pointer`, or notShared. Takes no lock.
 SharedOffset sharedOffsetOf(const void *pointer) noexcept;
 
-/// One of the few large mappings from which all storage is cut. It is never unmapped.
-struct Slab {
-  std::byte *base = nullptr;
-  std::size_t bytes = 0;
+/// Something, such as an MPI window, that lets a network card hold on to the pages of slabs: the
+/// few large mappings from which all storage is cut.
+class SlabPinner {
+public:
+  /// The slab has become empty, and is about to lose its pages. Must not call the allocator.
+  virtual void letGoOf(PageRange slab) = 0;
+
+protected:
+  ~SlabPinner() = default;
 };
 
-/// The slab around `pointer`, with a null base if there is none. Its pages are never given back to
-/// the system afterwards, since a network card may hold on to them. Takes no lock.
-Slab pinSlabAround(const void *pointer) noexcept;
+/// The slab around `pointer`, with a null base if there is none. None of its pages is given back to
+/// the system until it is empty or unpinned. There is one pinner at a time. These two take no lock.
+PageRange pinSlabAround(const void *pointer, SlabPinner &pinner) noexcept;
+void unpinSlabs() noexcept;
 
 /// Gives the released blocks that are being kept back to the system.
 void trimStorage();

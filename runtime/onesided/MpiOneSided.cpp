@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstring>
 #include <mutex>
+#include <set>
 #include <vector>
 
 namespace penumbra::runtime {
@@ -40,7 +41,7 @@ MPI_Op operatorFor(xmprt_atomic_operation operation) {
   }
 }
 
-class MpiOneSided final : public OneSided {
+class MpiOneSided final : public OneSided, private SlabPinner {
 public:
   MpiOneSided(Communicator communicator, Window window)
       : communicator(std::move(communicator)), window(std::move(window)) {
@@ -54,6 +55,7 @@ public:
   MpiOneSided &operator=(const MpiOneSided &) = delete;
 
   ~MpiOneSided() override {
+    unpinSlabs();
     if (window.empty())
       return;
     MPI_Win_unlock_all(window);
@@ -65,7 +67,7 @@ public:
   SharedBlock allocate(std::size_t bytes) override { return allocatePrivateBlock(bytes); }
 
   std::optional<RemoteAddress> expose(const void *local) override {
-    const Slab slab = pinSlabAround(local);
+    const PageRange slab = pinSlabAround(local, *this);
     return slab.base && attach(slab) ? std::optional(addressOf(local)) : std::nullopt;
   }
 
@@ -175,13 +177,19 @@ private:
     Datatype sourceType, targetType;
   };
 
-  bool attach(Slab slab) {
+  void letGoOf(PageRange slab) override {
     const std::lock_guard lock(mutex);
-    if (window.empty() || std::count(attached.begin(), attached.end(), slab.base) != 0)
+    if (attached.erase(slab.base) != 0)
+      checkMpi(MPI_Win_detach(window, slab.base), "MPI_Win_detach");
+  }
+
+  bool attach(PageRange slab) {
+    const std::lock_guard lock(mutex);
+    if (window.empty() || attached.count(slab.base) != 0)
       return true;
     if (MPI_Win_attach(window, slab.base, static_cast<MPI_Aint>(slab.bytes)) != MPI_SUCCESS)
       return false;
-    attached.push_back(slab.base);
+    attached.insert(slab.base);
     return true;
   }
 
@@ -225,7 +233,7 @@ private:
   Communicator communicator;
   Window window;
   int self = 0;
-  std::vector<std::byte *> attached;
+  std::set<std::byte *> attached;
   std::recursive_mutex &mutex = libraryMutex();
 };
 

@@ -20,13 +20,10 @@ namespace {
 
 constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20;
 
-struct Pool {
-  std::byte *base = nullptr;
-  std::size_t bytes = 0;
-} pool;
+PageRange pool;
 
 /// No RemoteAddress is 0.
-constexpr RemoteAddress poolStart = slabSpan(0);
+constexpr RemoteAddress poolStart = hugePageSize;
 
 RemoteAddress addressOf(const void *symmetric) {
   return reinterpret_cast<std::uintptr_t>(symmetric) - reinterpret_cast<std::uintptr_t>(pool.base) +
@@ -239,7 +236,9 @@ private:
   std::recursive_mutex &mutex = libraryMutex();
 };
 
-std::uint64_t floorPowerOfTwo(std::uint64_t bytes) { return slabSpan(slabOf(bytes)); }
+std::uint64_t floorPowerOfTwo(std::uint64_t bytes) {
+  return std::uint64_t{1} << (63 - __builtin_clzll(bytes));
+}
 std::uint64_t ceilPowerOfTwo(std::uint64_t bytes) { return floorPowerOfTwo(2 * bytes - 1); }
 
 /// `gmove in` and `out` reach only arrays that are in the pool. Halos can do without.
@@ -248,7 +247,8 @@ std::uint64_t wantedPoolBytes(MPI_Comm communicator, std::size_t blockBytes) {
   sysinfo(&machine);
   const std::uint64_t memory = std::uint64_t{machine.totalram} * machine.mem_unit;
   std::uint64_t forArrays =
-      std::min(ceilPowerOfTwo(memory / hostRanks().size()), floorPowerOfTwo(memory));
+      std::min({ceilPowerOfTwo(memory / hostRanks().size()), floorPowerOfTwo(memory),
+                floorPowerOfTwo(sharingBudget(hostRanks().size()))});
   if ((programNeeds() & XMPRT_NEEDS_REMOTE) == 0)
     forArrays =
         (programNeeds() & XMPRT_NEEDS_HALOS) != 0 ? std::min(forArrays, 1024 * mebibyte) : 0;
@@ -275,9 +275,9 @@ void startLibrary(std::uint64_t poolBytes) {
     fail(nullptr, "shmem_init_thread failed");
   if (provided < SHMEM_THREAD_SERIALIZED)
     fail(nullptr, "this OpenSHMEM cannot be called by threads in turn; use XMP_ONESIDED=mpi");
-  for (pool.bytes = poolBytes; pool.bytes >= slabSpan(0); pool.bytes /= 2)
-    if ((pool.base = static_cast<std::byte *>(shmem_align(slabSpan(0), pool.bytes))))
-      return adoptSymmetricPool(pool.base, pool.bytes);
+  for (pool.bytes = poolBytes; pool.bytes >= hugePageSize; pool.bytes /= 2)
+    if ((pool.base = static_cast<std::byte *>(shmem_align(hugePageSize, pool.bytes))))
+      return adoptSymmetricPool(pool);
   fail(nullptr, "OpenSHMEM's symmetric heap is too small; leave its size unset");
 }
 

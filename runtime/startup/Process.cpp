@@ -6,6 +6,7 @@
 #include "runtime/startup/Lifetime.h"
 #include "xmp.h"
 
+#include <cstdio>
 #include <cstdlib>
 #include <strings.h>
 #include <unistd.h>
@@ -37,6 +38,11 @@ bool xmpSpansJob() {
 }
 
 void endProcess(int status, void * /*unused*/) {
+  // OpenSHMEM's exit handler comes next, and would have a child of fork act as its parent.
+  if (getpid() != owner && shmemIsRunning()) {
+    std::fflush(nullptr);
+    std::_Exit(status);
+  }
   if (getpid() != owner || !mpiHasStarted() || mpiHasEnded())
     return;
   // After a failure, MPI_Finalize is safe only if stop() has seen every rank arrive. Leaving

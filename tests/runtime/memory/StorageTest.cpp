@@ -1,6 +1,6 @@
 #include "runtime/base/Host.h"
 #include "runtime/base/World.h"
-#include "runtime/memory/FreeRanges.h"
+#include "runtime/memory/Arena.h"
 #include "runtime/memory/SharedBlock.h"
 #include "runtime/memory/SharedMemory.h"
 
@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 #include <gtest/gtest.h>
 #include <random>
 #include <set>
@@ -25,17 +26,65 @@ bool holdsOnly(const Storage &storage, int value) {
                       storage.bytes) == 0;
 }
 
-TEST(FreeRanges, JoinsNeighboursButNotSlabs) {
+constexpr std::size_t mebibyte = std::size_t{1} << 20;
+
+std::size_t addressSpaceInUse() {
+  std::size_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  return pages * pageSize();
+}
+
+struct stat statusOfSegment() {
+  struct stat status{};
+  EXPECT_EQ(fstat(ownSegment(), &status), 0);
+  return status;
+}
+
+TEST(FreeRanges, JoinsNeighbours) {
   FreeRanges ranges;
-  const std::uint64_t border = slabSpan(1);
-  ranges.give(border - 30, 10);
-  ranges.give(border - 10, 10);
-  ranges.give(border, 10);
+  ranges.give(0, 10);
+  ranges.give(20, 10);
+  ranges.give(40, 10);
   EXPECT_EQ(ranges.take(11), std::nullopt);
-  ranges.give(border - 20, 10);
-  EXPECT_EQ(ranges.take(31), std::nullopt);
-  EXPECT_EQ(ranges.take(25), border - 30);
-  EXPECT_EQ(ranges.take(6), border);
+  ranges.give(10, 10);
+  EXPECT_TRUE(ranges.hasRoomFor(30));
+  EXPECT_FALSE(ranges.hasRoomFor(31));
+  EXPECT_EQ(ranges.take(25), 0U);
+  EXPECT_EQ(ranges.take(6), 40U);
+}
+
+TEST(Arena, TakesFewSlabsAndLittleMoreAddressSpaceThanIsAsked) {
+  for (const std::size_t bytes : {3 * mebibyte, 33 * mebibyte, 1025 * mebibyte}) {
+    SlabTable slabs;
+    Arena arena(Arena::Backing::Private, slabs);
+    std::vector<std::byte *> taken;
+    while (taken.size() < 1000 && taken.size() * bytes < 32768 * mebibyte) {
+      ASSERT_TRUE(taken.emplace_back(arena.take(bytes)));
+      ASSERT_LE(slabs.find(taken.back()), 32);
+      ASSERT_LE(arena.mappedBytes(), taken.size() * bytes * 3 / 2 + 32 * mebibyte);
+    }
+    for (std::byte *pages : taken)
+      arena.give(pages, bytes);
+    EXPECT_EQ(arena.mappedBytes(), 0U);
+    EXPECT_EQ(slabs.find(taken.front()), SlabTable::none);
+  }
+}
+
+TEST(Arena, LetsThePinnerGoOfASlabOnlyWhenItIsEmpty) {
+  struct Pinner final : SlabPinner {
+    void letGoOf(PageRange slab) override { released = slab.base; }
+    std::byte *released = nullptr;
+  } pinner;
+  SlabTable slabs;
+  Arena arena(Arena::Backing::Private, slabs);
+  std::byte *first = arena.take(pageSize()), *second = arena.take(pageSize());
+  slabs.pinnerOf(slabs.find(first)) = &pinner;
+  *first = std::byte{1};
+  arena.give(first, pageSize());
+  EXPECT_EQ(*first, std::byte{0});
+  EXPECT_EQ(pinner.released, nullptr);
+  arena.give(second, pageSize());
+  EXPECT_EQ(pinner.released, first);
 }
 
 TEST(Storage, BlocksAreZeroedAlignedAndDisjoint) {
@@ -79,8 +128,10 @@ TEST(Storage, KnowsWhatIsItsOwn) {
 
 TEST(Storage, LargeBlocksAreLazyAndImpossibleOnesAreRefused) {
   const std::size_t bytes = std::size_t{3} << 30;
+  const std::size_t before = addressSpaceInUse();
   const SharedBlock block = allocate(bytes);
   ASSERT_TRUE(block);
+  EXPECT_LT(addressSpaceInUse(), before + bytes + 2 * mebibyte);
   EXPECT_EQ(block->data[bytes - 1], std::byte{0});
   EXPECT_FALSE(allocate(std::size_t{1} << 50));
   EXPECT_FALSE(allocate(~std::size_t{0}));
@@ -98,11 +149,18 @@ TEST(Segment, PeersOnTheHostSeeABlock) {
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
-TEST(Segment, HasNoNameThatCouldOutliveTheJob) {
-  struct stat status{};
-  ASSERT_EQ(fstat(ownSegment(), &status), 0);
-  EXPECT_EQ(status.st_nlink, 0U);
+TEST(Segment, CoversItsSlabsAndGivesMemoryBack) {
+  trimStorage();
+  const blkcnt_t before = statusOfSegment().st_blocks;
+  SharedBlock block = allocateSharedBlock(70 * mebibyte);
+  ASSERT_TRUE(block);
+  EXPECT_GE(statusOfSegment().st_size, block->shared + roundUp(block->bytes, hugePageSize) - 4096);
+  EXPECT_GT(statusOfSegment().st_blocks, before);
+  block.reset();
+  EXPECT_LE(statusOfSegment().st_blocks, before + 2 * hugePageSize / 512);
 }
+
+TEST(Segment, HasNoNameThatCouldOutliveTheJob) { EXPECT_EQ(statusOfSegment().st_nlink, 0U); }
 
 } // namespace
 } // namespace penumbra::runtime
