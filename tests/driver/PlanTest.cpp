@@ -65,9 +65,9 @@ TEST(Plan, TranslatesThenCompiles) {
 TEST(Plan, LinksInTheOrderGiven) {
   EXPECT_EQ(link("-O2 -DX a/f.c -la g.o -Wl,-x b/f.c -L d libh.a -o app"),
             "mpicc -O2 /T/0/f.o -la g.o -Wl,-x /T/1/f.o -L d libh.a -o app "
-            "-L/p/lib -Xlinker -rpath -Xlinker /p/lib -program -lrt -fopenmp -lm");
+            "-L/p/lib -Xlinker -rpath -Xlinker /p/lib -program -lrt -Wl,--as-needed -fopenmp -lm");
   EXPECT_EQ(link("-shared f.o"), "mpicc -shared f.o -o a.out -L/p/lib -Xlinker -rpath -Xlinker "
-                                 "/p/lib -library -lrt -fopenmp -lm");
+                                 "/p/lib -library -lrt -Wl,--as-needed -fopenmp -lm");
   EXPECT_EQ(link("-r f.o g.o -o h.o"), "mpicc -r f.o g.o -o h.o");
 }
 

@@ -8,7 +8,7 @@ add_library(runtime_mpi_test_main OBJECT support/MpiTestMain.cpp)
 # With the runtime's threads, as in a program.
 find_package(OpenMP REQUIRED COMPONENTS C)
 target_link_libraries(runtime_mpi_test_main PUBLIC runtime_test_support xmprt_startup
-                                                   ${OpenMP_C_LIBRARIES})
+                      -Wl,--push-state,--no-as-needed ${OpenMP_C_LIBRARIES} -Wl,--pop-state)
 target_link_options(runtime_mpi_test_main PUBLIC LINKER:--undefined=xmprt_offer_threads)
 
 # penumbra_add_runtime_test(NAME SOURCES...): a suite that needs no MPI launch.

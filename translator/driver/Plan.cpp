@@ -331,8 +331,8 @@ std::vector<std::string> linkFlags(const Options &options, const Runtime &runtim
   append(flags, options.find("-shared") ? runtime.sharedLinkFlags : runtime.programLinkFlags);
   append(flags, runtime.linkFlags);
   // The runtime's threads use whichever OpenMP library this compiler chooses. Naming one could put
-  // two in the process.
-  append(flags, {"-fopenmp", "-lm"});
+  // two in the process. Unless it is asked for, only a program that calls it gets one.
+  append(flags, {options.openMP ? "-Wl,--no-as-needed" : "-Wl,--as-needed", "-fopenmp", "-lm"});
   return flags;
 }
 
