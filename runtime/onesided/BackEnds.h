@@ -14,6 +14,10 @@ struct BackEnd {
 
 BackEnd startMpiBackEnd(Communicator communicator);
 
+/// Not collective. Open MPI 4's memory hooks and those of OpenSHMEM's UCX crash a process that has
+/// both, as it ends.
+bool memoryHooksClashWithShmem();
+
 /// These two exist only in a build with OpenSHMEM.
 BackEnd startShmemBackEnd(Communicator communicator, std::size_t blockBytes);
 void finalizeShmem();

@@ -1,4 +1,5 @@
-target_sources(xmprt PRIVATE Directory.cpp LazyAccess.cpp MpiOneSided.cpp OneSided.cpp Striding.cpp)
+target_sources(xmprt PRIVATE Directory.cpp LazyAccess.cpp MpiOneSided.cpp OneSided.cpp
+                             OpenMpiSettings.cpp Striding.cpp)
 
 # OpenSHMEM must come with the MPI, whose job it joins. Open MPI keeps the two libraries together.
 option(PENUMBRA_SHMEM "Build the OpenSHMEM back end, if the MPI comes with OpenSHMEM" ON)

@@ -1,14 +1,17 @@
 // The one-sided interface on MPI-3: one dynamic window, in one passive-target epoch that lasts the
 // whole run. A rank reaches its own memory by plain copies, so a single rank needs no window.
 #include "runtime/base/Mpi.h"
+#include "runtime/base/World.h"
 #include "runtime/copy/Copy.h"
 #include "runtime/memory/Storage.h"
 #include "runtime/onesided/BackEnds.h"
 #include "runtime/transport/RegionType.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <mutex>
+#include <sched.h>
 #include <set>
 #include <vector>
 
@@ -41,6 +44,19 @@ MPI_Op operatorFor(xmprt_atomic_operation operation) {
   }
 }
 
+/// Within a host, Open MPI 4's `rdma` component crashes in a compare-and-swap of 8 bytes whose
+/// target is the calling rank. It names its windows after itself.
+bool crashesInCompareAndSwap([[maybe_unused]] MPI_Win window) {
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
+  std::array<char, MPI_MAX_OBJECT_NAME> name{};
+  int length = 0;
+  MPI_Win_get_name(window, name.data(), &length);
+  return world().hostCount == 1 && std::strncmp(name.data(), "rdma", 4) == 0;
+#else
+  return false;
+#endif
+}
+
 class MpiOneSided final : public OneSided, private SlabPinner {
 public:
   MpiOneSided(Communicator communicator, Window window)
@@ -49,6 +65,8 @@ public:
     if (!this->window.empty()) {
       MPI_Win_set_errhandler(this->window, MPI_ERRORS_RETURN);
       checkMpi(MPI_Win_lock_all(MPI_MODE_NOCHECK, this->window), "MPI_Win_lock_all");
+      if (crashesInCompareAndSwap(this->window))
+        guards = exposeStatic(&guard, sizeof guard);
     }
   }
   MpiOneSided(const MpiOneSided &) = delete;
@@ -106,9 +124,11 @@ public:
   }
 
   std::uint64_t update(int rank, RemoteAddress atom, const AtomicUpdate &update) override {
-    return update.bytes == sizeof(std::uint32_t)
-               ? updateAs<std::uint32_t>(MPI_UINT32_T, rank, atom, update)
-               : updateAs<std::uint64_t>(MPI_UINT64_T, rank, atom, update);
+    if (update.bytes == sizeof(std::uint32_t))
+      return updateAs<std::uint32_t>(MPI_UINT32_T, rank, atom, update);
+    return guards.empty() || update.operation == XMPRT_ATOMIC_LOAD
+               ? updateAs<std::uint64_t>(MPI_UINT64_T, rank, atom, update)
+               : updateUnderGuard(rank, atom, update);
   }
 
   void releaseSources(int rank) override {
@@ -214,6 +234,25 @@ private:
     return old;
   }
 
+  /// Does without MPI_Compare_and_swap, by holding a spin lock on all 8-byte atoms of `rank`.
+  std::uint64_t updateUnderGuard(int rank, RemoteAddress atom, const AtomicUpdate &update) {
+    const auto apply = [&](RemoteAddress word, xmprt_atomic_operation operation, Flag operand) {
+      return updateAs<Flag>(MPI_UINT64_T, rank, word, {operation, sizeof(Flag), operand});
+    };
+    const std::lock_guard lock(mutex);
+    while (apply(guards[rank], XMPRT_ATOMIC_SWAP, 1) != 0) {
+      int arrived = 0; // the holder's calls may need this rank's MPI to progress
+      MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, communicator, &arrived, MPI_STATUS_IGNORE);
+      sched_yield();
+    }
+    const bool compares = update.operation == XMPRT_ATOMIC_COMPARE_SWAP;
+    const Flag old = apply(atom, compares ? XMPRT_ATOMIC_LOAD : update.operation, update.operand);
+    if (compares && old == update.expected)
+      apply(atom, XMPRT_ATOMIC_SWAP, update.operand);
+    apply(guards[rank], XMPRT_ATOMIC_SWAP, 0);
+    return old;
+  }
+
   void putTyped(int rank, RemoteAddress target, MPI_Datatype targetType, const void *source,
                 MPI_Datatype sourceType, int count) {
     const std::lock_guard lock(mutex);
@@ -234,6 +273,8 @@ private:
   Window window;
   int self = 0;
   std::set<std::byte *> attached;
+  Flag guard = 0;
+  std::vector<RemoteAddress> guards; // by rank; empty unless crashesInCompareAndSwap
   std::recursive_mutex &mutex = libraryMutex();
 };
 

@@ -5,9 +5,6 @@
 #include "runtime/base/World.h"
 #include "runtime/onesided/BackEnds.h"
 
-#include <cstdlib>
-#include <cstring>
-
 namespace penumbra::runtime {
 namespace {
 
@@ -33,11 +30,6 @@ struct BackEnds {
 BackEnds &state() { return service<BackEnds>(); }
 
 bool shmemStarted = false;
-
-/// For use before MPI has started, when a mistake in a setting cannot be reported yet.
-[[maybe_unused]] bool mentions(const char *variable, const char *word) {
-  return strcasestr(textSetting(variable).value_or("").c_str(), word) != nullptr;
-}
 
 template <typename Word>
 Word updateAs(Word *atom, const AtomicUpdate &update) {
@@ -73,20 +65,6 @@ std::uint64_t updateWithProcessor(void *atom, const AtomicUpdate &update) {
 std::recursive_mutex &libraryMutex() {
   static auto *const mutex = new std::recursive_mutex;
   return *mutex;
-}
-
-void prepareOneSided() {
-#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
-  // Debian bars pt2pt, the only component that makes windows over TCP. Allowed, it still has the
-  // lowest priority, so it serves only where no other does. Within a host the preferred one crashes
-  // in MPI_Compare_and_swap, which coarrays need there only if told to shun loads and stores.
-  setenv("OMPI_MCA_osc", mentions("XMP_COARRAY_ACCESS", "library") ? "^ucx,rdma" : "^ucx",
-         /*replace=*/0);
-  // These memory hooks and those of OpenSHMEM's UCX crash the process as it ends.
-  for (const char *variable : {"XMP_ONESIDED", "XMP_REFLECT_METHOD", "XMP_REFLECT_OPTIONS"})
-    if (mentions(variable, "shmem"))
-      setenv("OMPI_MCA_memory", "^patcher", /*replace=*/0);
-#endif
 }
 
 void chooseTransport() { startService<BackEnds>(); }

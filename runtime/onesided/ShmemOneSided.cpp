@@ -286,10 +286,9 @@ std::string obstacleFor(MPI_Comm communicator) {
   MPI_Comm_compare(communicator, MPI_COMM_WORLD, &relation);
   if (relation != MPI_CONGRUENT)
     return "OpenSHMEM spans the whole job, and XMP was started on another communicator";
-#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
-  if (!holdsOnAll(communicator, textSetting("OMPI_MCA_memory").has_value()))
-    return "MPI was started before OpenSHMEM was known to be wanted; set OMPI_MCA_memory=^patcher";
-#endif
+  if (!holdsOnAll(communicator, !memoryHooksClashWithShmem()))
+    return "MPI was started with memory hooks that OpenSHMEM cannot live with; set "
+           "OMPI_MCA_memory=^patcher";
   return {};
 }
 

@@ -13,7 +13,10 @@ set(coarray_options "--flags=-Wall -Wextra -Wno-implicit-function-declaration -W
                     --variants XMP_COARRAY_ACCESS=library)
 set(coarray/whole_language_options "XMP_COARRAY_ACCESS=library XMP_COARRAY_STRIDING=runs"
     "XMP_COARRAY_ACCESS=library XMP_COARRAY_STRIDING=strided XMP_COARRAY_PUTS=eager")
+set(system/coarrays_without_shared_memory_options --variants SEAL=1)
+set(system/address_space_limit_options --variants XMP_REFLECT_OPTIONS=copy=direct)
 if(PENUMBRA_HAS_SHMEM)
+  set(system/fork_takes_a_snapshot_options --variants XMP_ONESIDED=shmem)
   list(APPEND core_options shmem)
   list(APPEND coarray_options XMP_ONESIDED=shmem)
   list(APPEND coarray/whole_language_options "XMP_ONESIDED=shmem UCX_TLS=self,tcp")
