@@ -1,5 +1,6 @@
 target_sources(xmprt PRIVATE
   Control.cpp
+  Deadlock.cpp
   Failure.cpp
   Host.cpp
   NodeSet.cpp

@@ -1,5 +1,6 @@
 #include "runtime/base/Control.h"
 
+#include "runtime/base/Deadlock.h"
 #include "runtime/base/Progress.h"
 #include "runtime/base/Runtime.h"
 #include "runtime/base/World.h"
@@ -44,16 +45,26 @@ std::string receiveText(const MPI_Status &status) {
   return text;
 }
 
+const char *pastTenseOf(Departure::Cause cause) {
+  return cause == Departure::Cause::Exit             ? "called exit"
+         : cause == Departure::Cause::ReturnFromMain ? "returned from main"
+                                                     : "ended XMP";
+}
+
 [[noreturn]] void endForStranded(Departure departure, int rank, const std::string &place) {
-  const char *verb = departure.cause == Departure::Cause::Exit             ? "called exit"
-                     : departure.cause == Departure::Cause::ReturnFromMain ? "returned from main"
-                                                                           : "ended XMP";
   // Calling exit(0) is a decision. Reaching the end of the program too soon is a mistake.
   const bool deliberate = departure.status != 0 || departure.cause == Departure::Cause::Exit;
   endJob(deliberate ? departure.status : 1,
          fmt::format("{}: {} on rank {}: waiting for rank {}, which has {} (status {})",
                      place.empty() ? "xmp" : place, deliberate ? "note" : "error", rank,
-                     world().rank, verb, departure.status));
+                     world().rank, pastTenseOf(departure.cause), departure.status));
+}
+
+[[noreturn]] void endForDeadlock(Departure departure, int rank) {
+  endJob(1, fmt::format("xmp: error on rank {}: waiting in an MPI call, but rank {} has {} (status "
+                        "{}), and no rank has done anything but wait for {} s",
+                        rank, world().rank, pastTenseOf(departure.cause), departure.status,
+                        secondsUntilDeadlock));
 }
 
 void answerOthers(Departure departure) {
@@ -71,7 +82,10 @@ bool allWatchesReceived() {
 
 } // namespace
 
-void startControl(MPI_Comm communicator) { startService<Control>(communicator); }
+void startControl(MPI_Comm communicator) {
+  startService<Control>(communicator);
+  startDeadlockDetection(communicator);
+}
 
 void announceFailure() {
   if (!control())
@@ -119,6 +133,8 @@ void meetForDeparture(Departure departure) {
                                            world().rank, departure.status));
     if (waited > 0.01) // leave the core to the ranks that still work
       std::this_thread::sleep_for(std::chrono::microseconds(200));
+    if (const std::optional<int> rank = findDeadlockedRank())
+      endForDeadlock(departure, *rank);
     if (!progressPending())
       return false;
     answerOthers(departure);
@@ -126,6 +142,7 @@ void meetForDeparture(Departure departure) {
       MPI_Ibarrier(control()->communicator, barrier.out());
     return !barrier.empty() && hasCompleted(barrier);
   });
+  stopDeadlockDetection();
   stopService<Control>();
 }
 

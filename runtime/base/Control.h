@@ -12,6 +12,7 @@
 //   Send(Stranded, "file:line")  ----->      prints that, and ends the job
 //
 // Every watch is received before the meeting's barrier is entered, so no message is left over.
+// Deadlock.h covers the ranks that wait in the program's own MPI calls.
 #pragma once
 
 #include "runtime/base/Mpi.h"
@@ -37,7 +38,8 @@ bool hasLeft(int rank);
 void reportStranded(int leftRank, const Site *site);
 
 /// Returns when all ranks have come and no operation is incomplete, or ends the job: if a rank is
-/// stranded, or if the status is a failure and some rank does not come within a few seconds.
+/// stranded or deadlocked, or if the status is a failure and some rank does not come within a few
+/// seconds.
 void meetForDeparture(Departure departure);
 
 } // namespace penumbra::runtime

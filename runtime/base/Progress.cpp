@@ -159,6 +159,8 @@ void Waiter::check(int awaitedRank) {
          awaitedRank == unknownRank ? "other ranks" : fmt::format("rank {}", awaitedRank),
          *timeout);
   nextCheck = now() + secondsPerCheck;
+  if (!monitor)
+    monitor = noteWaiting();
   // Twice in a row, so that whatever the rank sent before it left has arrived.
   const bool left = awaitedRank != unknownRank && hasLeft(awaitedRank);
   if (left && suspect == awaitedRank)

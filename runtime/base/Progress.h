@@ -5,6 +5,7 @@
 // the job after XMP_TIMEOUT seconds. None of that is paid for by a wait that is over at once.
 #pragma once
 
+#include "runtime/base/Deadlock.h"
 #include "runtime/base/Failure.h"
 
 #include <cstdint>
@@ -43,6 +44,13 @@ public:
 class Waiter {
 public:
   explicit Waiter(const Site *site) : site(site) {}
+  Waiter(const Waiter &) = delete;
+  Waiter &operator=(const Waiter &) = delete;
+  ~Waiter() {
+    if (monitor)
+      noteResumed(*monitor);
+  }
+
   /// Returns true now and then in a long wait, to ask for a call of check().
   bool pause();
   /// Ends the job if the time is up, or the awaited rank will never come.
@@ -53,6 +61,7 @@ private:
   std::uint64_t pauses = 0;
   double began = 0, nextCheck = 0;
   int suspect = unknownRank;
+  std::optional<int> monitor; // the rank that knows of this wait; see Deadlock.h
 };
 
 /// Polls `done()` until it holds. `awaitedRank()` is asked only in a long wait.

@@ -1,6 +1,6 @@
 /* Between libxmprt and the small archive that is linked into every program.
  *
- * The linker's --wrap sends a program's main, free, xmp_init and a few calls of MPI to the archive,
+ * The linker's --wrap sends a program's main, free, xmp_init and some calls of MPI to the archive,
  * so the translator leaves them alone and files built by plain mpicc take part too. */
 #ifndef PENUMBRA_RUNTIME_STARTUP_H
 #define PENUMBRA_RUNTIME_STARTUP_H
@@ -30,6 +30,12 @@ int xmprt_defers_finalize(void);
 
 /* For MPI_Barrier, by which programs written for Omni order their puts. */
 void xmprt_complete_puts(void);
+
+/* Around each of the program's blocking calls of MPI; see Deadlock.h. */
+MPI_Request xmprt_begin_mpi_wait(void);
+void xmprt_end_mpi_wait(MPI_Request wait);
+/* For a call that connects this rank to processes outside MPI_COMM_WORLD. */
+void xmprt_join_other_job(void);
 
 /* Releases `pointer` and returns 1 if it is array storage. Otherwise takes no lock. */
 int xmprt_free_if_storage(void *pointer);

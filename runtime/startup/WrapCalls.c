@@ -2,7 +2,6 @@
 
 void __real_free(void *pointer);
 int __real_MPI_Finalize(void);
-int __real_MPI_Barrier(MPI_Comm communicator);
 
 void __wrap_free(void *pointer) {
   if (!xmprt_free_if_storage(pointer))
@@ -21,9 +20,4 @@ int __wrap_MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 
 int __wrap_MPI_Finalize(void) {
   return xmprt_defers_finalize() ? MPI_SUCCESS : __real_MPI_Finalize();
-}
-
-int __wrap_MPI_Barrier(MPI_Comm communicator) {
-  xmprt_complete_puts();
-  return __real_MPI_Barrier(communicator);
 }

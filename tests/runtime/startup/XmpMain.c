@@ -70,6 +70,59 @@ static int one_exits_while_the_others_are_in_mpi(void) {
   return MPI_Barrier(MPI_COMM_WORLD);
 }
 
+static int one_exits_quietly_while_the_others_are_in_mpi(void) {
+  int value = 0;
+  if (xmpc_node_num() == 0)
+    exit(0);
+  return MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);
+}
+
+/* Rank 2 waits in the runtime, for a rank that has not left. */
+static int one_returns_while_the_others_wait_in_a_chain(void) {
+  if (xmpc_node_num() == 0)
+    return MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  if (xmpc_node_num() == 2) {
+    reduce(5);
+    xmprt_wait_async(&site, 1, (xmprt_index[]){5}, NULL);
+  }
+  return 0;
+}
+
+/* Rank 1 waits for longer than a deadlock may last. Rank 2 is seen waiting too, and then works. */
+static int one_finishes_early(void) {
+  const int rank = xmpc_node_num();
+  if (rank == 0)
+    exit(0);
+  if (rank == 1)
+    sleep(2);
+  MPI_Sendrecv(NULL, 0, MPI_INT, 3 - rank, 0, NULL, 0, MPI_INT, 3 - rank, 0, MPI_COMM_WORLD,
+               MPI_STATUS_IGNORE);
+  if (rank == 2) {
+    sleep(10);
+    return MPI_Send(NULL, 0, MPI_INT, 1, 0, MPI_COMM_WORLD);
+  }
+  MPI_Recv(NULL, 0, MPI_INT, 2, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  return puts("PASS") < 0;
+}
+
+static int print_osc(void) {
+  static char selection[4096];
+  int level = 0, index = 0, capacity = 0;
+  MPI_T_cvar_handle handle;
+  if (MPI_T_init_thread(MPI_THREAD_SINGLE, &level) || MPI_T_cvar_get_index("osc", &index) ||
+      MPI_T_cvar_handle_alloc(index, NULL, &handle, &capacity) ||
+      MPI_T_cvar_read(handle, selection))
+    return 2;
+  if (xmpc_node_num() == 0)
+    printf("osc is '%s'\n", selection);
+  return MPI_T_cvar_handle_free(&handle) || MPI_T_finalize();
+}
+
+__attribute__((constructor)) static void need_halos_if_asked(void) {
+  if (getenv("NEEDS_HALOS"))
+    xmprt_register_v1(NULL, XMPRT_NEEDS_HALOS);
+}
+
 static int one_skips_a_barrier(void) {
   if (xmpc_node_num() != 1)
     barrier();
@@ -107,6 +160,10 @@ int main(int argc, char **argv) {
                    SCENARIO(all_fail_and_the_first_is_slow),
                    SCENARIO(one_exits_while_the_others_wait),
                    SCENARIO(one_exits_while_the_others_are_in_mpi),
+                   SCENARIO(one_exits_quietly_while_the_others_are_in_mpi),
+                   SCENARIO(one_returns_while_the_others_wait_in_a_chain),
+                   SCENARIO(one_finishes_early),
+                   SCENARIO(print_osc),
                    SCENARIO(one_skips_a_barrier),
                    SCENARIO(one_is_too_late),
                    SCENARIO(different_collectives),
