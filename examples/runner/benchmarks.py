@@ -134,9 +134,10 @@ def whole_runs(
 
 @benchmark
 def pages(bench: Bench) -> list[Row]:
-    """The share of a rank's resident memory that did not get huge pages, libraries included.
+    """The share of a rank's resident memory that is not in huge pages.
 
-    The climate model on 96x96x128 cells, against its twin with private and with shared fields.
+    That includes libraries, and what it has touched of its neighbour's memory. The climate model
+    runs on 96x96x128 cells, against its twin with private and with shared fields.
     """
     ours, *styles = bench.plan(parse_problem("climate:96x96x128:2"), ["auto", "mpi"])
     twins = {job: CALLS for job in styles if job.variant.style == "packed"}
