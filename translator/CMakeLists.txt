@@ -19,6 +19,7 @@ add_library(penumbra_translator STATIC
   check/Devices.cpp
   check/ElementTypes.cpp
   check/Images.cpp
+  check/LoopExits.cpp
   check/LoopShape.cpp
   check/Loops.cpp
   check/Mappings.cpp
@@ -29,6 +30,7 @@ add_library(penumbra_translator STATIC
   check/Sections.cpp
   check/Selections.cpp
   check/SyntaxIndex.cpp
+  check/Updates.cpp
   check/Uses.cpp
   analysis/Affine.cpp
   analysis/Calls.cpp

@@ -1,6 +1,7 @@
 // The `template`, `distribute` and `template_fix` directives.
 #include "runtime/arrays/Binding.h"
 #include "runtime/arrays/Descriptors.h"
+#include "runtime/base/Runtime.h"
 #include "runtime/copy/Copy.h"
 
 #include <algorithm>
@@ -97,6 +98,34 @@ void fillInFormats(const Site *site, Template &target, const xmprt_format *forma
   }
 }
 
+/// The deferred templates at file scope. They live as long as the program.
+struct SharedTemplates {
+  std::vector<Template *> leaders, followers;
+};
+
+bool areDeclaredAlike(const Template &follower, const Template &leader) {
+  const auto isAlike = [](const Template::Format &a, const Template::Format &b) {
+    return a.kind == b.kind && a.width == b.width && (isDeferred(a) || a.map == b.map);
+  };
+  return std::string_view(follower.object.name) == leader.object.name &&
+         (follower.bounds.empty() || follower.bounds == leader.bounds) &&
+         follower.nodes->set == leader.nodes->set &&
+         follower.nodes->grid.sizes == leader.nodes->grid.sizes &&
+         std::equal(follower.formats.begin(), follower.formats.end(), leader.formats.begin(),
+                    leader.formats.end(), isAlike);
+}
+
+void fixFollowers(const Site *site) {
+  const SharedTemplates &shared = localService<SharedTemplates>();
+  for (Template *follower : shared.followers)
+    for (const Template *leader : shared.leaders)
+      if (leader->fixed && !follower->fixed && areDeclaredAlike(*follower, *leader)) {
+        follower->bounds = leader->bounds;
+        follower->formats = leader->formats;
+        fix(site, *follower);
+      }
+}
+
 } // namespace
 
 int Template::coordinate(int axis) const {
@@ -157,6 +186,12 @@ void xmprt_distribute(const xmprt_site *site, xmprt_template *target, const xmpr
     fix(site, self);
 }
 
+void xmprt_share_template(const xmprt_site *site, xmprt_template *target, int follows) {
+  SharedTemplates &shared = localService<SharedTemplates>();
+  (follows ? shared.followers : shared.leaders).push_back(static_cast<Template *>(target));
+  fixFollowers(site);
+}
+
 void xmprt_fix_template(const xmprt_site *site, xmprt_template *target, const xmprt_format *formats,
                         const xmprt_bounds *bounds) {
   auto &self = static_cast<Template &>(*target);
@@ -177,6 +212,7 @@ void xmprt_fix_template(const xmprt_site *site, xmprt_template *target, const xm
     fail(site, "template_fix does not give the deferred {} of template '{}'",
          self.bounds.empty() ? "shape" : "gblock map", name);
   fix(site, self);
+  fixFollowers(site);
 }
 
 void xmprt_release_template(xmprt_template **target) {

@@ -204,6 +204,7 @@ Part partFor(const Site *site, const char *name, xmprt_operator kind, xmprt_type
              std::size_t bytes) {
   const Combiner kernel = elementKernel(kind, type);
   if (!kernel) {
+    kind = withoutFlags(kind);
     static constexpr std::array<const char *, XMPRT_LAST_MIN + 1> kinds{
         "+",   "*",   "&",        "|",        "^",       "&&",     "||",
         "max", "min", "firstmax", "firstmin", "lastmax", "lastmin"};

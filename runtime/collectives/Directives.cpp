@@ -23,7 +23,7 @@ bool hasLocations(const xmprt_reduced &item) { return item.location_count > 0; }
 
 /// Ties go to the earliest or latest iteration, and then to the first node of the set.
 void writeKeys(const xmprt_reduced &item, int depth, int position, std::int64_t *keys) {
-  const bool latestWins = item.kind == XMPRT_LAST_MAX || item.kind == XMPRT_LAST_MIN;
+  const bool latestWins = withoutFlags(item.kind) >= XMPRT_LAST_MAX;
   for (int d = 0; d < depth; ++d) {
     if (item.when[0] == XMPRT_NONE)
       keys[d] = std::numeric_limits<std::int64_t>::max();
@@ -34,9 +34,8 @@ void writeKeys(const xmprt_reduced &item, int depth, int position, std::int64_t 
 }
 
 void addLocated(const Site *site, Bundle &bundle, const xmprt_reduced &item, const NodeSet &set) {
-  const xmprt_operator kind = item.kind;
-  const bool greatest = kind == XMPRT_MAX || kind == XMPRT_FIRST_MAX || kind == XMPRT_LAST_MAX;
-  const Combiner kernel = locatedKernel(greatest, item.value.type);
+  const xmprt_operator kind = withoutFlags(item.kind);
+  const Combiner kernel = locatedKernel(item.kind, item.value.type);
   const Bytes value = bytesOf(site, item.value, set);
   if (kind < XMPRT_MAX || !kernel ||
       value.size != static_cast<std::size_t>(item.value.element_size))

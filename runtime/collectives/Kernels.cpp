@@ -22,19 +22,19 @@ auto wrappingTag() {
     return TypeTag<T>();
 }
 
-/// Whether `b` is further than `a` in the wanted direction. Anything is better than a NaN.
-template <bool greatest, typename T>
+/// Whether `b` is further than `a` in the wanted direction.
+template <bool greatest, bool nanWins, typename T>
 bool isBetter(T b, T a) {
   // NOLINTNEXTLINE(misc-redundant-expression): the test for NaN that also suits __float128
-  return (greatest ? b > a : b < a) || (a != a && b == b);
+  return (greatest ? b > a : b < a) || (nanWins ? b != b && a == a : a != a && b == b);
 }
 
-template <bool greatest, typename T>
+template <bool greatest, bool nanWins, typename T>
 T extreme(T a, T b) {
   if constexpr (!isInteger<T>)
     if (a == 0 && b == 0)
       return greatest ? a + b : -(-a - b);
-  return isBetter<greatest>(b, a) ? b : a;
+  return isBetter<greatest, nanWins>(b, a) ? b : a;
 }
 
 template <xmprt_operator kind, typename T>
@@ -56,7 +56,7 @@ T apply(T a, T b) {
   else if constexpr (kind == XMPRT_OR)
     return T(a != T() || b != T());
   else
-    return extreme < kind == XMPRT_MAX > (a, b);
+    return extreme < withoutFlags(kind) == XMPRT_MAX, withoutFlags(kind) != kind > (a, b);
 }
 
 template <xmprt_operator kind, typename T>
@@ -81,6 +81,12 @@ Combiner elementKernelFor(xmprt_operator kind) {
     if (kind == XMPRT_MAX || kind == XMPRT_MIN)
       return kind == XMPRT_MAX ? combineElements<XMPRT_MAX, T> : combineElements<XMPRT_MIN, T>;
   }
+  if constexpr (!isComplex<T> && !isInteger<T>) {
+    constexpr auto max = static_cast<xmprt_operator>(XMPRT_MAX | XMPRT_KEEPS_NAN);
+    constexpr auto min = static_cast<xmprt_operator>(XMPRT_MIN | XMPRT_KEEPS_NAN);
+    if (kind == max || kind == min)
+      return kind == max ? combineElements<max, T> : combineElements<min, T>;
+  }
   if constexpr (isInteger<T>) {
     if (kind == XMPRT_BIT_AND)
       return combineElements<XMPRT_BIT_AND, unsigned char>;
@@ -101,13 +107,14 @@ bool hasLesserKeys(const void *a, const void *b) {
                                       keysOfB + header->keyCount);
 }
 
-template <bool greatest, typename T>
+template <bool greatest, bool nanWins, typename T>
 void keepBetterRecord(void *mine, const void *theirs, std::size_t bytes) {
   T a;
   T b;
   std::memcpy(&a, mine, sizeof a);
   std::memcpy(&b, theirs, sizeof b);
-  if (isBetter<greatest>(b, a) || (!isBetter<greatest>(a, b) && hasLesserKeys(theirs, mine)))
+  if (isBetter<greatest, nanWins>(b, a) ||
+      (!isBetter<greatest, nanWins>(a, b) && hasLesserKeys(theirs, mine)))
     std::memcpy(mine, theirs, bytes);
 }
 
@@ -120,15 +127,20 @@ Combiner elementKernel(xmprt_operator kind, xmprt_type type) {
       type, [&](auto tag) { return elementKernelFor<typename decltype(tag)::Type>(kind); });
 }
 
-Combiner locatedKernel(bool greatestWins, xmprt_type type) {
+Combiner locatedKernel(xmprt_operator kind, xmprt_type type) {
+  const xmprt_operator plain = withoutFlags(kind);
+  const bool greatestWins =
+      plain == XMPRT_MAX || plain == XMPRT_FIRST_MAX || plain == XMPRT_LAST_MAX;
   if (type == XMPRT_OPAQUE)
     return nullptr;
   return visitArithmetic(type, [&](auto tag) -> Combiner {
     using T = typename decltype(tag)::Type;
     if constexpr (isComplex<T>)
       return nullptr;
+    else if (plain != kind)
+      return greatestWins ? keepBetterRecord<true, true, T> : keepBetterRecord<false, true, T>;
     else
-      return greatestWins ? keepBetterRecord<true, T> : keepBetterRecord<false, T>;
+      return greatestWins ? keepBetterRecord<true, false, T> : keepBetterRecord<false, false, T>;
   });
 }
 

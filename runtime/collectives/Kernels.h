@@ -15,6 +15,10 @@ namespace penumbra::runtime {
 /// `mine = mine op theirs`, over ranges that do not overlap.
 using Combiner = void (*)(void *mine, const void *theirs, std::size_t bytes);
 
+constexpr xmprt_operator withoutFlags(xmprt_operator kind) {
+  return static_cast<xmprt_operator>(kind & ~XMPRT_KEEPS_NAN);
+}
+
 /// Element by element. Null if the kind does not suit the type, or needs locations.
 Combiner elementKernel(xmprt_operator kind, xmprt_type type);
 
@@ -26,7 +30,7 @@ struct LocatedValue {
 };
 
 /// Null if the type has no order.
-Combiner locatedKernel(bool greatestWins, xmprt_type type);
+Combiner locatedKernel(xmprt_operator kind, xmprt_type type);
 
 /// Stores the identity of XMPRT_SUM, XMPRT_PRODUCT or XMPRT_BIT_XOR in each element.
 void fillWithIdentity(xmprt_operator kind, xmprt_type type, void *data, std::size_t bytes);

@@ -97,6 +97,10 @@ typedef struct {
 void xmprt_distribute(const xmprt_site *site, xmprt_template *target, const xmprt_format *formats,
                       xmprt_nodes *onto);
 
+/* For a deferred template at file scope, once it is distributed. In a file that `follows`, having
+ * no template_fix for it, it is fixed when another file fixes its template of the same name. */
+void xmprt_share_template(const xmprt_site *site, xmprt_template *target, int follows);
+
 /* `formats` and `bounds` are null where the directive leaves them out. */
 void xmprt_fix_template(const xmprt_site *site, xmprt_template *target, const xmprt_format *formats,
                         const xmprt_bounds *bounds);
@@ -232,7 +236,9 @@ typedef enum {
   XMPRT_FIRST_MAX,
   XMPRT_FIRST_MIN,
   XMPRT_LAST_MAX,
-  XMPRT_LAST_MIN
+  XMPRT_LAST_MIN,
+  /* Added to a maximum or minimum: a NaN beats every number. Otherwise it loses, as in fmax. */
+  XMPRT_KEEPS_NAN = 16
 } xmprt_operator;
 
 typedef struct {

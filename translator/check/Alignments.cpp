@@ -47,6 +47,15 @@ void requireAlignable(const Program &program, const Construct &construct, const 
   if (array.element->isIncompleteType() || array.element->isFunctionType())
     reject(at, "'{0}' cannot be aligned: its elements have the incomplete type '{1}'", array.name(),
            program.spell(array.element));
+  if (const QualType row = elementOf(writtenType(array.named)); row->isIncompleteArrayType())
+    throw Mistake{
+        at,
+        formatted("'{0}' cannot be aligned: its type '{1}' does not give the length of a row",
+                  array.name(), program.spell(array.named->getType())),
+        "",
+        std::pair(program.tokens.indexOf(array.declaration->getLocation()),
+                  formatted("declare it as 'T (*{0})[n]'; in a struct, n must be constant",
+                            array.name()))};
   if (array.storage == Storage::Member) {
     if (construct.block)
       reject(at, "a struct member must be aligned at file scope");

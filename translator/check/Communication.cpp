@@ -2,6 +2,7 @@
 #include "translator/check/Check.h"
 #include "translator/check/ElementTypes.h"
 #include "translator/check/Selections.h"
+#include "translator/check/Updates.h"
 
 namespace penumbra {
 namespace {
@@ -29,6 +30,38 @@ void requireWritable(const Program &program, const Selection &selection) {
   if (selection.element.isConstQualified())
     reject(program.begin(selection.base), "'{0}' is const, and this directive writes it",
            program.spell(selection.base));
+}
+
+/// A bare pointer stands for one object, so no divided loop may have filled others through it.
+void requireSinglePointee(const Program &program, const Construct &reducer, const Expr *pointer) {
+  const auto isInLoop = [&](const Stmt *node) {
+    while ((node = program.index.enclosing<IfStmt>(node)))
+      if (const Construct *loop = program.constructAt(node); loop && loop->as<frontend::Loop>())
+        return true;
+    return false;
+  };
+  const Stmt *root =
+      reducer.body ? reducer.body : program.index.function(reducer.marker)->getBody();
+  const std::string name = program.spell(pointer);
+  for (const Stmt *node : program.index.below(root)) {
+    const Expr *target = storeTarget(node);
+    if (!target || !isInLoop(node))
+      continue;
+    const Expr *base = nullptr, *index = nullptr;
+    for (const Expr *part = target; isa<ArraySubscriptExpr>(part); part = base) {
+      base = cast<ArraySubscriptExpr>(part)->getBase()->IgnoreParenImpCasts();
+      index = cast<ArraySubscriptExpr>(part)->getIdx();
+    }
+    if (const auto *unary = dyn_cast<UnaryOperator>(target))
+      if (const auto *sum = dyn_cast<BinaryOperator>(unary->getSubExpr()->IgnoreParens()))
+        std::tie(base, index) = std::pair(sum->getLHS(), sum->getRHS());
+    if (base && placeOf(base).overlaps(placeOf(pointer)) && program.constant(index) != 0)
+      throw Mistake{program.begin(pointer),
+                    formatted("a reduction of the pointer '{0}' covers only {0}[0]; write a "
+                              "section, as in {0}[0:n]",
+                              name),
+                    "", std::pair(program.begin(target), "other elements change here")};
+  }
 }
 
 /// One side of a gmove, and the lengths of its triplets.
@@ -147,6 +180,8 @@ void DirectiveChecker::reduced(const frontend::Reduced &item) {
   else if (item.kind >= Operator::Max)
     require(!value.element->isAnyComplexType(), "a real type");
 
+  if (value.isSinglePointee)
+    requireSinglePointee(program, construct, value.base);
   const bool isScalar = value.isSinglePointee ||
                         (value.subscripts.size() == value.rank &&
                          llvm::none_of(value.subscripts, std::mem_fn(&Subscript::isTriplet)));

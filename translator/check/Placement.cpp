@@ -1,5 +1,7 @@
 // Where a directive may stand: among C's statements, jumps and OpenMP's regions.
 #include "translator/check/Check.h"
+#include "translator/check/FunctionBodies.h"
+#include "translator/check/LoopExits.h"
 #include "translator/check/OpenMP.h"
 
 namespace penumbra {
@@ -37,6 +39,47 @@ bool isOneThreadAtATime(const OpenMPPragma &pragma) {
          pragma.has("critical");
 }
 
+/// A collective directive that is reached by every thread which runs `range`, there or in the
+/// functions that it calls. What stands under a condition is left to a test in the run.
+const Construct *reachedByAllThreads(const Program &program, TokenRange range,
+                                     llvm::DenseSet<const Decl *> &visited) {
+  const Tokens &tokens = program.tokens;
+  for (TokenIndex token = range.begin; token < range.end; token++) {
+    if (const auto found = program.constructs.find(token);
+        found != program.constructs.end() && isCollective(found->second))
+      return &found->second;
+    const Pragma *pragma = tokens.pragmaAt(token);
+    const auto inner = pragma ? OpenMPPragma::read(program, *pragma) : std::nullopt;
+    if ((inner && (isOneThreadAtATime(*inner) || inner->has("sections") || inner->has("task") ||
+                   inner->has("ordered"))) ||
+        tokens[token].isOneOf(tok::kw_if, tok::kw_switch, tok::question, tok::ampamp,
+                              tok::pipepipe)) {
+      const TokenIndex end = std::max(tokens.endOfStatement(token), token + 1);
+      for (; token + 1 < end; token++)
+        if (tokens[token].isOneOf(tok::kw_return, tok::kw_continue, tok::kw_goto))
+          return nullptr;
+    } else if (tokens[token].is(tok::identifier) && tokens[token + 1].is(tok::l_paren)) {
+      if (tokens.isWord(token, "omp_set_lock"))
+        return nullptr;
+      for (const Decl *callee :
+           program.context.getTranslationUnitDecl()->lookup(tokens[token].getIdentifierInfo()))
+        if (visited.insert(callee).second)
+          if (const Construct *found = reachedByAllThreads(
+                  program, bodyTokens(program, dyn_cast<FunctionDecl>(callee)), visited))
+            return found;
+    }
+  }
+  return nullptr;
+}
+
+[[noreturn]] void rejectInThreads(const Construct &construct, TokenIndex region) {
+  throw Mistake{construct.at(),
+                formatted("'{0}' would be run by every thread; put it outside the parallel region, "
+                          "or in 'omp single', 'master' or 'critical'",
+                          construct.parsed->directive.name),
+                "", std::pair(region, "the region starts here")};
+}
+
 void checkParallelRegion(const Program &program, const OpenMPPragma &parallel) {
   const TokenRange region = parallel.region(program);
   const auto end = program.tokens.pragmas.lower_bound(region.end);
@@ -48,13 +91,14 @@ void checkParallelRegion(const Program &program, const OpenMPPragma &parallel) {
     const auto found = program.constructs.find(it->first);
     if (found != program.constructs.end() && it->first >= serialUntil &&
         !isBesideOpenMPLoop(program, found->second, parallel))
-      throw Mistake{
-          it->first,
-          formatted("'{0}' would be run by every thread; put it outside the parallel region, "
-                    "or in 'omp single', 'master' or 'critical'",
-                    found->second.parsed->directive.name),
-          "", std::pair(region.begin, "the region starts here")};
+      rejectInThreads(found->second, region.begin);
   }
+  if (isOneThreadAtATime(parallel) || parallel.has("sections") || parallel.has("if"))
+    return;
+  llvm::DenseSet<const Decl *> visited;
+  if (const Construct *reached = reachedByAllThreads(program, region, visited);
+      reached && !region.contains(reached->at()))
+    rejectInThreads(*reached, region.begin);
 }
 
 void checkArraysInClauses(const Program &program, const OpenMPPragma &pragma) {

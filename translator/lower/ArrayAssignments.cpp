@@ -157,7 +157,7 @@ private:
     evaluateSections();
     const Expr *left = assignment.statement->getLHS()->IgnoreParens();
     const Expr *right = assignment.statement->getRHS()->IgnoreParenImpCasts();
-    const Place target = takePlace(emitter, left);
+    const ImagePlace target = takePlace(emitter, left);
     std::string source;
     if (hasSection(program, right) || assignment.rank == 0) {
       source = sideValue(emitter, right, takePlace(emitter, right), ranges);
@@ -175,7 +175,7 @@ private:
       if (found == program.coindexed.end() || !hasSection(program, node))
         continue;
       const Expr *operand = found->second.lvalue;
-      Place place = takePlace(emitter, operand);
+      ImagePlace place = takePlace(emitter, operand);
       place.image = declare("xmprt_index", "xmp_image", place.image);
       if (isRegularSection(program, operand) && isNeededInFull(operand))
         buffer(operand, place, operand == left);
@@ -196,7 +196,7 @@ private:
   }
 
   /// Puts a dense copy in the place of a remote section.
-  void buffer(const Expr *operand, const Place &place, bool isLeft) {
+  void buffer(const Expr *operand, const ImagePlace &place, bool isLeft) {
     std::string count = "1", element = "0";
     for (const Dimension &dimension : dimensions) {
       const std::string length = call("xmprt_length", {dimension.section});
@@ -346,7 +346,7 @@ private:
   const ArrayAssignment &assignment;
   std::string site, setUp, scalars, afterLoops;
   SectionRanges ranges;
-  std::optional<Place> remoteLeft; // if it is stored element by element
+  std::optional<ImagePlace> remoteLeft; // if it is stored element by element
   bool isLeftBuffered = false;
   Strings guards;
   std::vector<Dimension> dimensions;

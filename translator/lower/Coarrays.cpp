@@ -93,7 +93,7 @@ void lowerLoad(Emitter &emitter, const Coindexed &reference) {
   const Stmt *user = program.index.user(reference.lvalue);
   if (user && storeTarget(user) == reference.lvalue)
     return;
-  const Place place = takePlace(emitter, reference.lvalue);
+  const ImagePlace place = takePlace(emitter, reference.lvalue);
   emitter.edits.replace(program.rangeOf(reference.lvalue),
                         loadCode(emitter.sharedSite(reference.selector.begin), place));
 }
@@ -102,7 +102,7 @@ void lowerStore(Emitter &emitter, const Expr *store, const Coindexed &reference)
   if (isUnevaluated(emitter.program, store))
     return;
   const std::string site = emitter.sharedSite(reference.selector.begin);
-  const Place place = takePlace(emitter, reference.lvalue);
+  const ImagePlace place = takePlace(emitter, reference.lvalue);
   std::string code;
   if (const auto *binary = dyn_cast<BinaryOperator>(store)) {
     code = storeCode(site, place, binary->getOpcodeStr(), emitter.term(binary->getRHS()));
@@ -120,8 +120,8 @@ void lowerStore(Emitter &emitter, const Expr *store, const Coindexed &reference)
 
 std::string descriptorOf(const Coarray &coarray) { return "&" + descriptorName(coarray); }
 
-Place takePlace(Emitter &emitter, const Expr *lvalue) {
-  Place place;
+ImagePlace takePlace(Emitter &emitter, const Expr *lvalue) {
+  ImagePlace place;
   if (const Coarray *coarray = coarrayUnder(emitter.program, lvalue))
     place.coarray = descriptorOf(*coarray);
   if (const Coindexed *reference = coindexedAt(emitter.program, lvalue)) {
@@ -132,11 +132,11 @@ Place takePlace(Emitter &emitter, const Expr *lvalue) {
   return place;
 }
 
-std::string loadCode(const std::string &site, const Place &place) {
+std::string loadCode(const std::string &site, const ImagePlace &place) {
   return call("XMPRT_GET", {site, place.coarray, place.image, place.lvalue});
 }
 
-std::string storeCode(const std::string &site, const Place &place, StringRef operation,
+std::string storeCode(const std::string &site, const ImagePlace &place, StringRef operation,
                       const std::string &value) {
   if (operation == "=")
     return call("XMPRT_PUT", {site, place.coarray, place.image, place.lvalue, value});
@@ -144,7 +144,7 @@ std::string storeCode(const std::string &site, const Place &place, StringRef ope
               {site, place.coarray, place.image, place.lvalue, operation.str(), value});
 }
 
-std::string sideValue(Emitter &emitter, const Expr *operand, const Place &place,
+std::string sideValue(Emitter &emitter, const Expr *operand, const ImagePlace &place,
                       const SectionRanges &ranges) {
   const Program &program = emitter.program;
   const Expr *whole = operand; // the array or pointer of the first triplet

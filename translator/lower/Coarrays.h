@@ -16,21 +16,21 @@ void lowerCoarrayExpression(Emitter &emitter, const clang::Stmt *node);
 std::string descriptorOf(const Coarray &coarray);
 
 /// An lvalue as the runtime's calls take it.
-struct Place {
+struct ImagePlace {
   std::string coarray = "0", image = "XMPRT_OWN_IMAGE", lvalue;
 };
 /// Takes the image selector, if there is one, out of the user's text.
-Place takePlace(Emitter &emitter, const clang::Expr *lvalue);
+ImagePlace takePlace(Emitter &emitter, const clang::Expr *lvalue);
 
-std::string loadCode(const std::string &site, const Place &place);
+std::string loadCode(const std::string &site, const ImagePlace &place);
 /// `operation` is `=`, `+=` or the like.
-std::string storeCode(const std::string &site, const Place &place, llvm::StringRef operation,
+std::string storeCode(const std::string &site, const ImagePlace &place, llvm::StringRef operation,
                       const std::string &value);
 
 /// The xmprt_range variable of each triplet.
 using SectionRanges = llvm::DenseMap<const clang::Expr *, std::string>;
 /// A pointer to the xmprt_side of a regular section or a struct. `place` is its first element.
-std::string sideValue(Emitter &emitter, const clang::Expr *operand, const Place &place,
+std::string sideValue(Emitter &emitter, const clang::Expr *operand, const ImagePlace &place,
                       const SectionRanges &ranges);
 std::string transferCode(const std::string &site, const std::string &target,
                          const std::string &source);

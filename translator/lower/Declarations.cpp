@@ -273,6 +273,17 @@ public:
                                             formatsPointer(emitter, construct, distribute.formats),
                                             emitter.descriptor(construct.space(distribute.onto))}) +
                   ";\n";
+    const IndexSpace &target = construct.space(distribute.target);
+    if (construct.block || !target.needsFixing())
+      return;
+    const bool isFixedHere = llvm::any_of(emitter.program.constructs, [&](const auto &entry) {
+      const auto *fix = entry.second.template as<frontend::TemplateFix>();
+      return fix && &entry.second.space(fix->target) == &target;
+    });
+    statements +=
+        call("xmprt_share_template",
+             {emitter.site(construct.at()), emitter.descriptor(target), isFixedHere ? "0" : "1"}) +
+        ";\n";
   }
 
   void operator()(const frontend::Align &align) {

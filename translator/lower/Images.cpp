@@ -27,7 +27,7 @@ void lowerSyncCall(Emitter &emitter, const CallExpr *sync) {
 void lowerAtomic(Emitter &emitter, const CallExpr *atomic, const AtomicFunction &function) {
   const Program &program = emitter.program;
   const Expr *atom = atomic->getArg(function.atom)->IgnoreParenImpCasts();
-  const Place place = takePlace(emitter, atom);
+  const ImagePlace place = takePlace(emitter, atom);
   const std::string type = emitter.typeName(atom->getType().getUnqualifiedType(), place.lvalue);
   const auto operand = [&](bool isGiven, unsigned position) {
     return isGiven
@@ -61,7 +61,7 @@ std::string signalCode(Emitter &emitter, const Construct &construct,
 
 /// The results go through `int`s of our own, since the user's may have any integer type.
 std::string lockCode(Emitter &emitter, const Construct &construct, const frontend::Lock &lock) {
-  const Place place = takePlace(emitter, construct.operand(lock.lock)->IgnoreParenImpCasts());
+  const ImagePlace place = takePlace(emitter, construct.operand(lock.lock)->IgnoreParenImpCasts());
   Strings arguments = {emitter.site(construct.at()), place.coarray, place.image,
                        "&" + place.lvalue};
   std::string before, after;

@@ -1,5 +1,6 @@
 #include "translator/lower/LoopReductions.h"
 
+#include "translator/check/LoopExits.h"
 #include "translator/check/LoopShape.h"
 #include "translator/lower/Devices.h"
 
@@ -52,6 +53,40 @@ void LoopReductions::markLocationStores() {
           !program.index.any<Expr>(store->getRHS(), isTarget))
         emitter.edits.wrap(program.rangeOf(store), "(" + tracker.isStored + " = 1, ", ")");
     }
+}
+
+void LoopReductions::testExits() {
+  const Program &program = emitter.program;
+  const std::vector<LoopExit> exits = exitsOf(program, nest);
+  if (llvm::none_of(exits, [](const LoopExit &exit) {
+        return exit.isTestable && (exit.skipsDirective || !exit.work.empty());
+      }))
+    return;
+  emitter.include("xmprt/guards.h");
+  stopped = emitter.uniqueName("xmp_stopped");
+  worked = emitter.uniqueName("xmp_worked");
+  const std::string ordinal = serialOrdinal(nest.levels.front().shape);
+  llvm::DenseSet<const Expr *> marked;
+  for (const LoopExit &exit : exits) {
+    std::string code;
+    if (exit.isTestable && !exit.work.empty()) {
+      code = formatted("{0} = {1}; ", stopped, ordinal);
+      for (const Expr *work : exit.work)
+        if (marked.insert(work).second)
+          emitter.edits.wrap(program.rangeOf(work), formatted("({0} = {1}, ", worked, ordinal),
+                             ")");
+    }
+    if (exit.leavesNest && !isa<BreakStmt>(exit.jump))
+      code += exitTest(exit.skipsDirective);
+    emitter.edits.wrap(program.statementRange(exit.jump), "{ " + code, " }");
+  }
+}
+
+std::string LoopReductions::exitTest(bool skipsDirective) const {
+  return call("xmprt_test_exits", {emitter.site(construct.at()), "&(xmprt_ref)" + groupReference(),
+                                   nest.levels.front().shape.countsDown ? "-1" : "1", stopped,
+                                   worked, skipsDirective ? "1" : "0"}) +
+         "; ";
 }
 
 std::string LoopReductions::noteChanges() const {
@@ -115,9 +150,11 @@ std::string LoopReductions::groupReference() const {
 }
 
 std::string LoopReductions::before() {
-  if (directive.reductions.empty())
-    return "";
   std::string code, snapshots;
+  if (!stopped.empty())
+    code = formatted("xmprt_index {0} = XMPRT_NONE, {1} = XMPRT_NONE;\n", stopped, worked);
+  if (directive.reductions.empty())
+    return code;
   Strings orders(directive.reductions.size(), "0, 0");
   if (hasLocations())
     code += formatted("xmprt_index {0}[{1}] = ", now, depth) + "{XMPRT_NONE};\n";
@@ -149,11 +186,12 @@ std::string LoopReductions::before() {
 }
 
 std::string LoopReductions::after() const {
+  const std::string test = stopped.empty() ? "" : "\n" + exitTest(false);
   if (!variables)
-    return "";
+    return test;
   Strings rest = {"&" + group};
   const std::string function = hostOrDeviceCall(emitter, "end_loop_reduction", directive.acc, rest);
-  return "\n" + noteChanges() + variables->callWith(function, rest);
+  return test + "\n" + noteChanges() + variables->callWith(function, rest);
 }
 
 } // namespace penumbra

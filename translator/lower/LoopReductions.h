@@ -1,4 +1,4 @@
-// The reduction clause of a loop.
+// The reduction clause of a loop, and the one more reduction that tests its exits.
 //
 // firstmax and its relatives break ties by serial order, so each node must know in which iteration
 // it last set the variables. Every iteration starts by looking at what the one before it changed.
@@ -15,6 +15,8 @@ public:
   bool hasLocations() const { return !trackers.empty(); }
   /// A store of the value that a location already has changes nothing, yet counts for a tie.
   void markLocationStores();
+  /// Has the nodes compare where they left the loop, if a jump may part them.
+  void testExits();
   std::string atStartOfIteration(const Level &level) const;
   std::string before();
   std::string after() const;
@@ -28,13 +30,14 @@ private:
 
   std::string noteChanges() const;
   std::string groupReference() const;
+  std::string exitTest(bool skipsDirective) const;
 
   Emitter &emitter;
   const Nest &nest;
   const Construct &construct;
   const frontend::Loop &directive;
   std::vector<Tracker> trackers;
-  std::string now, group;
+  std::string now, group, stopped, worked;
   size_t depth = 0;
   std::optional<ReducedVariables> variables;
 };

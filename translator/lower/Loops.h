@@ -25,6 +25,7 @@ public:
   void leaveReductionToChain() { reducesItself = false; }
   void lowerExpressions() {
     reductions.markLocationStores();
+    reductions.testExits();
     planPieces();
   }
   /// For any loop of the nest, distributed or not.

@@ -1,6 +1,7 @@
 #include "translator/lower/Lower.h"
 
 #include "translator/check/Devices.h"
+#include "translator/check/LoopExits.h"
 #include "translator/check/OpenMP.h"
 #include "translator/lower/Accesses.h"
 #include "translator/lower/Coarrays.h"
@@ -34,6 +35,18 @@ void narrowToIteration(Emitter &emitter, const Nest &nest, const Construct &inne
                               "&(xmprt_ref)" + referenceValue(emitter, loop, on, subscripts)) +
                          " ",
                      " } }");
+}
+
+/// A caller in another file, or under a condition, may be a parallel region.
+void admitOneThread(Emitter &emitter, const Construct &construct, TokenRange whole) {
+  emitter.include("xmprt/guards.h");
+  emitter.edits.wrap(
+      whole,
+      "{ " + formatted(
+                 "int *const {0} XMPRT_SCOPED(xmprt_leave_alone) = xmprt_enter_alone({1}, &{2});\n",
+                 emitter.uniqueName("xmp_alone"), emitter.site(construct.at()),
+                 emitter.newFlag("xmp_busy")),
+      " }");
 }
 
 class Lowering {
@@ -148,6 +161,8 @@ private:
                    (task && task->nocomm)))
       checks->surround(construct, whole);
     exchanges.surround(construct, whole);
+    if (program.openMP && isCollective(construct) && !construct.as<frontend::Loop>())
+      admitOneThread(emitter, construct, whole);
     if (isProfiled(construct))
       emitter.edits.wrap(whole,
                          "{ " + formatted("const xmprt_span {0} XMPRT_SCOPED(xmprt_end_span) = "

@@ -1,6 +1,7 @@
 #include "translator/lower/Operands.h"
 
 #include "translator/check/ElementTypes.h"
+#include "translator/check/Updates.h"
 #include "translator/print/TokenPrinter.h"
 
 namespace penumbra {
@@ -140,10 +141,12 @@ ReducedVariables::ReducedVariables(Emitter &emitter, const Construct &construct,
     Strings locations;
     for (const frontend::Variable &location : item.locations)
       locations.push_back(operandValue(emitter, construct.selection(location)));
+    std::string kind = operatorName(item.kind);
+    if (keepsNaN(emitter.program, construct, item))
+      kind += " | XMPRT_KEEPS_NAN";
     values.push_back(
-        braced({operatorName(item.kind), operandValue(emitter, value, copy),
-                std::to_string(locations.size()), arrayLiteral("xmprt_operand", locations),
-                orders.empty() ? "0, 0" : orders[i]}));
+        braced({kind, operandValue(emitter, value, copy), std::to_string(locations.size()),
+                arrayLiteral("xmprt_operand", locations), orders.empty() ? "0, 0" : orders[i]}));
   }
   const std::string list = emitter.uniqueName("xmp_reduced");
   declared += "const xmprt_reduced " + list + "[] = " + braced(values) + ";\n";
