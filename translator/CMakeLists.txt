@@ -39,7 +39,6 @@ add_library(penumbra_translator STATIC
   analysis/Distances.cpp
   analysis/Effects.cpp
   analysis/Footprint.cpp
-  analysis/HaloWarnings.cpp
   analysis/InterpretExpressions.cpp
   analysis/InterpretMemory.cpp
   analysis/InterpretStatements.cpp
@@ -57,6 +56,17 @@ add_library(penumbra_translator STATIC
   optimize/Links.cpp
   optimize/Needs.cpp
   optimize/Pieces.cpp
+  warnings/CarriedValues.cpp
+  warnings/CollectivesInTasks.cpp
+  warnings/Halos.cpp
+  warnings/InPlaceSweeps.cpp
+  warnings/LoopExits.cpp
+  warnings/MissingBroadcasts.cpp
+  warnings/PartialResults.cpp
+  warnings/RandomNumbers.cpp
+  warnings/ReductionKinds.cpp
+  warnings/ValueFlow.cpp
+  warnings/Warnings.cpp
   lower/Accesses.cpp
   lower/ArrayAssignments.cpp
   lower/Checks.cpp

@@ -2,12 +2,12 @@
 // parse them with markers in its place, check, decide, lower, print.
 #include "translator/Translate.h"
 
-#include "translator/analysis/HaloWarnings.h"
 #include "translator/check/Check.h"
 #include "translator/check/Devices.h"
 #include "translator/lower/Lower.h"
 #include "translator/optimize/Decide.h"
 #include "translator/tokens/Markers.h"
+#include "translator/warnings/Warnings.h"
 
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendAction.h"
@@ -110,8 +110,7 @@ protected:
     if (diagnostics.hasErrors())
       return;
     const Effects effects(program);
-    if (!request.infersHalos)
-      warnAboutHalos(program, effects, diagnostics);
+    warnAboutProgram(program, effects, diagnostics);
     const Decisions decisions = decide(program, effects, request, diagnostics);
     if (diagnostics.hasErrors())
       return;

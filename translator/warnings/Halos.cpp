@@ -1,7 +1,8 @@
-#include "translator/analysis/HaloWarnings.h"
-
+// -Wxmp-beyond-shadow, -Wxmp-missing-reflect and -Wxmp-orthogonal-corner: a stencil cannot get the
+// values that the serial program reads. Each needs proof, and is given once for an array.
 #include "translator/analysis/Stencils.h"
 #include "translator/check/LoopShape.h"
+#include "translator/warnings/Rules.h"
 
 #include "clang/Basic/SourceManager.h"
 #include "llvm/ADT/Sequence.h"
@@ -42,13 +43,13 @@ public:
   }
 
   void judge() {
-    for (const auto &[nest, stencil] : stencils) {
-      llvm::DenseSet<const GlobalArray *> warned;
-      for (const StencilAccess &access : stencil)
-        if (!access.isConditional && !warned.contains(access.use->array) &&
-            (warnIfBeyondShadow(*nest, access) || warnIfNeverFilled(*nest, access)))
-          warned.insert(access.use->array);
-    }
+    llvm::DenseSet<const GlobalArray *> warned;
+    for (const auto warn : {&HaloJudge::warnIfBeyondShadow, &HaloJudge::warnIfNeverFilled})
+      for (const auto &[nest, stencil] : stencils)
+        for (const StencilAccess &access : stencil)
+          if (!access.isConditional && !warned.contains(access.use->array) &&
+              (this->*warn)(*nest, access))
+            warned.insert(access.use->array);
   }
 
 private:
@@ -75,18 +76,12 @@ private:
     }
   }
 
-  static bool isSplit(const IndexSpace &space, unsigned axis) {
-    const auto before = llvm::count_if(llvm::ArrayRef(space.dimensions).take_front(axis),
-                                       std::mem_fn(&IndexSpace::Dimension::isDistributed));
-    return space.dimensions[axis].isDistributed() && space.onto->dimensions[before].size != 1;
-  }
-
   /// Whether the loop is sure to pass the edge of a block: it takes every index of most of the
   /// template.
   bool crossesBlocks(const Nest &nest, const Level &level) const {
     const LoopShape &shape = level.shape;
     const IndexSpace::Dimension &along = nest.on->dimensions[*level.axis];
-    if (!isSplit(*nest.on, *level.axis) || std::abs(constantStep(program, shape).value_or(0)) != 1)
+    if (!isSplit(nest, level) || std::abs(constantStep(program, shape).value_or(0)) != 1)
       return false;
     const Constant low = program.constant(shape.countsDown ? shape.bound : shape.first);
     const Expr *highest = shape.countsDown ? shape.first : shape.bound;
@@ -134,9 +129,25 @@ private:
     return {std::min<int64_t>(reach->low - below, 0), std::max<int64_t>(reach->high + above, 0)};
   }
 
+  /// A shadow that is wide enough for every stencil, as `shadow` spells it.
+  std::string neededWidths(const GlobalArray &array) const {
+    std::string widths;
+    for (const auto &[i, dimension] : llvm::enumerate(array.dimensions)) {
+      int64_t needed = std::max(dimension.below.value_or(0), dimension.above.value_or(0));
+      for (const auto &[nest, stencil] : stencils)
+        for (const StencilAccess &access : stencil) {
+          const Reach reach = access.use->array == &array ? excess(*nest, access, i) : Reach();
+          needed = std::max({needed, -reach.low, reach.high});
+        }
+      const bool isCyclic = array.axisOf(i) && array.axisOf(i)->isCyclic();
+      widths +=
+          dimension.hasFullShadow || (isCyclic && needed > 0) ? "[*]" : formatted("[{0}]", needed);
+    }
+    return widths;
+  }
+
   bool warnIfBeyondShadow(const Nest &nest, const StencilAccess &access) {
     const GlobalArray &array = *access.use->array;
-    std::string widths;
     std::optional<std::pair<int64_t, int64_t>> worst; // the distance, and the shadow
     for (const auto &[i, dimension] : llvm::enumerate(array.dimensions)) {
       const Reach reach = dimension.hasFullShadow ? Reach() : excess(nest, access, i);
@@ -146,13 +157,10 @@ private:
         worst = {-reach.low, *dimension.below};
       if (reach.high > *dimension.above)
         worst = {reach.high, *dimension.above};
-      const int64_t needed = std::max({-reach.low, reach.high, *dimension.below, *dimension.above});
-      const bool isCyclic = array.axisOf(i) && array.axisOf(i)->isCyclic();
-      widths +=
-          dimension.hasFullShadow || (isCyclic && needed > 0) ? "[*]" : formatted("[{0}]", needed);
     }
     if (!worst)
       return false;
+    const std::string widths = neededWidths(array);
     Mistake mistake{
         program.begin(access.use->name),
         formatted("this reaches {0} beyond the node's block, but '{1}' has {2}",
@@ -231,8 +239,8 @@ private:
 
 } // namespace
 
-void warnAboutHalos(const Program &program, const Effects &effects, Diagnostics &diagnostics) {
-  HaloJudge(program, effects, diagnostics).judge();
+void warnAboutHalos(Review &review) {
+  HaloJudge(review.program, review.effects, review.diagnostics).judge();
 }
 
 } // namespace penumbra

@@ -1,0 +1,70 @@
+// -Wxmp-same-random: a divided loop draws from the C library's generator, which starts alike on
+// every node. The blocks of an array then repeat one another.
+#include "translator/check/FunctionBodies.h"
+#include "translator/warnings/Rules.h"
+
+namespace penumbra {
+
+using namespace clang;
+
+static bool isOneOf(const Tokens &tokens, TokenIndex token,
+                    std::initializer_list<StringRef> names) {
+  return tokens[token].is(tok::identifier) && tokens[token + 1].is(tok::l_paren) &&
+         llvm::is_contained(names, tokens[token].getIdentifierInfo()->getName()) &&
+         !tokens.isInSystemHeader(token);
+}
+
+/// Whether a seed is known to be one for all nodes. It reads tokens, since functions of plain C are
+/// not parsed.
+static bool isSeededAlike(const Review &review) {
+  const Program &program = review.program;
+  std::map<TokenIndex, const CallExpr *> calls;
+  for (const Stmt *node : program.index.all())
+    if (const auto *call = dyn_cast<CallExpr>(node))
+      calls[program.begin(call)] = call;
+  bool isSeen = false;
+  for (TokenIndex token = 1; token + 1 < program.tokens.size(); token++) {
+    isSeen |= isOneOf(program.tokens, token, {"main"}); // or another file may hold the seed
+    if (!isOneOf(program.tokens, token, {"srand", "srandom", "srand48", "seed48"}) ||
+        program.tokens[token - 1].is(tok::kw_void))
+      continue;
+    isSeen = true;
+    const auto call = calls.find(token);
+    if (call == calls.end()
+            ? !program.tokens.isWord(token + 2, "time") &&
+                  !(program.tokens[token + 2].isLiteral() &&
+                    program.tokens[token + 3].is(tok::r_paren))
+            : program.nestAround(call->second) || review.flow.dependsOnNode(call->second))
+      return false;
+  }
+  return isSeen;
+}
+
+/// Whether it calls the generator, or a function that does.
+static bool draws(const Program &program, const CallExpr *call) {
+  TokenRange range = bodyTokens(program, call->getDirectCallee());
+  if (range.empty())
+    range = {program.begin(call), program.begin(call) + 1};
+  for (TokenIndex token = range.begin; token < range.end; token++)
+    if (isOneOf(program.tokens, token, {"rand", "random", "drand48", "lrand48", "mrand48"}))
+      return true;
+  return false;
+}
+
+void warnAboutRandomNumbers(Review &review) {
+  const Program &program = review.program;
+  for (const auto &[at, nest] : program.nests)
+    for (const Stmt *node : program.index.below(nest.construct->body))
+      if (const auto *call = dyn_cast<CallExpr>(node);
+          call && draws(program, call) && review.splitLevelAround(call)) {
+        if (isSeededAlike(review))
+          review.diagnostics.warn(
+              "xmp-same-random",
+              {program.begin(call), "every node draws the same random numbers in this loop", "",
+               std::pair(at, "compute each number from the loop's index, or give each node its own "
+                             "seed, as in 'srand(seed + xmpc_node_num())'")});
+        return; // one seed mends them all
+      }
+}
+
+} // namespace penumbra

@@ -1,0 +1,58 @@
+#include "translator/warnings/Warnings.h"
+
+#include "translator/warnings/Rules.h"
+
+namespace penumbra {
+
+using namespace clang;
+
+bool Review::isDeclaredOutside(const VarDecl *variable, const Stmt *statement) const {
+  return variable && (variable->hasGlobalStorage() ||
+                      program.tokens.indexOf(variable->getLocation()) < program.begin(statement));
+}
+
+const Level *Review::splitLevelAround(const Stmt *node) const {
+  const TokenIndex at = program.begin(node);
+  for (const Nest *nest = program.nestAround(node); nest;
+       nest = program.nestAround(nest->construct->marker))
+    for (const Level &level : llvm::reverse(nest->levels))
+      if (isSplit(*nest, level) && program.statementRange(level.shape.loop->getBody()).contains(at))
+        return &level;
+  return nullptr;
+}
+
+const Construct *Review::taskAround(const Stmt *node) const {
+  while ((node = program.index.enclosing<IfStmt>(node)))
+    if (const Construct *task = program.constructAt(node); task && task->as<frontend::Task>())
+      return task;
+  return nullptr;
+}
+
+bool Review::isUnderNodeTest(const Stmt *node) const {
+  return llvm::any_of(guardsOf(program, node, nullptr),
+                      [&](const Expr *guard) { return flow.dependsOnNode(guard); });
+}
+
+const char *spell(frontend::Operator kind) {
+  static constexpr std::array names = {"+",        "*",       "&",      "|",   "^",
+                                       "&&",       "||",      "max",    "min", "firstmax",
+                                       "firstmin", "lastmax", "lastmin"};
+  return names.at(static_cast<size_t>(kind));
+}
+
+void warnAboutProgram(const Program &program, const Effects &effects, Diagnostics &diagnostics) {
+  Review review{program, effects, diagnostics, ValueFlow(program, effects)};
+  if (!program.infersHalos) {
+    warnAboutHalos(review);
+    warnAboutInPlaceSweeps(review);
+  }
+  warnAboutLoopExits(review);
+  warnAboutReductionKinds(review);
+  warnAboutCarriedValues(review); // before the next, which would ask for a reduction of them
+  warnAboutPartialResults(review);
+  warnAboutMissingBroadcasts(review);
+  warnAboutRandomNumbers(review);
+  warnAboutCollectivesInTasks(review);
+}
+
+} // namespace penumbra
