@@ -8,7 +8,7 @@ namespace penumbra::runtime {
 /// Collective. `ofProgram` is the communicator on which XMP was started.
 void startCommunicators(MPI_Comm ofProgram);
 
-/// A communicator whose ranks are the positions in `set`, for MPI collectives and MPI-IO.
+/// A communicator whose ranks are the positions in `set`, for MPI collectives.
 ///
 /// Collective over the members alone, and it may block for them, so an `async` start avoids it. The
 /// entire set's exists from the start. Others are cached while every member has room; past that,
