@@ -168,19 +168,23 @@ void File::moveThroughView(Flow flow, Buffer buffer, Index at) {
     return runsFrom(flow, displacement)(buffer.data, {at, at + buffer.bytes});
   for (Index done = 0, bytes = 0; done < buffer.bytes; done += bytes) {
     const FileShare &share = view->share;
-    const auto [repetition, first] = std::div(at + done, share.ownBytes());
+    const Index first = (at + done) % share.ownBytes();
+    const RunTransfer runs =
+        runsFrom(flow, displacement + (at + done) / share.ownBytes() * share.sectionBytes());
     bytes = std::min(buffer.bytes - done, share.ownBytes() - first);
-    share.forEachRun(buffer.data + done, {first, first + bytes},
-                     runsFrom(flow, displacement + repetition * share.sectionBytes()));
+    if (flow == Flow::Read)
+      share.readSieving(buffer.data + done, {first, first + bytes}, runs);
+    else
+      share.forEachRun(buffer.data + done, {first, first + bytes}, runs);
   }
 }
 
-void File::undoingAppend(Flow flow, Index end, const std::function<void()> &write) {
+void File::undoingAppendAll(Flow flow, Index end, const std::function<void()> &write) {
   try {
     write();
   } catch (const IoError &) {
-    if (appends(flow) && positionAt(file.size()) > end)
-      file.posix().resize(fileOffsetOf(end));
+    if (appends(flow))
+      file.onFirstNodeAll([&] { file.posix().resize(fileOffsetOf(end)); });
     throw;
   }
 }
@@ -189,25 +193,38 @@ Index File::transferAt(Flow flow, Buffer buffer, Index &at) {
   if (appends(flow))
     at = positionAt(file.size());
   buffer.bytes = movableBytes(flow, buffer.bytes, at);
-  undoingAppend(flow, at, [&] { moveThroughView(flow, buffer, at); });
+  try {
+    moveThroughView(flow, buffer, at);
+  } catch (const IoError &) {
+    if (appends(flow))
+      file.posix().resize(fileOffsetOf(at));
+    throw;
+  }
   at += buffer.bytes;
   return buffer.bytes;
 }
 
-Index File::transfer(Flow flow, Buffer buffer) {
-  if (!appends(flow))
-    return transferAt(flow, buffer, position);
-  Index moved = 0; // the shared position's lock keeps two nodes from finding the same end
-  shared.update([&](const Index &) { moved = transferAt(flow, buffer, position); });
+Index File::transferAlone(Flow flow, Buffer buffer, bool atShared) {
+  Index moved = 0;
+  try {
+    shared.update([&](Index &at) { moved = transferAt(flow, buffer, atShared ? at : position); });
+  } catch (const IoError &) {
+    if (flow == Flow::Write && mode.access != Access::Read)
+      file.noteFailedWrite(); // the position's own file may have failed
+    throw;
+  }
   return moved;
+}
+
+Index File::transfer(Flow flow, Buffer buffer) {
+  // Two nodes that append must not find the same end.
+  return appends(flow) ? transferAlone(flow, buffer, false) : transferAt(flow, buffer, position);
 }
 
 Index File::transferShared(Flow flow, Buffer buffer) {
   if (view)
     throw IoError("the shared position cannot be used until the view is cleared");
-  Index moved = 0;
-  shared.update([&](Index &at) { moved = transferAt(flow, buffer, at); });
-  return moved;
+  return transferAlone(flow, buffer, true);
 }
 
 std::optional<Index> File::commonRepetitionAll(bool movesOne) const {
@@ -238,8 +255,8 @@ Index File::transferAll(Flow flow, Buffer buffer) {
     const DistributedArray array = arrayOfBuffers(*view, buffer.data);
     transferSectionAll(file.nodes(), flow, array, array.whole(), runsFrom(flow, *start));
   } else {
-    undoingAppend(flow, position,
-                  [&] { file.togetherAll([&] { moveThroughView(flow, buffer, position); }); });
+    undoingAppendAll(flow, position,
+                     [&] { file.togetherAll([&] { moveThroughView(flow, buffer, position); }); });
   }
   position += buffer.bytes;
   return buffer.bytes;
@@ -275,7 +292,7 @@ Index File::transferSelectionAll(Flow flow, const Selection &selection) {
                                  selection.array.element.size == view->array.element.size)
            : displacement + start;
   if (offset) {
-    undoingAppend(flow, start, [&] {
+    undoingAppendAll(flow, start, [&] {
       transferSectionAll(file.nodes(), flow, selection.array, selection.section,
                          runsFrom(flow, *offset));
     });

@@ -77,8 +77,10 @@ private:
   RunTransfer runsFrom(Flow flow, Index fileOffset);
   void moveThroughView(Flow flow, Buffer buffer, Index at);
   Index transferAt(Flow flow, Buffer buffer, Index &at);
+  /// Holds the shared position's lock, and uses that position or the individual one.
+  Index transferAlone(Flow flow, Buffer buffer, bool atShared);
   /// Runs `write`. If it fails to append at the position `end`, takes back what it has added.
-  void undoingAppend(Flow flow, Index end, const std::function<void()> &write);
+  void undoingAppendAll(Flow flow, Index end, const std::function<void()> &write);
 
   Mode mode;
   SharedFile file;

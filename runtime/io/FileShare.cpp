@@ -70,6 +70,23 @@ void FileShare::forEachRun(std::byte *data, Interval positions, const RunTransfe
   }
 }
 
+void FileShare::readSieving(std::byte *data, Interval positions, const RunTransfer &read) const {
+  constexpr Index pageBytes = 4096, windowBytes = Index{1} << 20;
+  if (runCount() < 2 || allBytes / runCount() > pageBytes)
+    return forEachRun(data, positions, read);
+  std::vector<std::byte> window;
+  for (Interval part = positions; part.begin < positions.end; part.begin = part.end) {
+    const Index start = offsetOf(part.begin);
+    part.end = std::min(positionAt(start + windowBytes), positions.end);
+    const Index end = offsetOf(part.end - 1) + 1;
+    window.resize(end - start);
+    read(window.data(), {start, end});
+    forEachRun(data + (part.begin - positions.begin), part, [&](std::byte *target, Interval run) {
+      std::copy_n(&window[run.begin - start], run.size(), target);
+    });
+  }
+}
+
 void FileShare::withPacked(Flow flow, std::byte *storage,
                            const std::function<void(std::byte *)> &use) const {
   // The pieces of a cyclic array interleave, so they cannot just be packed one after the other.

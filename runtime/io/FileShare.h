@@ -28,6 +28,8 @@ public:
 
   /// Calls `transfer` for each run of the bytes at `positions`, which lie densely at `data`.
   void forEachRun(std::byte *data, Interval positions, const RunTransfer &transfer) const;
+  /// The same for reading, but runs that lie close together come in one piece (data sieving).
+  void readSieving(std::byte *data, Interval positions, const RunTransfer &read) const;
   /// Lets `use` read or fill the share as dense bytes, which come from or go to the array's
   /// storage.
   void withPacked(Flow flow, std::byte *storage, const std::function<void(std::byte *)> &use) const;

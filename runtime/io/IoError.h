@@ -39,6 +39,18 @@ inline void together(const NodeSet &nodes, const std::function<void()> &step) {
     throw IoError(firstToFail == world().rank ? *cause : "");
 }
 
+/// Fails unless all nodes describe their request alike. Collective.
+inline void requireSame(const NodeSet &nodes, const std::string &request) {
+  const std::size_t mine = std::hash<std::string>()(request);
+  std::size_t first = mine;
+  broadcast(currentSite(), nodes, 0, &first, sizeof first);
+  together(nodes, [&] {
+    if (mine != first)
+      throw IoError(
+          fmt::format("this node would {}, but rank {} has other arguments", request, nodes[0]));
+  });
+}
+
 /// Returns whether `action` succeeded. If not, the node that knows the cause prints a warning.
 inline bool reporting(const char *function, std::string_view path,
                       const std::function<void()> &action) {

@@ -7,6 +7,8 @@ namespace penumbra::runtime {
 
 SharedFile::SharedFile(std::string path, Access access, const std::string &draftSuffix)
     : filePath(std::move(path)), members(executingSet()) {
+  if (access == Access::Replace) // or all would write to the first node's draft
+    requireSame(members, "write " + filePath.substr(filePath.rfind('/') + 1));
   try {
     onFirstNodeAll([&] {
       if (filePath.empty())

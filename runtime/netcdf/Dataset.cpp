@@ -26,17 +26,6 @@ void requireNetcdf(int status, std::string_view action) {
     throw IoError(fmt::format("cannot {}: {}", action, ncmpi_strerror(status)));
 }
 
-void requireSame(const NodeSet &nodes, const std::string &request) {
-  const std::size_t mine = std::hash<std::string>()(request);
-  std::size_t first = mine;
-  broadcast(currentSite(), nodes, 0, &first, sizeof first);
-  together(nodes, [&] {
-    if (mine != first)
-      throw IoError(
-          fmt::format("this node would {}, but rank {} has other arguments", request, nodes[0]));
-  });
-}
-
 Access parseModeAll(const std::string &path, std::string_view letters) {
   requireSame(executingSet(), fmt::format("open '{}' with mode '{}'", path, letters));
   together(executingSet(), [&] {
@@ -117,10 +106,8 @@ void Dataset::closeAll() {
   file.closeAll();
 }
 
-void Dataset::requireSameAll(const std::string &request) const { requireSame(nodes(), request); }
-
 void Dataset::defineAll(const std::string &action, const std::function<int()> &define) {
-  requireSameAll(action);
+  requireSame(nodes(), action);
   file.togetherAll([&] {
     if (!isDefining)
       throw IoError(

@@ -33,9 +33,6 @@ public:
   /// Whether the format is CDF-5, and not CDF-1 or CDF-2.
   bool isCdf5() const;
 
-  /// Fails unless all nodes pass the same text.
-  void requireSameAll(const std::string &request) const;
-
   void defineDimensionAll(const std::string &name, Index length);
   void defineVariableAll(const std::string &name, int type, const std::string &dimensions);
   /// For attributes, a null variable stands for the file.

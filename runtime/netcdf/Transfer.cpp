@@ -89,7 +89,7 @@ void transferRun(Dataset &dataset, Flow flow, const Place &place, xmprt_type typ
 void transferAll(Dataset &dataset, Flow flow, const Place &place, const DistributedArray &array,
                  const ArraySection &section) {
   const std::string action = (flow == Flow::Read ? "read " : "write ") + place.describe();
-  dataset.requireSameAll(action);
+  requireSame(dataset.nodes(), action);
   together(dataset.nodes(), [&] {
     if (!isEncodable(array.element.type))
       throw IoError(fmt::format("NetCDF has no type for the elements of '{}'", array.name));
@@ -131,7 +131,7 @@ void transferArrayAll(Dataset &dataset, Flow flow, const VariablePart &part, voi
     std::string subscripts;
     for (const std::optional<Triplet> &triplet : range->dimensions)
       subscripts += fmt::format("[{}:{}:{}]", triplet->first, triplet->count, triplet->step);
-    dataset.requireSameAll("move the section " + subscripts);
+    requireSame(dataset.nodes(), "move the section " + subscripts);
   }
   transferAll(dataset, flow, *place, array, section);
 }

@@ -118,6 +118,10 @@ TEST_F(Saving, OfTwoWritersTheLaterOneWins) {
   EXPECT_EQ(read("state"), "later");
 }
 
+TEST_F(Saving, AllNodesMustNameOneFile) {
+  EXPECT_EQ(save(std::to_string(world().rank), "text"), world().size == 1);
+}
+
 TEST_F(Saving, LinksAndPermissionsStay) {
   once([] {
     fs::create_directory("runs");
