@@ -59,7 +59,11 @@ TEST(Warnings, PlainArrayFilledInLoop) {
             "align 'local' with 't'");
   expectOne(program(overT + "$local[(int)u[i]]++;" + readAll), "partial-result",
             "reduction(+:local)");
-  expectSilence(program(overT + "local[i] = i;\n" + overT + "u[i] = local[i];"));
+  expectOne(program(overT + "$local[i] = i;\n@task on p[0]\nprintf(\"%g\", local[13]);"),
+            "partial-result", "align");
+  expectSilence(program(overT + "local[i] += i;\n" + overT + "u[i] = local[i];"));
+  expectSilence(program(overT + "if (u[i] > 0) local[n++] = i;\n" + overT + "v[i] = n;"));
+  expectSilence(program(overT + "if (n == 0) n = i;\n" + overT + "v[i] = i - n;"));
   expectSilence(program(overT + "local[i] = i;\n@reduction (+:local)" + readAll));
 }
 
@@ -113,6 +117,9 @@ TEST(Warnings, SameRandomNumbers) {
   expectOne(program("srand(1);\n" + overT + "u[i] = $rand() + rand();"), "same-random", "own seed");
   expectOne(program(overT + "u[i] = $noise();", "double noise(void) { return rand(); }\n"),
             "same-random", "own seed");
+  expectOne(
+      program("unsigned seed = 1;\n" + overT + "u[i] = $rand_r(&seed);", "int rand_r(unsigned *);"),
+      "same-random", "own seed");
   expectSilence(program("int me = xmpc_node_num(); srand(me + 1);\n" + overT + "u[i] = rand();"));
   expectSilence(program(overT + "{ srand(i); u[i] = rand(); }"));
 }
@@ -124,6 +131,7 @@ TEST(Warnings, InPlaceSweep) {
   expectOne(program(reflect + overS + "a[j][i] = $a[j - 1][i] + a[j][i - 1];"), "in-place-sweep",
             "red and black");
   expectSilence(program(reflect + overT + "u[i] = u[i + 1];"));
+  expectSilence(program(reflect + "@loop on t[i]\nfor (int i = 15; i < 16; i++) u[i] = u[i - 1];"));
   expectSilence(program(reflect + overS + "if ((i + j) % 2) a[j][i] = a[j - 1][i];"));
   expectSilence(program(reflect +
                         "@loop on s[j][i]\nfor (int j = 1; j < 15; j++) "

@@ -23,6 +23,17 @@ static bool repeats(const Review &review, const Nest &nest, const Level &level, 
   return review.effects.isInvariant(index, level.shape.loop);
 }
 
+/// Whether the loop is likely to cross from one block to the next, and to get `distance` steps on.
+static bool isLong(const Program &program, const Nest &nest, const Level &level, int64_t distance) {
+  const LoopShape &shape = level.shape;
+  const Constant first = program.constant(shape.first),
+                 bound = shape.bound ? program.constant(shape.bound) : 0;
+  if (!first || !bound)
+    return first || bound;
+  const int64_t size = level.axis ? nest.on->dimensions[*level.axis].size.value_or(0) : 0;
+  return std::abs(*bound - *first) > std::max(distance, size / 2);
+}
+
 static bool readsEarlierIteration(const Review &review, const Nest &nest, const Level &level,
                                   const Use &read, const Use &written) {
   const Program &program = review.program;
@@ -36,7 +47,8 @@ static bool readsEarlierIteration(const Review &review, const Nest &nest, const 
     const auto source = asIndexPlusOffset(program, from, isIndex),
                target = asIndexPlusOffset(program, to, isIndex);
     if (source && target && source->offset && target->offset && read.array->isDistributed(i))
-      isEarlier = std::abs(step) == 1 && (*source->offset - *target->offset) * step < 0;
+      isEarlier = std::abs(step) == 1 && (*source->offset - *target->offset) * step < 0 &&
+                  isLong(program, nest, level, std::abs(*source->offset - *target->offset));
     else if (program.spell(from) != program.spell(to) || !repeats(review, nest, level, to))
       return false;
   }

@@ -7,13 +7,10 @@ namespace {
 
 using namespace clang;
 
-std::string referenceOf(const Program &program, const Construct &task) {
-  const frontend::Reference &on = task.as<frontend::Task>()->on;
-  std::string text = on.name.text;
-  const TokenRange range = on.subscripts ? task.parsed->tokens(on.subscripts->span) : TokenRange();
-  for (TokenIndex token = range.begin; token < range.end; token++)
-    text += program.tokens.spelling(token);
-  return text;
+/// As the user wrote it.
+std::string referenceOf(const Construct &task) {
+  const StringRef text = task.parsed->pragma->text;
+  return text.slice(text.find_insensitive(" on") + 3, text.find_last_of(")]") + 1).trim().str();
 }
 
 /// Whether the task leaves out some nodes, and the same ones on every node.
@@ -41,21 +38,14 @@ bool isReadByAll(const Review &review, const Expr *lvalue) {
 
 /// `task on t[n - 1]` sets it, and `task on p[0]` prints it.
 bool isReadByFirstNodeInstead(const Review &review, const Construct *task, const Expr *lvalue) {
-  const Construct *reader = review.taskAround(lvalue);
-  const auto isAtStart = [&](const Construct &of, const frontend::Subscript &subscript) {
-    return subscript.kind == frontend::Subscript::Kind::Index &&
-           review.program.constant(of.operand(*subscript.first)) == 0;
-  };
   const auto isLater = [&](const frontend::Subscript &subscript) {
     return subscript.kind == frontend::Subscript::Kind::Index &&
            review.program.constant(task->operand(*subscript.first)).value_or(2) > 1;
   };
-  if (!task || !reader || reader == task)
+  if (!task || !review.isOnFirstNode(lvalue))
     return false;
-  const auto &read = reader->as<frontend::Task>()->on.subscripts;
-  const auto &set = task->as<frontend::Task>()->on.subscripts;
-  return read && set && llvm::any_of(set->items, isLater) &&
-         llvm::all_of(read->items, [&](const auto &item) { return isAtStart(*reader, item); });
+  const auto &subscripts = task->as<frontend::Task>()->on.subscripts;
+  return subscripts && llvm::any_of(subscripts->items, isLater);
 }
 
 /// `task` is null for input that one node reads.
@@ -67,7 +57,7 @@ void judge(Review &review, const Construct *task, const Expr *source, Place plac
   // Tasks on different nodes may each set their own.
   for (const Expr *store : storesBelow(program, program.index.function(source)->getBody(), place))
     if (const Construct *other = review.taskAround(store);
-        task && other && referenceOf(program, *other) != referenceOf(program, *task))
+        task && other && referenceOf(*other) != referenceOf(*task))
       return;
   const auto counts = [&](const Expr *lvalue) {
     return isReadByAll(review, lvalue) || isReadByFirstNodeInstead(review, task, lvalue);
@@ -87,8 +77,8 @@ void judge(Review &review, const Construct *task, const Expr *source, Place plac
   const TokenIndex end = program.statementRange(statement).end;
   const std::string name =
       place.variable->getName().str() + (place.variable->getType()->isPointerType() ? "[0:n]" : "");
-  const std::string line = formatted("#pragma xmp bcast ({0}){1}", name,
-                                     task ? " from " + referenceOf(program, *task) : "");
+  const std::string line =
+      formatted("#pragma xmp bcast ({0}){1}", name, task ? " from " + referenceOf(*task) : "");
   review.diagnostics.warn(
       "xmp-missing-bcast",
       {program.begin(source),

@@ -36,7 +36,17 @@ std::optional<Part> partAt(const Review &review, const Nest &nest, const Expr *s
     return std::nullopt;
   part.kind = reductionKindOf(program, store);
   const ForStmt *loop = part.level->shape.loop;
-  part.fillsArray = mentions(program, target, part.level->shape.variable) && !part.kind;
+  const bool picksBin = part.kind && program.index.any<Expr>(target, [&](const Expr *node) {
+    const auto *binary = dyn_cast<BinaryOperator>(node);
+    return program.useAt(node) ||
+           (binary && llvm::is_contained({BO_Div, BO_Rem}, binary->getOpcode()));
+  });
+  part.fillsArray = mentions(program, target, part.level->shape.variable) && !picksBin;
+  // In `list[count++] = i`, the count is meant to be the node's own.
+  if (program.index.any<ArraySubscriptExpr>(loop, [&](const ArraySubscriptExpr *element) {
+        return mentions(program, element->getIdx(), part.place.variable);
+      }))
+    return std::nullopt;
   const bool isTemporary = llvm::any_of(storesBelow(program, loop, part.place), [&](const Expr *s) {
     return !reductionKindOf(program, s) && !isConditional(program, s, loop);
   });
@@ -59,6 +69,10 @@ bool readsAll(const Review &review, const Expr *lvalue, const Part &part) {
     index = subscript->getIdx();
     lvalue = subscript->getBase();
   }
+  if (const Constant at = index ? program.constant(index) : std::nullopt,
+      size = part.nest->on->dimensions.front().size;
+      at && size)
+    return *at > *size / 2 && !program.nestAround(index) && review.isOnFirstNode(index);
   for (const ForStmt *loop = index ? program.index.enclosing<ForStmt>(index) : nullptr; loop;
        loop = program.index.enclosing<ForStmt>(loop))
     if (controlVariable(loop) && mentions(program, index, controlVariable(loop))) {
@@ -108,6 +122,10 @@ bool takesForWhole(const Review &review, const Sink &sink, const Part &part) {
            !review.flow.dependsOnNode(review.taskAround(sink.user)->marker);
   if (sink.kind == Sink::Kind::Control)
     return true;
+  // `first = i` may be how a node learns its own range.
+  if (const Expr *value = assignedValue(part.store);
+      value && !part.fillsArray && variableOf(value) == part.level->shape.variable)
+    return false;
   const Expr *target = storeTarget(sink.user);
   if (const GlobalArray *array = globalArrayOf(program, target)) // which may be reduced later
     return llvm::none_of(llvm::make_second_range(program.constructs),

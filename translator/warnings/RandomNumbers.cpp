@@ -51,13 +51,27 @@ static bool draws(const Program &program, const CallExpr *call) {
   return false;
 }
 
+/// `rand_r(&seed)`, where the nodes set the seed alike, above the nest.
+static bool drawsFromCommonState(const Review &review, const Nest &nest, const CallExpr *call) {
+  if (!llvm::is_contained({"rand_r", "erand48"}, calleeName(call)) || call->getNumArgs() != 1)
+    return false;
+  const Expr *argument = call->getArg(0)->IgnoreParenImpCasts();
+  const auto *address = dyn_cast<UnaryOperator>(argument);
+  const VarDecl *state = variableOf(address ? address->getSubExpr() : argument);
+  return review.isDeclaredOutside(state, nest.construct->body) && state->getInit() &&
+         !state->getType()->isPointerType() && !review.flow.dependsOnNode(state) &&
+         storesBelow(review.program, review.program.index.function(call)->getBody(), {state})
+             .empty();
+}
+
 void warnAboutRandomNumbers(Review &review) {
   const Program &program = review.program;
   for (const auto &[at, nest] : program.nests)
     for (const Stmt *node : program.index.below(nest.construct->body))
       if (const auto *call = dyn_cast<CallExpr>(node);
-          call && draws(program, call) && review.splitLevelAround(call)) {
-        if (isSeededAlike(review))
+          call && (draws(program, call) || drawsFromCommonState(review, nest, call)) &&
+          review.splitLevelAround(call)) {
+        if (!draws(program, call) || isSeededAlike(review))
           review.diagnostics.warn(
               "xmp-same-random",
               {program.begin(call), "every node draws the same random numbers in this loop", "",

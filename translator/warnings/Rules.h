@@ -24,6 +24,8 @@ struct Review {
   const Level *splitLevelAround(const clang::Stmt *node) const;
   /// The innermost `task` around `node`, or null.
   const Construct *taskAround(const clang::Stmt *node) const;
+  /// Whether the `task` around `node` is on element 0, as in `task on p[0]`.
+  bool isOnFirstNode(const clang::Stmt *node) const;
   /// Whether an `if` around `node` tests the node's number, as in `if (rank == 0)`.
   bool isUnderNodeTest(const clang::Stmt *node) const;
 };

@@ -28,6 +28,17 @@ const Construct *Review::taskAround(const Stmt *node) const {
   return nullptr;
 }
 
+bool Review::isOnFirstNode(const Stmt *node) const {
+  const Construct *task = taskAround(node);
+  if (!task)
+    return false;
+  const auto &subscripts = task->as<frontend::Task>()->on.subscripts;
+  return subscripts && llvm::all_of(subscripts->items, [&](const frontend::Subscript &subscript) {
+           return subscript.kind == frontend::Subscript::Kind::Index &&
+                  program.constant(task->operand(*subscript.first)) == 0;
+         });
+}
+
 bool Review::isUnderNodeTest(const Stmt *node) const {
   return llvm::any_of(guardsOf(program, node, nullptr),
                       [&](const Expr *guard) { return flow.dependsOnNode(guard); });
