@@ -176,7 +176,8 @@ struct Loop {
   Reference on;
   std::vector<Reduced> reductions; // of all its clauses
   std::optional<Reshape> reshape;
-  bool acc = false; // the reduction is of device copies
+  bool acc = false;   // the reduction is of device copies
+  bool stale = false; // it reads old shadow cells on purpose
 };
 
 struct Array {

@@ -166,6 +166,7 @@ Loop readLoop(Grammar::LoopContext *tree, const Clauses &clauses) {
   if (tree->indices())
     loop.indices = readIndices(tree->indices());
   loop.on = clauses.requiredOn();
+  loop.stale = clauses.has("stale");
   std::vector<Grammar::ReductionContext *> reductions;
   for (Grammar::ClauseContext *clause : clauses.all()) {
     if (clause->reduction())

@@ -22,7 +22,7 @@ const std::vector<DirectiveRule> directives = {
     {"task", {"on", "nocomm", "profile"}, "on"},
     {"tasks"},
     {"loop",
-     {"on", "reduction", "expand", "margin", "peel_and_wait", "profile", "acc", "host"},
+     {"on", "reduction", "expand", "margin", "peel_and_wait", "stale", "profile", "acc", "host"},
      "on"},
     {"array", {"on"}, "on"},
     {"reflect", {"width", "orthogonal", "async", "profile", "acc", "host"}},

@@ -70,7 +70,7 @@ clause
   | 'peel_and_wait' '(' expr ',' width (',' width)* ')'
   | ('async' | 'acquired_lock' | 'stat') '(' expr ')'
   | 'acc' ('(' arrayName ')')? | 'host'
-  | 'in' | 'out' | 'orthogonal' | 'nocomm' | 'profile'
+  | 'in' | 'out' | 'orthogonal' | 'nocomm' | 'stale' | 'profile'
   ;
 
 // Operands
@@ -108,5 +108,5 @@ name
   | 'reflect_init' | 'reflect_do' | 'acc' | 'host'
   | 'coarray' | 'image' | 'post' | 'wait' | 'lock' | 'unlock' | 'acquired_lock' | 'stat'
   | 'on' | 'from' | 'width' | 'expand' | 'margin' | 'peel_and_wait' | 'async' | 'in' | 'out'
-  | 'orthogonal' | 'nocomm' | 'profile'
+  | 'orthogonal' | 'nocomm' | 'stale' | 'profile'
   ;

@@ -3,6 +3,10 @@ find_package(Clang 19.1 CONFIG REQUIRED)
 add_library(penumbra_translator STATIC
   Diagnostics.cpp
   Translate.cpp
+  safety/Bounds.cpp
+  safety/CertainReads.cpp
+  safety/Freshness.cpp
+  safety/WholeArrays.cpp
   tokens/BackEndMacros.cpp
   tokens/Drain.cpp
   tokens/Markers.cpp
@@ -27,6 +31,7 @@ add_library(penumbra_translator STATIC
   check/Placement.cpp
   check/Program.cpp
   check/References.cpp
+  check/RowPointers.cpp
   check/Sections.cpp
   check/Selections.cpp
   check/SyntaxIndex.cpp

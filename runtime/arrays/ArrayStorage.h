@@ -11,6 +11,19 @@ namespace penumbra::runtime {
 
 class Watch;
 
+/// What is known of a shadow's freshness; see safety/StaleShadows.h.
+struct ShadowState {
+  /// The xmprt_layers that have been filled since the last write.
+  std::uint64_t filled = ~std::uint64_t{0};
+  std::uint64_t writes = 0;
+  bool isWrittenByProgram = false;
+
+  void noteWrite() {
+    filled = 0;
+    ++writes;
+  }
+};
+
 struct ArrayRecord {
   void *data;
   const char *name;
@@ -18,8 +31,9 @@ struct ArrayRecord {
   int node;
   Index elementSize;
   bool fromMalloc;
-  std::uint64_t remoteKey;                   ///< 0 unless the program accesses arrays remotely
-  std::uint64_t serial;                      ///< from 1; tells a later block at the same address
+  std::uint64_t remoteKey; ///< 0 unless the program accesses arrays remotely
+  std::uint64_t serial;    ///< from 1; tells a later block at the same address
+  mutable ShadowState shadow = {};
   mutable std::shared_ptr<Watch> watch = {}; ///< under -fxmp-check
 };
 

@@ -33,9 +33,8 @@ BoundArray bindTo(const Site *site, Array &array, const volatile void *address) 
     if (array.firstExtentUnknown() && array.alignments[0].templateAxis == noAxis)
       fail(site, "the first extent of '{}' is unknown: declare it in the parameter", name);
   }
-  return {name,       *array.layout, nodes.set,       nodes.slices,
-          nodes.node, array.element, array.hasShadow, record ? record->remoteKey : 0,
-          data};
+  return {name,          *array.layout,   nodes.set, nodes.slices, nodes.node,
+          array.element, array.hasShadow, record,    data};
 }
 
 Array &alignedPointer(const Site *site, void *descriptor, const char *function) {

@@ -13,6 +13,8 @@
 
 namespace penumbra::runtime {
 
+struct ArrayRecord;
+
 /// A global array's storage, with the layout that it really has.
 struct BoundArray {
   const char *name;
@@ -24,10 +26,9 @@ struct BoundArray {
   const std::vector<NodeSet> &slices;
   int node; // this one's number in the grid, or `outside`
   xmprt_element element;
-  bool hasShadow; // whether a `shadow` directive named it, even with widths of 0
-  /// What the storage is published under on every node, or 0 for a plain buffer.
-  std::uint64_t remoteKey;
-  void *data; // the start of the local section
+  bool hasShadow;            // whether a `shadow` directive named it, even with widths of 0
+  const ArrayRecord *record; // null for a plain buffer
+  void *data;                // the start of the local section
 };
 
 /// Turns the MappingError of pure code into a failure: "<what> '<name>': <cause>".

@@ -9,7 +9,7 @@
 namespace penumbra::runtime {
 namespace {
 
-std::atomic<int> nests{0}, reshapedNests{0}, orderedNests{0};
+std::atomic<int> nests{0}, reshapedNests{0}, staleNests{0}, orderedNests{0};
 
 /// What one thread remembers between accesses.
 struct ThreadState {
@@ -65,6 +65,7 @@ Index check(const xmprt_access &access, const Index *first, int dimension, Index
       requireNotPending(access.site, access.flags, operand, indices.data());
   }
   const NestState nest{reshapedNests.load(std::memory_order_relaxed) > 0,
+                       staleNests.load(std::memory_order_relaxed) > 0,
                        orderedNests.load(std::memory_order_relaxed) > 0 ? &thread.moment : nullptr};
   return watch.access(access, nest, first, dimension, count, step);
 }
@@ -72,6 +73,7 @@ Index check(const xmprt_access &access, const Index *first, int dimension, Index
 void countNest(unsigned flags, int change) {
   nests += change;
   reshapedNests += (flags & XMPRT_RESHAPED) != 0 ? change : 0;
+  staleNests += (flags & XMPRT_STALE) != 0 ? change : 0;
   orderedNests += (flags & XMPRT_ORDERED) != 0 ? change : 0;
 }
 

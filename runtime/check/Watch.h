@@ -28,7 +28,7 @@ struct Moment {
 
 /// What the running nests allow.
 struct NestState {
-  bool mayWriteShadow = false;
+  bool mayWriteShadow = false, mayReadStale = false;
   const Moment *moment = nullptr; ///< in an ordered nest
 };
 

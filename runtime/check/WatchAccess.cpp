@@ -182,6 +182,8 @@ void Watch::accessOwned(const xmprt_access &access, const NestState &nest, const
 
 void Watch::readShadow(const xmprt_access &access, const NestState &nest, const Indices &indices,
                        Index offset) {
+  if (nest.mayReadStale)
+    return;
   const State state = cells[offset].state;
   if (nest.moment && readings &&
       (!readings[offset].site || readings[offset].moment.order < nest.moment->order))

@@ -1,6 +1,7 @@
 // The `gmove` directive: checks the two operands and turns them into a Move. Local data is an array
 // that is replicated over the executing nodes, so the language's four cases need no code of their
 // own.
+#include "runtime/arrays/ArrayStorage.h"
 #include "runtime/arrays/Binding.h"
 #include "runtime/arrays/Reference.h"
 #include "runtime/base/World.h"
@@ -16,7 +17,7 @@ struct Side {
   const char *name;
   ArraySection section;
   std::byte *data;
-  std::uint64_t remoteKey = 0;
+  const ArrayRecord *record = nullptr;
 };
 
 /// Everything of a section but its layout and ranks.
@@ -44,7 +45,7 @@ Side globalSide(const Site *site, const xmprt_operand &operand) {
   const BoundArray array = bind(site, operand);
   return {operand.name,
           Subscripts(site, operand, array.layout.extents()).of(array.layout, array.slices),
-          static_cast<std::byte *>(array.data), array.remoteKey};
+          static_cast<std::byte *>(array.data), array.record};
 }
 
 Side localSide(const Site *site, const xmprt_operand &operand) {
@@ -131,6 +132,8 @@ void gmove(const Site *site, const xmprt_operand &left, const xmprt_operand &rig
   if (target.section.size() == 0)
     return;
   checkOwners(site, target, source, mode);
+  if (target.record && !writesOutside)
+    target.record->shadow.noteWrite();
 
   // From local data to executing nodes, the language promises that nothing is communicated.
   const bool synchronises = async == XMPRT_NONE && (right.array || writesOutside);
@@ -139,7 +142,7 @@ void gmove(const Site *site, const xmprt_operand &left, const xmprt_operand &rig
                       source.data,
                       assignment(site, left, right),
                       synchronises && mode == XMPRT_GMOVE_COLLECTIVE,
-                      remote.remoteKey,
+                      remote.record ? remote.record->remoteKey : 0,
                       remote.name,
                       async != XMPRT_NONE && !(left.array && right.array),
                       devices,

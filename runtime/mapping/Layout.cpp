@@ -298,6 +298,10 @@ void Layout::describe(int node, xmprt_array &descriptor) const {
   for (int d = 0; d < rank(); ++d) {
     descriptor.dimensions[d] =
         describeDimension(dimension(d), section.stored[d], section.strides[d]);
+    const Stripes &stored = section.stored[d];
+    const auto [first, end] = stored.hull();
+    descriptor.stored[d] = {first, end, first - floorMod(first - stored.anchor(), stored.period()),
+                            stored.width(), stored.period()};
     origin += static_cast<std::uint64_t>(descriptor.dimensions[d].first) * section.strides[d];
   }
   descriptor.origin = static_cast<Index>(origin);

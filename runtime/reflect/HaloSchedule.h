@@ -16,6 +16,7 @@ struct HaloField {
   int node = outside;
   xmprt_element element{};
   HaloExtent extent;
+  std::uint64_t filledLayers = 0; ///< the xmprt_layers that a call fills
 
   /// A node that owns no element need not have the array on its device.
   Resident resident() const;

@@ -1,6 +1,7 @@
 // reflect and reduce_shadow, on the host or a device: find the directive's schedule, and call it.
 #include "runtime/reflect/Reflect.h"
 
+#include "runtime/arrays/ArrayStorage.h"
 #include "runtime/arrays/Binding.h"
 #include "runtime/base/Host.h"
 #include "runtime/base/Runtime.h"
@@ -10,6 +11,7 @@
 #include "runtime/reflect/HaloSchedule.h"
 #include "runtime/report/Report.h"
 #include "runtime/transport/Channel.h"
+#include "xmprt/safety.h"
 
 #include <algorithm>
 #include <deque>
@@ -35,6 +37,15 @@ struct Arguments {
   xmprt_halo clausesOf(int k) const { return halos ? halos[k] : xmprt_halo{widths, flags}; }
 };
 
+xmprt_layers layersOf(const HaloExtent &extent, int rank) {
+  xmprt_layers layers = extent.orthogonal ? 0 : XMPRT_CORNERS;
+  for (int d = 0; d < rank; ++d) {
+    const HaloWidth &width = extent.widths[d];
+    layers |= width.full ? XMPRT_LAYERS(d, 4, 4) : XMPRT_LAYERS(d, width.below, width.above);
+  }
+  return layers;
+}
+
 HaloField checkedField(const Site *site, const Arguments &arguments, int k) {
   const xmprt_field &field = arguments.fields[k];
   const auto [widths, flags] = arguments.clausesOf(k);
@@ -48,7 +59,13 @@ HaloField checkedField(const Site *site, const Arguments &arguments, int k) {
 
   reportingErrors(site, fmt::format("{} of", directive).c_str(), array.name,
                   [&] { checkWidths(array.layout, extent.widths); });
-  return {array.name, array.layout, array.nodes, array.node, array.element, extent};
+  return {array.name,
+          array.layout,
+          array.nodes,
+          array.node,
+          array.element,
+          extent,
+          arguments.kind == HaloKind::Reflect ? layersOf(extent, array.layout.rank()) : 0};
 }
 
 bool fieldMatches(const HaloField &field, const BoundArray &array, const xmprt_width *widths) {
@@ -68,8 +85,7 @@ public:
   Directive(const Directive &) = delete;
   Directive &operator=(const Directive &) = delete;
 
-  /// Also binds `arrays`.
-  Schedule &scheduleFor(const Site *site, const Arguments &arguments, const HaloPolicy &policy) {
+  void run(const Site *site, const Arguments &arguments, const HaloPolicy &policy, Index async) {
     const auto found = std::find_if(schedules.begin(), schedules.end(), [&](const auto &schedule) {
       return bindsTo(*schedule, site, arguments);
     });
@@ -77,7 +93,11 @@ public:
       addSchedule(site, arguments, policy);
     else if (found != schedules.begin())
       std::rotate(schedules.begin(), found, found + 1);
-    return schedules.front()->schedule;
+    HaloSchedule &current = *schedules.front();
+    for (int k = 0; k < arguments.count; ++k)
+      if (records[k])
+        records[k]->shadow.filled |= current.request.fields[k].filledLayers;
+    current.schedule.call(site, arrays, async);
   }
 
   /// Hands the record of its schedules to the report.
@@ -92,8 +112,6 @@ public:
     addToReport(std::move(*retired));
   }
 
-  Addresses arrays;
-
 private:
   using Schedules = std::vector<std::unique_ptr<HaloSchedule>>;
 
@@ -106,6 +124,7 @@ private:
       if (!fieldMatches(request.fields[k], array, arguments.clausesOf(k).widths))
         return false;
       arrays[k] = static_cast<std::byte *>(array.data);
+      records[k] = array.record;
       if ((arguments.flags & XMPRT_AS_RECORDED) != 0 &&
           !(request.fields[k].extent == extentOf(site, arguments.fields[k], nullptr,
                                                  arguments.flags, arguments.device != nullptr)))
@@ -118,9 +137,12 @@ private:
                                      const HaloPolicy &policy) {
     HaloRequest request{arguments.kind, arguments.device, arguments.async, {}, executingSet()};
     arrays.clear();
+    records.clear();
     for (int k = 0; k < arguments.count; ++k) {
       request.fields.push_back(checkedField(site, arguments, k));
-      arrays.push_back(static_cast<std::byte *>(bind(site, arguments.fields[k]).data));
+      const BoundArray array = bind(site, arguments.fields[k]);
+      arrays.push_back(static_cast<std::byte *>(array.data));
+      records.push_back(array.record);
     }
     schedules.insert(schedules.begin(),
                      std::make_unique<HaloSchedule>(site, std::move(request), policy));
@@ -140,6 +162,8 @@ private:
   }
 
   Site &ownSite;
+  Addresses arrays; // of the latest call, as are the records
+  std::vector<const ArrayRecord *> records;
   Schedules schedules; // the most recently used first
   std::optional<HaloRecord> retired;
 };
@@ -159,7 +183,7 @@ void exchange(Site *site, const Arguments &arguments, xmprt_index async) {
   if (!site->cache)
     site->cache = &halos.directives.emplace_back(*site);
   Directive &directive = *static_cast<Directive *>(site->cache);
-  directive.scheduleFor(site, arguments, halos.policy).call(site, directive.arrays, async);
+  directive.run(site, arguments, halos.policy, async);
   Channel::releaseClosed();
 }
 

@@ -16,6 +16,7 @@
 #include "runtime/reflect/Reflect.h"
 #include "runtime/report/Report.h"
 #include "runtime/report/Trace.h"
+#include "runtime/safety/StaleShadows.h"
 #include "runtime/tiling/Chains.h"
 #include "runtime/transport/Channel.h"
 #include "xmprt/check.h"
@@ -50,6 +51,7 @@ void startServices(MPI_Comm communicator, unsigned needs) {
   startReport();
   startTrace();
   startRemoteDevices();
+  startStaleShadowChecks();
   startHalos();
   startChains();
 }

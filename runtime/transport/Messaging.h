@@ -13,6 +13,7 @@ enum MessageTag : int {
   ExchangeHandshakeTag,
   CollectiveHandshakeTag,
   ArrivalTag,
+  ShadowValuesTag,
   FirstLeasedTag
 };
 

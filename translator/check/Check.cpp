@@ -148,6 +148,7 @@ void checkProgram(Program &program, Diagnostics &diagnostics) {
   checkCoarrayUses(program, diagnostics);
   findArrayAssignments(program, diagnostics);
   checkStructsWithAlignedMembers(program, diagnostics);
+  checkRowPointers(program, diagnostics);
   checkJumps(program, diagnostics);
   checkDeviceCode(program, diagnostics);
   checkOpenMPClauses(program, diagnostics);

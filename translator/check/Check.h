@@ -89,6 +89,9 @@ void findDescriptorQueries(Program &program, Diagnostics &diagnostics);
 void findUses(Program &program, Diagnostics &diagnostics);
 void checkStructsWithAlignedMembers(const Program &program, Diagnostics &diagnostics);
 
+/// RowPointers.cpp
+void checkRowPointers(const Program &program, Diagnostics &diagnostics);
+
 /// Coarrays.cpp: the first before the directives are checked, the second after.
 void findCoarrays(Program &program, Diagnostics &diagnostics);
 void checkCoarrayUses(const Program &program, Diagnostics &diagnostics);

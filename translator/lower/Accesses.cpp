@@ -4,6 +4,7 @@
 #include "translator/check/Devices.h"
 #include "translator/check/LoopShape.h"
 #include "translator/check/Selections.h"
+#include "translator/safety/DefaultChecks.h"
 
 namespace penumbra {
 
@@ -200,10 +201,17 @@ void Accesses::lowerSubscripts(const Use &use, const Layout &layout, const std::
     const TokenRange inside = subscriptOf(program, subscript).inside;
     const bool isOneToken = inside.end == inside.begin + 1 || isSection(subscript);
     std::string open = isOneToken ? "" : "(", close = isOneToken ? "" : ")";
+    if (const std::string check =
+            defaultChecks ? defaultChecks->openSubscriptCheck(use, dimension) : "";
+        !check.empty()) {
+      open = check + open;
+      close += ")";
+    }
     const IndexSpace::Dimension *axis = use.array->axisOf(dimension);
     if (axis && axis->isCyclic() && !use.array->dimensions[dimension].hasFullShadow) {
       if (const std::string counter = knownPosition(use, dimension); !counter.empty()) {
         emitter.edits.replace(inside, counter);
+        open = close = "";
       } else {
         open = openCyclicPosition(use, dimension) + open;
         close += ")";

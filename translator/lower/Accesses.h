@@ -10,11 +10,16 @@
 
 namespace penumbra {
 
+class DefaultChecks;
+
 class Accesses {
 public:
-  /// `checks` is null without -fxmp-check.
-  Accesses(Emitter &emitter, Devices &devices, Checks *checks)
-      : emitter(emitter), program(emitter.program), devices(devices), checks(checks) {}
+  /// `checks` is null without -fxmp-check, and `defaultChecks` with it.
+  Accesses(Emitter &emitter, Devices &devices, Checks *checks, DefaultChecks *defaultChecks)
+      : defaultChecks(defaultChecks), emitter(emitter), program(emitter.program), devices(devices),
+        checks(checks) {}
+
+  DefaultChecks *const defaultChecks;
 
   /// Says that in the body of a loop over a cyclic dimension, the variable `counter` holds the
   /// position of the iteration among this node's indices.

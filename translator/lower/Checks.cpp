@@ -264,7 +264,8 @@ void Checks::surround(const Construct &construct, TokenRange whole) {
       !construct.as<frontend::Task>() && !runsOnEveryThread(program, construct);
   const bool isOrdered = orderedNests.contains(nest) && isCollective && !leavesEarly;
   const std::string flags = std::string(loop && loop->reshape ? "XMPRT_RESHAPED" : "0") +
-                            (isOrdered ? " | XMPRT_ORDERED" : "");
+                            (isOrdered ? " | XMPRT_ORDERED" : "") +
+                            (loop && loop->stale ? " | XMPRT_STALE" : "");
   std::string before, after;
   if (isCollective)
     before = shadowCheck(construct, read, arraysReadByCallees(construct), "0") +

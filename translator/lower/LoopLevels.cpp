@@ -6,6 +6,7 @@
 #include "translator/lower/Loops.h"
 #include "translator/lower/Lower.h"
 
+#include "translator/safety/DefaultChecks.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace penumbra {
@@ -273,9 +274,13 @@ bool NestLowering::hasPlainRange(const ForStmt *loop) const {
 }
 
 std::string NestLowering::runChecks(const ForStmt *loop) {
+  const auto checksOver = [&](const std::string &range) {
+    return checks ? checks->runChecks(loop, range)
+                  : accesses.defaultChecks->checksAbove(loop, range);
+  };
   if (const Level *level = levelOf(loop); level && isDivided(*level))
-    return checks->runChecks(loop, local(*level, "_mine"));
-  const std::string range = local("xmp_run"), code = checks->runChecks(loop, range);
+    return checksOver(local(*level, "_mine"));
+  const std::string range = local("xmp_run"), code = checksOver(range);
   if (code.empty())
     return "";
   return formatted("const xmprt_range {0} = {1};\n{2}", range,
@@ -333,7 +338,7 @@ void NestLowering::lowerLoop(const ForStmt *loop) {
     hoistedDeclarations[head].insert(0, around.declarations);
     return;
   }
-  around.declarations += hoistedDeclarations.lookup(loop) + (checks ? runChecks(loop) : "");
+  around.declarations += hoistedDeclarations.lookup(loop) + runChecks(loop);
   if (!around.declarations.empty())
     emitter.edits.wrap({startOfLoopPragmas(program, loop),
                         program.lastPrintedToken(program.statementRange(loop)) + 1},

@@ -5,6 +5,7 @@
 #include "translator/check/LoopShape.h"
 #include "translator/check/OpenMP.h"
 
+#include "translator/safety/DefaultChecks.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace penumbra {
@@ -32,9 +33,11 @@ NestLowering::NestLowering(Emitter &emitter, Accesses &accesses, Devices &device
   for (const Stmt *node : program.index.below(construct.body))
     if (const auto *loop = dyn_cast<ForStmt>(node))
       planCollapse(loop);
-  for (const Stmt *node : program.index.below(checks ? construct.body : nullptr))
-    if (const auto *loop = dyn_cast<ForStmt>(node))
+  for (const Stmt *node : program.index.below(construct.body))
+    if (const auto *loop = dyn_cast<ForStmt>(node); loop && checks)
       checks->allowRunChecks(loop, hasPlainRange(loop));
+    else if (loop)
+      accesses.defaultChecks->allowChecksAbove(loop, hasPlainRange(loop));
 }
 
 std::string NestLowering::local(const std::string &wanted) const {

@@ -8,6 +8,7 @@
 #include "translator/lower/Exchanges.h"
 #include "translator/lower/Loops.h"
 #include "translator/print/TokenPrinter.h"
+#include "translator/safety/DefaultChecks.h"
 
 namespace penumbra {
 namespace {
@@ -55,8 +56,10 @@ public:
            const TranslationRequest &request)
       : program(program), decisions(decisions), emitter(program, effects, request),
         exchanges(emitter, decisions),
-        checks(request.checks ? std::make_unique<Checks>(emitter) : nullptr), devices(emitter),
-        accesses(emitter, devices, checks.get()) {}
+        checks(request.checks ? std::make_unique<Checks>(emitter) : nullptr),
+        defaultChecks(request.checks ? nullptr
+                                     : std::make_unique<DefaultChecks>(emitter, decisions)),
+        devices(emitter), accesses(emitter, devices, checks.get(), defaultChecks.get()) {}
 
   std::string run() {
     for (const auto &[at, nest] : program.nests)
@@ -119,12 +122,16 @@ private:
     if (const auto *loop = dyn_cast<ForStmt>(node)) {
       if (NestLowering *nest = nestAt.lookup(loop))
         nest->lowerLoop(loop);
+      else if (defaultChecks)
+        defaultChecks->lowerPlainLoop(loop);
     } else if (const auto found = program.assignments.find(node);
                found != program.assignments.end()) {
       lowerArrayAssignment(emitter, found->second, accesses.localsOf(node));
     } else if (const Construct *construct = program.constructAt(node);
                construct && !construct->as<frontend::Declarations>()) {
       lowerConstruct(*construct);
+    } else if (const auto *called = dyn_cast<CallExpr>(node); called && defaultChecks) {
+      defaultChecks->lowerCall(called);
     }
   }
 
@@ -160,6 +167,8 @@ private:
     if (checks && (construct.as<frontend::Loop>() || construct.as<frontend::Array>() ||
                    (task && task->nocomm)))
       checks->surround(construct, whole);
+    if (defaultChecks)
+      defaultChecks->surround(construct, whole);
     exchanges.surround(construct, whole);
     if (program.openMP && isCollective(construct) && !construct.as<frontend::Loop>())
       admitOneThread(emitter, construct, whole);
@@ -202,6 +211,7 @@ private:
   Emitter emitter;
   Exchanges exchanges;
   std::unique_ptr<Checks> checks;
+  std::unique_ptr<DefaultChecks> defaultChecks;
   Devices devices;
   Accesses accesses;
   std::deque<NestLowering> nests;

@@ -44,6 +44,7 @@ void xmprt_check_local(const xmprt_site *site, unsigned flags, const volatile vo
 
 enum {
   XMPRT_RESHAPED = 1, /* by expand or margin, so it may write shadow cells */
+  XMPRT_STALE = 4,    /* it has that clause, and so may read old shadow cells */
   XMPRT_ORDERED = 2   /* it writes an array and reads its neighbours, so iterations have an order */
 };
 

@@ -79,10 +79,17 @@ typedef struct {
   xmprt_index shift, width, period;
 } xmprt_dimension;
 
+/* The global indices that this node stores in one dimension: those x in [first, end) for which
+ * (x - anchor) % period < width. An unknown extent reaches the template's end. */
+typedef struct {
+  xmprt_index first, end, anchor, width, period;
+} xmprt_stored_indices;
+
 typedef struct {
   xmprt_object object;
   xmprt_index origin; /* the sum of first * stride over the dimensions */
   xmprt_dimension dimensions[XMPRT_MAX_RANK];
+  xmprt_stored_indices stored[XMPRT_MAX_RANK];
 } xmprt_array;
 
 #ifdef __cplusplus

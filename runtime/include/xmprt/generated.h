@@ -39,6 +39,7 @@
 #include "device.h"
 #include "loops.h"
 #include "optimize.h"
+#include "safety.h"
 #include "sections.h"
 
 /* clang-format off */

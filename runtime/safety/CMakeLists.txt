@@ -1,0 +1,1 @@
+target_sources(xmprt PRIVATE LocalSections.cpp StaleShadows.cpp)

@@ -1,0 +1,22 @@
+// A function that is safe in a nest is also called from plain code.
+// expect: run-error
+// message: of 'u' is not on this node
+#include <stdlib.h>
+#include <string.h>
+#define N 16
+#pragma xmp nodes p[*]
+#pragma xmp template t[N]
+#pragma xmp distribute t[block] onto p
+double u[N], v[N];
+#pragma xmp align [i] with t[i] :: u, v
+#pragma xmp shadow [1] :: u, v
+static double at(int i) { return u[i]; } // <- here
+
+int main(int argc, char **argv) {
+  (void)argc, (void)argv;
+#pragma xmp loop on t[i]
+  for (int i = 0; i < N; i++)
+    v[i] = at(i);
+  exit(at(0) > 0);
+  return 0;
+}

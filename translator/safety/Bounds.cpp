@@ -1,0 +1,208 @@
+// The check that this node stores each element that the program reads or writes.
+#include "translator/analysis/Stencils.h"
+#include "translator/check/Devices.h"
+#include "translator/check/LoopShape.h"
+#include "translator/check/OpenMP.h"
+#include "translator/check/Selections.h"
+#include "translator/safety/DefaultChecks.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace penumbra {
+namespace {
+
+using namespace clang;
+
+bool isOnTemplate(const Program &program, const Construct &construct) {
+  if (const auto *task = construct.as<frontend::Task>())
+    return construct.space(task->on.name).isTemplate;
+  return construct.as<frontend::Loop>() ? program.nests.at(construct.at()).on->isTemplate
+                                        : construct.as<frontend::Array>() != nullptr;
+}
+
+bool isInAny(const std::map<TokenIndex, Footprint> &footprints, TokenIndex token) {
+  const auto after = footprints.upper_bound(token);
+  return after != footprints.begin() && std::prev(after)->second.construct->tokens.contains(token);
+}
+
+/// Whether the values of `index` in the first and the last iteration bound all the others.
+bool isMonotonic(const Program &program, const Effects &effects, const Expr *index,
+                 const ForStmt *loop) {
+  const auto isFixed = [&](const Expr *part) {
+    return effects.isInvariant(part, loop) && usesIn(program, program.rangeOf(part)).empty();
+  };
+  index = index->IgnoreParenImpCasts();
+  if (isFixed(index) || variableOf(index) == controlVariable(loop))
+    return true;
+  const auto *binary = dyn_cast<BinaryOperator>(index);
+  if (!binary)
+    return false;
+  const bool commutes = binary->isAdditiveOp() || binary->getOpcode() == BO_Mul;
+  const bool divides = binary->getOpcode() == BO_Div || binary->getOpcode() == BO_Shr;
+  return ((commutes || divides) && isFixed(binary->getRHS()) &&
+          isMonotonic(program, effects, binary->getLHS(), loop)) ||
+         (commutes && isFixed(binary->getLHS()) &&
+          isMonotonic(program, effects, binary->getRHS(), loop));
+}
+
+/// OpenMP allows no code between the loops that it collapses.
+bool mayBeCollapsed(const Program &program, const ForStmt *loop) {
+  for (; loop; loop = program.index.enclosing<ForStmt>(loop))
+    if (const auto pragma = openMPLoopAbove(program, loop); pragma && pragma->collapsedLoops() > 1)
+      return true;
+  return false;
+}
+
+} // namespace
+
+std::optional<std::pair<int64_t, int64_t>> layersOf(const Program &program,
+                                                    const Footprint &footprint, const Touch &touch,
+                                                    unsigned dimension) {
+  const std::optional<Anchor> anchor = anchorOf(footprint, touch, dimension);
+  if (!anchor || anchor->isAssumed)
+    return std::nullopt;
+  const std::optional<Reach> expansion = expansionAt(program, *anchor);
+  const std::optional<Distance> distance =
+      distanceOf(footprint, touch, dimension, anchor->index, Wrapping::Ignore);
+  return expansion && distance ? std::optional(layersFor(distance->reach, *expansion))
+                               : std::nullopt;
+}
+
+DefaultChecks::DefaultChecks(Emitter &emitter, const Decisions &decisions)
+    : emitter(emitter), program(emitter.program), effects(emitter.effects), decisions(decisions) {
+  for (const auto &[at, construct] : program.constructs)
+    if (isOnTemplate(program, construct) && !isInAny(footprints, at))
+      proveStored(footprints.emplace(at, footprintOf(program, effects, construct)).first->second);
+  for (const Stmt *node : program.index.all())
+    if (const auto *name = dyn_cast<DeclRefExpr>(node))
+      if (const auto *function = dyn_cast<FunctionDecl>(name->getDecl()))
+        mentionsOfFunctions.emplace(function->getCanonicalDecl(), name);
+  for (const auto &[token, use] : program.uses)
+    if (use.subscripts.size() == use.array->rank() && !isInAny(footprints, token) &&
+        accessOf(program, use.subscripts.back()).writes &&
+        !isRunOnlyByStencils(program.index.function(use.name)))
+      writtenByPlainCode.insert(use.array);
+}
+
+void DefaultChecks::proveStored(const Footprint &footprint) {
+  for (const Touch &touch : footprint.touches)
+    for (unsigned dimension = 0; !touch.isThroughPointer && dimension < touch.array().rank();
+         dimension++) {
+      if (!touch.array().isDistributed(dimension))
+        continue;
+      const GlobalArray::Dimension &along = touch.array().dimensions[dimension];
+      const auto layers = layersOf(program, footprint, touch, dimension);
+      proofs.try_emplace({touch.use, dimension}, true).first->second &=
+          layers && layers->first <= along.below.value_or(0) &&
+          layers->second <= along.above.value_or(0);
+    }
+}
+
+/// Whether the footprints have seen every call of the function.
+bool DefaultChecks::isRunOnlyByStencils(const FunctionDecl *function) {
+  if (!function)
+    return false;
+  function = function->getCanonicalDecl();
+  if (const auto [known, isNew] = runsOnlyInStencils.try_emplace(function, false); !isNew)
+    return known->second;
+  const auto mentions = llvm::make_range(mentionsOfFunctions.equal_range(function));
+  return runsOnlyInStencils[function] =
+             !mentions.empty() && llvm::all_of(mentions, [&](const auto &mention) {
+               const auto *call =
+                   dyn_cast_or_null<CallExpr>(program.index.user(cast<Expr>(mention.second)));
+               return call && call->getCallee()->IgnoreParenImpCasts() == mention.second &&
+                      (isInAny(footprints, program.begin(call)) ||
+                       isRunOnlyByStencils(program.index.function(call)));
+             });
+}
+
+bool DefaultChecks::isProved(const Use &use, unsigned dimension) {
+  const auto proof = proofs.find({&use, dimension});
+  return proof != proofs.end() && proof->second &&
+         (isInAny(footprints, program.begin(use.name)) ||
+          isRunOnlyByStencils(program.index.function(use.name)));
+}
+
+const ForStmt *DefaultChecks::loopToCheckAbove(const Use &use, unsigned dimension) const {
+  const auto *loop = program.index.enclosing<ForStmt>(use.name);
+  const LoopShape *shape = loop ? effects.countedShape(loop) : nullptr;
+  if (!shape || !program.statementRange(loop->getBody()).contains(program.begin(use.name)) ||
+      use.array->completedBy()->scope.begin > program.begin(loop) ||
+      use.array->axisOf(dimension)->isCyclic() || isSection(use.subscripts[dimension]) ||
+      isConditional(program, use.name, loop->getBody()) || effects.hasOpaqueCall(loop) ||
+      !isMonotonic(program, effects, use.subscripts[dimension]->getIdx(), loop))
+    return nullptr;
+  if (const auto inNest = loopsOfNests.find(loop); inNest != loopsOfNests.end())
+    return inNest->second ? loop : nullptr;
+  const auto isPlain = [&](const Expr *part) {
+    return part->getType()->isSignedIntegerType() && effects.isInvariant(part, loop);
+  };
+  return isPlain(shape->first) && isPlain(shape->bound) && constantStep(program, *shape) &&
+                 !mayBeCollapsed(program, loop)
+             ? loop
+             : nullptr;
+}
+
+std::string DefaultChecks::openCheck(const Use &use, unsigned dimension) {
+  return formatted("xmprt_stored{0}({1}, {2}, {3}, (xmprt_index)",
+                   use.array->axisOf(dimension)->isCyclic() ? "_in_cycle" : "",
+                   emitter.sharedSite(program.begin(use.name)), emitter.descriptor(*use.array),
+                   dimension);
+}
+
+std::string DefaultChecks::openSubscriptCheck(const Use &use, unsigned dimension) {
+  const GlobalArray &array = *use.array;
+  // Inference has proved its shadows wide enough, and moves the subscripts that wrap round.
+  if (use.subscripts.size() < array.rank() || !array.isDistributed(dimension) ||
+      array.dimensions[dimension].hasFullShadow || array.hasInferredShadow ||
+      decisions.wrappedSubscripts.count(use.subscripts[dimension]) != 0 ||
+      deviceRegionAround(program, use.name) || isProved(use, dimension))
+    return "";
+  const ElementAccess access = accessOf(program, use.subscripts.back());
+  const auto assignment = program.assignments.find(program.index.user(use.subscripts.back()));
+  // A transfer takes the address of its section, which may be empty.
+  if ((!access.reads && !access.writes) ||
+      (assignment != program.assignments.end() && assignment->second.isTransfer))
+    return "";
+  const ForStmt *loop = loopToCheckAbove(use, dimension);
+  if (!loop)
+    return openCheck(use, dimension);
+  const std::string check =
+      openCheck(use, dimension) + emitter.term(use.subscripts[dimension]->getIdx()) + ");";
+  if (!llvm::is_contained(hoisted[loop], check))
+    hoisted[loop].push_back(check);
+  return "";
+}
+
+std::string DefaultChecks::checksAbove(const ForStmt *loop, const std::string &range) {
+  if (!hoisted.contains(loop))
+    return "";
+  const VarDecl *variable = controlVariable(loop);
+  const std::string name = variable->getName().str(), end = emitter.name("xmp_end_tested");
+  const std::string type = emitter.typeName(variable->getType().getUnqualifiedType(), name);
+  return formatted("for (int {0} = xmprt_is_empty({1}) ? 2 : 0; {0} < 2; {0}++) ", end, range) +
+         "{\n" +
+         formatted("XMPRT_HIDING(const {0} {1} XMPRT_UNUSED = ({0})({2} ? xmprt_last({3}) : "
+                   "{3}.xmp_first))\n",
+                   type, name, end, range) +
+         llvm::join(hoisted[loop], "\n") + " }\n";
+}
+
+void DefaultChecks::lowerPlainLoop(const ForStmt *loop) {
+  if (!hoisted.contains(loop))
+    return;
+  const LoopShape &shape = *effects.countedShape(loop);
+  const std::string range = emitter.uniqueName("xmp_run");
+  const int past = shape.includesBound ? (shape.countsDown ? -1 : 1) : 0;
+  emitter.edits.wrap(
+      {startOfLoopPragmas(program, loop),
+       program.lastPrintedToken(program.statementRange(loop)) + 1},
+      "{ " +
+          formatted("const xmprt_range {0} = xmprt_make_range({1}, {2} + {3}L, {4});\n", range,
+                    emitter.text(shape.first), emitter.term(shape.bound), past,
+                    *constantStep(program, shape)) +
+          checksAbove(loop, range),
+      " }");
+}
+
+} // namespace penumbra

@@ -1,0 +1,206 @@
+#include "translator/safety/CertainReads.h"
+
+#include "translator/analysis/Stencils.h"
+#include "translator/check/LoopShape.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace penumbra {
+namespace {
+
+using namespace clang;
+
+std::string fold(StringRef function, const Strings &values) {
+  std::string folded = values.front();
+  for (const std::string &value : llvm::drop_begin(values))
+    folded = call(function, {folded, value});
+  return folded;
+}
+
+} // namespace
+
+CertainReads::CertainReads(Emitter &emitter, const Footprint &footprint)
+    : emitter(emitter), program(emitter.program), symbols(footprint.symbols),
+      construct(*footprint.construct), hasExactFacts(hasOnlySimpleBranches(construct.body, 0)) {
+  const frontend::Loop &loop = *construct.as<frontend::Loop>();
+  const Nest &nest = program.nests.at(construct.at());
+  isRegular =
+      !loop.reshape && !footprint.directive && !footprint.irregularity && footprint.calls.empty();
+  for (const auto &[axis, subscript] : llvm::zip_equal(nest.axes, loop.on.subscripts->items))
+    isRegular &=
+        axis.role == Nest::Role::Unrestricted ||
+        (axis.role != Nest::Role::Varies && subscript.kind == frontend::Subscript::Kind::Index);
+  for (const auto &[counted, counter] : footprint.counters)
+    if (const LoopShape *shape = emitter.effects.countedShape(counted);
+        shape && std::abs(constantStep(program, *shape).value_or(0)) == 1)
+      unitCounters.insert(counter);
+}
+
+/// A touch's facts are all that decide whether it happens only if no two paths have joined before.
+bool CertainReads::hasOnlySimpleBranches(const Stmt *root, int depth) const {
+  constexpr int deepestCall = 6;
+  return depth <= deepestCall && llvm::all_of(program.index.below(root), [&](const Stmt *node) {
+           if (const auto *called = dyn_cast<CallExpr>(node)) {
+             const FunctionDecl *callee = emitter.effects.definitionOf(called);
+             return !callee || hasOnlySimpleBranches(callee->getBody(), depth + 1);
+           }
+           if (const auto *binary = dyn_cast<BinaryOperator>(node);
+               binary && binary->isLogicalOp()) {
+             const Stmt *user = program.index.user(binary);
+             const auto *choice = dyn_cast<IfStmt>(user);
+             const auto *outer = dyn_cast<BinaryOperator>(user);
+             return binary->getOpcode() == BO_LAnd &&
+                    ((choice && !choice->getElse()) || (outer && outer->isLogicalOp()));
+           }
+           if (isa<ReturnStmt>(node))
+             return depth > 0 && cast<CompoundStmt>(root)->body_back() == node;
+           return !isa<BreakStmt, ContinueStmt, GotoStmt, SwitchStmt, WhileStmt, DoStmt>(node);
+         });
+}
+
+bool CertainReads::variableReachesResult(const VarDecl *variable, const Stmt *at,
+                                         llvm::DenseSet<const VarDecl *> &seen) const {
+  if (!seen.insert(variable).second)
+    return false;
+  for (const frontend::Reduced &item : construct.as<frontend::Loop>()->reductions)
+    if (variableOf(construct.selection(item.variable).base) == variable)
+      return construct.selection(item.variable).element->isFloatingType();
+  const Stmt *scope = construct.tokens.contains(program.begin(at))
+                          ? construct.body
+                          : program.index.function(at)->getBody();
+  return program.index.any<DeclRefExpr>(scope, [&](const DeclRefExpr *name) {
+    return variableOf(name) == variable && program.begin(name) > program.begin(at) &&
+           accessOf(program, name).reads && reachesResult(accessOf(program, name).lvalue, seen);
+  });
+}
+
+bool CertainReads::isResult(const Expr *target, llvm::DenseSet<const VarDecl *> &seen) const {
+  const TokenIndex first = program.begin(target);
+  if (const auto uses = usesIn(program, program.rangeOf(target));
+      !uses.empty() && program.begin((*uses.begin()).name) == first)
+    return true;
+  for (const Stmt *node : program.index.below(target))
+    if (const auto *name = dyn_cast<DeclRefExpr>(node); name && program.begin(name) == first)
+      return variableOf(name) && variableReachesResult(variableOf(name), target, seen);
+  return false;
+}
+
+/// Whether the value goes into a global array or a floating-point reduction.
+bool CertainReads::reachesResult(const Expr *value, llvm::DenseSet<const VarDecl *> &seen) const {
+  const Stmt *user = program.index.parent(value);
+  if (const auto *binary = dyn_cast<BinaryOperator>(user)) {
+    if (binary->isAssignmentOp())
+      return binary->getRHS() == value && isResult(binary->getLHS(), seen);
+    if (binary->isComparisonOp() || binary->isLogicalOp() || binary->isCommaOp())
+      return false;
+  }
+  if (const auto *declarations = dyn_cast<DeclStmt>(user))
+    return llvm::any_of(declarations->decls(), [&](const Decl *declaration) {
+      const auto *variable = dyn_cast<VarDecl>(declaration);
+      return variable && variable->getInit() == value &&
+             variableReachesResult(variable, value, seen);
+    });
+  if (isa<ReturnStmt>(user))
+    return program.index.any<CallExpr>(construct.body, [&](const CallExpr *called) {
+      return emitter.effects.definitionOf(called) == program.index.function(user) &&
+             reachesResult(called, seen);
+    });
+  const auto *choice = dyn_cast<ConditionalOperator>(user);
+  const auto *unary = dyn_cast<UnaryOperator>(user);
+  if (!isa<Expr>(user) || (choice && choice->getCond() == value) ||
+      (unary && unary->getOpcode() == UO_LNot))
+    return false;
+  return reachesResult(cast<Expr>(user), seen);
+}
+
+/// Whether it has C that cannot trap on a node where the nest is empty.
+bool CertainReads::isSpellable(const Affine &form) const {
+  return symbols.isInvariant(form) && llvm::all_of(form.terms, [&](const Affine::Term &term) {
+           const std::string &text = symbols[term.first].text;
+           return !text.empty() && text.find_first_of("/%[") == std::string::npos;
+         });
+}
+
+/// Adds `form >= least`, if that bounds one counter or none. `least` is C, or empty for 0.
+bool CertainReads::addFact(const Affine &form, const std::string &least, Domain &domain) const {
+  const auto addOnce = [](Strings &list, const std::string &text) {
+    if (!llvm::is_contained(list, text))
+      list.push_back(text);
+  };
+  if (isSpellable(form)) {
+    addOnce(domain.conditions, symbols.spell(form) + " >= " + (least.empty() ? "0" : least));
+    return true;
+  }
+  for (const auto &[counter, factor] : form.terms)
+    if (const Affine rest = form.substituted(counter, {});
+        unitCounters.contains(counter) && std::abs(factor) == 1 && isSpellable(rest)) {
+      Bounds &bounds = domain.counters[counter];
+      addOnce(factor > 0 ? bounds.lower : bounds.upper,
+              symbols.spell(rest * -factor) +
+                  (least.empty() ? "" : (factor > 0 ? " + " : " - ") + least));
+      return true;
+    }
+  return false;
+}
+
+std::optional<CertainReads::Domain> CertainReads::domainOf(const Touch &touch) const {
+  Domain domain;
+  for (const Affine &fact : touch.facts)
+    if (!addFact(fact, "", domain))
+      return std::nullopt;
+  for (const auto &[place, centre] : touch.centres) {
+    const auto &[space, axis] = place;
+    const std::string own = formatted("{0}->axes[{1}].own_", emitter.descriptor(*space), axis);
+    if (space->dimensions[axis].isCyclic() || !addFact(centre.index, own + "first", domain) ||
+        !addFact(-centre.index - 1, "-" + own + "end", domain))
+      return std::nullopt;
+  }
+  return domain;
+}
+
+std::optional<CertainRead> CertainReads::describe(const Touch &touch) const {
+  llvm::DenseSet<const VarDecl *> seen;
+  if (!isRegular || !touch.reads || touch.writes || touch.isThroughPointer ||
+      (!hasExactFacts && (touch.isInCallee || isConditional(program, touch.at, construct.body))) ||
+      !reachesResult(touch.at, seen))
+    return std::nullopt;
+  std::optional<Domain> domain = domainOf(touch);
+  if (!domain)
+    return std::nullopt;
+
+  std::map<SymbolId, Span> unused;
+  for (const auto &[counter, bounds] : domain->counters) {
+    if (bounds.lower.empty() || bounds.upper.empty())
+      return std::nullopt;
+    unused[counter] = {fold("xmprt_max", bounds.lower), fold("xmprt_min", bounds.upper)};
+  }
+  CertainRead read;
+  for (const Affine &index : touch.indices) {
+    Affine rest = index - index.constant;
+    Span span;
+    // A counter in two subscripts would make a diagonal, not a box.
+    for (const auto &[symbol, factor] : index.terms)
+      if (const auto counter =
+              std::abs(factor) == 1 ? unused.extract(symbol) : decltype(unused)::node_type()) {
+        const auto &[first, last] = counter.mapped();
+        span.first += factor > 0 ? " + " + first : " - (" + last + ")";
+        span.second += factor > 0 ? " + " + last : " - (" + first + ")";
+        rest = rest.substituted(symbol, {});
+        // Two empty spans could add up to one that is not.
+        if (llvm::count_if(index.terms, [&](const Affine::Term &term) {
+              return domain->counters.count(term.first) != 0;
+            }) > 1)
+          domain->conditions.push_back(first + " <= " + last);
+      }
+    if (!isSpellable(rest) || !llvm::isInt<32>(index.constant))
+      return std::nullopt;
+    const std::string start = symbols.spell(rest);
+    read.indices.push_back({{start + span.first, start + span.second}, index.constant});
+  }
+  for (const auto &[counter, span] : unused)
+    domain->conditions.push_back(span.first + " <= " + span.second);
+  read.condition = domain->conditions.empty() ? "1" : llvm::join(domain->conditions, " && ");
+  return read;
+}
+
+} // namespace penumbra

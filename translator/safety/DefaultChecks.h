@@ -1,0 +1,77 @@
+// The checks that a program gets with no flag; see xmprt/safety.h for what they call.
+//
+// They cost little because most accesses need none. In `loop on t[i]`, `u[i + 1]` is proved to be
+// stored if `u` is aligned with `t` and has a shadow of 1. A subscript that is not proved is tested
+// above its innermost loop if the first and last iterations bound it, and otherwise where it
+// stands.
+#pragma once
+
+#include "translator/analysis/Footprint.h"
+#include "translator/lower/Emitter.h"
+#include "translator/optimize/Decisions.h"
+
+namespace penumbra {
+
+class DefaultChecks {
+public:
+  DefaultChecks(Emitter &emitter, const Decisions &decisions);
+
+  // Bounds.cpp
+
+  /// Says whether a loop in a nest has a range that `checksAbove` can be given.
+  void allowChecksAbove(const clang::ForStmt *loop, bool isAllowed) {
+    loopsOfNests[loop] = isAllowed;
+  }
+  /// The start of a call that tests a subscript and returns it, or nothing if that is not needed or
+  /// is done above the loop. The caller adds the subscript and `)`.
+  std::string openSubscriptCheck(const Use &use, unsigned dimension);
+  /// The tests to run above `loop`, whose variable takes the values of the xmprt_range `range`.
+  std::string checksAbove(const clang::ForStmt *loop, const std::string &range);
+  /// Puts those above a loop that is in no nest.
+  void lowerPlainLoop(const clang::ForStmt *loop);
+
+  // WholeArrays.cpp
+
+  /// Guards a call of memset, malloc or their kin, once its arguments are lowered.
+  void lowerCall(const clang::CallExpr *call);
+
+  // Freshness.cpp
+
+  /// Puts the checks of a whole nest above a `loop`, an `array` or a `task`.
+  void surround(const Construct &construct, TokenRange whole);
+
+private:
+  void proveStored(const Footprint &footprint);
+  bool isRunOnlyByStencils(const clang::FunctionDecl *function);
+  bool isProved(const Use &use, unsigned dimension);
+  const clang::ForStmt *loopToCheckAbove(const Use &use, unsigned dimension) const;
+  std::string openCheck(const Use &use, unsigned dimension);
+
+  std::string plainPointerChecks(const Construct &loop);
+  std::string shadowChecks(const Footprint &footprint);
+  bool isNameableAbove(const Use &use, const Construct &stencil) const;
+
+  Emitter &emitter;
+  const Program &program;
+  const Effects &effects;
+  const Decisions &decisions;
+
+  std::map<TokenIndex, Footprint> footprints; // of the stencils that stand in no other
+  /// By use and dimension: whether every time that a stencil reaches it, it is stored.
+  std::map<std::pair<const Use *, unsigned>, bool> proofs;
+  std::multimap<const clang::FunctionDecl *, const clang::Stmt *> mentionsOfFunctions;
+  std::map<const clang::FunctionDecl *, bool> runsOnlyInStencils;
+  /// Arrays that code outside stencils assigns to, perhaps in their shadows.
+  llvm::DenseSet<const GlobalArray *> writtenByPlainCode;
+
+  llvm::DenseMap<const clang::ForStmt *, bool> loopsOfNests;
+  llvm::DenseMap<const clang::ForStmt *, Strings> hoisted;
+};
+
+/// The layers of the shadow that a touch needs below and above the block, in one dimension. Absent
+/// if its distance from the iteration's own element has no constant bound.
+std::optional<std::pair<int64_t, int64_t>> layersOf(const Program &program,
+                                                    const Footprint &footprint, const Touch &touch,
+                                                    unsigned dimension);
+
+} // namespace penumbra

@@ -1,0 +1,177 @@
+// Tells the runtime, above each nest, which arrays it writes and which shadows it reads.
+#include "translator/analysis/Stencils.h"
+#include "translator/check/ElementTypes.h"
+#include "translator/check/OpenMP.h"
+#include "translator/lower/Exchanges.h"
+#include "translator/safety/CertainReads.h"
+#include "translator/safety/DefaultChecks.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace penumbra {
+namespace {
+
+using namespace clang;
+using Layers = std::pair<int64_t, int64_t>; // below and above
+using PerDimensionLayers = std::map<unsigned, Layers>;
+
+/// One xmprt_nest_array.
+struct NestArray {
+  PerDimensionLayers reads;
+  bool readsCorners = false, writesOwned = false, writesShadow = false;
+
+  std::string value(const std::string &field) const {
+    Strings layers;
+    for (const auto &[dimension, sides] : reads)
+      layers.push_back(
+          formatted("XMPRT_LAYERS({0}, {1}, {2})", dimension, sides.first, sides.second));
+    if (readsCorners)
+      layers.emplace_back("XMPRT_CORNERS");
+    return "{" + field + ", " + (layers.empty() ? "0" : llvm::join(layers, " | ")) + ", " +
+           (writesShadow  ? "XMPRT_WRITES_SHADOW"
+            : writesOwned ? "XMPRT_WRITES_OWNED"
+                          : "0") +
+           "}";
+  }
+};
+
+/// The dimensions in which a touch may leave the block. An unknown distance counts as one layer.
+PerDimensionLayers layersOutsideBlock(const Program &program, const Footprint &footprint,
+                                      const Touch &touch) {
+  PerDimensionLayers outside;
+  for (unsigned dimension = 0; dimension < touch.array().rank(); dimension++)
+    if (touch.array().isDistributed(dimension))
+      if (const Layers layers =
+              layersOf(program, footprint, touch, dimension).value_or(Layers(1, 1));
+          layers != Layers())
+        outside[dimension] = layers;
+  return outside;
+}
+
+/// The arguments of xmprt_verify_shadows.
+class ReadTable {
+public:
+  bool empty() const { return rows.empty(); }
+
+  void add(const Program &program, size_t array, const Touch &touch, const CertainRead &read) {
+    const ElementAccess element = accessOf(program, touch.use->subscripts.back());
+    Strings row = {std::to_string(array),
+                   runtimeTypeName(program.context, element.lvalue->getType()),
+                   std::to_string(element.offset),
+                   std::to_string(element.size),
+                   numberOf({"1", "(" + read.condition + ")"}),
+                   std::to_string(read.indices.size())};
+    for (const auto &[span, shift] : read.indices)
+      row.insert(row.end(), {numberOf(span), std::to_string(shift)});
+    if (!llvm::is_contained(rows, commaSeparated(row)))
+      rows.push_back(commaSeparated(row));
+  }
+
+  std::string verification(const std::string &site, const std::string &table) const {
+    Strings ends;
+    for (const auto &[first, last] : spans)
+      ends.insert(ends.end(), {first, last});
+    return "{\nstatic const int " + table + "[] = {" + commaSeparated(rows) + ", -1};\n" +
+           call("xmprt_verify_shadows", {site, table, arrayLiteral("xmprt_index", ends)}) + "; }\n";
+  }
+
+private:
+  std::string numberOf(const Span &span) {
+    const size_t number = llvm::find(spans, span) - spans.begin();
+    if (number == spans.size())
+      spans.push_back(span);
+    return std::to_string(number);
+  }
+
+  Strings rows;
+  std::vector<Span> spans;
+};
+
+/// Whether the touch is of one number, and not of a struct with padding or of an array member.
+bool isOfOneNumber(const Program &program, const Touch &touch) {
+  if (touch.use->subscripts.size() != touch.use->array->rank())
+    return false;
+  const ElementAccess element = accessOf(program, touch.use->subscripts.back());
+  const QualType type = element.lvalue->getType();
+  return type->isRealType() && !element.lvalue->refersToBitField() &&
+         program.context.getTypeSizeInChars(type).getQuantity() == element.size;
+}
+
+} // namespace
+
+bool DefaultChecks::isNameableAbove(const Use &use, const Construct &stencil) const {
+  const auto *member = dyn_cast<MemberExpr>(use.name);
+  const VarDecl *variable = variableOf(member ? member->getBase() : use.name);
+  return variable && use.array->completedBy()->scope.begin < stencil.at() &&
+         (variable->getType()->isArrayType() || variable->getType()->isRecordType()
+              ? program.tokens.indexOf(variable->getLocation()) < stencil.at()
+              : effects.isInvariant(variable, stencil.body));
+}
+
+std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
+  const Construct &construct = *footprint.construct;
+  const auto *loop = construct.as<frontend::Loop>();
+  std::optional<CertainReads> certainReads;
+  if (loop && !loop->stale)
+    certainReads.emplace(emitter, footprint);
+
+  llvm::MapVector<std::string, NestArray, std::map<std::string, unsigned>> arrays;
+  ReadTable table;
+  for (const Touch &touch : footprint.touches) {
+    const GlobalArray &array = touch.array();
+    if (!isNameableAbove(*touch.name, construct))
+      continue;
+    const std::string field = fieldValue(emitter, {&array, touch.name->name});
+    // Another file may have allocated a member, and given it another shadow.
+    if (array.storage == GlobalArray::Storage::Member)
+      arrays[field];
+    if (!array.shadow)
+      continue;
+    const PerDimensionLayers outside = layersOutsideBlock(program, footprint, touch);
+    if (touch.writes) {
+      arrays[field].writesOwned = true;
+      arrays[field].writesShadow |= !outside.empty();
+    }
+    const std::optional<CertainRead> read = certainReads && !outside.empty() &&
+                                                    !writtenByPlainCode.contains(&array) &&
+                                                    isOfOneNumber(program, touch)
+                                                ? certainReads->describe(touch)
+                                                : std::nullopt;
+    if (!read)
+      continue;
+    NestArray &entry = arrays[field];
+    entry.readsCorners |= outside.size() > 1;
+    for (const auto &[dimension, layers] : outside) {
+      Layers &known = entry.reads[dimension];
+      known = {std::max(known.first, layers.first), std::max(known.second, layers.second)};
+    }
+    table.add(program, arrays.find(field) - arrays.begin(), touch, *read);
+  }
+  if (arrays.empty())
+    return "";
+
+  Strings values;
+  for (const auto &[field, entry] : arrays)
+    values.push_back(entry.value(field));
+  const std::string site = emitter.newSite(construct.at());
+  const std::string begin = call("xmprt_begin_nest", {site, std::to_string(values.size()),
+                                                      arrayLiteral("xmprt_nest_array", values)});
+  return table.empty()
+             ? begin + ";\n"
+             : "if (" + begin + ") " + table.verification(site, emitter.name("xmp_reads"));
+}
+
+void DefaultChecks::surround(const Construct &construct, TokenRange whole) {
+  const auto footprint = footprints.find(construct.at());
+  // A tiled nest runs in pieces, and a device has copies that the host does not see.
+  if (footprint == footprints.end() || decisions.chainedNests.count(construct.at()) != 0 ||
+      program.hasDeviceDirectives)
+    return;
+  const std::string checks = (construct.as<frontend::Loop>() ? plainPointerChecks(construct) : "") +
+                             shadowChecks(footprint->second);
+  if (!checks.empty())
+    emitter.edits.wrap(whole, "{ " + checks, " }");
+}
+
+} // namespace penumbra
