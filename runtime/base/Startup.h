@@ -1,6 +1,6 @@
 /* Between libxmprt and the small archive that is linked into every program.
  *
- * The linker's --wrap sends a program's main, free, xmp_init and some calls of MPI to the archive,
+ * The linker's --wrap sends a program's main, free and some calls of MPI to the archive,
  * so the translator leaves them alone and files built by plain mpicc take part too. */
 #ifndef PENUMBRA_RUNTIME_STARTUP_H
 #define PENUMBRA_RUNTIME_STARTUP_H

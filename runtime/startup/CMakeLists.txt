@@ -20,7 +20,7 @@ set(PENUMBRA_LINK_FLAGS
     -lxmprt_startup -lxmprt
     CACHE INTERNAL "For every link")
 # main may be in an archive, where nothing else asks for it once it is wrapped.
-set(PENUMBRA_PROGRAM_LINK_FLAGS -Wl,--wrap=main,--undefined=main,--wrap=xmp_init
+set(PENUMBRA_PROGRAM_LINK_FLAGS -Wl,--wrap=main,--undefined=main
     CACHE INTERNAL "For executables")
 # A library stays loaded, since the runtime points into it.
 set(PENUMBRA_SHARED_LINK_FLAGS -Wl,-z,nodelete CACHE INTERNAL "For shared libraries")
