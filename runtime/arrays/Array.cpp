@@ -194,7 +194,7 @@ void awaitFix(const Site *site, Array &array) {
 void allocateForBlock(const Site *site, Array &array, void **pointer) {
   if (array.firstExtentUnknown())
     fail(site, "the first extent of '{}' is unknown", array.object.name);
-  allocateArray(site, array, Fill::Anything);
+  allocateArray(site, array, array.storage == XMPRT_ZEROED ? Fill::Zero : Fill::Anything);
   if (array.storage == XMPRT_BORROWED) {
     array.borrowedFrom = *pointer;
     borrow(array);
@@ -293,6 +293,7 @@ void xmprt_define(const xmprt_site *site, xmprt_array **array, xmprt_storage sto
     attachStatic(site, self, static_cast<void **>(pointer));
     break;
   case XMPRT_AUTOMATIC:
+  case XMPRT_ZEROED:
   case XMPRT_BORROWED:
     allocateForBlock(site, self, static_cast<void **>(pointer));
     break;
@@ -346,7 +347,8 @@ void xmprt_release_array(xmprt_array **array) {
     stopAwaitingFix(*self);
   if (self->data && self->storage == XMPRT_BORROWED)
     giveBack(*self);
-  if (self->data && (self->storage == XMPRT_AUTOMATIC || self->storage == XMPRT_BORROWED))
+  if (self->data && (self->storage == XMPRT_AUTOMATIC || self->storage == XMPRT_ZEROED ||
+                     self->storage == XMPRT_BORROWED))
     releaseArray(self->data);
   makeIdle(*self);
 }

@@ -142,7 +142,8 @@ typedef enum {
   XMPRT_PARAMETER, /* the caller's memory, which may be a plain buffer */
   XMPRT_POINTER,   /* set by xmp_malloc, or by assignment from an equally mapped array */
   /* As XMPRT_POINTER, with linkage: files that align one variable share one descriptor. */
-  XMPRT_SHARED_POINTER
+  XMPRT_SHARED_POINTER,
+  XMPRT_ZEROED /* as XMPRT_AUTOMATIC, for an array with the initializer {0} */
 } xmprt_storage;
 
 /* Settles the layout. `pointer` is the address of the variable that points at the local section
