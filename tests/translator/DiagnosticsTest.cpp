@@ -216,6 +216,8 @@ TEST(Diagnostics, Alignments) {
   expectError("@align $local[i] with t[i + 1]",
               "indices 1 to 16, but the template runs from 0 to 15");
   expectError("int m[2] = {1};\n@align $m[i] with t[i]", "must not have an initializer");
+  expectError("double m[2] = {0, -0.0};\n@align $m[i] with t[i]", "other than zeros");
+  expectError("int m[] = {0, 0};\n@align $m[i] with t[i]", "must be given its extent");
   expectError("@align $u[i] with t[i]", "aligned twice");
   expectError("@align local[i] with $idle[i]", "has not been distributed");
   expectError("@align local[i] with $later[i]", "only a pointer can be aligned");
@@ -249,9 +251,21 @@ TEST(Diagnostics, Allocation) {
 TEST(Diagnostics, Loops) {
   expectErrorInMain("$@loop on t[i]\nwhile (n) n--;", "followed by a 'for'");
   expectErrorInMain("@loop on t[i]\nfor (int i = 1; i < 8; $i *= 2);", "fixed integer step");
-  expectErrorInMain("@loop on t[i]\nfor (int i = 0; $i != 8; i++);", "<, <=, > or >=");
+  for (const std::string condition :
+       {"i == 0", "i * 2 < 8", "i + i < 8", "i < 8 && n", "n < 8", "(char)i < 8"})
+    expectErrorInMain("@loop on t[i]\nfor (int i = 0; $" + condition + "; i++);",
+                      "<, <=, >, >= or !=");
+  expectErrorInMain("@loop on t[i]\nfor (int i = 0; i != 8; $i += n);", "have a constant step");
+  for (const std::string header : {"i = 8; $i-- > 0;", "i = 7; $i != ~0U; i--"})
+    expectErrorInMain("@loop on t[i]\n#pragma omp parallel for\nfor (unsigned " + header + ");",
+                      "make 'i' signed");
+  expectErrorInMain("@loop on t[i]\nfor (int i = 8; i-- > 0; $i--);", "by a fixed integer step");
+  expectErrorInMain("@loop on t[i]\nfor (int i = 0, k = 0; i < 8; $i++, k++);",
+                    "by a fixed integer step");
+  expectErrorInMain("@loop on t[i]\nfor (int i = 0; i + $n < 8; i++) n++;",
+                    "must not change while it runs");
   expectErrorInMain("@loop on t[i]\nfor (int i = 0; i < 8; $i--);", "step towards its bound");
-  expectErrorInMain("@loop on t[i]\nfor ($int i = 0, k = 1; i < 8; i++);", "setting one variable");
+  expectErrorInMain("@loop on t[i]\nfor ($int i = {0}; i < 8; i++);", "setting its variable");
   expectErrorInMain(overT + "$i++;", "assigns its variable 'i'");
   expectErrorInMain("@loop on t[i]\nfor (int i = 0; i < $n; i++) n--;", "must not change");
   expectErrorInMain("@loop ($k) on t[k]\nfor (int i = 0; i < 8; i++);", "controls no loop");

@@ -134,8 +134,7 @@ bool Effects::isReadOutsideItsLoops(const VarDecl *variable) const {
 const LoopShape *Effects::countedShape(const ForStmt *loop) const {
   const auto [known, isNew] = shapes.try_emplace(loop);
   if (isNew)
-    if (const auto found = shapeOf(program, loop); std::holds_alternative<LoopShape>(found))
-      known->second = std::get<LoopShape>(found);
+    known->second = shapeOf(program, loop);
   return known->second ? &*known->second : nullptr;
 }
 

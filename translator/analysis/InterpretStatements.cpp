@@ -325,7 +325,7 @@ void Interpreter::walkFor(const ForStmt *loop) {
   for (const Nest *nest : llvm::ArrayRef(nests).take_back())
     for (const Level &candidate : nest->levels)
       level = candidate.shape.loop == loop ? &candidate : level;
-  const LoopShape *shape = effects.countedShape(loop);
+  const LoopShape *shape = level ? &level->shape : effects.countedShape(loop);
   walk(loop->getInit());
   if (shape && (level || isFollowed(shape->variable)))
     walkCountedLoop(*shape, level);
@@ -343,7 +343,8 @@ void Interpreter::walkCountedLoop(const LoopShape &shape, const Level *level) {
   state.variables[shape.variable] = unknown(shape.variable->getType());
   forget(shape.loop->getBody());
   const State after = state;
-  const Affine bound = number(shape.bound), step = shape.step ? number(shape.step) : Affine{1};
+  const Affine bound = shape.isCanonical() ? number(shape.bound) : symbols.add();
+  const Affine step = shape.step ? number(shape.step) : Affine{1};
   const Affine counter = symbols.add({Symbol::Kind::Counter});
   footprint.counters[shape.loop] = *counter.loneSymbol();
   state.variables[shape.variable] = {counter};

@@ -69,13 +69,17 @@ void requireAlignable(const Program &program, const Construct &construct, const 
   if (array.storage == Storage::Borrowed && array.named->getType()->isIncompleteArrayType())
     reject(at, "'{0}' has no known extent, so it cannot be aligned inside a block", array.name());
   const VarDecl *initialised = nullptr;
-  if (array.isArrayObject() && variable->getAnyInitializer(initialised))
-    throw Mistake{
-        at,
-        formatted("global array '{0}' must not have an initializer; assign its elements in a "
-                  "'loop'",
-                  array.name()),
-        "", std::pair(program.begin(initialised->getInit()), "the initializer is here")};
+  const Expr *value = array.isArrayObject() ? variable->getAnyInitializer(initialised) : nullptr;
+  if (value && initialised->getTypeSourceInfo()->getType()->isIncompleteArrayType())
+    reject(at, "global array '{0}' must be given its extent; an initializer does not set it",
+           array.name());
+  if (!program.isAllZeros(value))
+    throw Mistake{at,
+                  formatted("global array '{0}' must not have an initializer other than zeros; "
+                            "assign its elements in a "
+                            "'loop'",
+                            array.name()),
+                  "", std::pair(program.begin(initialised->getInit()), "the initializer is here")};
 }
 
 } // namespace

@@ -127,9 +127,13 @@ void checkLevelIn(const Program &program, const DeviceRegion &region, const Nest
         subscript.kind != frontend::Subscript::Kind::Index)
       rejectIn(region, construct.parsed->token(subscript.span),
                "a triplet that varies with a loop in a device region is not implemented");
+  if (level.shape.setsOtherVariables)
+    rejectIn(
+        region, program.begin(level.shape.loop->getInit()),
+        "a distributed loop that sets several variables in a device region is not implemented");
   if (level.shape.loop == region.statement || keepsItsBounds(nest, level))
     return;
-  for (const Expr *part : {level.shape.first, level.shape.bound, level.shape.step})
+  for (const Expr *part : level.shape.parts())
     requireFixed(program, region, findVarying(program, region, part),
                  "the bounds and step of a distributed loop");
 }

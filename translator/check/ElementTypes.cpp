@@ -1,5 +1,7 @@
 #include "translator/check/ElementTypes.h"
 
+#include "clang/Basic/TargetInfo.h"
+
 namespace penumbra {
 
 using clang::BuiltinType;
@@ -23,7 +25,13 @@ std::string runtimeTypeName(const clang::ASTContext &context, clang::QualType ty
   case BuiltinType::Double:
     return "XMPRT_DOUBLE" + suffix;
   case BuiltinType::LongDouble:
-    return "XMPRT_LONG_DOUBLE" + suffix;
+    // Under -mlong-double-64 or -128 it is another type than the runtime's.
+    if (context.getTypeSize(real) == 64)
+      return "XMPRT_DOUBLE" + suffix;
+    if (!context.getTargetInfo().getTriple().isX86() ||
+        &context.getTargetInfo().getLongDoubleFormat() != &llvm::APFloat::IEEEquad())
+      return "XMPRT_LONG_DOUBLE" + suffix;
+    [[fallthrough]];
   case BuiltinType::Float128:
     return complex ? opaque : "XMPRT_FLOAT128";
   default:

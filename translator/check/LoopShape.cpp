@@ -12,23 +12,103 @@ const BinaryOperator *asBinary(const Stmt *node) {
   return expression ? dyn_cast<BinaryOperator>(expression->IgnoreParenImpCasts()) : nullptr;
 }
 
-bool readCondition(LoopShape &shape) {
-  const BinaryOperator *test = asBinary(shape.loop->getCond());
-  if (!test || !test->isRelationalOp())
-    return false;
-  const bool isReversed = variableOf(test->getLHS()) != shape.variable;
-  if (isReversed && variableOf(test->getRHS()) != shape.variable)
-    return false;
-  const BinaryOperatorKind kind =
-      isReversed ? BinaryOperator::reverseComparisonOp(test->getOpcode()) : test->getOpcode();
-  shape.bound = (isReversed ? test->getLHS() : test->getRHS())->IgnoreImpCasts();
-  shape.countsDown = kind == BO_GT || kind == BO_GE;
-  shape.includesBound = kind == BO_LE || kind == BO_GE;
-  return shape.bound->getType()->isRealType();
+/// The variables that the loop's first clause sets, with their values.
+llvm::SmallVector<std::pair<const VarDecl *, const Expr *>, 2> settings(const Stmt *clause) {
+  llvm::SmallVector<std::pair<const VarDecl *, const Expr *>, 2> all;
+  const BinaryOperator *binary = asBinary(clause);
+  if (const auto *declarations = dyn_cast_or_null<DeclStmt>(clause)) {
+    for (const Decl *declaration : declarations->decls())
+      if (const auto *variable = dyn_cast<VarDecl>(declaration))
+        all.emplace_back(variable, variable->getInit());
+  } else if (binary && binary->isCommaOp()) {
+    all = settings(binary->getLHS());
+    all.append(settings(binary->getRHS()));
+  } else if (binary && binary->getOpcode() == BO_Assign && variableOf(binary->getLHS())) {
+    all.emplace_back(variableOf(binary->getLHS()), binary->getRHS());
+  }
+  return all;
 }
 
+bool stores(const Stmt *node, const VarDecl *variable) {
+  const Expr *target = node ? storeTarget(node) : nullptr;
+  return node && ((target && variableOf(target) == variable) ||
+                  llvm::any_of(node->children(),
+                               [&](const Stmt *child) { return stores(child, variable); }));
+}
+
+/// Reads a condition as `i OP bound + terms`.
+class ConditionReader {
+public:
+  ConditionReader(const Program &program, LoopShape &shape) : program(program), shape(shape) {}
+
+  bool read() {
+    const Expr *condition = shape.loop->getCond();
+    const BinaryOperator *test = asBinary(condition);
+    if (!test || !test->isComparisonOp()) {
+      shape.mustMeetBound = true;
+      return condition && readSide(condition, false) && shape.terms.empty();
+    }
+    const bool isOnRight = !mentionsVariable(test->getLHS());
+    shape.bound = (isOnRight ? test->getLHS() : test->getRHS())->IgnoreImpCasts();
+    if (test->getOpcode() == BO_EQ ||
+        !readSide(isOnRight ? test->getRHS() : test->getLHS(), false) || !hasSeenVariable)
+      return false;
+    if (shape.negatesBound)
+      for (LoopShape::Term &term : shape.terms)
+        term.isSubtracted = !term.isSubtracted;
+    const BinaryOperatorKind kind = isOnRight != shape.negatesBound
+                                        ? BinaryOperator::reverseComparisonOp(test->getOpcode())
+                                        : test->getOpcode();
+    shape.mustMeetBound = kind == BO_NE;
+    shape.countsDown = kind == BO_GT || kind == BO_GE;
+    shape.includesBound = kind == BO_LE || kind == BO_GE;
+    isUnsigned = test->getLHS()->getType()->isUnsignedIntegerType();
+    return shape.bound->getType()->isIntegerType() ||
+           (shape.bound->getType()->isRealType() && shape.isCanonical() && kind != BO_NE);
+  }
+
+  bool isUnsigned = false; // the comparison
+
+private:
+  bool mentionsVariable(const Expr *expression) const {
+    return program.index.any<DeclRefExpr>(
+        expression, [&](const DeclRefExpr *name) { return variableOf(name) == shape.variable; });
+  }
+
+  /// The side that holds the variable, whose other terms move across.
+  bool readSide(const Expr *side, bool isSubtracted) {
+    side = side->IgnoreParenImpCasts();
+    if (!side->getType()->isIntegerType())
+      return false;
+    if (!mentionsVariable(side)) {
+      shape.terms.push_back({side, !isSubtracted});
+      return true;
+    }
+    if (const auto *cast = dyn_cast<CStyleCastExpr>(side))
+      return !program.context.isPromotableIntegerType(cast->getType()) &&
+             readSide(cast->getSubExpr(), isSubtracted);
+    if (const BinaryOperator *sum = asBinary(side))
+      return sum->isAdditiveOp() && readSide(sum->getLHS(), isSubtracted) &&
+             readSide(sum->getRHS(), isSubtracted != (sum->getOpcode() == BO_Sub));
+    if (const auto *unary = dyn_cast<UnaryOperator>(side);
+        unary && unary->isIncrementDecrementOp()) {
+      shape.stepInCondition = unary;
+      side = unary->getSubExpr();
+    }
+    shape.negatesBound = isSubtracted;
+    return variableOf(side) == shape.variable && !std::exchange(hasSeenVariable, true);
+  }
+
+  const Program &program;
+  LoopShape &shape;
+  bool hasSeenVariable = false;
+};
+
 bool readIncrement(LoopShape &shape) {
-  const Expr *increment = shape.loop->getInc() ? shape.loop->getInc()->IgnoreParens() : nullptr;
+  if (shape.stepInCondition && shape.loop->getInc())
+    return false;
+  const Expr *increment =
+      shape.loop->getInc() ? shape.loop->getInc()->IgnoreParens() : shape.stepInCondition;
   const Expr *target = increment ? storeTarget(increment) : nullptr;
   if (!target || variableOf(target) != shape.variable)
     return false;
@@ -56,7 +136,8 @@ std::optional<Mistake> findVariation(const Program &program, const LoopShape &sh
     return Mistake{program.begin(store),
                    formatted("the body of a distributed loop assigns its variable '{0}'",
                              shape.variable->getName())};
-  for (const Expr *part : {shape.bound, shape.step})
+  const auto parts = shape.parts();
+  for (const Expr *part : llvm::drop_begin(parts))
     for (const Stmt *node : program.index.below(part)) {
       const auto *name = dyn_cast<DeclRefExpr>(node);
       const VarDecl *variable = name ? variableOf(name) : nullptr;
@@ -71,16 +152,15 @@ std::optional<Mistake> findVariation(const Program &program, const LoopShape &sh
 } // namespace
 
 const VarDecl *controlVariable(const ForStmt *loop) {
-  if (const auto *declaration = dyn_cast_or_null<DeclStmt>(loop->getInit()))
-    return dyn_cast<VarDecl>(*declaration->decl_begin());
-  const BinaryOperator *assignment = asBinary(loop->getInit());
-  while (assignment && assignment->isCommaOp())
-    assignment = asBinary(assignment->getLHS());
-  return assignment && assignment->getOpcode() == BO_Assign ? variableOf(assignment->getLHS())
-                                                            : nullptr;
+  const auto candidates = settings(loop->getInit());
+  for (const auto &[variable, value] : candidates)
+    if (candidates.size() == 1 || stores(loop->getInc(), variable) ||
+        stores(loop->getCond(), variable))
+      return variable;
+  return candidates.empty() ? nullptr : candidates.front().first;
 }
 
-std::variant<LoopShape, Mistake> shapeOf(const Program &program, const ForStmt *loop) {
+std::variant<LoopShape, Mistake> distributedShapeOf(const Program &program, const ForStmt *loop) {
   const auto mistake = [&](const Stmt *part, const char *rule) {
     return Mistake{program.begin(part ? part : loop),
                    formatted("a distributed loop must {0}", rule)};
@@ -88,27 +168,55 @@ std::variant<LoopShape, Mistake> shapeOf(const Program &program, const ForStmt *
   LoopShape shape;
   shape.loop = loop;
   shape.variable = controlVariable(loop);
+  for (const auto &[variable, value] : settings(loop->getInit()))
+    if (variable == shape.variable)
+      shape.first = value;
   const auto *declaration = dyn_cast_or_null<DeclStmt>(loop->getInit());
-  shape.declaresVariable = declaration != nullptr;
-  if (shape.variable && declaration && declaration->isSingleDecl())
-    shape.first = shape.variable->getInit();
-  else if (shape.variable && !declaration && !asBinary(loop->getInit())->isCommaOp())
-    shape.first = asBinary(loop->getInit())->getRHS();
+  shape.setsOtherVariables = shape.first && (declaration ? !declaration->isSingleDecl()
+                                                         : asBinary(loop->getInit())->isCommaOp());
+  shape.declaresVariable = declaration && !shape.setsOtherVariables;
   if (!shape.first || isa<InitListExpr>(shape.first))
-    return mistake(loop->getInit(), "start by setting one variable, as in 'i = first'");
+    return mistake(loop->getInit(), "start by setting its variable, as in 'i = first'");
   shape.first = shape.first->IgnoreImpCasts();
   if (!shape.variable->getType()->isIntegerType())
     return mistake(loop->getInit(), "have an integer variable");
-  if (!readCondition(shape))
-    return mistake(loop->getCond(), "compare its variable with a bound by <, <=, > or >=");
+  ConditionReader condition(program, shape);
+  if (!condition.read())
+    return mistake(loop->getCond(), "compare its variable with a bound by <, <=, >, >= or !=");
   if (!readIncrement(shape))
     return mistake(loop->getInc(), "change its variable by a fixed integer step, as in 'i += 2'");
-  if (const Constant step = constantStep(program, shape);
-      step && (*step == 0 || (*step < 0) != shape.countsDown))
+  const Constant step = constantStep(program, shape);
+  if (shape.mustMeetBound && !step)
+    return mistake(loop->getInc(), "have a constant step if its condition is '!='");
+  shape.endsByWrapping = step == -1 && condition.isUnsigned && shape.isCanonical() &&
+                         !shape.countsDown && !shape.mustMeetBound;
+  if (shape.mustMeetBound || shape.endsByWrapping)
+    shape.countsDown = step < 0;
+  if (step && (*step == 0 || (*step < 0) != shape.countsDown))
     return mistake(loop->getInc(), "step towards its bound");
   if (std::optional<Mistake> variation = findVariation(program, shape))
     return *variation;
   return shape;
+}
+
+std::optional<LoopShape> shapeOf(const Program &program, const ForStmt *loop) {
+  const std::variant<LoopShape, Mistake> found = distributedShapeOf(program, loop);
+  const auto *shape = std::get_if<LoopShape>(&found);
+  if (!shape || !shape->isCanonical() || shape->mustMeetBound || shape->setsOtherVariables)
+    return std::nullopt;
+  // A cast of the variable may change its value.
+  const BinaryOperator *test = asBinary(loop->getCond());
+  return variableOf(test->getLHS()) == shape->variable ||
+                 variableOf(test->getRHS()) == shape->variable
+             ? std::optional(*shape)
+             : std::nullopt;
+}
+
+std::optional<LoopShape> shapeIn(const Program &program, const Nest &nest, const ForStmt *loop) {
+  for (const Level &level : nest.levels)
+    if (level.shape.loop == loop)
+      return level.shape;
+  return shapeOf(program, loop);
 }
 
 std::vector<LoopShape> loopsDownTo(const Program &program, const Nest &nest, const Level &level) {
@@ -116,8 +224,8 @@ std::vector<LoopShape> loopsDownTo(const Program &program, const Nest &nest, con
   for (const ForStmt *loop = level.shape.loop;
        loop && nest.construct->tokens.contains(program.begin(loop));
        loop = program.index.enclosing<ForStmt>(loop))
-    if (const auto shape = shapeOf(program, loop); std::holds_alternative<LoopShape>(shape))
-      shapes.insert(shapes.begin(), std::get<LoopShape>(shape));
+    if (const std::optional<LoopShape> shape = shapeIn(program, nest, loop))
+      shapes.insert(shapes.begin(), *shape);
   return shapes;
 }
 

@@ -5,11 +5,21 @@
 
 namespace penumbra {
 
-/// The variable that the loop's first clause sets, or null.
+/// The variable that the loop's first clause sets, or null. Of several, the one that the loop
+/// steps.
 const clang::VarDecl *controlVariable(const clang::ForStmt *loop);
 
-/// The mistake says why the loop's trip count cannot be known on entry.
-std::variant<LoopShape, Mistake> shapeOf(const Program &program, const clang::ForStmt *loop);
+/// Of a loop that is to be distributed, which promises to count towards its bound. The mistake says
+/// why its trip count cannot be known on entry.
+std::variant<LoopShape, Mistake> distributedShapeOf(const Program &program,
+                                                    const clang::ForStmt *loop);
+
+/// Of any loop in the form `for (i = first; i < bound; i += step)`, with <, <=, > or >=.
+std::optional<LoopShape> shapeOf(const Program &program, const clang::ForStmt *loop);
+
+/// The one or the other, by whether the nest distributes the loop.
+std::optional<LoopShape> shapeIn(const Program &program, const Nest &nest,
+                                 const clang::ForStmt *loop);
 
 /// The counted loops of the nest that enclose the level's body, outermost first.
 std::vector<LoopShape> loopsDownTo(const Program &program, const Nest &nest, const Level &level);

@@ -140,7 +140,7 @@ private:
       bound.insert(outer->shape.variable->getName());
     if (!listed.count(name) || !bound.insert(name).second)
       return;
-    std::variant<LoopShape, Mistake> shape = shapeOf(program, loop);
+    std::variant<LoopShape, Mistake> shape = distributedShapeOf(program, loop);
     if (const auto *mistake = std::get_if<Mistake>(&shape))
       throw Mistake(*mistake);
     level.shape = std::get<LoopShape>(shape);
@@ -157,7 +157,7 @@ private:
         level.testedAxes.push_back(axis);
     }
     level.entersTask = !nest.on->isTemplate && ofAllAxes.count(name) && includes(bound, ofAllAxes);
-    if (level.axis)
+    if (level.axis && level.shape.isCanonical())
       requireInsideTemplate(level.shape, *level.axis);
     nest.levels.push_back(level);
   }

@@ -11,8 +11,9 @@ std::optional<OpenMPPragma> OpenMPPragma::read(const Program &program, const Pra
 
 std::optional<OpenMPPragma> OpenMPPragma::readEither(const Program &program, const Pragma &pragma) {
   const std::vector<std::string> &words = pragma.words;
+  const bool isSimd = llvm::is_contained(words, "simd") || llvm::is_contained(words, "loop");
   if (words.empty() ||
-      !(words[0] == "omp" ? program.openMP
+      !(words[0] == "omp" ? program.openMP || (program.openMPSimd && isSimd)
                           : words[0] == "acc" && program.accelerator == Accelerator::OpenACC))
     return std::nullopt;
   OpenMPPragma result(pragma);
@@ -84,7 +85,7 @@ bool runsOnEveryThread(const Program &program, const Construct &construct) {
   const auto *loop =
       construct.as<frontend::Loop>() ? llvm::dyn_cast<clang::ForStmt>(construct.body) : nullptr;
   const std::optional<OpenMPPragma> pragma = loop ? openMPLoopAbove(program, loop) : std::nullopt;
-  return pragma && pragma->has("for") && !pragma->has("parallel") &&
+  return program.openMP && pragma && pragma->has("for") && !pragma->has("parallel") &&
          !program.deviceRegionAt(program.begin(loop));
 }
 

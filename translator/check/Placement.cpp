@@ -192,7 +192,7 @@ void checkOpenMPClauses(const Program &program, Diagnostics &diagnostics) {
     if (const std::optional<OpenMPPragma> openMP = OpenMPPragma::read(program, pragma);
         openMP && !openMP->has("declare") && !openMP->has("target"))
       diagnostics.attempt([&] {
-        if (openMP->has("parallel") && !openMP->has("cancel") &&
+        if (program.openMP && openMP->has("parallel") && !openMP->has("cancel") &&
             !program.deviceRegionAt(pragma.tokens.begin))
           checkParallelRegion(program, *openMP);
         checkArraysInClauses(program, *openMP);

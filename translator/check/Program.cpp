@@ -115,4 +115,17 @@ Constant Program::constant(const Expr *expression) const {
   return value->tryExtValue();
 }
 
+bool Program::isAllZeros(const Expr *value) const {
+  if (!value || isa<ImplicitValueInitExpr>(value))
+    return true;
+  if (const auto *list = dyn_cast<InitListExpr>(value))
+    return llvm::all_of(list->inits(), [&](const Expr *item) { return isAllZeros(item); });
+  if (const auto *text = dyn_cast<StringLiteral>(value->IgnoreParens()))
+    return text->getLength() == 0;
+  value = value->IgnoreParenCasts();
+  const auto *real = dyn_cast<FloatingLiteral>(value);
+  return real ? real->getValue().isZero()
+              : value->getType()->isNullPtrType() || constant(value) == 0;
+}
+
 } // namespace penumbra

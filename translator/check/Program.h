@@ -151,6 +151,33 @@ struct LoopShape {
   const clang::VarDecl *variable = nullptr;
   const clang::Expr *first = nullptr, *bound = nullptr, *step = nullptr; // a null step is 1
   bool declaresVariable = false, countsDown = false, includesBound = false, subtractsStep = false;
+
+  // Only a distributed loop may have any of the rest.
+
+  /// What is added to the bound once the variable stands alone: `-1` in `i + 1 < n`.
+  struct Term {
+    const clang::Expr *value = nullptr;
+    bool isSubtracted = false;
+  };
+  llvm::SmallVector<Term, 1> terms;
+  bool negatesBound = false;       // `n - i > k` is `i < -k + n`
+  bool mustMeetBound = false;      // `i != n`
+  bool endsByWrapping = false;     // `i < n; i--`, which an unsigned comparison ends below 0
+  bool setsOtherVariables = false; // `i = 0, n = size`
+  /// The `i--` of `i-- > 0`. In `for (i = n; i--;)` the bound is null, and means 0.
+  const clang::UnaryOperator *stepInCondition = nullptr;
+
+  /// Whether the body sees the values from `first` to `bound`, as those two are written.
+  bool isCanonical() const {
+    return bound && terms.empty() && !negatesBound && !endsByWrapping && !stepInCondition;
+  }
+  /// The expressions that decide the range. Some may be null.
+  llvm::SmallVector<const clang::Expr *, 4> parts() const {
+    llvm::SmallVector<const clang::Expr *, 4> all = {first, bound, step};
+    for (const Term &term : terms)
+      all.push_back(term.value);
+    return all;
+  }
 };
 
 /// A loop that a `loop` directive changes.
@@ -245,6 +272,7 @@ struct Program {
   clang::ASTContext &context;
   SyntaxIndex index;
   bool openMP;
+  bool openMPSimd = false; // its `simd` directives count even if the others do not
   bool infersHalos = false;
   Accelerator accelerator = Accelerator::None;
 
@@ -297,6 +325,8 @@ struct Program {
   std::string spell(clang::QualType type) const;
 
   Constant constant(const clang::Expr *expression) const;
+  /// Whether an initializer, which may be null, sets no bit.
+  bool isAllZeros(const clang::Expr *value) const;
 };
 
 } // namespace penumbra

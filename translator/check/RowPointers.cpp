@@ -15,8 +15,7 @@ bool runsOverWholeRow(const Program &program, const Expr *index, int64_t extent)
     const auto *loop = cast<ForStmt>(node);
     if (!variableOf(index) || controlVariable(loop) != variableOf(index))
       continue;
-    const auto found = shapeOf(program, loop);
-    const auto *shape = std::get_if<LoopShape>(&found);
+    const std::optional<LoopShape> shape = shapeOf(program, loop);
     const Constant first = shape ? program.constant(shape->first) : Constant(),
                    bound = shape ? program.constant(shape->bound) : Constant();
     return first && bound && !shape->countsDown && *first + *bound + shape->includesBound == extent;

@@ -190,8 +190,9 @@ void Accesses::dropParentheses(const Use &use) {
 void Accesses::lowerCheckedSubscripts(const Use &use, const std::string &opening) {
   for (const ArraySubscriptExpr *subscript : use.subscripts) {
     const TokenRange inside = subscriptOf(program, subscript).inside;
+    const std::string open = emitter.asIndex("(", subscript->getIdx()->getType());
     emitter.edits.replace(inside.begin - 1,
-                          subscript == use.subscripts.front() ? "[" + opening + "(" : "(");
+                          subscript == use.subscripts.front() ? "[" + opening + open : open);
     emitter.edits.replace(inside.end, subscript == use.subscripts.back() ? ")})]" : "), ");
   }
 }
@@ -201,6 +202,7 @@ void Accesses::lowerSubscripts(const Use &use, const Layout &layout, const std::
     const TokenRange inside = subscriptOf(program, subscript).inside;
     const bool isOneToken = inside.end == inside.begin + 1 || isSection(subscript);
     std::string open = isOneToken ? "" : "(", close = isOneToken ? "" : ")";
+    open = emitter.asIndex(open, subscript->getIdx()->getType());
     if (const std::string check =
             defaultChecks ? defaultChecks->openSubscriptCheck(use, dimension) : "";
         !check.empty()) {

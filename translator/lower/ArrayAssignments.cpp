@@ -74,7 +74,7 @@ private:
         : array ? call("xmprt_extent", {emitter.descriptor(*array), std::to_string(dimension)})
                 : emitter.declaredExtent(root, emitter.term(root), dimension);
     const auto part = [&](const Expr *written, const char *absent) {
-      return written ? emitter.text(written) : absent;
+      return written ? emitter.index(written) : absent;
     };
     const Subscript &subscript = section.subscript;
     std::string value = call("xmprt_triplet", {site, name, part(subscript.first, "0"),
@@ -114,7 +114,7 @@ private:
       const auto *subscript = dyn_cast<ArraySubscriptExpr>(left);
       if (subscript && !isSection(subscript) && !hasSection(program, subscript->getIdx())) {
         const std::string index =
-            declare("xmprt_index", "xmp_index", emitter.term(subscript->getIdx()));
+            declare("xmprt_index", "xmp_index", emitter.index(subscript->getIdx()));
         emitter.edits.replace(program.rangeOf(subscript->getIdx()), index);
       }
     }
@@ -259,7 +259,7 @@ private:
         *dimension = {dimension->counter, dimension->section, owner, dimension->section,
                       array.axisOf(i)->isCyclic()};
       else
-        requireOwner(*array.axisOf(i), owner, emitter.text(subscript->getIdx()));
+        requireOwner(*array.axisOf(i), owner, emitter.index(subscript->getIdx()));
     }
   }
 

@@ -155,7 +155,10 @@ std::string Checks::runChecks(const ForStmt *loop, const std::string &range) {
       indices.push_back(
           run.dimension == dimension
               ? formatted("{0}.xmp_first + {1}", range, run.offset)
-              : "(" + printTokens(program.tokens, {}, program.rangeOf(subscript->getIdx())) + ")");
+              : emitter.asIndex(
+                    "(" + printTokens(program.tokens, {}, program.rangeOf(subscript->getIdx())) +
+                        ")",
+                    subscript->getIdx()->getType()));
     calls.insert(call("xmprt_check_run",
                       {accessValue(*run.use), arrayLiteral("xmprt_index", indices),
                        std::to_string(run.dimension.value_or(0)),

@@ -21,15 +21,6 @@ std::string descriptorName(const Coarray &coarray) {
   return name;
 }
 
-bool isAllZeros(const Program &program, const Expr *value) {
-  if (!value || isa<ImplicitValueInitExpr>(value))
-    return true;
-  if (const auto *list = dyn_cast<InitListExpr>(value))
-    return llvm::all_of(list->inits(), [&](const Expr *item) { return isAllZeros(program, item); });
-  const auto *real = dyn_cast<FloatingLiteral>(value->IgnoreParenImpCasts());
-  return real ? real->getValue().isZero() : program.constant(value->IgnoreParenImpCasts()) == 0;
-}
-
 /// The `=`, `,` or `;` after the declarator.
 TokenIndex endOfDeclarator(const Tokens &tokens, const VarDecl *variable) {
   TokenIndex token = tokens.indexOf(variable->getLocation());
@@ -44,10 +35,15 @@ bool placeDefinition(Emitter &emitter, const Coarray &coarray) {
   const VarDecl *latest = coarray.declaration->getMostRecentDecl();
   const bool staysPut =
       latest->getType().isConstant(program.context) || latest->hasAttr<SectionAttr>();
+  // The threshold of x86-64's medium code model, by which other files too will address it.
+  const bool isLarge = program.context.getTypeSizeInCharsIfKnown(latest->getType())
+                           .value_or(CharUnits())
+                           .getQuantity() > 65536;
   const std::string attribute = call(
-      isAllZeros(program, latest->getAnyInitializer()) ? " XMPRT_ZEROED_COARRAY"
-                                                       : " XMPRT_INITIALIZED_COARRAY",
-      {std::to_string(std::max<int64_t>(64, program.context.getDeclAlign(latest).getQuantity()))});
+      " XMPRT_PLACE_COARRAY",
+      {formatted("XMPRT_{0}{1}", isLarge ? "LARGE_" : "",
+                 program.isAllZeros(latest->getAnyInitializer()) ? "BSS" : "DATA"),
+       std::to_string(std::max<int64_t>(64, program.context.getDeclAlign(latest).getQuantity()))});
   bool isDefined = false;
   for (const VarDecl *each : latest->redecls()) {
     if (each->isThisDeclarationADefinition() == VarDecl::DeclarationOnly)

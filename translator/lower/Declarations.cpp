@@ -11,6 +11,7 @@
 #include "translator/print/TokenPrinter.h"
 
 #include "clang/AST/Attr.h"
+#include "llvm/ADT/StringExtras.h"
 
 namespace penumbra {
 namespace {
@@ -98,13 +99,32 @@ public:
            ";\n";
   }
 
+  /// Has the back end confirm what the generated code takes for granted of the array's type.
+  std::string confirmType() const {
+    if (array.declaration->getType()->isVariablyModifiedType() || array.hasRunTimeExtents())
+      return "";
+    Strings facts;
+    std::string part = emitter.prototype(array);
+    for (const auto &[i, dimension] : llvm::enumerate(array.dimensions)) {
+      if (dimension.extent && (i > 0 || array.isArrayObject()))
+        facts.push_back(formatted("sizeof {0} == {1} * sizeof {0}[0]", part, *dimension.extent));
+      part += "[0]";
+    }
+    facts.push_back(
+        formatted("sizeof {0} == {1}", part,
+                  emitter.program.context.getTypeSizeInChars(array.element).getQuantity()));
+    return call("XMPRT_CONFIRM", {stringLiteral(array.name()), llvm::join(facts, " && ")}) + "\n";
+  }
+
   std::string define() const {
     const std::string pointer = emitter.pointerName(array);
     switch (array.storage) {
     case Storage::Static:
       return define("XMPRT_STATIC", "&" + pointer);
     case Storage::Automatic:
-      return define("XMPRT_AUTOMATIC", "&" + pointer);
+      return define(cast<VarDecl>(array.declaration)->hasInit() ? "XMPRT_ZEROED"
+                                                                : "XMPRT_AUTOMATIC",
+                    "&" + pointer);
     case Storage::Borrowed:
       return define("XMPRT_BORROWED", "&" + pointer);
     case Storage::Parameter:
@@ -147,8 +167,8 @@ private:
 
   std::string extent(unsigned dimension) const {
     if (const std::optional<TokenIndex> bracket = array.dimensions[dimension].runTimeExtent)
-      return emitter.term(
-          TokenRange{*bracket + 1, emitter.program.tokens.endOfGroup(*bracket) - 1});
+      return "(xmprt_index)" + emitter.term(TokenRange{
+                                   *bracket + 1, emitter.program.tokens.endOfGroup(*bracket) - 1});
     return emitter.declaredExtent(array.named, emitter.prototype(array), dimension);
   }
 
@@ -158,7 +178,8 @@ private:
     std::string offset = dimension.byColon ? "XMPRT_NONE" : "0";
     // Starting from a signed zero keeps `- k` negative for an unsigned k.
     if (dimension.offset)
-      offset = "0L " + emitter.text(array.alignedBy->parsed->tokens(*dimension.offset));
+      offset = "(xmprt_index)(0L " +
+               emitter.text(array.alignedBy->parsed->tokens(*dimension.offset)) + ")";
     return formatted("{0}, {1}", *dimension.axis, offset);
   }
 
@@ -298,6 +319,7 @@ public:
     if (array.storage == Storage::Borrowed)
       emitter.declareAtTop(construct.block, formatted("__typeof__({0}) *{1} = &{0};", array.name(),
                                                       emitter.pointerName(array)));
+    statements += calls.confirmType();
     if (!takesOneCall(array))
       statements += calls.align(array.name());
     if (!array.shadow)
@@ -358,9 +380,12 @@ void lowerDeclarator(Emitter &emitter, const DeclaratorDecl *declaration) {
   if (arrays.empty())
     return;
   const GlobalArray &array = *arrays.front();
-  if (array.isArrayObject() && array.storage != Storage::Borrowed)
+  if (array.isArrayObject() && array.storage != Storage::Borrowed) {
     emitter.edits.replace(program.tokens.indexOf(declaration->getLocation()),
                           "(*" + emitter.pointerName(array) + ")");
+    if (const auto *variable = dyn_cast<VarDecl>(declaration); variable && variable->hasInit())
+      emitter.edits.replace(program.rangeOf(variable->getInit()), "0");
+  }
   for (const TokenIndex bracket : runTimeExtents(program, declaration))
     if (bracket != 0)
       emitter.edits.replace(TokenRange{bracket + 1, program.tokens.endOfGroup(bracket) - 1}, "1");

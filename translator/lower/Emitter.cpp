@@ -22,7 +22,7 @@ std::string call(StringRef function, const Strings &arguments) {
 }
 
 std::string serialOrdinal(const LoopShape &shape) {
-  return (shape.countsDown ? "-(xmprt_index)" : "") + shape.variable->getName().str();
+  return (shape.countsDown ? "-(xmprt_index)" : "(xmprt_index)") + shape.variable->getName().str();
 }
 
 std::string Emitter::text(TokenRange range) const {
@@ -44,8 +44,29 @@ std::string Emitter::term(const Expr *expression) const {
   return term(program.rangeOf(expression));
 }
 
+std::string Emitter::index(const Expr *expression) const {
+  return asIndex(term(expression), expression->IgnoreImpCasts()->getType());
+}
+
+std::string Emitter::asIndex(const std::string &term, QualType type) const {
+  const ASTContext &context = program.context;
+  const bool fits = !type->isIntegerType() ||
+                    context.getIntWidth(type) + type->isUnsignedIntegerOrEnumerationType() <=
+                        context.getIntWidth(context.LongTy);
+  return fits ? term : "(xmprt_index)" + term;
+}
+
 std::string Emitter::term(const Construct &construct, frontend::Span span) const {
-  return term(construct.parsed->tokens(span));
+  const std::string text = term(construct.parsed->tokens(span));
+  const auto operand = construct.operands.find(span.begin);
+  if (operand == construct.operands.end())
+    return text;
+  // Clang has typed the variables of a nest by their stand-ins, so their own types may be any.
+  const bool hasStandIn =
+      program.index.any<DeclRefExpr>(operand->second, [&](const DeclRefExpr *name) {
+        return name->getDecl()->getLocation() == program.tokens[construct.at()].getLocation();
+      });
+  return hasStandIn ? "(xmprt_index)" + text : asIndex(text, operand->second->getType());
 }
 
 std::string Emitter::term(const Construct &construct, const std::optional<frontend::Span> &span,
@@ -133,6 +154,11 @@ std::string Emitter::prototype(const GlobalArray &array) const {
 }
 
 std::string Emitter::typeName(QualType type, const std::string &example) const {
+  // To gcc, _Float64 and its kin are types of their own.
+  for (QualType sugar = type; const auto *alias = sugar->getAs<TypedefType>();
+       sugar = alias->desugar())
+    if (alias->getDecl()->getName().starts_with("_Float"))
+      return (type.isConstQualified() ? "const " : "") + alias->getDecl()->getName().str();
   type = type.getCanonicalType();
   if (!type->isBuiltinType() && !type->isAnyComplexType())
     return "__typeof__(" + example + ")";
@@ -171,7 +197,7 @@ std::string Emitter::declaredExtent(const Expr *base, const std::string &lvalue,
     extent = name(parameter->getName().str() + "_extent");
     declareAtTop(
         cast<CompoundStmt>(program.index.function(base)->getBody()),
-        formatted("const xmprt_index {0} = {1};", extent, text(variableLength->getSizeExpr())));
+        formatted("const xmprt_index {0} = {1};", extent, index(variableLength->getSizeExpr())));
   }
   return extent;
 }
@@ -199,6 +225,9 @@ std::string Emitter::prelude() const {
     hide += formatted("#pragma push_macro(\"{0}\")\n#undef {0}\n", macro);
     restore += formatted("#pragma pop_macro(\"{0}\")\n", macro);
   }
+  const LangOptions &language = program.context.getLangOpts();
+  if (language.PackStruct || language.ShortEnums)
+    hide += "#define XMPRT_OTHER_LAYOUT 1\n";
   std::string text =
       "/* Translated from XcalableMP/C by xmpcc. */\n" + hide + "#include <xmprt/generated.h>\n";
   for (const std::string &header : headers)

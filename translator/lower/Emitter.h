@@ -39,6 +39,10 @@ public:
   /// In parentheses, unless it is one token.
   std::string term(TokenRange range) const;
   std::string term(const clang::Expr *expression) const;
+  /// A term that becomes an xmprt_index without a warning: cast, if it is a size_t or the like.
+  std::string index(const clang::Expr *expression) const;
+  std::string asIndex(const std::string &term, clang::QualType type) const;
+  /// The same for an operand of a directive.
   std::string term(const Construct &construct, frontend::Span span) const;
   std::string term(const Construct &construct, const std::optional<frontend::Span> &span,
                    llvm::StringRef absent) const;

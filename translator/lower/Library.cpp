@@ -27,7 +27,7 @@ void lowerMalloc(Emitter &emitter, const CallExpr *allocation) {
       descriptor = emitter.descriptor(*query.array);
   Strings extents;
   for (const Expr *extent : llvm::drop_begin(allocation->arguments()))
-    extents.push_back(emitter.text(extent));
+    extents.push_back(emitter.index(extent));
   emitter.edits.replace(whole, "(" +
                                    call("xmprt_malloc", {emitter.site(whole.begin), descriptor,
                                                          std::to_string(extents.size()),

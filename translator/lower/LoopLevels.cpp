@@ -31,7 +31,7 @@ bool NestLowering::isDivided(const Level &level) const {
   const IndexSpace::Dimension &along = nest.on->dimensions[*level.axis];
   const LoopShape &shape = level.shape;
   return along.isDistributed() || isReshaped(level) || !level.outer || !level.outer->axis ||
-         !along.lower || !along.size || !nest.axes[*level.axis].offset ||
+         !shape.isCanonical() || !along.lower || !along.size || !nest.axes[*level.axis].offset ||
          !program.constant(shape.first) || !program.constant(shape.bound) ||
          !constantStep(program, shape);
 }
@@ -56,23 +56,53 @@ bool NestLowering::isInnermostReshaped(const Level &level) const {
   return true;
 }
 
+/// The first value of the variable that the body does not see, if the steps meet it.
+std::string NestLowering::serialEnd(const LoopShape &shape, const std::string &first) const {
+  const Expr *bound = shape.bound;
+  std::string end = bound ? emitter.index(bound) : "0";
+  if (shape.endsByWrapping)
+    return call("xmprt_end_by_wrapping", {first, end + (shape.includesBound ? " + 1L" : "")});
+  if (bound && !bound->getType()->isIntegerType())
+    end = call(shape.countsDown == shape.includesBound ? "xmprt_ceil" : "xmprt_floor",
+               {"(long double)" + emitter.term(bound)});
+
+  const int direction = shape.countsDown ? -1 : 1;
+  // `i-- > 0` tests the value before the one that the body sees.
+  const int shift = direction * (shape.includesBound +
+                                 (shape.stepInCondition && shape.stepInCondition->isPostfix()));
+  if (shift == 0 && shape.terms.empty() && !shape.negatesBound)
+    return end;
+  end = (shape.negatesBound ? "-(xmprt_index)" : "(xmprt_index)") + end;
+  for (const auto &[value, isSubtracted] : shape.terms)
+    end += (isSubtracted ? " - " : " + ") + emitter.index(value);
+  return shift == 0 ? end : formatted("{0} {1} {2}", end, shift < 0 ? '-' : '+', std::abs(shift));
+}
+
 std::string NestLowering::serialRange(const LoopShape &shape, bool mayFail) const {
-  std::string first = emitter.text(shape.first);
-  if (!program.context.hasSameUnqualifiedType(shape.first->getType(), shape.variable->getType()))
-    first = "(" + variableType(shape) + ")" + emitter.term(shape.first);
+  std::string first = emitter.term(shape.first);
+  if (shape.setsOtherVariables)
+    first = shape.variable->getName();
+  else if (!program.context.hasSameUnqualifiedType(shape.first->getType(),
+                                                   shape.variable->getType()))
+    first = "(" + variableType(shape) + ")" + first;
+  first = emitter.asIndex(first, shape.variable->getType());
 
-  std::string end = shape.includesBound ? emitter.term(shape.bound) : emitter.text(shape.bound);
-  if (!shape.bound->getType()->isIntegerType())
-    end = call(shape.countsDown == shape.includesBound ? "xmprt_ceil" : "xmprt_floor", {end});
-  if (shape.includesBound)
-    end = "(xmprt_index)" + end + (shape.countsDown ? " - 1" : " + 1");
-
-  if (const Constant step = constantStep(program, shape))
+  const std::string end = serialEnd(shape, first);
+  if (shape.stepInCondition)
+    first = "(xmprt_index)" + first + (shape.countsDown ? " - 1" : " + 1");
+  const Constant step = constantStep(program, shape);
+  if (shape.mustMeetBound) {
+    const QualType type = shape.variable->getType();
+    const uint64_t bits = type->isUnsignedIntegerType() ? program.context.getIntWidth(type) : 0;
+    return call("xmprt_until", {mayFail ? site : "0", first, end, std::to_string(*step),
+                                std::to_string(bits < 64 ? bits : 0)});
+  }
+  if (step)
     return call("xmprt_make_range", {first, end, std::to_string(*step)});
-  return call("xmprt_serial",
-              {mayFail ? site : "0", first, end,
-               (shape.subtractsStep ? "-(xmprt_index)" : "") + emitter.term(shape.step),
-               shape.countsDown ? "-1" : "1"});
+  return call("xmprt_serial", {mayFail ? site : "0", first, end,
+                               shape.subtractsStep ? "-(xmprt_index)" + emitter.term(shape.step)
+                                                   : emitter.index(shape.step),
+                               shape.countsDown ? "-1" : "1"});
 }
 
 /// A field of this node's range. A scalar reaches a device as an argument, but a struct as a copy.
@@ -104,7 +134,8 @@ std::string NestLowering::finalValue(const Level &level, Surroundings &around) c
     around.declarations +=
         formatted("const xmprt_index {0} = {1};\n", name, std::exchange(value, name));
   }
-  const std::string assignment = formatted("{0} = {1}", shape.variable->getName(), value);
+  const std::string assignment =
+      formatted("{0} = ({1}){2}", shape.variable->getName(), variableType(shape), value);
   if (breaks)
     return " || (" + assignment + ", 0)";
   around.after += "\n" + assignment + ";";
@@ -128,7 +159,9 @@ void NestLowering::lowerMarginLevel(const Level &level, const std::string &expan
   Strings inPlain = {directive.reshape->async ? passed(local("xmp_phase")) : "1"},
           inExpanded = {"1"};
   for (const Level *outer = level.outer; outer; outer = outer->outer)
-    if (const std::string index = outer->shape.variable->getName().str(); isReshaped(*outer)) {
+    if (isReshaped(*outer)) {
+      const VarDecl *variable = outer->shape.variable;
+      const std::string index = emitter.asIndex(variable->getName().str(), variable->getType());
       inPlain.push_back(call("xmprt_spans", {passed(local(*outer, "_plain")), index}));
       inExpanded.push_back(call("xmprt_spans", {passed(local(*outer, "_expanded")), index}));
     }
@@ -152,13 +185,45 @@ std::string NestLowering::blockPart(const Level &level, const std::string &all) 
                width.unbound ? "1" : "0"});
 }
 
+/// A clause that sets other variables too runs before the range is computed, which may need them.
+std::string NestLowering::takeFirstClause(const LoopShape &shape) {
+  if (!shape.setsOtherVariables)
+    return "";
+  const Stmt *clause = shape.loop->getInit();
+  const TokenRange range{program.begin(clause), program.statementRange(clause).end - 1};
+  const std::string text = emitter.text(range);
+  emitter.edits.replace(range, "");
+  return text + ";\n";
+}
+
 void NestLowering::replaceBounds(const LoopShape &shape, const std::string &first,
                                  const std::string &end, const std::string &orElse) {
-  const std::string type = variableType(shape);
-  emitter.edits.replace(program.rangeOf(shape.first), formatted("({0}){1}", type, first));
+  const std::string type = variableType(shape), name = shape.variable->getName().str();
+  if (shape.setsOtherVariables)
+    emitter.edits.replace(program.begin(shape.loop->getInit()),
+                          formatted("{0} = ({1}){2}", name, type, first));
+  else
+    emitter.edits.replace(program.rangeOf(shape.first), formatted("({0}){1}", type, first));
+
+  // An unsigned variable that counts down to 0 ends at -1, which it cannot fall below.
+  const bool mayWrap = shape.variable->getType()->isUnsignedIntegerOrEnumerationType() &&
+                       constantStep(program, shape) == -1 && !shapeOf(program, shape.loop);
+  const std::optional<llvm::APSInt> bound =
+      shape.isCanonical() ? shape.bound->getIntegerConstantExpr(program.context) : std::nullopt;
+  if (mayWrap && (!shape.isCanonical() || (bound && bound->isAllOnes())) &&
+      (openMPLoopAbove(program, shape.loop) || collapsedInto.contains(shape.loop)))
+    reject(program.begin(shape.loop->getCond()),
+           "threads cannot share a loop whose unsigned variable passes below 0; make '{0}' signed",
+           name);
   emitter.edits.replace(program.rangeOf(shape.loop->getCond()),
-                        formatted("{0} {1} ({2}){3}{4}", shape.variable->getName(),
-                                  shape.countsDown ? ">" : "<", type, end, orElse));
+                        formatted("{0} {1} ({2}){3}{4}", name,
+                                  mayWrap            ? "!="
+                                  : shape.countsDown ? ">"
+                                                     : "<",
+                                  type, end, orElse));
+  if (shape.stepInCondition)
+    emitter.edits.prepend(program.tokens.indexOf(shape.loop->getRParenLoc()),
+                          " " + name + (shape.countsDown ? "--" : "++"));
 }
 
 void NestLowering::lowerBlockLevel(const Level &level, Surroundings &around) {
@@ -211,9 +276,11 @@ void NestLowering::lowerCyclicLevel(const Level &level, Surroundings &around) {
     around.bodyStart +=
         formatted("const xmprt_index {0} = {1}; if ({0} < 0) continue;\n", counter,
                   call("xmprt_try_position", {along, passedTo(around.region, all), turn}));
-  around.bodyStart += formatted("{0}{1} = ({2}){3}; (void){1};\n",
-                                isThreaded || shape.declaresVariable ? "const " + type + " " : "",
-                                index, type, value);
+  const std::string assignment = formatted("{0} = ({1}){2}", index, type, value);
+  around.bodyStart += shape.declaresVariable ? "const " + type + " " + assignment + ";"
+                      : isThreaded ? call("XMPRT_HIDING", {"const " + type + " " + assignment})
+                                   : assignment + ";";
+  around.bodyStart += " (void)" + index + ";\n";
 }
 
 void NestLowering::lowerIterationTests(const Level &level, Surroundings &around) {
@@ -238,7 +305,7 @@ void NestLowering::lowerIterationTests(const Level &level, Surroundings &around)
 }
 
 std::string NestLowering::independenceMark(const ForStmt *loop) const {
-  const std::variant<LoopShape, Mistake> shape = shapeOf(program, loop);
+  const std::optional<LoopShape> shape = shapeIn(program, nest, loop);
   const Level *level = levelOf(loop);
   const bool hasOwnPragmas = startOfLoopPragmas(program, loop) != program.begin(loop);
   // gcc cannot attach the mark to a condition that branches, and warns.
@@ -247,11 +314,11 @@ std::string NestLowering::independenceMark(const ForStmt *loop) const {
       program.index.any<BinaryOperator>(loop->getCond(), [](const BinaryOperator *op) {
         return op->isLogicalOp() || op->getOpcode() == BO_Div || op->getOpcode() == BO_Rem;
       });
-  if (!std::holds_alternative<LoopShape>(shape) || hasOwnPragmas || collapsedInto.contains(loop) ||
+  if (!shape || hasOwnPragmas || collapsedInto.contains(loop) ||
       (conditionBranches && !(level && isDivided(*level))) || reductions.hasLocations() ||
       (level && (level->entersTask || !level->testedAxes.empty())))
     return "";
-  switch (independenceOf(program, emitter.effects, std::get<LoopShape>(shape))) {
+  switch (independenceOf(program, emitter.effects, *shape)) {
   case Independence::Complete:
     return "XMPRT_INDEPENDENT ";
   case Independence::ThroughMemory:
@@ -264,12 +331,11 @@ std::string NestLowering::independenceMark(const ForStmt *loop) const {
 
 /// Whether the loop runs its body for each value of a range that can be named above it.
 bool NestLowering::hasPlainRange(const ForStmt *loop) const {
-  const auto found = shapeOf(program, loop);
-  const auto *shape = std::get_if<LoopShape>(&found);
+  const std::optional<LoopShape> shape = shapeIn(program, nest, loop);
   const Level *level = levelOf(loop);
-  return shape && !collapsedInto.contains(loop) &&
+  return shape && !shape->setsOtherVariables && !collapsedInto.contains(loop) &&
          !(level && (isCyclic(*level) || level->entersTask || !level->testedAxes.empty())) &&
-         llvm::all_of(std::array{shape->first, shape->bound, shape->step},
+         llvm::all_of(shape->parts(),
                       [&](const Expr *part) { return emitter.effects.isInvariant(part, loop); });
 }
 
@@ -284,7 +350,7 @@ std::string NestLowering::runChecks(const ForStmt *loop) {
   if (code.empty())
     return "";
   return formatted("const xmprt_range {0} = {1};\n{2}", range,
-                   serialRange(std::get<LoopShape>(shapeOf(program, loop))), code);
+                   serialRange(*shapeIn(program, nest, loop)), code);
 }
 
 void NestLowering::placeOnDevice(const ForStmt *loop, Surroundings &around) {
@@ -317,8 +383,9 @@ void NestLowering::lowerLoop(const ForStmt *loop) {
   around.region = deviceRegionAround(program, loop);
   if (const Level *level = levelOf(loop)) {
     if (isDivided(*level)) {
-      around.declarations = formatted("const xmprt_range {0} = {1}", local(*level, "_all"),
-                                      serialRange(level->shape));
+      around.declarations = takeFirstClause(level->shape);
+      around.declarations += formatted("const xmprt_range {0} = {1}", local(*level, "_all"),
+                                       serialRange(level->shape));
       isCyclic(*level) ? lowerCyclicLevel(*level, around) : lowerBlockLevel(*level, around);
     }
     lowerIterationTests(*level, around);

@@ -31,7 +31,7 @@ static bool isCutShort(const Program &program, ArrayRef<const ForStmt *> path) {
 }
 
 static bool rangeNames(const Program &program, const LoopShape &shape, const VarDecl *variable) {
-  return llvm::any_of(std::array{shape.first, shape.bound, shape.step}, [&](const Expr *part) {
+  return llvm::any_of(shape.parts(), [&](const Expr *part) {
     return program.index.any<DeclRefExpr>(
         part, [&](const DeclRefExpr *name) { return variableOf(name) == variable; });
   });
@@ -53,9 +53,9 @@ static bool declaresTypes(const Program &program, const Stmt *root) {
 
 void NestLowering::noteSerialRange(const ForStmt *loop) {
   const Effects &effects = emitter.effects;
-  const LoopShape *shape = effects.countedShape(loop);
+  const std::optional<LoopShape> shape = shapeIn(program, nest, loop);
   const Loops path = pathTo(program, loop, construct.marker);
-  if (!shape || path.empty() || declaresTypes(program, construct.body))
+  if (!shape || shape->setsOtherVariables || path.empty() || declaresTypes(program, construct.body))
     return;
   const auto isOuterVariable = [&](const Decl *declaration) {
     return llvm::any_of(ArrayRef(path).drop_back(), [&](const ForStmt *outer) {
@@ -78,7 +78,7 @@ void NestLowering::noteSerialRange(const ForStmt *loop) {
                      !program.index.any<DeclRefExpr>(part, isLocalToNest) &&
                      llvm::all_of(effects.loads(part), isKnown));
   };
-  if (llvm::all_of(std::array{shape->first, shape->bound, shape->step}, canRepeat))
+  if (llvm::all_of(shape->parts(), canRepeat))
     serialRanges[loop] = {*shape, serialRange(*shape, /*mayFail=*/false)};
 }
 
@@ -106,7 +106,8 @@ std::string NestLowering::finalValueCode(ArrayRef<const ForStmt *> path) const {
     closing += " }";
   }
   const std::string assignment =
-      opening + formatted("{0} = xmprt_after({1})", shape.variable->getName(), range);
+      opening + formatted("{0} = ({1})xmprt_after({2})", shape.variable->getName(),
+                          variableType(shape), range);
   if (closing.empty())
     return assignment + ";";
   return "{ int " + found + " = 0; " + assignment + ", " + found + " = 1;" + closing + " }";

@@ -129,9 +129,8 @@ void NestLowering::planCollapse(const ForStmt *head) {
     };
     const LoopShape &shape = level->shape;
     return !(addsToBody && loop != loops.back() && !movesInward) &&
-           (loop == head ||
-            !((isMargin() && isReshaped(*level)) ||
-              llvm::any_of(std::array{shape.first, shape.bound, shape.step}, usesOuterIndex)));
+           (loop == head || !(shape.setsOtherVariables || (isMargin() && isReshaped(*level)) ||
+                              llvm::any_of(shape.parts(), usesOuterIndex)));
   });
   for (const ForStmt *loop : llvm::drop_begin(loops)) {
     if (canStay) {
@@ -162,8 +161,9 @@ std::string NestLowering::ownersCode() const {
     std::string offset = std::to_string(use.offset.value_or(0));
     if (use.role == Role::Divides && !use.offset) {
       const TokenRange range = construct.parsed->tokens(*subscript.first);
-      offset = emitter.text(TokenRange{range.begin, use.variable}) + "0L " +
-               emitter.text(TokenRange{use.variable + 1, range.end});
+      offset = emitter.asIndex("(" + emitter.text(TokenRange{range.begin, use.variable}) + "0L " +
+                                   emitter.text(TokenRange{use.variable + 1, range.end}) + ")",
+                               construct.operand(*subscript.first)->getType());
     }
     code += formatted("const xmprt_owner {0} = xmprt_owner_of({1}, {2}, {3}, {4});\n", owner(axis),
                       site, emitter.descriptor(*nest.on), axis, offset);
@@ -175,10 +175,10 @@ std::string NestLowering::ownersCode() const {
 std::string NestLowering::membershipTest(unsigned axis, const DeviceRegion *region) const {
   const frontend::Subscript &subscript = directive.on.subscripts->items[axis];
   if (subscript.kind == frontend::Subscript::Kind::Index)
-    return call(
-        formatted("xmprt_{0}_{1}", nest.on->dimensions[axis].isCyclic() ? "cyclic" : "block",
-                  region ? "holds" : "owns"),
-        {passedTo(region, owner(axis)), emitter.text(construct.parsed->tokens(*subscript.first))});
+    return call(formatted("xmprt_{0}_{1}",
+                          nest.on->dimensions[axis].isCyclic() ? "cyclic" : "block",
+                          region ? "holds" : "owns"),
+                {passedTo(region, owner(axis)), emitter.term(construct, *subscript.first)});
   Strings subscripts(nest.axes.size(), "XMPRT_OWN");
   subscripts[axis] = subscriptValue(emitter, construct, subscript);
   return call("xmprt_is_member", {site, "&(xmprt_ref)" + referenceValue(emitter, construct,

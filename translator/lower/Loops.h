@@ -65,8 +65,10 @@ private:
   void planCollapse(const clang::ForStmt *head);
   void placeOnDevice(const clang::ForStmt *loop, Surroundings &around);
   std::string variableType(const LoopShape &shape) const;
+  std::string serialEnd(const LoopShape &shape, const std::string &first) const;
   std::string serialRange(const LoopShape &shape, bool mayFail = true) const;
   std::string blockPart(const Level &level, const std::string &all) const;
+  std::string takeFirstClause(const LoopShape &shape);
   void replaceBounds(const LoopShape &shape, const std::string &first, const std::string &end,
                      const std::string &orElse);
   void lowerBlockLevel(const Level &level, Surroundings &around);

@@ -22,10 +22,10 @@ const char *operatorName(Operator kind) {
 
 std::string subscriptValue(const Emitter &emitter, const Subscript &subscript) {
   const auto part = [&](const clang::Expr *written, const char *absent) {
-    return written ? emitter.term(written) : absent;
+    return written ? emitter.index(written) : absent;
   };
   if (!subscript.isTriplet)
-    return call("XMPRT_INDEX", {emitter.term(subscript.first)});
+    return call("XMPRT_INDEX", {emitter.index(subscript.first)});
   return call("XMPRT_TRIPLET", {part(subscript.first, "XMPRT_NONE"),
                                 part(subscript.length, "XMPRT_NONE"), part(subscript.step, "1")});
 }

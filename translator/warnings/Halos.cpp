@@ -81,7 +81,8 @@ private:
   bool crossesBlocks(const Nest &nest, const Level &level) const {
     const LoopShape &shape = level.shape;
     const IndexSpace::Dimension &along = nest.on->dimensions[*level.axis];
-    if (!isSplit(nest, level) || std::abs(constantStep(program, shape).value_or(0)) != 1)
+    if (!shape.isCanonical() || !isSplit(nest, level) ||
+        std::abs(constantStep(program, shape).value_or(0)) != 1)
       return false;
     const Constant low = program.constant(shape.countsDown ? shape.bound : shape.first);
     const Expr *highest = shape.countsDown ? shape.first : shape.bound;

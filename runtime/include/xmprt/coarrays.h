@@ -33,23 +33,36 @@ typedef struct {
 
 /* A file's coarrays lie in sections of their own, which are padded to whole pages, so that sharing
  * them shares nothing else. */
-#define XMPRT_ZEROED_COARRAY(alignment)                                                            \
-  __attribute__((__section__(".bss.xmp_coarrays"), __aligned__(alignment)))
-#define XMPRT_INITIALIZED_COARRAY(alignment)                                                       \
-  __attribute__((__section__(".data.xmp_coarrays"), __aligned__(alignment)))
+#define XMPRT_PLACE_COARRAY(section, alignment)                                                    \
+  __attribute__((__section__(section), __aligned__(alignment)))
+#define XMPRT_BSS ".bss.xmp_coarrays"
+#define XMPRT_DATA ".data.xmp_coarrays"
 
 #ifdef __x86_64__
 #define XMPRT_LARGEST_PAGE "4096"
 #else
 #define XMPRT_LARGEST_PAGE "65536"
 #endif
-#define XMPRT_PAD_SECTION(name, type)                                                              \
-  ".pushsection " name ",\"aw\",%" type "\n.subsection 1\n.balign " XMPRT_LARGEST_PAGE             \
-  "\n.popsection\n"
+#define XMPRT_PAD_SECTION(name, flags)                                                             \
+  ".pushsection " name "," flags "\n.subsection 1\n.balign " XMPRT_LARGEST_PAGE "\n.popsection\n"
+
+/* These code models keep large objects beyond the 2 GiB that the rest must fit in. gcc knows those
+ * sections by their exact names, so there a coarray may share a page with its file's large arrays.
+ */
+#if defined __x86_64__ && (defined __code_model_medium__ || defined __code_model_large__)
+#define XMPRT_LARGE_BSS ".lbss"
+#define XMPRT_LARGE_DATA ".ldata"
+#define XMPRT_PAD_LARGE_SECTIONS                                                                   \
+  XMPRT_PAD_SECTION(".lbss", "\"awl\",%nobits") XMPRT_PAD_SECTION(".ldata", "\"awl\",%progbits")
+#else
+#define XMPRT_LARGE_BSS XMPRT_BSS
+#define XMPRT_LARGE_DATA XMPRT_DATA
+#define XMPRT_PAD_LARGE_SECTIONS
+#endif
 
 #define XMPRT_REGISTER_COARRAYS(...)                                                               \
-  __asm__(XMPRT_PAD_SECTION(".bss.xmp_coarrays", "nobits")                                         \
-              XMPRT_PAD_SECTION(".data.xmp_coarrays", "progbits"));                                \
+  __asm__(XMPRT_PAD_SECTION(XMPRT_BSS, "\"aw\",%nobits")                                           \
+              XMPRT_PAD_SECTION(XMPRT_DATA, "\"aw\",%progbits") XMPRT_PAD_LARGE_SECTIONS);         \
   static void __attribute__((__constructor__)) xmp_register_coarrays(void) {                       \
     xmprt_register_coarrays((xmprt_coarray *[]){__VA_ARGS__, 0});                                  \
   }

@@ -33,6 +33,16 @@
   _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"") declaration;       \
   _Pragma("GCC diagnostic pop")
 
+/* Under -fpack-struct or -fshort-enums, our types must keep the layout that the runtime has. */
+#ifdef XMPRT_OTHER_LAYOUT
+#ifndef __clang__
+#pragma GCC push_options
+#pragma GCC optimize("no-pack-struct")
+#endif
+#pragma pack(push, 16)
+#define enum enum __attribute__((__mode__(__SI__)))
+#endif
+
 #include "../xmprt.h"
 #include "check.h"
 #include "coarrays.h"
@@ -41,6 +51,20 @@
 #include "optimize.h"
 #include "safety.h"
 #include "sections.h"
+
+#ifdef XMPRT_OTHER_LAYOUT
+#undef enum
+#pragma pack(pop)
+#ifndef __clang__
+#pragma GCC pop_options
+#endif
+#endif
+
+/* A statement that stops the compilation if the translator was wrong about an array's type. */
+#define XMPRT_CONFIRM(name, fact)                                                                  \
+  {                                                                                                \
+    __extension__ _Static_assert(fact, "xmpcc and the C compiler see different types for " name);  \
+  }
 
 /* clang-format off */
 #define XMPRT_FORMAT(kind, width) {kind, width, 0, XMPRT_OPAQUE, XMPRT_NONE}

@@ -140,6 +140,28 @@ XMPRT_INLINE xmprt_range xmprt_serial(const xmprt_site *site, xmprt_index first,
   return xmprt_make_range(first, first, direction);
 }
 
+/* A serial loop whose condition is `!=`. `bits` is the width of an unsigned variable, or else 0:
+ * counting down, such a variable takes its largest value for -1. The site is as above. */
+XMPRT_INLINE xmprt_range xmprt_until(const xmprt_site *site, xmprt_index first, xmprt_index end,
+                                     xmprt_index step, int bits) {
+  const xmprt_index largest = (xmprt_index)(((__UINT64_TYPE__)1 << bits) - 1);
+  if (bits > 0 && step < 0) {
+    first = first == largest ? -1 : first;
+    end = end == largest ? -1 : end;
+  }
+  if ((end - first) % step == 0 && (end - first) / step >= 0)
+    return xmprt_make_range(first, end, step);
+  if (site)
+    xmprt_fail(site, "the loop from %ld has step %ld and never meets its bound %ld", first, step,
+               end);
+  return xmprt_make_range(first, first, step);
+}
+
+/* Of `for (i = first; i < bound; i--)` with an unsigned comparison, in which -1 is the largest. */
+XMPRT_INLINE xmprt_index xmprt_end_by_wrapping(xmprt_index first, xmprt_index bound) {
+  return (__UINT64_TYPE__)first < (__UINT64_TYPE__)bound ? -1 : first;
+}
+
 /* The values in [low, high) that lie on the range's steps, continued both ways. An empty result
  * ends where it starts, so it stays empty in the loop variable's type. */
 XMPRT_INLINE xmprt_range xmprt_within(xmprt_range range, xmprt_index low, xmprt_index high) {
