@@ -42,7 +42,8 @@ install_packages() {
         libpnetcdf-dev)
       ;;
     test)
-      packages+=(file python3-matplotlib netcdf-bin python3-netcdf4 python3-xarray)
+      packages+=(file python3-matplotlib netcdf-bin python3-netcdf4 python3-xarray
+        meson lld gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
       [[ -z ${PENUMBRA_THOROUGH:-} ]] || packages+=(mpich libmpich-dev)
       ;;
     sanitize) packages+=(libclang-rt-19-dev) ;;

@@ -2,6 +2,8 @@ find_package(Clang 19.1 CONFIG REQUIRED)
 
 add_library(penumbra_translator STATIC
   Diagnostics.cpp
+  Dialect.cpp
+  ErrorFilter.cpp
   Translate.cpp
   safety/Bounds.cpp
   safety/CertainReads.cpp

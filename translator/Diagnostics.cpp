@@ -54,7 +54,7 @@ void Diagnostics::remark(TokenIndex token, const std::string &text) {
       << text;
 }
 
-bool Diagnostics::hasErrors() const { return engine.hasErrorOccurred(); }
+bool Diagnostics::hasErrors() const { return engine.getClient()->getNumErrors() > 0; }
 
 void Diagnostics::report(bool isError, const Mistake &mistake) {
   const clang::SourceLocation location = tokens[mistake.token].getLocation();

@@ -2,6 +2,8 @@
 // parse them with markers in its place, check, decide, lower, print.
 #include "translator/Translate.h"
 
+#include "translator/Dialect.h"
+#include "translator/ErrorFilter.h"
 #include "translator/check/Check.h"
 #include "translator/check/Devices.h"
 #include "translator/lower/Lower.h"
@@ -17,6 +19,8 @@
 #include "clang/Parse/Parser.h"
 #include "llvm/Support/VirtualFileSystem.h"
 #include "llvm/Support/thread.h"
+
+#include <sys/resource.h>
 
 namespace penumbra {
 namespace {
@@ -63,8 +67,8 @@ private:
 
 class TranslateAction : public ASTFrontendAction {
 public:
-  TranslateAction(const TranslationRequest &request, Translation &translation)
-      : request(request), translation(translation) {}
+  TranslateAction(const TranslationRequest &request, ErrorFilter &filter, Translation &translation)
+      : request(request), filter(filter), translation(translation) {}
 
 protected:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override {
@@ -79,11 +83,12 @@ protected:
     Preprocessor &preprocessor = compiler.getPreprocessor();
     compiler.createSema(TU_Complete, nullptr);
     Parser parser(preprocessor, compiler.getSema(), /*SkipFunctionBodies=*/true);
-    preprocessor.setPredefines(markerDeclarations.str() + preprocessor.getPredefines());
+    preprocessor.setPredefines(withDeclarations(preprocessor.getPredefines()));
 
     Tokens tokens(preprocessor);
     drain(tokens);
-    listDependencies(tokens);
+    if (request.onlyPreprocesses)
+      return listDirectives(tokens);
     Diagnostics diagnostics(tokens, request.flags);
     const XmpSyntax syntax = findXmpSyntax(tokens, diagnostics);
     if (diagnostics.hasErrors() || syntax.empty())
@@ -97,14 +102,29 @@ protected:
           {above.empty() ? open : above.front()->tokens.begin, tokens.endOfGroup(open)});
     };
     const std::vector<Token> marked = withMarkers(tokens, syntax);
+    const SourceManager &sources = compiler.getSourceManager();
+    const std::vector<bool> isPlainC = findPlainDeclarations(tokens, syntax);
+    filter.isPlainC = [&](SourceLocation location) {
+      const auto found = tokens.indexByLocation.find(location);
+      return found == tokens.indexByLocation.end()
+                 ? location.isValid() && sources.isInSystemHeader(sources.getExpansionLoc(location))
+                 : isPlainC[found->second];
+    };
+    compiler.getLangOpts().C23 = isC23();
     parse(parser, marked);
-    if (diagnostics.hasErrors())
-      return;
 
     Program program(tokens, syntax, compiler.getASTContext(), request.openMP);
+    filter.releaseIfNeeded(tokens, program.context, program.index);
+    if (diagnostics.hasErrors())
+      return;
+    program.openMPSimd = request.openMPSimd;
     program.accelerator = request.accelerator;
     program.infersHalos = request.infersHalos;
     checkProgram(program, diagnostics);
+    if ((request.infersHalos || request.optimizes) && !syntax.nestedFunctions.empty())
+      diagnostics.error({syntax.nestedFunctions.begin()->first,
+                         "a nested function beside XMP is not implemented under -fxmp-optimize or "
+                         "-fxmp-auto-reflect"});
     if (request.checks)
       refuseDeviceCode(program, diagnostics, "-fxmp-check");
     if (diagnostics.hasErrors())
@@ -122,6 +142,17 @@ protected:
   }
 
 private:
+  /// For the parser. The tokens of a draft are those of C23 all the same.
+  bool isC23() const {
+    return getCompilerInstance().getLangOpts().C23 && !hasDraftOfC23(request.backEnd);
+  }
+
+  /// They go after Clang's own macros and before those of the command line.
+  std::string withDeclarations(std::string predefines) const {
+    return predefines.insert(predefines.find("# 1 \"<command line>\""),
+                             markerDeclarations(isC23()) + extensionDeclarations(request.backEnd));
+  }
+
   /// Comments and some pragmas reach Sema at once, and it needs a context to report on them.
   void drain(Tokens &tokens) {
     CompilerInstance &compiler = getCompilerInstance();
@@ -142,58 +173,25 @@ private:
     }
   }
 
-  void listDependencies(const Tokens &tokens) {
-    llvm::StringSet<> listed;
-    translation.dependencies.push_back({request.path, false});
-    for (const Include &include : tokens.includes)
-      if (include.file && listed.insert(include.file->getName()).second)
-        translation.dependencies.push_back(
-            {llvm::sys::path::remove_leading_dotslash(include.file->getName()).str(),
-             include.isSystem});
+  void listDirectives(const Tokens &tokens) {
+    for (const Pragma &pragma : llvm::make_second_range(tokens.pragmas)) {
+      if (!pragma.isXmp)
+        continue;
+      std::string &text = translation.directives.emplace_back();
+      for (TokenIndex token = pragma.tokens.begin + 1; token < pragma.tokens.end; token++) {
+        const bool isSpaced = tokens[token].hasLeadingSpace() ||
+                              tokens[token].getLocation().isMacroID() ||
+                              tokens[token - 1].getLocation().isMacroID();
+        text += (isSpaced ? " " : "") + tokens.spelling(token);
+      }
+    }
   }
 
   const TranslationRequest &request;
+  ErrorFilter &filter;
   Translation &translation;
   BodySkipper *skipper = nullptr;
 };
-
-/// Clang's <stdatomic.h> and others defer to the next header of their name, and could not read
-/// gcc's. So of the back end's own headers, only those are shown that Clang lacks.
-class WithoutRivalHeaders : public llvm::vfs::ProxyFileSystem {
-public:
-  explicit WithoutRivalHeaders(const BackEnd &backEnd)
-      : ProxyFileSystem(llvm::vfs::getRealFileSystem()), backEnd(backEnd) {}
-
-  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const Twine &path) override {
-    const std::string text = path.str();
-    for (const std::string &folder : backEnd.ownIncludeDirs)
-      if (StringRef name = text; StringRef(folder).contains("/gcc/") &&
-                                 name.consume_front(folder) &&
-                                 exists(PENUMBRA_CLANG_RESOURCE_DIR "/include/" + name))
-        return std::make_error_code(std::errc::no_such_file_or_directory);
-    return ProxyFileSystem::openFileForRead(path);
-  }
-
-private:
-  const BackEnd &backEnd;
-};
-
-std::vector<std::string> clangArguments(const TranslationRequest &request) {
-  std::vector<std::string> arguments = {"clang", "-fsyntax-only", "-resource-dir",
-                                        PENUMBRA_CLANG_RESOURCE_DIR};
-  llvm::copy_if(request.flags, std::back_inserter(arguments),
-                [](StringRef flag) { return !flag.starts_with("-W"); });
-  // Warnings about the C are the back end's business.
-  arguments.insert(arguments.end(), {"-Wno-everything", "-fbracket-depth=1024"});
-  if (!request.backEnd.isClang)
-    arguments.insert(arguments.end(), {"-D_Float128=__float128", "-D__malloc__(...)=__malloc__"});
-  for (const std::string &folder : request.backEnd.systemIncludeDirs)
-    arguments.insert(arguments.end(), {"-isystem", folder});
-  for (const std::string &folder : request.backEnd.ownIncludeDirs)
-    arguments.insert(arguments.end(), {"-idirafter", folder});
-  arguments.insert(arguments.end(), {"-x", "c", "--", request.path});
-  return arguments;
-}
 
 std::optional<Translation> runClang(const TranslationRequest &request, llvm::raw_ostream &output) {
   const std::vector<std::string> arguments = clangArguments(request);
@@ -203,7 +201,6 @@ std::optional<Translation> runClang(const TranslationRequest &request, llvm::raw
   IntrusiveRefCntPtr<DiagnosticOptions> options = new DiagnosticOptions;
   options->ShowColors = output.has_colors();
   options->ShowPresumedLoc = true;
-  options->ErrorLimit = 20;
   output.enable_colors(options->ShowColors);
   TextDiagnosticPrinter printer(output, options.get());
   CreateInvocationOptions creation;
@@ -214,25 +211,34 @@ std::optional<Translation> runClang(const TranslationRequest &request, llvm::raw
   if (!invocation || creation.Diags->hasErrorOccurred())
     return std::nullopt;
 
+  ErrorFilter filter(printer);
   CompilerInstance compiler;
   compiler.setInvocation(std::move(invocation));
   compiler.getFrontendOpts().DisableFree = false;
-  compiler.createDiagnostics(&printer, /*ShouldOwnClient=*/false);
+  compiler.createDiagnostics(&filter, /*ShouldOwnClient=*/false);
   compiler.setVerboseOutputStream(output);
-  compiler.createFileManager(new WithoutRivalHeaders(request.backEnd));
+  compiler.createFileManager(visibleFiles(compiler, request.backEnd));
   Translation translation;
-  TranslateAction action(request, translation);
+  TranslateAction action(request, filter, translation);
   return compiler.ExecuteAction(action) ? std::optional(std::move(translation)) : std::nullopt;
+}
+
+/// Clang's parser recurses on nested statements and long expressions. A stack counts in full
+/// against a limit on memory, however little of it is touched.
+unsigned stackBytes() {
+  rlim_t bytes = 1U << 30;
+  for (const int resource : {RLIMIT_AS, RLIMIT_DATA})
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0)
+      bytes = std::min(bytes, limit.rlim_cur / 8);
+  return bytes;
 }
 
 } // namespace
 
 std::optional<Translation> translate(const TranslationRequest &request,
                                      llvm::raw_ostream &diagnostics) {
-  // Clang's parser recurses on nested statements and long expressions.
-  constexpr unsigned stackBytes = 1U << 30;
   std::optional<Translation> translation;
-  llvm::thread(std::optional(stackBytes), [&] {
+  llvm::thread(std::optional(stackBytes()), [&] {
     translation = runClang(request, diagnostics);
   }).join();
   return translation;

@@ -55,7 +55,7 @@ TEST(Plan, TranslatesThenCompiles) {
   EXPECT_EQ(llvm::join(only.translation->request.flags, " "), "-xc -D_XCALABLEMP=1");
   EXPECT_EQ(only.translation->output, "/T/0/f.c");
   EXPECT_EQ(llvm::join(only.commands.at(0).words, " "),
-            "mpicc -iquote src -D_XCALABLEMP=1 -O2 -isystem /p/include -c -o f.o "
+            "mpicc -D_XCALABLEMP=1 -O2 -isystem /p/include -c -o f.o "
             "-ffile-prefix-map=/T/0/f.c=src/f.c /T/0/f.c");
   EXPECT_EQ(text(only.commandsWithoutXmp.at(0).words), "mpicc -O2 -c -o f.o src/f.c");
   EXPECT_EQ(text(only.outputs), "f.o");
@@ -78,8 +78,14 @@ TEST(Plan, GivesEachStepItsOwnFlags) {
   EXPECT_EQ(translatorFlags(line), "-xc -I inc -DA=1 -include x.c -std=c11 -Wno-xmp-x");
   EXPECT_EQ(plainCompile(line), "mpicc -I inc -DA=1 -include x.c -std=c11 --param a=b -fopenmp -v "
                                 "-c -o /T/0/f.o -MD -MF f.d -MQ f.o f.c");
-  EXPECT_EQ(text(probeCommand(llvm::cantFail(parse(line)), runtime).words),
-            "mpicc -std=c11 --param a=b -fopenmp -w -dM -E -x c /dev/null");
+  EXPECT_EQ(text(probeCommand(llvm::cantFail(parse(line)), runtime, "p.c").words),
+            "mpicc -std=c11 --param a=b -fopenmp -w -E -P p.c");
+}
+
+TEST(Plan, WrappedPreprocessorFlagsActLast) {
+  const char *line = "-Wp,-DA=1,-U,B,-v -Xpreprocessor -I -Xpreprocessor inc -DB -c f.c";
+  EXPECT_EQ(translatorFlags(line), "-xc -DB -DA=1 -U B -I inc");
+  EXPECT_EQ(plainCompile(line), "mpicc -DB -DA=1 -U B -Xpreprocessor -v -I inc -c -o f.o f.c");
 }
 
 TEST(Plan, EnablesOpenMPInSourcesOnlyWhenAsked) {
@@ -114,7 +120,8 @@ TEST(Plan, DependenciesComeFromTheSource) {
 
 TEST(Plan, TheEarliestGoalWins) {
   EXPECT_EQ(plainCompile("-c -S f.c"), "mpicc -S -o f.s f.c");
-  EXPECT_EQ(text(job("-E -c f.c -o f.i").commands.at(0).words), "mpicc -E -o f.i f.c");
+  EXPECT_EQ(text(job("-E -c f.c -o f.i").commands.at(0).words), "mpicc -E -o /T/0/f.i f.c");
+  EXPECT_EQ(job("-E -c f.c -o f.i").expansion->output, "f.i");
   EXPECT_EQ(text(job("--translate -c f.c").translation->copies), "-");
   EXPECT_TRUE(job("--translate f.c -o g.c").commands.empty());
   EXPECT_TRUE(job("-fsyntax-only f.c").outputs.empty());
@@ -131,10 +138,17 @@ TEST(Plan, OnlyCIsTranslated) {
   EXPECT_EQ(text(result.inputs), "f.txt g.S h.cpp k.o");
 }
 
+TEST(Plan, AHeaderIsPrecompiledAndNotLinked) {
+  EXPECT_FALSE(plan("-x c-header all.inc -o all.gch").link);
+  EXPECT_EQ(text(job("-x c-header all.inc -o all.gch").outputs), "all.gch");
+  EXPECT_EQ(text(job("d/all.h f.c -o app").outputs), "d/all.h.gch");
+  EXPECT_EQ(link("-r d/all.h f.c -o g.o"), "mpicc -r /T/1/f.o -o g.o");
+}
+
 TEST(Plan, OmnisOptions) {
   EXPECT_EQ(text(job("--tmp --debug -c d/f.c").translation->copies),
             "__omni_tmp__f.c __omni_tmp__/f.c");
-  EXPECT_EQ(text(job("--stop-pp f.c").commands.at(0).words), "mpicc -E -o __omni_tmp__/f.i f.c");
+  EXPECT_EQ(job("--stop-pp f.c").expansion->output, "__omni_tmp__/f.i");
   EXPECT_TRUE(job("--stop-frontend f.c").commands.empty());
   EXPECT_EQ(job("--stop-compile f.c").keptObject, "__omni_tmp__/f.o");
   EXPECT_FALSE(plan("--stop-compile f.c").link);

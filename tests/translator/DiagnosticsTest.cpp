@@ -361,5 +361,14 @@ TEST(HaloWarnings, ObeyWerror) {
   EXPECT_TRUE(translateSource(source, {"-Werror", "-Wno-error=xmp-missing-reflect"}).translation);
 }
 
+TEST(Diagnostics, CThatOnlyGccTakesMattersOnlyToCodeThatIsTranslated) {
+  const std::string price = "struct price { $_Decimal64 value; int count; } *price;\n";
+  expectError(price + inMain("u[0] = price->count;"), "decimal");
+  std::string unmarked = price;
+  llvm::erase(unmarked, '$');
+  EXPECT_TRUE(translateSource(unmarked + "int f(void) { return price->count; }").translation);
+  expectErrorInMain("double $f(int i) { return u[i]; }", "a nested function that uses XMP");
+}
+
 } // namespace
 } // namespace penumbra

@@ -29,6 +29,9 @@ Effects::Effects(const Program &program) : program(program) {
       continue;
     const Stmt *user = program.index.user(name);
     const auto *unary = dyn_cast_or_null<UnaryOperator>(user);
+    if (program.syntax.namesInNestedFunctions.contains(variable->getName()))
+      for (auto *escaped : {&addressTaken, &addressKept, &readOutsideLoops})
+        escaped->insert(variable);
     if ((unary && unary->getOpcode() == UO_AddrOf) || isa_and_nonnull<AsmStmt>(user))
       addressTaken.insert(variable);
     if (unary && unary->getOpcode() == UO_AddrOf &&

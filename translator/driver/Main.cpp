@@ -77,6 +77,19 @@ void printEnvironment(const Options &options, const Runtime &runtime) {
   print("OMNI_LINKER_OPT", shellWords(linkFlags(options, runtime)));
 }
 
+/// Build tools tell from this which compiler's flags to use, so the C compiler speaks too.
+void printVersion(const Options &options, const std::optional<Runtime> &runtime) {
+  Cleanup cleanup;
+  std::string ofCompiler;
+  if (runtime && !llvm::errorToBool(cleanup.makeScratch()))
+    llvm::consumeError(
+        outputOf({{runtime->mpicc, "--version"}, options.compiler}, cleanup).moveInto(ofCompiler));
+  const std::string own = "xmpcc (Penumbra) " PENUMBRA_VERSION "\n";
+  // Meson reads gcc's version from its macros, but takes the first number here for Clang's.
+  llvm::outs() << (llvm::StringRef(ofCompiler).contains("clang") ? ofCompiler + own
+                                                                 : own + ofCompiler);
+}
+
 int compile(const Options &options, const Runtime &runtime) {
   Cleanup cleanup;
   if (Error error = cleanup.makeScratch())
@@ -112,12 +125,12 @@ int runDriver(int argc, char **argv) {
     llvm::outs() << help;
     return 0;
   }
-  if (options->information == Information::Version) {
-    llvm::outs() << "xmpcc (Penumbra) " PENUMBRA_VERSION "\n";
-    return 0;
-  }
 
   Expected<Runtime> runtime = findRuntime(*options, argv[0]);
+  if (options->information == Information::Version) {
+    printVersion(*options, llvm::expectedToOptional(std::move(runtime)));
+    return 0;
+  }
   if (!runtime)
     return report(runtime.takeError());
   if (options->information == Information::Environment) {

@@ -3,6 +3,7 @@
 #include "translator/driver/CompilerFlags.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
 
 #include <deque>
@@ -59,7 +60,23 @@ const llvm::StringMap<StringRef> aliases = {
     {"--dry", "-###"},
     {"--stop-frontend", "--stop-translator"},
     {"--stop-backend", "--stop-translator"},
+    {"--compile", "-c"},
+    {"--preprocess", "-E"},
+    {"--assemble", "-S"},
+    {"--ansi", "-ansi"},
 };
+
+/// The long spellings of flags that take a value, as `--name=value` or `--name value`.
+constexpr std::pair<StringRef, StringRef> longNames[] = {
+    {"--define-macro", "-D"},
+    {"--undefine-macro", "-U"},
+    {"--include-directory", "-I"},
+    {"--include-directory-after", "-idirafter"},
+    {"--include", "-include"},
+    {"--imacros", "-imacros"},
+    {"--language", "-x"},
+    {"--output", "-o"},
+    {"--std", "-std="}};
 
 bool isUnimplemented(StringRef word) {
   return llvm::is_contained({"-xacc", "--xcalableacc"}, word.split('=').first);
@@ -79,10 +96,9 @@ public:
   explicit Parser(llvm::ArrayRef<std::string> words) : pending(words.begin(), words.end()) {}
 
   llvm::Expected<Options> parse() {
-    while (!pending.empty() && problem.empty()) {
-      const std::string word = take();
-      read(aliases.contains(word) ? aliases.at(word) : word);
-    }
+    readPending();
+    unwrapPreprocessorFlags();
+    readPending();
     if (!problem.empty())
       return llvm::createStringError(problem);
     if (options.openACC)
@@ -91,6 +107,31 @@ public:
   }
 
 private:
+  void readPending() {
+    while (!pending.empty() && problem.empty()) {
+      const std::string word = take();
+      read(aliases.contains(word) ? aliases.at(word) : word);
+    }
+  }
+
+  /// What -Wp and -Xpreprocessor carry acts after all bare flags. Those that we know are read as if
+  /// they stood bare at the end, so that the translator has them too.
+  void unwrapPreprocessorFlags() {
+    for (size_t i = 0; i < wrapped.size(); i++) {
+      const CompilerFlag flag = classifyFlag(wrapped[i]);
+      const bool namesFile = flag.name == "-MD" || flag.name == "-MMD";
+      if (!llvm::is_contained({Role::Preprocessor, Role::Language, Role::Dependency}, flag.role))
+        pending.emplace_back("-Xpreprocessor");
+      pending.push_back(wrapped[i]);
+      if (namesFile)
+        pending.emplace_back("-MF");
+      if (i + 1 < wrapped.size() &&
+          (namesFile || (flag.form == Form::JoinedOrSeparate && wrapped[i] == flag.name)))
+        pending.push_back(wrapped[++i]);
+    }
+    isUnwrapped = true;
+  }
+
   std::string take() {
     std::string word = std::move(pending.front());
     pending.pop_front();
@@ -136,6 +177,11 @@ private:
   }
 
   bool readValueOption(StringRef word) {
+    for (const auto &[longName, shortName] : longNames)
+      if (const auto value = valueIf(word, longName, "=")) {
+        pending.push_front(shortName.str() + *value);
+        return true;
+      }
     if (auto path = valueIf(word, "-o", ""))
       options.output = *path;
     else if (auto name = valueIf(word, "-x", ""))
@@ -170,9 +216,11 @@ private:
     } else if (word.consume_front("--Wp") || word.consume_front("--Wn")) {
       if (!word.empty())
         pending.push_front(word.str());
-    } else if (word.starts_with("-Wp,-MD,") || word.starts_with("-Wp,-MMD,")) {
-      const auto [flag, path] = word.split(',').second.split(',');
-      pending.insert(pending.begin(), {flag.str(), "-MF", path.str()});
+    } else if (word.consume_front("-Wp,")) {
+      for (const StringRef part : llvm::split(word, ','))
+        wrapped.push_back(part.str());
+    } else if (word == "-Xpreprocessor" && !isUnwrapped) {
+      wrapped.push_back(valueOf(word));
     } else {
       return false;
     }
@@ -194,6 +242,8 @@ private:
       options.showsSteps = true;
     else if (word.split('=').first == "-fopenmp" || word == "-fno-openmp")
       options.openMP = word != "-fno-openmp";
+    else if (word == "-fopenmp-simd" || word == "-fno-openmp-simd")
+      options.openMPSimd = word == "-fopenmp-simd";
     else if (word == "-fopenacc" || word == "-fno-openacc")
       options.openACC = word == "-fopenacc";
     else if (word.starts_with("-fopenmp-targets=") || word.starts_with("--offload-arch=") ||
@@ -202,6 +252,8 @@ private:
   }
 
   std::deque<std::string> pending;
+  std::vector<std::string> wrapped; // for the preprocessor
+  bool isUnwrapped = false;
   Options options;
   std::string language;
   std::string problem;

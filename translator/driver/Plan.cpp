@@ -23,14 +23,33 @@ constexpr const char *omniFolder = "__omni_tmp__";
 
 void append(Words &words, const Words &more) { llvm::append_range(words, more); }
 
-bool defines(StringRef macros, const char *name) {
-  return macros.contains(std::string("#define ") + name + " ");
+bool isInput(const Argument &argument) {
+  const StringRef word = argument.words.front();
+  return argument.role == Role::Source || argument.role == Role::LinkerFile ||
+         word.starts_with("-l") || word.starts_with("-Wl,");
+}
+
+/// The C compiler precompiles it, and links nothing for it.
+bool isHeader(const Argument &source) {
+  return source.role == Role::Source &&
+         (source.language.empty() ? path::extension(source.words.front()) == ".h"
+                                  : StringRef(source.language).ends_with("-header"));
+}
+
+/// The translation has these in its text.
+bool isForcedInclude(const Argument &argument) {
+  return argument.role == Role::Preprocessor &&
+         StringRef(argument.words.front()).starts_with("-include");
 }
 
 bool isC(const Argument &source) {
   if (!source.language.empty())
     return source.language == "c" || source.language == "cpp-output";
   return llvm::is_contained({".c", ".i"}, path::extension(source.words.front()));
+}
+
+bool listsOnlyDependencies(const Options &options) {
+  return options.find("-M") || options.find("-MM");
 }
 
 std::string withExtension(StringRef file, StringRef extension) {
@@ -47,23 +66,23 @@ public:
   Plan plan() {
     if (options.keepsIntermediates)
       result.keptFolder = omniFolder;
-    const bool links = options.goal == Goal::Program && options.stop == Stop::Never;
     Words linkLine = {runtime.mpicc};
     for (const Argument &argument : options.arguments) {
       const std::string &word = argument.words.front();
       if (argument.role == Role::Source) {
         result.compilations.push_back(compile(argument));
-        linkLine.push_back(scratchFile(word, ".o"));
+        if (!isHeader(argument))
+          linkLine.push_back(scratchFile(word, ".o"));
       } else if (!llvm::is_contained({Role::Preprocessor, Role::Dependency, Role::Translator},
                                      argument.role)) {
         append(linkLine, argument.words);
       }
-      if (argument.role == Role::LinkerFile && !links)
+      if (argument.role == Role::LinkerFile && !links())
         result.unusedInputs.push_back(word);
       else if (argument.role == Role::LinkerFile || (argument.role == Role::Source && word != "-"))
         result.inputs.push_back(word);
     }
-    if (links) {
+    if (links()) {
       append(linkLine, {"-o", programName()});
       append(linkLine, linkFlags(options, runtime));
       // Clang links its offload library from a folder that the loader does not search.
@@ -75,6 +94,13 @@ public:
   }
 
 private:
+  bool links() const {
+    return options.goal == Goal::Program && options.stop == Stop::Never &&
+           llvm::any_of(options.arguments, [](const Argument &argument) {
+             return isInput(argument) && !isHeader(argument);
+           });
+  }
+
   Job compile(const Argument &source) {
     const std::string &file = source.words.front();
     // A folder each, so that a file keeps its name, and a quoted #include finds nothing beside it.
@@ -92,68 +118,91 @@ private:
       return job;
     }
 
-    Words flags = compileFlags();
-    append(flags, outputFlags(file, job));
+    Words flags = options.wordsFor({Role::SideOutput});
+    append(flags, outputFlags(source, job));
     const Words dependencyFlags = dependencyOutputFlags(file, job);
     if (writesDependencies()) {
       flags.emplace_back(options.find("-MMD") ? "-MMD" : "-MD");
       append(flags, dependencyFlags);
     }
     const Words original = inputWords(source, job);
-    (job.translation ? job.commandsWithoutXmp : job.commands).push_back(mpicc({flags, original}));
+    (job.translation ? job.commandsWithoutXmp : job.commands)
+        .push_back(
+            mpicc({optimizationFlags(backEnd), preprocessorFlags(options), flags, original}));
     if (!job.translation)
       return job;
 
-    // These make the translation pass for the source, in debug information and in #include.
+    Options forTranslation = options;
+    llvm::erase_if(forTranslation.arguments, isForcedInclude);
+    if (job.translation->readsStandardInput)
+      forTranslation.arguments.insert(forTranslation.arguments.begin(),
+                                      {Role::Preprocessor, {"-iquote", "."}});
+    // The map makes the translation pass for the source in debug information.
     const std::string &translated = job.translation->output;
-    const StringRef folder = path::parent_path(file);
-    job.commands = {mpicc({{"-iquote", folder.empty() ? "." : folder.str()},
+    job.commands = {mpicc({optimizationFlags(backEnd),
+                           preprocessorFlags(forTranslation),
                            flags,
                            {"-ffile-prefix-map=" + translated + "=" + file, translated}})};
     // The dependencies are the source's, and the C preprocessor alone can tell them.
     if (writesDependencies())
-      job.commands.push_back(mpicc({preprocessorFlags(),
+      job.commands.push_back(mpicc({preprocessorFlags(options),
                                     {"-w", options.find("-MMD") ? "-MM" : "-M"},
                                     dependencyFlags,
                                     original}));
     return job;
   }
 
-  Job preprocess(const Argument &source) const {
-    const std::string output = options.stop == Stop::AfterPreprocessor
-                                   ? keptFile(source.words.front(), ".i")
-                                   : options.output;
+  Job preprocess(const Argument &source) {
+    const std::string &file = source.words.front();
+    std::string output =
+        options.stop == Stop::AfterPreprocessor ? keptFile(file, ".i") : options.output;
     Job job;
-    Words flags = options.wordsFor({Role::Dependency, Role::SideOutput});
-    if (!options.find("-M") && !options.find("-MM"))
-      flags.emplace_back("-E");
-    if (!output.empty()) {
-      append(flags, {"-o", output});
+    if (!output.empty())
       job.outputs = {output};
+    Words flags = options.wordsFor({Role::Dependency, Role::SideOutput});
+    if (!listsOnlyDependencies(options))
+      flags.emplace_back("-E");
+    if (!listsOnlyDependencies(options) && isC(source) && file != "-") {
+      // The defaults would be taken from the temporary name.
+      if (writesDependencies() && !options.find("-MF"))
+        append(flags, {"-MF", withExtension(namedOutput(file, ".d"), ".d")});
+      if (writesDependencies() && !options.find("-MT") && !options.find("-MQ"))
+        append(flags, {"-MQ", (path::stem(file) + ".o").str()});
+      job.expansion = {request(file), scratchFile(file, ".i"), output.empty() ? "-" : output};
+      job.expansion->request.onlyPreprocesses = true;
+      output = result.scratchFiles.emplace_back(job.expansion->input);
     }
-    job.commands = {mpicc({preprocessorFlags(), flags, inputWords(source, job)})};
+    if (!output.empty())
+      append(flags, {"-o", output});
+    job.commands = {mpicc({preprocessorFlags(options), flags, inputWords(source, job)})};
     return job;
+  }
+
+  TranslationRequest request(const std::string &file) const {
+    TranslationRequest request{file,           {"-xc"},         backEnd,
+                               options.openMP, options.profile, options.checks};
+    append(request.flags, predefinedMacros(options));
+    append(request.flags, options.wordsFor({Role::Language, Role::Preprocessor, Role::Translator}));
+    request.accelerator = options.accelerator();
+    request.infersHalos = options.infersHalos;
+    request.optimizes = options.optimizes;
+    request.remarks = options.remarks;
+    request.openMPSimd = options.openMPSimd;
+    return request;
   }
 
   TranslationStep translate(const Argument &source) {
     const std::string &file = source.words.front();
     TranslationStep step;
-    step.request = {file, {"-xc"}, backEnd, options.openMP, options.profile, options.checks};
-    append(step.request.flags, predefinedMacros(options));
-    step.request.accelerator = options.accelerator();
-    step.request.infersHalos = options.infersHalos;
-    step.request.optimizes = options.optimizes;
-    step.request.remarks = options.remarks;
+    step.request = request(file);
     step.output = scratchFile(file, ".c");
     result.scratchFiles.push_back(step.output);
     if (file == "-") {
       step.readsStandardInput = true;
       step.request.path = scratchFile(file, ".stdin");
-      append(step.request.flags, {"-iquote", "."});
+      step.request.flags.insert(step.request.flags.begin(), {"-iquote", "."});
       result.scratchFiles.push_back(step.request.path);
     }
-    append(step.request.flags,
-           options.wordsFor({Role::Language, Role::Preprocessor, Role::Translator}));
 
     if (options.goal == Goal::Translate)
       step.copies.push_back(options.output.empty() ? "-" : options.output);
@@ -172,23 +221,22 @@ private:
     return {"-x", source.language, source.words.front()};
   }
 
-  Words preprocessorFlags() const {
-    Words flags = predefinedMacros(options);
-    append(flags, options.wordsFor({Role::General, Role::Language, Role::Preprocessor}));
+  Words preprocessorFlags(const Options &given) const {
+    Words flags = predefinedMacros(given);
+    append(flags, given.wordsFor({Role::General, Role::Language, Role::Preprocessor}));
     append(flags, {"-isystem", runtime.includeDir()});
     return flags;
   }
 
-  Words compileFlags() const {
-    Words flags = optimizationFlags(backEnd);
-    append(flags, preprocessorFlags());
-    append(flags, options.wordsFor({Role::SideOutput}));
-    return flags;
-  }
-
-  Words outputFlags(StringRef file, Job &job) {
+  Words outputFlags(const Argument &source, Job &job) {
+    const std::string &file = source.words.front();
     if (options.goal == Goal::CheckSyntax)
       return {"-c", "-fsyntax-only"};
+    if (isHeader(source)) {
+      const bool isNamed = !options.output.empty() && !links();
+      job.outputs.push_back(isNamed ? options.output : file + ".gch");
+      return {"-c", "-o", job.outputs.back()};
+    }
     if (options.goal != Goal::Program) {
       const bool isAssembly = options.goal == Goal::Assembly;
       job.outputs.push_back(namedOutput(file, isAssembly ? ".s" : ".o"));
@@ -258,12 +306,6 @@ private:
   Plan result;
 };
 
-bool isInput(const Argument &argument) {
-  const StringRef word = argument.words.front();
-  return argument.role == Role::Source || argument.role == Role::LinkerFile ||
-         word.starts_with("-l") || word.starts_with("-Wl,");
-}
-
 Plan askCompiler(const Options &options, const Runtime &runtime) {
   Command command{{runtime.mpicc}, options.compiler};
   append(command.words,
@@ -292,18 +334,22 @@ llvm::Error checkSources(const Options &options) {
 } // namespace
 
 bool needsBackEnd(const Options &options) {
-  return options.goal != Goal::Preprocess && (options.has(Role::Source) || options.offloads);
+  return !listsOnlyDependencies(options) && (options.has(Role::Source) || options.offloads);
 }
 
-Command probeCommand(const Options &options, const Runtime &runtime) {
+Command probeCommand(const Options &options, const Runtime &runtime, const std::string &file) {
   Command command{{runtime.mpicc}, options.compiler};
-  append(command.words, options.wordsFor({Role::General, Role::Language}));
-  append(command.words, {"-w", "-dM", "-E", "-x", "c", "/dev/null"});
+  for (const Argument &argument : options.arguments)
+    if (argument.role == Role::General || argument.role == Role::Language ||
+        StringRef(argument.words.front()).starts_with("-U"))
+      append(command.words, argument.words);
+  append(command.words, {"-w", "-E", "-P", file});
   return command;
 }
 
 BackEnd describeBackEnd(StringRef macros, StringRef log, const Runtime &runtime) {
-  BackEnd backEnd{defines(macros, "__clang__"), macros.str(), {runtime.includeDir()}, {}};
+  BackEnd backEnd{false, macros.str(), {runtime.includeDir()}, {}};
+  backEnd.isClang = backEnd.macro("__clang__").has_value();
   append(backEnd.systemIncludeDirs, runtime.mpiIncludeDirs);
   // The words around the list are translated; its heading's `<...>` and its indentation are not.
   for (StringRef line : llvm::split(log.split("#include <...>").second.split('\n').second, '\n')) {
@@ -315,10 +361,9 @@ BackEnd describeBackEnd(StringRef macros, StringRef log, const Runtime &runtime)
 }
 
 std::vector<std::string> optimizationFlags(const BackEnd &backEnd) {
-  const StringRef macros = backEnd.predefinedMacros;
   // Other compilers claim to be gcc.
-  if (!defines(macros, "__GNUC__") || backEnd.isClang || defines(macros, "__INTEL_COMPILER") ||
-      defines(macros, "__NVCOMPILER"))
+  if (!backEnd.macro("__GNUC__") || backEnd.isClang || backEnd.macro("__INTEL_COMPILER") ||
+      backEnd.macro("__NVCOMPILER"))
     return {};
   return {PENUMBRA_GCC_OPTIMIZATION_FLAGS};
 }
@@ -346,7 +391,7 @@ llvm::Expected<Plan> makePlan(const Options &options, const Runtime &runtime,
   if (llvm::Error error = checkSources(options))
     return error;
   // Clang accepts the flag and ignores the directives, which it admits with this version number.
-  if (options.openACC && StringRef(backEnd.predefinedMacros).contains("#define _OPENACC 1\n"))
+  if (options.openACC && backEnd.macro("_OPENACC") == "1")
     return llvm::createStringError(
         "this C compiler does not implement OpenACC; choose one that does, as with --cc=gcc");
   return Planner(options, runtime, backEnd, scratch).plan();

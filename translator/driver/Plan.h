@@ -23,12 +23,21 @@ struct TranslationStep {
   std::vector<std::string> copies; // for the user; "-" is standard output
 };
 
+/// The C preprocessor leaves the macros in an unknown pragma alone. Yet a compiler cache takes its
+/// output for the whole program, and distcc compiles it. So the translator expands them afterwards.
+struct ExpansionStep {
+  TranslationRequest request;
+  std::string input;  // what the job's command wrote
+  std::string output; // "-" is standard output
+};
+
 struct Job {
   std::optional<TranslationStep> translation;
   std::vector<Command> commands;
   std::vector<Command> commandsWithoutXmp; // run instead if there was nothing to translate
   std::vector<std::string> outputs;        // removed if the job fails
   std::string keptObject;                  // if set, where to copy the first output
+  std::optional<ExpansionStep> expansion = {};
 };
 
 struct Plan {
@@ -42,8 +51,10 @@ struct Plan {
 /// Whether the plan depends on what the C compiler is.
 bool needsBackEnd(const Options &options);
 
-/// Prints the C compiler's predefined macros and, given -v, its search path.
-Command probeCommand(const Options &options, const Runtime &runtime);
+/// Preprocesses a file of ours under those of the user's flags that change the C compiler's
+/// answers.
+Command probeCommand(const Options &options, const Runtime &runtime, const std::string &file);
+/// From what that command prints given -dM, and logs given -v.
 BackEnd describeBackEnd(llvm::StringRef macros, llvm::StringRef log, const Runtime &runtime);
 
 /// What xmpcc adds so that loops with run-time bounds vectorise at -O2.

@@ -116,6 +116,26 @@ Expected<bool> runTranslator(const TranslationStep &step) {
   return translation->code.has_value();
 }
 
+/// Gives the directives in the preprocessor's output the text that the translator sees.
+Error expandDirectives(const ExpansionStep &step) {
+  std::string text;
+  if (Error error = readFile(step.input).moveInto(text))
+    return error;
+  llvm::SmallVector<StringRef> lines = llvm::to_vector(llvm::split(text, '\n'));
+  const auto isDirective = [](StringRef line) {
+    return line.ltrim().starts_with("#pragma xmp ") || line.ltrim().starts_with("#pragma XMP ");
+  };
+  const size_t count = llvm::count_if(lines, isDirective);
+  // If the two differ, the compilation will say why.
+  std::optional<Translation> translation =
+      count > 0 ? translate(step.request, llvm::nulls()) : std::nullopt;
+  if (translation && translation->directives.size() == count)
+    for (auto [line, directive] :
+         llvm::zip(llvm::make_filter_range(lines, isDirective), translation->directives))
+      line = directive.insert(0, "#pragma xmp");
+  return writeFile(step.output, llvm::join(lines, "\n"));
+}
+
 Error runSteps(const Job &job, bool showsSteps, Cleanup &cleanup) {
   bool hasXmp = true;
   if (job.translation) {
@@ -130,6 +150,8 @@ Error runSteps(const Job &job, bool showsSteps, Cleanup &cleanup) {
     if (Error error = execute(command, cleanup))
       return error;
   }
+  if (job.expansion)
+    return expandDirectives(*job.expansion);
   return job.keptObject.empty() ? Error::success() : copyFile(job.outputs.front(), job.keptObject);
 }
 
@@ -188,12 +210,28 @@ int report(Error error) {
   return status;
 }
 
-Expected<BackEnd> probeBackEnd(const Options &options, const Runtime &runtime, Cleanup &cleanup) {
-  const std::string macrosFile = cleanup.scratch() + "/macros",
-                    logFile = cleanup.scratch() + "/log";
-  if (Error error = cleanup.prepare({}, {macrosFile, logFile}))
+Expected<std::string> outputOf(const Command &command, Cleanup &cleanup) {
+  const std::string file = cleanup.scratch() + "/output";
+  if (Error error = cleanup.prepare({}, {file}))
     return error;
-  const Command plain = probeCommand(options, runtime);
+  if (Error error = writeFile(file, "")) // a redirection does not truncate
+    return error;
+  if (Error error = execute(command, cleanup, {StringRef(), StringRef(file), StringRef()}))
+    return error;
+  return readFile(file);
+}
+
+Expected<BackEnd> probeBackEnd(const Options &options, const Runtime &runtime, Cleanup &cleanup) {
+  const std::string probeFile = cleanup.scratch() + "/probe.c",
+                    macrosFile = cleanup.scratch() + "/macros",
+                    logFile = cleanup.scratch() + "/log";
+  if (Error error = cleanup.prepare({}, {probeFile, macrosFile, logFile}))
+    return error;
+  if (Error error = writeFile(probeFile, backEndProbe()))
+    return error;
+  const Command question = probeCommand(options, runtime, probeFile);
+  Command plain = question;
+  plain.words.emplace_back("-dM");
   Command verbose = plain;
   verbose.words.emplace_back("-v");
   if (Error error =
@@ -209,14 +247,16 @@ Expected<BackEnd> probeBackEnd(const Options &options, const Runtime &runtime, C
   if (Error error = readFile(logFile).moveInto(log))
     return error;
   BackEnd backEnd = describeBackEnd(macros, log, runtime);
+  backEnd.preprocess = [=, &cleanup](const std::string &line) {
+    if (llvm::errorToBool(writeFile(probeFile, line + "\n")))
+      return std::string();
+    return llvm::expectedToOptional(outputOf(question, cleanup)).value_or("");
+  };
   if (!backEnd.isClang || !options.offloads || options.goal != Goal::Program)
     return backEnd;
-  const Command question{{runtime.mpicc, "-w", "-print-file-name=libomptarget.so"},
-                         options.compiler};
+  const Command search{{runtime.mpicc, "-w", "-print-file-name=libomptarget.so"}, options.compiler};
   std::string library;
-  if (Error error = execute(question, cleanup, {StringRef(), StringRef(logFile), std::nullopt}))
-    return error;
-  if (Error error = readFile(logFile).moveInto(library))
+  if (Error error = outputOf(search, cleanup).moveInto(library))
     return error;
   llvm::SmallString<128> folder;
   if (!fs::real_path(llvm::sys::path::parent_path(StringRef(library).split('\n').first), folder))

@@ -23,6 +23,10 @@ public:
 /// Prints the error unless its step did, and returns the exit status: 0 for success.
 int report(llvm::Error error);
 
+/// What the command prints on its standard output.
+llvm::Expected<std::string> outputOf(const Command &command, Cleanup &cleanup);
+
+/// The result uses `cleanup` for as long as it lives.
 llvm::Expected<BackEnd> probeBackEnd(const Options &options, const Runtime &runtime,
                                      Cleanup &cleanup);
 

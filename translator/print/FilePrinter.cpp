@@ -40,6 +40,7 @@ public:
         done = patchToken(token);
     choosePastedFiles();
     patchDirectives();
+    printForcedIncludes();
     print(sources.getMainFileID());
     return std::move(output);
   }
@@ -66,7 +67,6 @@ private:
     if (above != tokens.pragmas.begin() && std::prev(above)->second.tokens.contains(token))
       token = std::prev(above)->first;
     const SourceLocation begin = startInFile(token);
-    requireIncludedByMainFile(token, sources.getFileID(begin));
     if (const Pragma *pragma = tokens.pragmaAt(token); pragma && pragma->end.isValid()) {
       const Edit &edit = *edits.find(token);
       patch(begin, pragma->end,
@@ -96,13 +96,6 @@ private:
     return range.end;
   }
 
-  void requireIncludedByMainFile(TokenIndex token, FileID file) const {
-    while (sources.getIncludeLoc(file).isValid())
-      file = sources.getFileID(sources.getExpansionLoc(sources.getIncludeLoc(file)));
-    if (file != sources.getMainFileID())
-      reject(token, "XMP in a file given to -include is not implemented; use #include");
-  }
-
   /// A pasted `#pragma once` no longer protects its file, so includes that it skipped must go.
   bool mustBeDropped(const Include &include) const {
     return include.entered.isInvalid() && include.file &&
@@ -129,19 +122,29 @@ private:
         patch(include.begin, include.end, "", include.entered);
       } else if (mustBeDropped(include)) {
         patch(include.begin, include.end, "");
-      } else if (!include.isAngled && !include.isSystem && include.file) {
-        llvm::SmallString<256> path = include.file->getName();
-        sources.getFileManager().makeAbsolutePath(path);
-        patch(include.begin, include.end,
-              formatted(path.str().contains('"') ? "#include <{0}>" : "#include \"{0}\"", path));
+      } else if (include.dependsOnPlace && include.file) {
+        patch(include.begin, include.end, "#include " + tokens.headerName(*include.file));
       }
     }
     for (const auto &[token, pragma] : tokens.pragmas)
-      if (pragma.text == "once" && pragma.end.isValid())
+      if ((pragma.text == "once" || pragma.text == "GCC system_header") && pragma.end.isValid())
         patch(startInFile(token), pragma.end, "");
-    for (const SkippedDirective &skipped : tokens.skippedDirectives)
-      patch(skipped.begin, skipped.end,
-            "#error \"xmpcc took another #if branch, and skipped this directive\"");
+    for (const auto &[begin, end, text] : tokens.rewrittenDirectives)
+      patch(begin, end, text);
+  }
+
+  void printForcedIncludes() {
+    for (const Include &include : tokens.includes)
+      if (include.isForced && pastedFiles.count(include.entered))
+        printHeader(include.entered);
+      else if (include.isForced && !mustBeDropped(include))
+        output += "#include " + tokens.headerName(*include.file) + "\n";
+  }
+
+  void printHeader(FileID file) {
+    output += "\nXMPRT_BEGIN_HEADER\n";
+    print(file);
+    output += "XMPRT_END_HEADER\n";
   }
 
   void print(FileID file) {
@@ -155,9 +158,7 @@ private:
       output += continuesPatch ? "" : kept;
       done = patch.end;
       if (patch.pasted.isValid()) {
-        output += "\nXMPRT_BEGIN_HEADER\n";
-        print(patch.pasted);
-        output += "XMPRT_END_HEADER\n";
+        printHeader(patch.pasted);
         output += lineDirective(sources, sources.getComposedLoc(file, patch.end));
       } else {
         const bool opensBlock = llvm::StringRef(patch.text).starts_with("{\n");

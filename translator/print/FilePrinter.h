@@ -8,7 +8,7 @@
 
 namespace penumbra {
 
-/// Throws a Mistake if an edit lies in a file that came from `-include`.
+/// The files given to `-include` come first.
 std::string printMainFile(const Tokens &tokens, const Edits &edits);
 
 /// `#line` with the number and file name of `token`, and a newline.

@@ -1,4 +1,5 @@
 // Fills a Tokens from the preprocessor's callbacks.
+#include "translator/Diagnostics.h"
 #include "translator/Translate.h"
 #include "translator/tokens/BackEndMacros.h"
 #include "translator/tokens/Tokens.h"
@@ -6,6 +7,7 @@
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/MacroArgs.h"
 #include "clang/Lex/Preprocessor.h"
+#include "llvm/Support/Path.h"
 
 namespace penumbra {
 namespace {
@@ -100,7 +102,7 @@ class Recorder : public PPCallbacks {
 public:
   Recorder(Tokens &tokens, const BackEnd &backEnd)
       : tokens(tokens), preprocessor(tokens.preprocessor), sources(preprocessor.getSourceManager()),
-        backEndMacros(preprocessor, backEnd.predefinedMacros) {}
+        backEndMacros(preprocessor, backEnd) {}
 
   void PragmaDirective(SourceLocation location, PragmaIntroducerKind introducer) override {
     Lexer &lexer = *static_cast<Lexer *>(preprocessor.getCurrentLexer());
@@ -126,6 +128,7 @@ public:
                     const MacroArgs *arguments) override {
     recordCallEnd(range);
     const MacroInfo &macro = *definition.getMacroInfo();
+    backEndMacros.answer(name, macro, arguments);
     if (name.getIdentifierInfo()->isStr("__COUNTER__"))
       tokens.counterUses[sources.getExpansionLoc(range.getBegin())]++;
     if (macro.isBuiltinMacro() || !isSystemMacro(macro) ||
@@ -145,11 +148,37 @@ public:
     tokens.systemMacroCalls[name.getLocation()] = std::move(call);
   }
 
-  void InclusionDirective(SourceLocation hash, const Token &, StringRef, bool isAngled,
+  void InclusionDirective(SourceLocation hash, const Token &keyword, StringRef name, bool isAngled,
                           CharSourceRange, OptionalFileEntryRef file, StringRef, StringRef,
-                          const Module *, bool, SrcMgr::CharacteristicKind kind) override {
+                          const Module *, bool, SrcMgr::CharacteristicKind) override {
+    const tok::PPKeywordKind kind = keyword.getIdentifierInfo()->getPPKeywordID();
     tokens.includes.push_back(
-        {hash, readLine(preprocessor, hash).end, file, {}, isAngled, isSystem(kind)});
+        {hash,
+         readLine(preprocessor, hash).end,
+         file,
+         {},
+         kind == tok::pp_include_next || (!isAngled && isBeside(hash, name)),
+         kind == tok::pp_include && sources.getFileID(hash) == preprocessor.getPredefinesFileID()});
+  }
+
+  // The translation is compiled in another folder, where these would look for their file.
+  void HasInclude(SourceLocation, StringRef, bool isAngled, OptionalFileEntryRef,
+                  SrcMgr::CharacteristicKind) override {
+    conditionLooksForFile |= !isAngled;
+  }
+  void If(SourceLocation keyword, SourceRange, ConditionValueKind value) override {
+    settleCondition(keyword, value == CVK_True ? "if 1" : "if 0");
+  }
+  void Elif(SourceLocation keyword, SourceRange, ConditionValueKind value,
+            SourceLocation) override {
+    settleCondition(keyword, value == CVK_True ? "elif 1" : "elif 0");
+  }
+  void EmbedDirective(SourceLocation hash, StringRef name, bool, OptionalFileEntryRef file,
+                      const LexEmbedParametersResult &) override {
+    for (const Token &token : readLine(preprocessor, hash).tokens)
+      if (file && preprocessor.getSpelling(token) == formatted("\"{0}\"", name))
+        tokens.rewrittenDirectives.push_back(
+            {token.getLocation(), token.getEndLoc(), tokens.headerName(*file)});
   }
 
   void LexedFileChanged(FileID file, LexedFileChangeReason reason, SrcMgr::CharacteristicKind kind,
@@ -157,8 +186,15 @@ public:
     if (reason == LexedFileChangeReason::EnterFile && !tokens.includes.empty())
       tokens.includes.back().entered = file;
     const bool isStart = reason == LexedFileChangeReason::EnterFile && tokens.includes.empty();
-    if (!isStart)
-      backEndMacros.enterFile(!isSystem(kind), sources.getLocForStartOfFile(file));
+    if (isStart)
+      return;
+    using Kind = BackEndMacros::FileKind;
+    const SourceLocation start = sources.getLocForStartOfFile(file);
+    const bool isClangs = sources.getFilename(start).starts_with(PENUMBRA_CLANG_RESOURCE_DIR);
+    backEndMacros.enterFile(isClangs         ? Kind::ClangHeader
+                            : isSystem(kind) ? Kind::SystemHeader
+                                             : Kind::UserFile,
+                            start);
   }
 
   void SourceRangeSkipped(SourceRange range, SourceLocation) override {
@@ -174,11 +210,24 @@ public:
         continue;
       const RawLine line = readLine(preprocessor, token.getEndLoc());
       if (line.words.size() > 1 && line.words[0] == "pragma" && line.words[1] == "xmp")
-        tokens.skippedDirectives.push_back({token.getLocation(), line.end});
+        tokens.rewrittenDirectives.push_back(
+            {token.getLocation(), line.end,
+             "#error \"xmpcc took another #if branch, and skipped this directive\""});
     }
   }
 
 private:
+  bool isBeside(SourceLocation directive, StringRef name) const {
+    llvm::SmallString<256> path = llvm::sys::path::parent_path(sources.getFilename(directive));
+    llvm::sys::path::append(path, name);
+    return llvm::sys::fs::is_regular_file(path);
+  }
+
+  void settleCondition(SourceLocation keyword, const char *text) {
+    if (std::exchange(conditionLooksForFile, false))
+      tokens.rewrittenDirectives.push_back({keyword, readLine(preprocessor, keyword).end, text});
+  }
+
   void recordCallEnd(SourceRange range) {
     const CharSourceRange inFile = sources.getExpansionRange(range);
     SourceLocation &end = tokens.macroCallEnds[inFile.getBegin()];
@@ -206,6 +255,7 @@ private:
   Preprocessor &preprocessor;
   const SourceManager &sources;
   BackEndMacros backEndMacros;
+  bool conditionLooksForFile = false; // the `#if` being read
 };
 
 } // namespace
@@ -220,8 +270,10 @@ void drainPreprocessor(Tokens &tokens, const BackEnd &backEnd) {
   Token token;
   do {
     preprocessor.Lex(token);
-    // Only the back end needs loop hints, and Clang would not let a marker follow one.
-    if (token.isNot(tok::annot_pragma_loop_hint))
+    // Only the back end needs these, and Clang would not let a marker stand beside one.
+    if (!token.isOneOf(tok::annot_pragma_loop_hint, tok::annot_pragma_fp_contract,
+                       tok::annot_pragma_fenv_access, tok::annot_pragma_fenv_round,
+                       tok::annot_pragma_cx_limited_range, tok::annot_pragma_fp))
       append(tokens, token);
   } while (token.isNot(tok::eof));
 

@@ -3,12 +3,25 @@
 #include "translator/tokens/Operands.h"
 
 #include "clang/Lex/Preprocessor.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 namespace penumbra {
 namespace {
 
 namespace tok = clang::tok;
+
+/// Clang's words for one of gcc's floating types, and the suffixes of their constants.
+struct FloatingType {
+  llvm::StringRef name, suffix, clangName, clangSuffix;
+};
+constexpr FloatingType floatingTypes[] = {{"_Float32", "f32", "float", "f"},
+                                          {"_Float64", "f64", "double", ""},
+                                          {"_Float32x", "f32x", "double", ""},
+                                          {"_Float64x", "f64x", "long double", "l"},
+                                          {"_Float128", "f128", "long double", "l"},
+                                          {"__float80", "w", "long double", "l"},
+                                          {"", "d", "double", ""}};
 
 class MarkerWriter {
 public:
@@ -42,7 +55,14 @@ private:
       output.push_back(tokens[token + 1]);
       return token + (query->second ? 3 : 2);
     }
+    if (const auto found = syntax.nestedFunctions.find(token);
+        found != syntax.nestedFunctions.end())
+      return nestedFunction(token, found->second);
+    if (tokens[token].is(tok::identifier) && writeComplexPart(token))
+      return token + 1;
     output.push_back(tokens[token]);
+    if (tokens[token].is(tok::numeric_constant))
+      respellSuffix(output.back());
     if (tokens[token].is(tok::l_brace))
       for (const ParsedDirective *waiting : std::exchange(beforeBody, {})) {
         call(*waiting);
@@ -76,6 +96,43 @@ private:
     write({kind}, at);
     const clang::SourceLocation location = tokens[at].getLocation();
     tokens.preprocessor.CreateString(text, output.back(), location, location);
+  }
+
+  void respellSuffix(clang::Token &number) const {
+    const std::string text = llvm::StringRef(tokens.preprocessor.getSpelling(number)).lower();
+    if (text.find_first_of(llvm::StringRef(text).starts_with("0x") ? "p" : ".e") ==
+        std::string::npos)
+      return;
+    for (const FloatingType &type : floatingTypes)
+      if (llvm::StringRef digits = text; digits.consume_back(type.suffix)) {
+        const clang::SourceLocation location = number.getLocation();
+        tokens.preprocessor.CreateString((digits + type.clangSuffix).str(), number);
+        number.setLocation(location);
+      }
+  }
+
+  /// Elsewhere these types are typedefs, which `_Complex` does not take.
+  bool writeComplexPart(TokenIndex token) {
+    if (tokens[token + 1].isNot(tok::kw__Complex) &&
+        (token == 0 || tokens[token - 1].isNot(tok::kw__Complex)))
+      return false;
+    for (const FloatingType &type : floatingTypes)
+      if (tokens.isWord(token, type.name)) {
+        for (const llvm::StringRef keyword : llvm::split(type.clangName, ' '))
+          word(keyword, token);
+        return true;
+      }
+    return false;
+  }
+
+  /// A call through the pointer may do anything, as far as analysis can tell.
+  TokenIndex nestedFunction(TokenIndex name, TokenRange body) {
+    write({tok::l_paren, tok::star}, name);
+    output.push_back(tokens[name]);
+    write({tok::r_paren}, name);
+    copy({name + 1, body.begin});
+    write({tok::semi}, body.end - 1);
+    return body.end;
   }
 
   void parenthesised(TokenRange range) {
@@ -153,6 +210,34 @@ private:
     write({tok::semi, tok::r_brace, tok::r_paren}, at);
   }
 
+  /// The name before the operator at `token`. Macros write `(i) = 0`.
+  const clang::IdentifierInfo *nameBeside(TokenIndex token, int direction) const {
+    do
+      token += direction;
+    while (tokens[token].is(direction < 0 ? tok::r_paren : tok::l_paren));
+    return tokens[token].is(tok::identifier) ? tokens[token].getIdentifierInfo() : nullptr;
+  }
+
+  /// As controlVariable will find it, for the loop header that opens at `open`.
+  const clang::IdentifierInfo *loopVariable(TokenIndex open) const {
+    llvm::SmallVector<const clang::IdentifierInfo *> set, stepped;
+    bool isFirstClause = true;
+    for (TokenIndex token = open, end = tokens.endOfGroup(open); token < end; token++) {
+      isFirstClause &= tokens[token].isNot(tok::semi);
+      const bool isIncrement = tokens[token].isOneOf(tok::plusplus, tok::minusminus);
+      const bool isChained = tokens[token - 2].is(tok::equal); // `i = j = 0` sets `i`
+      if (isIncrement ||
+          (!isChained && tokens[token].isOneOf(tok::equal, tok::plusequal, tok::minusequal)))
+        (isFirstClause ? set : stepped).push_back(nameBeside(token, -1));
+      if (isIncrement && !isFirstClause)
+        stepped.push_back(nameBeside(token, 1));
+    }
+    for (const clang::IdentifierInfo *name : set)
+      if (name && llvm::is_contained(stepped, name))
+        return name;
+    return set.empty() ? nullptr : set.front();
+  }
+
   /// The names in the `on` reference that are listed, or that some `for (... name =` of the nest
   /// sets.
   std::set<llvm::StringRef> nestVariablesIn(const ParsedDirective &parsed,
@@ -166,12 +251,8 @@ private:
     for (TokenIndex token = parsed.pragma->tokens.end; token < end; token++) {
       if (tokens[token].isNot(tok::kw_for))
         continue;
-      while (token + 1 < end && !tokens[token + 1].isOneOf(tok::equal, tok::semi))
-        token++;
-      while (tokens[token].is(tok::r_paren)) // macros write `for ((i) = 0; ...`
-        token--;
-      if (tokens[token].is(tok::identifier))
-        controlled.insert(tokens[token].getIdentifierInfo()->getName());
+      if (const clang::IdentifierInfo *variable = loopVariable(token + 1))
+        controlled.insert(variable->getName());
     }
     const TokenRange reference = parsed.tokens(loop.on.subscripts->span);
     for (TokenIndex token = reference.begin; token < reference.end; token++)

@@ -10,6 +10,12 @@
 //   int x:[n][*]            int x __attribute__((annotate("xmp_coarray", n)))
 //   xmp_desc_of(x)          __xmp_descriptor(x), or with no argument for a node array or template
 //
+// Syntax that only gcc has becomes the nearest that Clang has:
+//
+//   1.5f64                  1.5
+//   _Complex _Float64       _Complex double
+//   int f(int x) { ... }    int (*f)(int x);, for a function inside another
+//
 // Each `(e)` is one operand, whose `(` has the location of its first token. The stand-ins `i, j`
 // are the variables of the nest that the `on` reference mentions: C has not declared them yet.
 #pragma once
@@ -25,8 +31,10 @@ constexpr llvm::StringLiteral imageMarker = "__xmp_image";
 constexpr llvm::StringLiteral coarrayMarker = "xmp_coarray";
 
 /// C to put before the main file.
-constexpr llvm::StringLiteral markerDeclarations =
-    "int __xmp_directive(), __xmp_section(), __xmp_image(); void *__xmp_descriptor();\n";
+inline std::string markerDeclarations(bool isC23) {
+  return formatted("int {1}({0}), {2}({0}), {3}({0}); void *{4}({0});\n", isC23 ? "..." : "",
+                   directiveMarker, sectionMarker, imageMarker, descriptorMarker);
+}
 
 std::vector<clang::Token> withMarkers(const Tokens &tokens, const XmpSyntax &syntax);
 

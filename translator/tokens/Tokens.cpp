@@ -20,6 +20,12 @@ bool Tokens::isInSystemHeader(TokenIndex token) const {
   return sources.isInSystemHeader(sources.getExpansionLoc(stream[token].getLocation()));
 }
 
+std::string Tokens::headerName(clang::FileEntryRef file) const {
+  llvm::SmallString<256> path = file.getName();
+  preprocessor.getFileManager().makeAbsolutePath(path);
+  return (path.str().contains('"') ? "<" + path + ">" : "\"" + path + "\"").str();
+}
+
 TokenIndex Tokens::indexOf(clang::SourceLocation location) const {
   return indexByLocation.lookup(location);
 }

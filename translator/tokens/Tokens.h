@@ -56,13 +56,15 @@ struct SystemMacroCall {
 struct Include {
   clang::SourceLocation begin, end; // of the directive
   clang::OptionalFileEntryRef file;
-  clang::FileID entered; // invalid if the file was skipped
-  bool isAngled = false, isSystem = false;
+  clang::FileID entered;       // invalid if the file was skipped
+  bool dependsOnPlace = false; // it names a file beside its own, or is an #include_next
+  bool isForced = false;       // by -include
 };
 
-/// Where a directive that `#if` skipped stands.
-struct SkippedDirective {
+/// A preprocessor directive that cannot be printed as it was written.
+struct RewrittenDirective {
   clang::SourceLocation begin, end;
+  std::string text;
 };
 
 struct Tokens {
@@ -78,13 +80,15 @@ struct Tokens {
   /// How many values of __COUNTER__ each such call consumed.
   llvm::DenseMap<clang::SourceLocation, unsigned> counterUses;
   std::vector<Include> includes;
-  std::vector<SkippedDirective> skippedDirectives;
+  std::vector<RewrittenDirective> rewrittenDirectives;
 
   const clang::Token &operator[](TokenIndex token) const { return stream[token]; }
   TokenIndex size() const { return stream.size(); }
   std::string spelling(TokenIndex token) const;
   bool isWord(TokenIndex token, llvm::StringRef word) const;
   bool isInSystemHeader(TokenIndex token) const;
+  /// The file's absolute path, quoted for an `#include`.
+  std::string headerName(clang::FileEntryRef file) const;
 
   /// `location` must be that of a token in the stream.
   TokenIndex indexOf(clang::SourceLocation location) const;

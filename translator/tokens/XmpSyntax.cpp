@@ -223,6 +223,46 @@ void noteAlignedNames(const frontend::Directive &directive, XmpSyntax &syntax) {
 /// What such a region calls must be checked, even if it names nothing of XMP itself.
 bool startsDeviceRegion(llvm::StringRef word) { return word == "acc" || word == "target"; }
 
+/// What follows the file-scope directive, declaration or function that starts at `token`.
+TokenIndex endOfDeclaration(const Tokens &tokens, TokenIndex token) {
+  if (const Pragma *pragma = tokens.pragmaAt(token))
+    return pragma->tokens.end;
+  while (!tokens[token].isOneOf(tok::semi, tok::eof)) {
+    const bool followsParameters = tokens[token].is(tok::l_paren);
+    token = tokens.skipPragmas(tokens.endOfGroup(token));
+    if (followsParameters && tokens[token].is(tok::l_brace))
+      return tokens.endOfGroup(token);
+  }
+  return token + 1;
+}
+
+/// Nothing else in a function has the form `type name(...) {`.
+void findNestedFunctions(const Tokens &tokens, XmpSyntax &syntax) {
+  const std::vector<bool> isPlainC = findPlainDeclarations(tokens, syntax);
+  int depth = 0;
+  for (TokenIndex token = 1; token + 1 < tokens.size(); token++) {
+    depth += tokens[token].is(tok::l_brace) - tokens[token].is(tok::r_brace);
+    if (const Pragma *pragma = tokens.pragmaAt(token))
+      token = pragma->tokens.end - 1;
+    if (depth == 0 || isPlainC[token] || tokens[token].isNot(tok::identifier) ||
+        tokens[token + 1].isNot(tok::l_paren) || tokens[token - 1].is(tok::kw_else) ||
+        tokens[token - 1].isOneOf(tok::semi, tok::l_brace, tok::unknown))
+      continue;
+    const TokenIndex open = tokens.endOfGroup(token + 1);
+    if (tokens[open].isNot(tok::l_brace))
+      continue;
+    const TokenRange body{open, tokens.endOfGroup(open)};
+    if (mentionsXmp(tokens, syntax, {token, body.end}))
+      reject(token,
+             "a nested function that uses XMP is not implemented; define '{0}' at file scope",
+             tokens.spelling(token));
+    syntax.nestedFunctions[token] = body;
+    for (token = body.begin; token + 1 < body.end; token++)
+      if (tokens[token].is(tok::identifier))
+        syntax.namesInNestedFunctions.insert(tokens[token].getIdentifierInfo()->getName());
+  }
+}
+
 } // namespace
 
 bool ParsedDirective::governsStatement() const {
@@ -255,6 +295,8 @@ XmpSyntax findXmpSyntax(const Tokens &tokens, Diagnostics &diagnostics) {
       token = pragma->tokens.end - 1;
       scanner.place(parsed);
     });
+  if (!syntax.empty())
+    diagnostics.attempt([&] { findNestedFunctions(tokens, syntax); });
   return syntax;
 }
 
@@ -278,6 +320,15 @@ bool mentionsXmp(const Tokens &tokens, const XmpSyntax &syntax, TokenRange range
           return true;
     }
   return false;
+}
+
+std::vector<bool> findPlainDeclarations(const Tokens &tokens, const XmpSyntax &syntax) {
+  std::vector<bool> isPlain;
+  for (TokenIndex begin = 0; begin < tokens.size(); begin = isPlain.size()) {
+    const TokenIndex end = endOfDeclaration(tokens, begin);
+    isPlain.resize(end, !mentionsXmp(tokens, syntax, {begin, end}));
+  }
+  return isPlain;
 }
 
 } // namespace penumbra

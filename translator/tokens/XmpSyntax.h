@@ -57,6 +57,10 @@ struct XmpSyntax {
   std::map<TokenIndex, bool> descriptorQueries;
   /// Each `[` of a file-scope declarator of an aligned name. Its extent need not be constant.
   std::set<TokenIndex> fileScopeExtents;
+  /// The body of each function of gcc's that is defined inside one that needs translating, by its
+  /// name, and all the names in them. Clang parses no such body.
+  std::map<TokenIndex, TokenRange> nestedFunctions;
+  llvm::StringSet<> namesInNestedFunctions;
   std::optional<TokenIndex> voidMain; // the `void`
   llvm::StringSet<> alignedNames;     // of variables and members
   llvm::StringSet<> calledMpiFunctions;
@@ -78,5 +82,7 @@ void ignoreQualifiers(const Tokens &tokens, TokenIndex token, XmpSyntax &syntax)
 
 /// Whether the tokens hold anything that may need translating.
 bool mentionsXmp(const Tokens &tokens, const XmpSyntax &syntax, TokenRange range);
+/// For each token, whether the file-scope declaration around it holds nothing of that kind.
+std::vector<bool> findPlainDeclarations(const Tokens &tokens, const XmpSyntax &syntax);
 
 } // namespace penumbra
