@@ -337,13 +337,25 @@ void Interpreter::walkFor(const ForStmt *loop) {
 }
 
 void Interpreter::walkCountedLoop(const LoopShape &shape, const Level *level) {
-  const Affine first = isFollowed(shape.variable)
-                           ? state.variables[shape.variable].number.value_or(symbols.add())
-                           : evaluateQuietly(shape.first).number.value_or(symbols.add());
+  const int direction = shape.countsDown ? -1 : 1;
+  Affine first = isFollowed(shape.variable)
+                     ? state.variables[shape.variable].number.value_or(symbols.add())
+                     : evaluateQuietly(shape.first).number.value_or(symbols.add());
   state.variables[shape.variable] = unknown(shape.variable->getType());
   forget(shape.loop->getBody());
   const State after = state;
-  const Affine bound = shape.isCanonical() ? number(shape.bound) : symbols.add();
+  // Counting down, an unsigned variable takes its largest value for -1.
+  const bool isBoundUnknown =
+      shape.endsByWrapping || (shape.mustMeetBound && shape.countsDown && shape.bound &&
+                               shape.variable->getType()->isUnsignedIntegerType());
+  Affine bound = isBoundUnknown ? symbols.add() : shape.bound ? number(shape.bound) : Affine{0};
+  bound = shape.negatesBound ? -bound : bound;
+  for (const auto &[term, isSubtracted] : shape.terms)
+    bound = isSubtracted ? bound - number(term) : bound + number(term);
+  if (shape.stepInCondition) {
+    first = first + Affine{direction};
+    bound = bound + Affine{shape.stepInCondition->isPostfix() ? direction : 0};
+  }
   const Affine step = shape.step ? number(shape.step) : Affine{1};
   const Affine counter = symbols.add({Symbol::Kind::Counter});
   footprint.counters[shape.loop] = *counter.loneSymbol();
@@ -357,7 +369,6 @@ void Interpreter::walkCountedLoop(const LoopShape &shape, const Level *level) {
   const auto *directive = level ? nests.back()->construct->as<frontend::Loop>() : nullptr;
   const bool isUnbound = directive && directive->reshape && level->axis &&
                          directive->reshape->widths[*level->axis].unbound;
-  const int direction = shape.countsDown ? -1 : 1;
   if (!isUnbound) {
     state.facts.push_back((counter - first) * direction);
     state.facts.push_back((bound - counter) * direction - (shape.includesBound ? 0 : 1));

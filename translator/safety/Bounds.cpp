@@ -126,7 +126,8 @@ bool DefaultChecks::isProved(const Use &use, unsigned dimension) {
 const ForStmt *DefaultChecks::loopToCheckAbove(const Use &use, unsigned dimension) const {
   const auto *loop = program.index.enclosing<ForStmt>(use.name);
   const LoopShape *shape = loop ? effects.countedShape(loop) : nullptr;
-  if (!shape || !program.statementRange(loop->getBody()).contains(program.begin(use.name)) ||
+  if ((!shape && !loopsOfNests.lookup(loop)) ||
+      !program.statementRange(loop->getBody()).contains(program.begin(use.name)) ||
       use.array->completedBy()->scope.begin > program.begin(loop) ||
       use.array->axisOf(dimension)->isCyclic() || isSection(use.subscripts[dimension]) ||
       isConditional(program, use.name, loop->getBody()) || effects.hasOpaqueCall(loop) ||

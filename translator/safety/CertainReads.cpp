@@ -31,8 +31,9 @@ CertainReads::CertainReads(Emitter &emitter, const Footprint &footprint)
         axis.role == Nest::Role::Unrestricted ||
         (axis.role != Nest::Role::Varies && subscript.kind == frontend::Subscript::Kind::Index);
   for (const auto &[counted, counter] : footprint.counters)
-    if (const LoopShape *shape = emitter.effects.countedShape(counted);
-        shape && std::abs(constantStep(program, *shape).value_or(0)) == 1)
+    if (const std::optional<LoopShape> shape = shapeIn(program, nest, counted);
+        shape && !shape->endsByWrapping && !(shape->mustMeetBound && shape->countsDown) &&
+        std::abs(constantStep(program, *shape).value_or(0)) == 1)
       unitCounters.insert(counter);
 }
 
