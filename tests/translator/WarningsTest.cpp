@@ -131,6 +131,8 @@ TEST(Warnings, InPlaceSweep) {
   expectOne(program(reflect + overS + "a[j][i] = $a[j - 1][i] + a[j][i - 1];"), "in-place-sweep",
             "red and black");
   expectSilence(program(reflect + overT + "u[i] = u[i + 1];"));
+  expectSilence(
+      program(reflect + "@loop on t[i] stale\nfor (int i = 1; i < 16; i++) u[i] = u[i - 1];"));
   expectSilence(program(reflect + "@loop on t[i]\nfor (int i = 15; i < 16; i++) u[i] = u[i - 1];"));
   expectSilence(program(reflect + overS + "if ((i + j) % 2) a[j][i] = a[j - 1][i];"));
   expectSilence(program(reflect +

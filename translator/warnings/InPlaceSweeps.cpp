@@ -77,7 +77,8 @@ static void judge(Review &review, const Nest &nest, const Level &level, const Ex
                      read.array->name()),
            "",
            std::pair(program.begin(store),
-                     "write to a second array, or sweep red and black points in turn")});
+                     "write to a second array, or sweep red and black points in turn; if the old "
+                     "value will do, add 'stale' to the loop")});
 }
 
 void warnAboutInPlaceSweeps(Review &review) {
@@ -89,7 +90,8 @@ void warnAboutInPlaceSweeps(Review &review) {
     for (const Level &level : nest.levels)
       for (const Stmt *node :
            program.index.below(isSplit(nest, level) ? level.shape.loop : nullptr))
-        if (storeTarget(node) && !review.taskAround(node))
+        if (storeTarget(node) && !review.taskAround(node) &&
+            !nest.construct->as<frontend::Loop>()->stale)
           judge(review, nest, level, cast<Expr>(node));
 }
 

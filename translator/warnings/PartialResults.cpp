@@ -180,8 +180,10 @@ void warnAboutPartialResults(Review &review) {
               storeTarget(node) ? partAt(review, nest, cast<Expr>(node)) : std::nullopt)
         parts.push_back(*part);
 
+  llvm::DenseSet<const VarDecl *> sharedGlobals; // each walk of one may cover the whole file
   for (const Part &part : parts) {
-    if (review.taskAround(part.store) || !review.isFirst(part.nest->construct, part.place.variable))
+    if (review.taskAround(part.store) || sharedGlobals.contains(part.place.variable) ||
+        !review.isFirst(part.nest->construct, part.place.variable))
       continue;
     const Trail trail = review.flow.follow(part.place, part.store, [&](const Expr *lvalue) {
       const Level *level = review.splitLevelAround(lvalue);
@@ -190,6 +192,8 @@ void warnAboutPartialResults(Review &review) {
                                  return other.level == level && other.place.overlaps(part.place);
                                });
     });
+    if (trail.mayBeShared && part.place.variable->hasGlobalStorage())
+      sharedGlobals.insert(part.place.variable);
     const auto sink = llvm::find_if(
         trail.sinks, [&](const Sink &found) { return takesForWhole(review, found, part); });
     if (!trail.mayBeShared && sink != trail.sinks.end() &&
