@@ -78,6 +78,17 @@ std::string NestLowering::serialEnd(const LoopShape &shape, const std::string &f
   return shift == 0 ? end : formatted("{0} {1} {2}", end, shift < 0 ? '-' : '+', std::abs(shift));
 }
 
+/// Whether the first test may compare a negative number as unsigned, as in `i = -1; i < size`. It
+/// is then huge, and the serial loop never starts.
+static bool mayStartNegative(const Program &program, const LoopShape &shape) {
+  const auto *test = dyn_cast<BinaryOperator>(shape.loop->getCond()->IgnoreParenImpCasts());
+  if (!test || shape.countsDown || shape.negatesBound ||
+      !test->getLHS()->getType()->isUnsignedIntegerType())
+    return false;
+  return !shape.terms.empty() || (shape.variable->getType()->isSignedIntegerType() &&
+                                  program.constant(shape.first).value_or(-1) < 0);
+}
+
 std::string NestLowering::serialRange(const LoopShape &shape, bool mayFail) const {
   std::string first = emitter.term(shape.first);
   if (shape.setsOtherVariables)
@@ -97,12 +108,18 @@ std::string NestLowering::serialRange(const LoopShape &shape, bool mayFail) cons
     return call("xmprt_until", {mayFail ? site : "0", first, end, std::to_string(*step),
                                 std::to_string(bits < 64 ? bits : 0)});
   }
-  if (step)
-    return call("xmprt_make_range", {first, end, std::to_string(*step)});
-  return call("xmprt_serial", {mayFail ? site : "0", first, end,
-                               shape.subtractsStep ? "-(xmprt_index)" + emitter.term(shape.step)
-                                                   : emitter.index(shape.step),
-                               shape.countsDown ? "-1" : "1"});
+  const std::string range =
+      step ? call("xmprt_make_range", {first, end, std::to_string(*step)})
+           : call("xmprt_serial", {mayFail ? site : "0", first, end,
+                                   shape.subtractsStep ? "-(xmprt_index)" + emitter.term(shape.step)
+                                                       : emitter.index(shape.step),
+                                   shape.countsDown ? "-1" : "1"});
+  if (!mayStartNegative(program, shape))
+    return range;
+  std::string lowest = shape.stepInCondition && shape.stepInCondition->isPostfix() ? "1" : "0";
+  for (const auto &[value, isSubtracted] : shape.terms)
+    lowest += (isSubtracted ? " - " : " + ") + emitter.index(value);
+  return call("xmprt_unless_below", {range, lowest});
 }
 
 /// A field of this node's range. A scalar reaches a device as an argument, but a struct as a copy.

@@ -162,6 +162,12 @@ XMPRT_INLINE xmprt_index xmprt_end_by_wrapping(xmprt_index first, xmprt_index bo
   return (__UINT64_TYPE__)first < (__UINT64_TYPE__)bound ? -1 : first;
 }
 
+/* Empty if it starts below `lowest`, where an unsigned comparison sees a huge number. */
+XMPRT_INLINE xmprt_range xmprt_unless_below(xmprt_range range, xmprt_index lowest) {
+  range.xmp_end = range.xmp_first < lowest ? range.xmp_first : range.xmp_end;
+  return range;
+}
+
 /* The values in [low, high) that lie on the range's steps, continued both ways. An empty result
  * ends where it starts, so it stays empty in the loop variable's type. */
 XMPRT_INLINE xmprt_range xmprt_within(xmprt_range range, xmprt_index low, xmprt_index high) {
