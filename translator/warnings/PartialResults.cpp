@@ -180,10 +180,11 @@ void warnAboutPartialResults(Review &review) {
               storeTarget(node) ? partAt(review, nest, cast<Expr>(node)) : std::nullopt)
         parts.push_back(*part);
 
-  llvm::DenseSet<const VarDecl *> sharedGlobals; // each walk of one may cover the whole file
+  llvm::DenseSet<const VarDecl *> followedGlobals; // once, since a walk may cover the whole file
   for (const Part &part : parts) {
-    if (review.taskAround(part.store) || sharedGlobals.contains(part.place.variable) ||
-        !review.isFirst(part.nest->construct, part.place.variable))
+    const VarDecl *variable = part.place.variable;
+    if (review.taskAround(part.store) || !review.isFirst(part.nest->construct, variable) ||
+        (variable->hasGlobalStorage() && !followedGlobals.insert(variable).second))
       continue;
     const Trail trail = review.flow.follow(part.place, part.store, [&](const Expr *lvalue) {
       const Level *level = review.splitLevelAround(lvalue);
@@ -192,12 +193,10 @@ void warnAboutPartialResults(Review &review) {
                                  return other.level == level && other.place.overlaps(part.place);
                                });
     });
-    if (trail.mayBeShared && part.place.variable->hasGlobalStorage())
-      sharedGlobals.insert(part.place.variable);
     const auto sink = llvm::find_if(
         trail.sinks, [&](const Sink &found) { return takesForWhole(review, found, part); });
     if (!trail.mayBeShared && sink != trail.sinks.end() &&
-        (!part.fillsArray || review.isFirst(nullptr, part.place.variable)))
+        (!part.fillsArray || review.isFirst(nullptr, variable)))
       report(review, part, *sink);
   }
 }

@@ -22,8 +22,14 @@ static void judge(Review &review, const Nest &nest, const Expr *store) {
                    [&](const Expr *other) { return reductionKindOf(program, other) != kind; }))
     return;
   const Construct *reducer = nest.construct;
-  if (!reducedItem(*reducer, place))
+  if (!reducedItem(*reducer, place)) {
+    const Stmt *body = program.index.function(store)->getBody();
+    if (!program.index.any<CallExpr>(body, [&](const CallExpr *marker) {
+          return program.constructAt(marker) && reducedItem(*program.constructAt(marker), place);
+        }))
+      return;
     reducer = review.flow.follow(place, store, [](const Expr *) { return false; }).sharedBy;
+  }
   const frontend::Reduced *item = reducer ? reducedItem(*reducer, place) : nullptr;
   if (!item || !isArithmetic(item->kind) || withoutLocations(item->kind) == *kind ||
       !placeOf(reducer->selection(item->variable).base).overlaps(place))
