@@ -5,6 +5,8 @@
 
 #include "clang/Basic/DiagnosticSema.h"
 
+#include <set>
+
 namespace penumbra {
 
 using namespace clang;
@@ -42,14 +44,29 @@ void ErrorFilter::HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnos
   }
 }
 
-/// Clang drops, without a word, what mentions a declaration that it has rejected.
-static void findRejectedNames(const DeclContext *scope,
-                              llvm::DenseSet<const IdentifierInfo *> &names) {
+using Names = llvm::DenseSet<const IdentifierInfo *>;
+
+static bool isAmong(const Names &names, const Token &token) {
+  return token.is(tok::identifier) && names.contains(token.getIdentifierInfo());
+}
+
+/// Clang drops, without a word, what mentions a declaration that it has rejected. And it makes up
+/// what a type lacks: after an error in `enum { a = ..., b }`, `b` is 1.
+static void findRejectedNames(const Tokens &tokens, const std::set<TokenIndex> &errors,
+                              const DeclContext *scope, Names &names) {
   for (const Decl *declaration : scope->decls()) {
-    if (const auto *named = dyn_cast<NamedDecl>(declaration); named && named->isInvalidDecl())
+    const Decl *whole = isa<EnumDecl>(scope) ? cast<EnumDecl>(scope) : declaration;
+    const TokenRange range =
+        isa<TypeDecl>(whole) && tokens.indexByLocation.contains(whole->getBeginLoc())
+            ? tokens.rangeOf(whole->getSourceRange())
+            : TokenRange();
+    bool isRejected = declaration->isInvalidDecl();
+    for (TokenIndex token = range.begin; token < range.end; token++)
+      isRejected |= errors.count(token) != 0 || isAmong(names, tokens[token]);
+    if (const auto *named = dyn_cast<NamedDecl>(declaration); named && isRejected)
       names.insert(named->getIdentifier());
     if (const auto *tag = dyn_cast<TagDecl>(declaration))
-      findRejectedNames(tag, names);
+      findRejectedNames(tokens, errors, tag, names);
   }
 }
 
@@ -58,11 +75,14 @@ void ErrorFilter::releaseIfNeeded(const Tokens &tokens, const ASTContext &contex
   const auto isPlain = std::exchange(isPlainC, nullptr);
   if (held.empty())
     return;
-  llvm::DenseSet<const IdentifierInfo *> rejected;
-  findRejectedNames(context.getTranslationUnitDecl(), rejected);
+  std::set<TokenIndex> errors;
+  for (const StoredDiagnostic &diagnostic : held)
+    if (diagnostic.getLevel() != DiagnosticsEngine::Note)
+      errors.insert(tokens.indexOf(diagnostic.getLocation()));
+  Names rejected;
+  findRejectedNames(tokens, errors, context.getTranslationUnitDecl(), rejected);
   const auto isRejected = [&](const Token &token) {
-    return token.is(tok::identifier) && rejected.contains(token.getIdentifierInfo()) &&
-           !isPlain(token.getLocation());
+    return isAmong(rejected, token) && !isPlain(token.getLocation());
   };
   const auto isHole = [&](const Stmt *node) {
     return isa<RecoveryExpr>(node) && !isPlain(node->getBeginLoc());

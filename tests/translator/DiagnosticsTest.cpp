@@ -364,6 +364,8 @@ TEST(HaloWarnings, ObeyWerror) {
 TEST(Diagnostics, CThatOnlyGccTakesMattersOnlyToCodeThatIsTranslated) {
   const std::string price = "struct price { $_Decimal64 value; int count; } *price;\n";
   expectError(price + inMain("u[0] = price->count;"), "decimal");
+  expectError("enum { a = sizeof($_Decimal64), b };\nenum { c = b };\n" + inMain("u[0] = c;"),
+              "decimal");
   std::string unmarked = price;
   llvm::erase(unmarked, '$');
   EXPECT_TRUE(translateSource(unmarked + "int f(void) { return price->count; }").translation);
