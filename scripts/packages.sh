@@ -37,7 +37,7 @@ install_packages() {
     build)
       packages+=(build-essential cmake ninja-build ccache pkg-config python3
         clang-19 libclang-19-dev libclang-cpp19-dev llvm-19-dev libomp-19-dev clang-tools-19
-        antlr4 libantlr4-runtime-dev
+        antlr4 libantlr4-runtime-dev libisl-dev
         libopenmpi-dev openmpi-bin libopenblas-dev libfmt-dev nlohmann-json3-dev libgtest-dev
         libpnetcdf-dev)
       ;;

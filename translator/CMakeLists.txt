@@ -1,4 +1,6 @@
 find_package(Clang 19.1 CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ISL REQUIRED IMPORTED_TARGET isl>=0.25)
 
 add_library(penumbra_translator STATIC
   Diagnostics.cpp
@@ -98,7 +100,7 @@ add_library(penumbra_translator STATIC
   print/FilePrinter.cpp
   print/TokenPrinter.cpp)
 target_include_directories(penumbra_translator SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
-target_link_libraries(penumbra_translator PUBLIC penumbra_frontend LLVM PRIVATE clang-cpp)
+target_link_libraries(penumbra_translator PUBLIC penumbra_frontend LLVM PRIVATE clang-cpp PkgConfig::ISL)
 # Clang finds its own headers relative to its executable, which xmpcc is not.
 target_compile_definitions(penumbra_translator PRIVATE
   PENUMBRA_CLANG_RESOURCE_DIR="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}")
@@ -107,7 +109,7 @@ penumbra_precompile(penumbra_translator
   <llvm/Support/FormatVariadic.h> <deque> <map> <set> <variant>)
 # A file translates in a fraction of its compile time, so a short build is worth more than speed.
 set(CMAKE_CXX_FLAGS_RELEASE "-O0 -DNDEBUG")
-# Elimination is the exception.
+# The integer questions are the exception.
 set_source_files_properties(analysis/Affine.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>
                                                            SKIP_PRECOMPILE_HEADERS ON)
 

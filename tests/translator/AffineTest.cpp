@@ -20,6 +20,14 @@ TEST(Affine, BoundsAClampedIndex) {
             std::vector<Affine>{-n + 1});
 }
 
+TEST(Affine, ReasonsAboutIntegersAndNotFractions) {
+  const Affine odd = i * 2 - j * 2 - 1;
+  EXPECT_TRUE(isImpossible({odd, -odd}));
+  const Affine sum = i + j - n * 2, difference = i - j - 1;
+  EXPECT_TRUE(isImpossible({sum, -sum, difference, -difference}));
+  EXPECT_FALSE(isImpossible({sum, -sum}));
+}
+
 TEST(Affine, ProvesOnlyWhatHolds) {
   std::mt19937 engine(1); // NOLINT(cert-msc*): the test must repeat
   const auto small = [&] { return std::uniform_int_distribution<int64_t>(-3, 3)(engine); };

@@ -1,7 +1,7 @@
 // Integer sums of symbols, and what follows from inequalities between them. Pure.
 //
-// Reasoning is by Fourier-Motzkin elimination. It may fail to see what is true, but whatever it
-// proves holds.
+// isl does the reasoning, within a budget. Past that the answer is "unknown", so a question may
+// fail to see what is true, but whatever it proves holds.
 #pragma once
 
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -55,9 +55,9 @@ using Facts = std::vector<Affine>;
 
 bool isImpossible(const Facts &facts);
 /// Whether `form >= 0` follows.
-bool proves(Facts facts, const Affine &form);
+bool proves(const Facts &facts, const Affine &form);
 
-/// Forms of the kept symbols alone that `form` is never below.
+/// Forms of the kept symbols alone that `form` is never below. Impossible facts give the bound 0.
 std::vector<Affine> lowerBounds(const Affine &form, const Facts &facts,
                                 llvm::function_ref<bool(SymbolId)> isKept);
 
