@@ -51,7 +51,9 @@ add_library(penumbra_translator STATIC
   analysis/InterpretExpressions.cpp
   analysis/InterpretMemory.cpp
   analysis/InterpretStatements.cpp
+  analysis/Layouts.cpp
   analysis/Pointers.cpp
+  analysis/PointsTo.cpp
   analysis/Stencils.cpp
   analysis/Survey.cpp
   optimize/Chains.cpp
@@ -61,9 +63,9 @@ add_library(penumbra_translator STATIC
   optimize/Halo.cpp
   optimize/InferHalos.cpp
   optimize/InferShadows.cpp
-  optimize/InPlace.cpp
   optimize/Links.cpp
   optimize/Needs.cpp
+  optimize/OtherFiles.cpp
   optimize/Pieces.cpp
   warnings/CarriedValues.cpp
   warnings/CollectivesInTasks.cpp

@@ -130,6 +130,12 @@ TEST(Inference, ReadsEveryFormOfSubscript) {
           {inMain("@reflect (u)" + inner("g[i] = u[picks[i]];")), "!inferred"},
           {"@shadow f[*]\n" + inMain(line("g[i] = f[picks[i]];")), "reflect (f)'"},
           {inMain(inner("f[i + 1] += 1;") + "@reduce_shadow (f)"), "shadow f[0:1]"},
+          {inMain(inner("x += sizeof(char[picks[i - 2]]);")), "reflect (picks) width(2:0)"},
+          {inMain(inner("typedef char bytes[picks[i + 1]];")), "reflect (picks) width(0:1)"},
+          {"@shadow r[1][0]\nvoid row(const double *);" + inMain(inner("row(r[i]);")),
+           "reflect (r) width(1, 0)"},
+          {"@shadow r[0][0]\nvoid row(double *);" + inMain(inner("row(r[i]);")), "!reflect (r)"},
+          {"double modf(double, double *);" + inMain(inner("modf(x, &f[i]);")), "!inferred"},
           {inMain(line("double *row = &r[i][0]; for (int k = 0; k < n; k++) g[i] += row[k];")),
            "!inferred"},
       });
@@ -154,9 +160,19 @@ TEST(Inference, RefusesWhatItCannotProve) {
           {inMain(inner("const double *at = &f[i]; g[i] = at[-1];")),
            "error: this reads a neighbour's"},
           {inMain(inner("const double *at = &r[i][0]; g[i] = at[16];")), "error: cannot infer"},
-          {inMain(inner(
-               "const double *at = &r[i][0]; for (int k = 0; k < 16; k++) g[i] += at[k + n];")),
+          {inMain(inner("const double *at = &r[i][0]; g[i] = at[picks[i]];")),
            "error: cannot infer"},
+          {inMain(inner("const double *at = &cells[i].next; g[i] = at[2];")),
+           "error: cannot infer the halo of 'cells'"},
+          {inMain(inner("double *at = &f[i]; at[n] = 1;")), "error: cannot infer"},
+          {"void row(const double *);" + inMain(inner("row(r[i]);")),
+           "error: cannot infer the halo of 'r': this function may go"},
+          {"@shadow r[1][0]\nvoid row(double *);" + inMain(inner("row(r[i]);")),
+           "error: cannot infer the halo of 'r': this function may go"},
+          {"void other(void);" + inMain(line("other(); g[i] = f[(i + 1) % n];")), unbounded},
+          {inMain("int k = 16, *alias = &k;" + line("*alias = 9; g[i] = f[(i + 1) % k];")),
+           "error: cannot infer"},
+          {inMain("@task on t[7]\nf[picks[7]] = 1;"), unbounded},
           {inMain("double *at = &f[3];" + inner("g[i] = at[i];")), "error: cannot infer"},
           {inMain(line("g[i] = f[(i + 1) % 16] + f[i + 1];")),
            "error: this goes beyond the upper end"},
@@ -277,6 +293,49 @@ TEST(Optimiser, SkipsAndMergesExchanges) {
       });
 }
 
+TEST(Optimiser, SeesStoresAndReadsThatPointersHide) {
+  const std::string read = "\n@reflect (u)" + inner("v[i] += u[i - 1];");
+  const auto swappedBy = [&](const std::string &swap) {
+    return "void *xmp_malloc();" +
+           inMain("double *one, *two;\n@align [i] with t[i] :: one, two\n@shadow [1] :: one, two\n"
+                  "one = xmp_malloc(xmp_desc_of(one), 16); two = xmp_malloc(xmp_desc_of(two), 16);"
+                  "\n@reflect (two)\n" +
+                  swap + inner("v[i] = one[i - 1];"));
+  };
+  expectAll(
+      "-fxmp-optimize",
+      {
+          {swappedBy(""), "'two' is not sent"},
+          {swappedBy("__builtin_memcpy(&one, &two, sizeof one);"), "!not sent"},
+          {swappedBy("for (int k = 0; k < 8; k++) ((char *)&one)[k] = ((char *)&two)[k];"),
+           "!not sent"},
+          {inMain("struct { int tag; double *at; } box = {0, &u[3]}; char *bytes = (char *)&box;" +
+                  read + "**(double **)(bytes + 8) = 1;" + read),
+           "!fresh"},
+          {inMain("struct { double *at; } box = {&u[3]}; struct other { double *at; };" + read +
+                  "*((struct other *)(void *)&box)->at = 1;" + read),
+           "!fresh"},
+          {inMain("union { struct { double *at; } one, two; struct { double *at; } three; } box;"
+                  "box.one.at = &u[3];" +
+                  read + "*box.three.at = 1;" + read),
+           "!fresh"},
+          {inMain("struct { int k : 3, : 0; double *at; } box = {1, &u[3]};" + read +
+                  "*box.at = 1;" + read),
+           "!fresh"},
+          {inMain("double *_Atomic at = &u[3];" + read + "*at = 1;" + read), "!fresh"},
+          {inMain(read + "__asm__(\"\" : \"=m\"(u[3]));" + read), "!fresh"},
+          {"# 1 \"library.h\" 3\nstruct job { void (*run)(void); }; void start(struct job *); "
+           "void resume(void);\n# 1 \"case.c\"\nstatic void poke(void) { u[3] = 1; }" +
+               inMain("struct job job = {poke}; start(&job);" + read + "resume();" + read),
+           "!fresh"},
+          {inMain("@reflect (u)" + inner("v[i] = __builtin_strncmp((char *)&u[i], \"\", 16);")),
+           "trimmed to 'reflect (u) width(0:1)'"},
+          {inMain("@reflect (u)" +
+                  line("v[i] = u[(signed char)(i + 1)];", "int i = 0; i < n; i++")),
+           "!trimmed"},
+      });
+}
+
 TEST(Optimiser, ChainsNestsOrSaysWhyNot) {
   const std::string first = "\n@reflect (u)" + inner("v[i] = u[i - 1];"),
                     second = line("u[i] = v[i];");
@@ -300,6 +359,11 @@ TEST(Optimiser, ChainsNestsOrSaysWhyNot) {
                 {inTime("double z = 2;" + inner("v[i] *= z;") + line("z = v[i]; u[i] = z;")),
                  "across this: this changes 'z'"},
                 {inTime(first + "const double z = 2;" + second + line("v[i] = z;")), "3 nests"},
+                {inMain("int row;\nfor (int step = 0; step < n; step++) { double sum = 0;" +
+                        plane("b[j][i] = 1;") +
+                        "row = step;\n@loop on s[row][i] reduction(+:sum)\n"
+                        "for (int i = 0; i < 16; i++) sum += b[row][i]; }"),
+                 "across this: this changes 'row'"},
                 {inTime(first + "x += 1;" + second),
                  "across this: this stores to memory that outlives it"},
                 {inTime("int k = 0;" + first + "k++;" + second), "across this: this changes 'k'"},

@@ -34,6 +34,32 @@ TEST(GeneratedCode, MarksIndependentLoops) {
                         "XMPRT_INDEPENDENT_BUT_FOR_SCALARS for"));
 }
 
+TEST(GeneratedCode, MarksLoopsWhoseSubscriptsNeverMeet) {
+  EXPECT_TRUE(isIndependent("if (i % 2 == 0) u[i] = u[i - 1] + u[i + 1];"));
+  EXPECT_FALSE(isIndependent("if (i % 2 == 0) u[i] = u[i - 2];"));
+  EXPECT_TRUE(isIndependent("u[i] = u[15];"));
+  EXPECT_FALSE(isIndependent("u[i] = u[13];"));
+  EXPECT_FALSE(isIndependent("u[i] = u[i > 5 ? i : 3];"));
+  EXPECT_FALSE(isIndependent("u[i / 2] = v[i];"));
+  const auto isRowIndependent = [](const std::string &body) {
+    return generates(inMain("int k = 0;\n@loop on s[j][i]\nfor (int j = 1; j < 15; j++) "
+                            "for (int i = 1; i < 15; i++) " +
+                            body),
+                     "XMPRT_INDEPENDENT");
+  };
+  EXPECT_TRUE(isRowIndependent("a[j][i] = a[j - 1][i + 1];"));
+  EXPECT_FALSE(isRowIndependent("a[j][i] = a[j - n][i + 1];"));
+  EXPECT_FALSE(isRowIndependent("{ k = 1 - k; a[j + k][i] = a[j + k - 1][i - 1]; }"));
+}
+
+TEST(GeneratedCode, CopiesOnlySectionsThatMayOverlap) {
+  const auto copies = [](const std::string &right) {
+    return generates(inMain("@array on t[0:4]\nu[0:4] = " + right + ";"), "xmp_scratch");
+  };
+  EXPECT_TRUE(copies("u[3:4]"));
+  EXPECT_FALSE(copies("u[4:4]"));
+}
+
 TEST(GeneratedCode, GivesADeviceOnlyPointersAndNumbers) {
   const std::string kernel = "#pragma omp target teams distribute parallel for collapse(2)\n";
   EXPECT_TRUE(generates(

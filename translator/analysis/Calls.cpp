@@ -1,5 +1,6 @@
 #include "translator/analysis/Calls.h"
 
+#include "translator/analysis/Pointers.h"
 #include "translator/check/OpenMP.h"
 
 #include "clang/AST/Attr.h"
@@ -85,6 +86,13 @@ bool Calls::hasUnknownCallers(const FunctionDecl *function) const {
          (!isWhole && !function->isMain() && function->isExternallyVisible());
 }
 
+// A body that names a global array is always read.
+bool Calls::isVisibleOutside(const VarDecl *variable) const {
+  return (!isWhole && variable->hasExternalFormalLinkage()) ||
+         (hasUnreadBody && variable->isFileVarDecl() &&
+          !program.arraysByDeclaration.contains(variable->getCanonicalDecl()));
+}
+
 Calls::Functions Calls::calleesOf(const CallExpr *call) const {
   Functions found;
   if (const FunctionDecl *definition = effects.definitionOf(call))
@@ -97,8 +105,8 @@ Calls::Functions Calls::calleesOf(const CallExpr *call) const {
 
 Calls::Functions Calls::mayBeReachedBy(const CallExpr *call) const {
   Functions found = calleesOf(call);
-  if (call->getDirectCallee() && llvm::any_of(call->arguments(), isFunction))
-    found.set_union(taken);
+  if (kindOf(call) == Kind::Foreign || kindOf(call) == Kind::Unknown)
+    found.set_union(effects.pointers().callbacks());
   for (size_t next = 0; next < found.size(); next++)
     for (const Stmt *node : program.index.below(found[next]->getBody()))
       if (const auto *inner = dyn_cast<CallExpr>(node))

@@ -13,7 +13,7 @@ public:
     Pure,
     Defined, // in this file
     Library, // the C library or XMP's: it touches only what it is given, and keeps none of it
-    Foreign, // any other library: it may keep what it is given
+    Foreign, // any other library: it may keep what it is given, and call that back
     Unknown, // it may also touch whatever other files can name, and call back
   };
   using Functions = llvm::SetVector<const clang::FunctionDecl *>;
@@ -24,6 +24,8 @@ public:
 
   /// Whether the file has `main`, and calls no function of another of the user's files.
   bool isWholeProgram() const { return isWhole; }
+  /// Whether code that is not seen here may name the variable.
+  bool isVisibleOutside(const clang::VarDecl *variable) const;
   bool hasMain() const { return main != nullptr; }
   /// Whether control moves in ways that no statement shows: `longjmp`, or cleanup functions.
   bool hasHiddenFlow() const { return hiddenFlow; }

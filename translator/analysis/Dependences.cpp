@@ -1,120 +1,176 @@
 #include "translator/analysis/Dependences.h"
 
+#include "translator/analysis/Definitions.h"
+#include "translator/analysis/Pointers.h"
 #include "translator/check/LoopShape.h"
 #include "translator/check/Selections.h"
-
-#include "llvm/Support/CheckedArithmetic.h"
 
 namespace penumbra {
 namespace {
 
 using namespace clang;
 
-/// The element of a global array that `lvalue` is, or is a member of.
-const Use *elementUnder(const Program &program, const Expr *lvalue) {
-  lvalue = lvalue->IgnoreParens();
-  while (isa<MemberExpr>(lvalue) && !cast<MemberExpr>(lvalue)->isArrow() && !program.useAt(lvalue))
-    lvalue = cast<MemberExpr>(lvalue)->getBase()->IgnoreParens();
-  const Use *use = program.useAt(lvalue);
-  return use && use->subscripts.size() == use->array->rank() ? use : nullptr;
-}
+/// The inequalities under which two executions, a source and a sink, touch one element. The sink
+/// gets its own copy of each symbol that may differ between them.
+class DependenceSystem {
+public:
+  /// The symbols before `firstCopied` are the same in both.
+  DependenceSystem(const Symbols &symbols, SymbolId firstCopied)
+      : symbols(symbols), count(symbols.count()), firstCopied(firstCopied) {}
 
-/// The offset of a subscript `i + c`.
-Constant offsetAlong(const Program &program, const ArraySubscriptExpr *subscript,
-                     const VarDecl *variable) {
-  const auto sum = asIndexPlusOffset(program, subscript->getIdx(), [&](const DeclRefExpr *name) {
-    return variableOf(name) == variable;
-  });
-  return sum ? sum->offset : std::nullopt;
-}
-
-/// Two accesses with the same `i + c` in one dimension meet only within one iteration.
-bool meetOnlyInOneIteration(const Program &program, const Use &a, const Use *b,
-                            const VarDecl *variable) {
-  if (!b || a.array != b->array || program.spell(a.name) != program.spell(b->name))
-    return false;
-  return llvm::any_of(llvm::zip_equal(a.subscripts, b->subscripts), [&](const auto &pair) {
-    const Constant offset = offsetAlong(program, std::get<0>(pair), variable);
-    return offset && offset == offsetAlong(program, std::get<1>(pair), variable);
-  });
-}
-
-std::string numberKey(Constant value, const GlobalArray &array) {
-  return value ? std::to_string(*value) : formatted("{0}", static_cast<const void *>(&array));
-}
-
-/// Names a run-time extent by the variable that it is, if that has one value for all arrays.
-std::string extentKey(const Program &program, const Effects &effects, const GlobalArray &array,
-                      unsigned dimension) {
-  if (const std::optional<TokenIndex> bracket = array.dimensions[dimension].runTimeExtent) {
-    std::string spelling;
-    for (TokenIndex token = *bracket; token < program.tokens.endOfGroup(*bracket); token++)
-      spelling +=
-          program.tokens[token].is(tok::l_paren) && program.tokens[token - 1].is(tok::identifier)
-              ? numberKey(std::nullopt, array)
-              : program.tokens.spelling(token) + " ";
-    return spelling;
+  Affine atSink(const Affine &form) const {
+    Affine copy{form.constant};
+    for (const auto &[id, coefficient] : form.terms) {
+      const bool isShared = id < firstCopied || symbols[id].kind == Symbol::Kind::Invariant;
+      copy = copy + Affine::of(isShared ? id : id + count) * coefficient;
+    }
+    return copy;
   }
-  QualType type = writtenType(array.named);
-  for (unsigned i = 0; i < dimension; i++)
-    type = elementOf(type);
-  // No address depends on a first extent that the type leaves open.
-  if (!type->isArrayType() || type->isIncompleteArrayType())
-    return "open";
-  const VariableArrayType *variableLength = program.context.getAsVariableArrayType(type);
-  const VarDecl *size = variableLength ? variableOf(variableLength->getSizeExpr()) : nullptr;
-  if (size && effects.isImmutable(size))
-    return formatted("{0}", static_cast<const void *>(size));
-  // The extents in one parameter list are all evaluated on entry.
-  const Decl *parameter = dyn_cast<ParmVarDecl>(array.declaration);
-  if (variableLength && parameter &&
-      !variableLength->getSizeExpr()->HasSideEffects(program.context)) {
-    std::string key = formatted("{0} {1}", static_cast<const void *>(parameter->getDeclContext()),
-                                program.spell(variableLength->getSizeExpr()));
-    for (const Stmt *node : program.index.below(variableLength->getSizeExpr()))
-      if (const auto *name = dyn_cast<DeclRefExpr>(node))
-        key += formatted(" {0}", static_cast<const void *>(name->getDecl()));
-    return key;
+
+  /// Adds what is known of each symbol that is not yet `defined`. Each case of a choice is tried.
+  bool hasSolution(Facts facts, std::set<SymbolId> defined = {},
+                   std::vector<SymbolId> choices = {}) {
+    for (size_t next = 0; next < facts.size(); next++) // NOLINT(modernize-loop-convert): it grows
+      for (const auto &[id, coefficient] : decltype(Affine::terms)(facts[next].terms))
+        if (id < 2 * count && defined.insert(id).second)
+          define(id, facts, choices);
+    if (isImpossible(facts))
+      return false;
+    if (choices.empty() || ++splits > mostSplits)
+      return true;
+    const SymbolId id = choices.back();
+    choices.pop_back();
+    return llvm::any_of(symbols[id % count].cases, [&](const Symbol::Case &one) {
+      Facts chosen = facts;
+      addEquality(chosen, Affine::of(id) - beside(id, one.value));
+      for (const Affine &fact : one.facts)
+        chosen.push_back(beside(id, fact));
+      return hasSolution(std::move(chosen), defined, choices);
+    });
   }
-  return numberKey(array.dimensions[dimension].extent, array);
+
+  static void addEquality(Facts &facts, const Affine &zero) {
+    llvm::append_values(facts, zero, -zero);
+  }
+
+private:
+  static constexpr int mostSplits = 64;
+
+  /// The form, in the same execution as the symbol.
+  Affine beside(SymbolId id, const Affine &form) const { return id < count ? form : atSink(form); }
+
+  void define(SymbolId id, Facts &facts, std::vector<SymbolId> &choices) const {
+    const Symbol &symbol = symbols[id % count];
+    for (const Affine &fact : symbol.facts)
+      facts.push_back(beside(id, fact));
+    if (symbol.remainder && symbol.remainder->modulus.isConstant()) {
+      const Affine multiple = Affine::of(id + 2 * count) * symbol.remainder->modulus.constant;
+      addEquality(facts, beside(id, symbol.remainder->dividend) - multiple - Affine::of(id));
+    }
+    if (!symbol.cases.empty() && !symbol.limit)
+      choices.push_back(id);
+  }
+
+  const Symbols &symbols;
+  const SymbolId count, firstCopied;
+  int splits = 0;
+};
+
+/// For any two touches. Subscripts can be compared only if they start from the same name.
+bool mayConflict(const Program &program, const Effects &effects, const Footprint &footprint,
+                 const Touch &write, const Touch &other, const ForStmt *carrier) {
+  const bool haveOneName = &write.array() == &other.array() &&
+                           (!isa<MemberExpr>(write.name->name) ||
+                            program.spell(write.name->name) == program.spell(other.name->name));
+  if (!haveOneName)
+    return effects.pointers().mayAlias(write.at, other.at);
+  return !write.unproved.empty() || !other.unproved.empty() ||
+         mayDepend(footprint, write, other, carrier);
 }
 
 } // namespace
 
+bool mayDepend(const Footprint &footprint, const Touch &source, const Touch &sink,
+               const ForStmt *carrier, Order order) {
+  if (source.indices.size() != sink.indices.size())
+    return true;
+  if (source.member && sink.member && source.member != sink.member &&
+      source.member->getParent() == sink.member->getParent())
+    return false;
+  DependenceSystem system(footprint.symbols, carrier ? footprint.loops.at(carrier).firstSymbol : 0);
+  const Affine counter = carrier ? Affine::of(footprint.counters.at(carrier)) : Affine();
+  const Affine distance = system.atSink(counter) - counter;
+  Facts facts;
+  for (const auto &[a, b] : llvm::zip_equal(source.indices, sink.indices)) {
+    // `u[j]` and `u[j + 1]` in a loop inside that of j, or `u[i]` twice in that of i, need no isl.
+    const Affine difference = system.atSink(b) - a;
+    if (difference.isConstant() ? difference.constant != 0 : difference == distance)
+      return false;
+    DependenceSystem::addEquality(facts, difference);
+  }
+  llvm::append_range(facts, source.facts);
+  for (const Affine &fact : sink.facts)
+    facts.push_back(system.atSink(fact));
+  if (!carrier)
+    return system.hasSolution(facts);
+  const auto isPossibleIf = [&](const Affine &positive) {
+    Facts ordered = facts;
+    ordered.push_back(positive - 1);
+    return system.hasSolution(ordered);
+  };
+  const Affine later = footprint.loops.at(carrier).countsDown ? -distance : distance;
+  return isPossibleIf(later) || (order == Order::Either && isPossibleIf(-later));
+}
+
+bool carriesScalar(const Program &program, const ForStmt *loop, const VarDecl *variable) {
+  const TokenRange body = program.statementRange(loop->getBody());
+  return variable != controlVariable(loop) && findStore(program, loop->getBody(), variable) &&
+         llvm::any_of(readsBelow(program, loop->getBody()), [&](const Expr *read) {
+           return variableOf(read) == variable && !isSetBefore(program, read, body);
+         });
+}
+
 Independence independenceOf(const Program &program, const Effects &effects,
                             const LoopShape &shape) {
   const Stmt *body = shape.loop->getBody();
-  if (effects.hasOpaqueCall(shape.loop) || !effects.isInvariant(shape.bound, shape.loop) ||
-      !effects.isPrivate(shape.variable) ||
-      program.index
+  if (program.index
           .contains<ForStmt, WhileStmt, DoStmt, BreakStmt, GotoStmt, ReturnStmt, LabelStmt>(body) ||
-      hasSection(program, body))
+      effects.hasOpaqueCall(shape.loop) || !effects.isInvariant(shape.bound, shape.loop) ||
+      !effects.isPrivate(shape.variable) || hasSection(program, body))
     return Independence::Unknown;
+  const Footprint &footprint =
+      footprintOf(program, effects, *program.nestAround(shape.loop)->construct);
+  const auto loop = footprint.loops.find(shape.loop);
+  if (loop == footprint.loops.end())
+    return Independence::Unknown;
+  const ArrayRef<Touch> touches = footprint.touchesIn(shape.loop);
+  const ArrayRef<OtherAccess> others = ArrayRef(footprint.others)
+                                           .take_front(loop->second.endOther)
+                                           .drop_front(loop->second.firstOther);
 
-  // Each store's target is among these too.
-  const std::vector<const Expr *> accesses = effects.loads(body);
   Independence result = Independence::Complete;
   for (const Stmt *node : program.index.below(body)) {
     const Expr *target = storeTarget(node);
-    if (!target)
-      continue;
-    if (const VarDecl *scalar = variableOf(target)) {
-      if (!effects.isPrivate(scalar) || !scalar->getType()->isArithmeticType())
-        return Independence::Unknown;
-      if (program.tokens.indexOf(scalar->getLocation()) < program.begin(body))
-        result = Independence::ThroughMemory;
-      continue;
-    }
-    const Use *element = elementUnder(program, target);
-    if (!element || target->getType().isVolatileQualified())
+    const VarDecl *scalar = target ? variableOf(target) : nullptr;
+    const auto isStore = [&](const Touch &touch) {
+      return touch.at->IgnoreParens() == target->IgnoreParens();
+    };
+    if (scalar ? !effects.isPrivate(scalar) || !scalar->getType()->isArithmeticType()
+               : target &&
+                     (target->getType().isVolatileQualified() || llvm::none_of(touches, isStore)))
       return Independence::Unknown;
-    for (const Expr *access : accesses) {
-      const VarDecl *variable = variableOf(access);
-      if (!(variable && effects.isPrivate(variable)) &&
-          !effects.areDisjoint(effects.objectOf(target), effects.objectOf(access)) &&
-          !meetOnlyInOneIteration(program, *element, elementUnder(program, access), shape.variable))
-        return Independence::Unknown;
-    }
+    if (scalar && program.tokens.indexOf(scalar->getLocation()) < program.begin(body))
+      result = Independence::ThroughMemory;
+  }
+  for (const Touch &write : touches) {
+    const auto conflicts = [&](const Touch &other) {
+      return mayConflict(program, effects, footprint, write, other, shape.loop);
+    };
+    const auto aliases = [&](const OtherAccess &other) {
+      return effects.pointers().mayAlias(write.at, other.expression);
+    };
+    if (write.writes && (llvm::any_of(touches, conflicts) || llvm::any_of(others, aliases)))
+      return Independence::Unknown;
   }
   return result;
 }
@@ -128,35 +184,25 @@ bool sidesMayOverlap(const Program &program, const Effects &effects,
       program.index.any<ArraySubscriptExpr>(left, [&](const ArraySubscriptExpr *subscript) {
         return hasSection(program, subscript->getIdx());
       });
+  // Only under `array` is there a footprint, which may show that two sections do not meet.
+  const auto mayMeet = [&](const Expr *load) {
+    if (!assignment.construct)
+      return true;
+    const Footprint &footprint = footprintOf(program, effects, *assignment.construct);
+    const auto touchAt = [&](const Expr *lvalue) {
+      return llvm::find_if(footprint.touches,
+                           [&](const Touch &touch) { return touch.at->IgnoreParens() == lvalue; });
+    };
+    const auto write = touchAt(left), read = touchAt(load);
+    return write == footprint.touches.end() || read == footprint.touches.end() ||
+           write->isThroughPointer || read->isThroughPointer ||
+           mayConflict(program, effects, footprint, *write, *read, nullptr);
+  };
   return effects.hasOpaqueCall(right) || llvm::any_of(effects.loads(right), [&](const Expr *load) {
-           return !variableOf(load) &&
-                  !effects.areDisjoint(effects.objectOf(left), effects.objectOf(load)) &&
-                  (mayRepeatElements || program.spell(load) != program.spell(left));
+           return !variableOf(load) && effects.pointers().mayAlias(left, load) &&
+                  (mayRepeatElements || program.spell(load) != program.spell(left)) &&
+                  mayMeet(load);
          });
-}
-
-std::string layoutKey(const Program &program, const Effects &effects, const GlobalArray &array) {
-  std::string key = formatted("{0}", static_cast<const void *>(array.with));
-  for (const auto &[i, dimension] : llvm::enumerate(array.dimensions))
-    key += formatted("[{0} {1} {2} {3} {4} {5}]", extentKey(program, effects, array, i),
-                     dimension.axis.value_or(frontend::maxRank),
-                     numberKey(dimension.axis ? dimension.offset : 0, array),
-                     numberKey(dimension.below, array), numberKey(dimension.above, array),
-                     dimension.hasFullShadow);
-  return key;
-}
-
-Constant constantStride(const GlobalArray &array, unsigned dimension) {
-  Constant stride = 1;
-  for (unsigned i = dimension + 1; i < array.rank() && stride; i++) {
-    const GlobalArray::Dimension &inner = array.dimensions[i];
-    const bool isWhole =
-        inner.hasFullShadow || !array.axisOf(i) || !array.axisOf(i)->isDistributed();
-    if (!isWhole || !inner.extent || !inner.below || !inner.above)
-      return std::nullopt;
-    stride = llvm::checkedMul(*stride, *inner.extent + *inner.below + *inner.above);
-  }
-  return stride;
 }
 
 } // namespace penumbra

@@ -1,9 +1,24 @@
-// Whether iterations, or the two sides of an array assignment, can touch the same memory.
+// The dependence test, and the questions that are asked of it.
+//
+// Two accesses depend on each other if they may touch one element and one of them writes it. A loop
+// carries the dependence if they may do so in two of its iterations, within one iteration of each
+// loop around it.
 #pragma once
 
-#include "translator/analysis/Effects.h"
+#include "translator/analysis/Footprint.h"
 
 namespace penumbra {
+
+/// Of the two iterations of the carrier.
+enum class Order { Either, SinkIsLater };
+
+/// For two touches of one storage. With a `carrier`, only a dependence that it carries counts.
+bool mayDepend(const Footprint &footprint, const Touch &source, const Touch &sink,
+               const clang::ForStmt *carrier = nullptr, Order order = Order::Either);
+
+/// Whether one iteration of the loop may see a value that another gave a private variable.
+bool carriesScalar(const Program &program, const clang::ForStmt *loop,
+                   const clang::VarDecl *variable);
 
 enum class Independence {
   Unknown,
@@ -11,17 +26,11 @@ enum class Independence {
   Complete,
 };
 
-/// For an innermost loop. `xmp loop` promises nothing of the kind, so it is proved here.
+/// For an innermost loop of a nest. `xmp loop` promises nothing of the kind, so it is proved here.
 Independence independenceOf(const Program &program, const Effects &effects, const LoopShape &shape);
 
 /// Whether storing one element of the left side can change what a later one reads.
 bool sidesMayOverlap(const Program &program, const Effects &effects,
                      const ArrayAssignment &assignment);
-
-/// Equal for two arrays only if their local sections have the same strides and origin.
-std::string layoutKey(const Program &program, const Effects &effects, const GlobalArray &array);
-
-/// The stride of `dimension` in elements, if it is the same constant on every node.
-Constant constantStride(const GlobalArray &array, unsigned dimension);
 
 } // namespace penumbra

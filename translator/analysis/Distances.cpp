@@ -82,12 +82,16 @@ private:
   bool decideAChoiceIn(const Affine &form, const Alternative &alternative) {
     const bool isValue = &form == &alternative.value;
     const auto *term = llvm::find_if(form.terms, [&](const Affine::Term &candidate) {
-      return !symbols[candidate.first].cases.empty() && anchor.coefficient(candidate.first) == 0 &&
+      const Symbol &symbol = symbols[candidate.first];
+      return !symbol.cases.empty() && (mayWrap || !symbol.limit) &&
+             anchor.coefficient(candidate.first) == 0 &&
              (isValue || !llvm::is_contained(alternative.decided, candidate.first));
     });
     if (term == form.terms.end())
       return false;
     result.isCertain = false;
+    if (const std::optional<int64_t> limit = symbols[term->first].limit)
+      result.greatestIndex = std::min(*limit, result.greatestIndex.value_or(*limit));
     std::set<std::pair<Affine, Facts>> seen;
     for (const auto &[value, facts] : symbols[term->first].cases) {
       if (!seen.emplace(value, facts).second)
@@ -143,54 +147,38 @@ private:
     return isNear && span <= widestClamp ? reach : std::nullopt;
   }
 
-  /// The size of a jump that looks like a wrap: it is the same in all iterations, and either lands
-  /// too far away for a choice of neighbour, or is taken for leaving a period that holds the loop.
-  std::optional<Affine> periodOf(const Affine &jump, const Alternative &alternative,
-                                 bool isFar) const {
-    const Facts &facts = alternative.facts;
-    const auto isInvariant = [&](SymbolId id) { return symbols.isInvariant(Affine::of(id)); };
-    for (const Affine &size : lowerBounds(jump, facts, isInvariant)) {
-      const bool isDown = (size.isConstant() ? size.constant : size.terms[0].second) < 0;
-      const Affine period = isDown ? -size : size, other = alternative.value + jump;
-      if (period == Affine{0} || !proves(facts, size - jump))
-        continue;
-      if (isFar ? !proves(facts, anchor - period)
-                : proves(symbols.completed(touch.facts, anchor), period - anchor - 1) &&
-                      proves(alternative.conditions, isDown ? -other - 1 : other - period))
-        return period;
-    }
-    return std::nullopt;
-  }
-
-  /// The periods under which the value might have an image near the anchor.
+  /// The periods under which the value might have an image near the anchor. A period is always the
+  /// array's extent. Where no declaration gives that, it is solved for, but only from a subscript
+  /// that has no other way to come near; and the run tests the solution.
   std::vector<Affine> periodsFor(const Alternative &alternative, bool isFar) const {
     if (alternative.modulus)
       return {*alternative.modulus};
     std::vector<Affine> periods;
-    if (!mayWrap)
-      return periods;
-    if (extent)
+    if (mayWrap && extent)
       periods.push_back(*extent);
-    if (alternative.decided.empty() && !symbols.isInvariant(alternative.value))
+    if (!mayWrap || !isFar || (extent && extent->isConstant()) ||
+        (alternative.decided.empty() && !symbols.isInvariant(alternative.value)))
       return periods;
-    // These are guesses, as `n` is in `i == 0 ? n - 1 : i - 1`. The run checks them.
-    if (!extent) {
-      for (const Affine &jump : alternative.jumps)
-        if (const std::optional<Affine> period = periodOf(jump, alternative, isFar))
-          periods.push_back(*period);
-      if (templateSize)
-        periods.push_back(*templateSize);
-    }
-    Facts mentions = {alternative.value};
-    llvm::copy_if(llvm::reverse(alternative.facts), std::back_inserter(mentions),
-                  [&](const Affine &fact) { return !symbols.isInvariant(fact); });
-    for (const Affine &form : mentions)
-      for (const auto &[id, coefficient] : form.terms)
-        if (const Symbol &symbol = symbols[id];
-            symbol.kind == Symbol::Kind::Invariant && symbol.cases.empty() && !symbol.remainder &&
-            anchor.coefficient(id) == 0 && !llvm::is_contained(periods, Affine::of(id)))
-          periods.push_back(Affine::of(id));
+    // The two cases of `i == 0 ? n - 1 : i - 1` are one period apart.
+    for (const Affine &jump : alternative.jumps)
+      if (const std::optional<Affine> size = magnitudeOf(jump, alternative.facts);
+          size && !proves(alternative.facts, anchor - *size))
+        periods.push_back(*size);
+    // `if (i == 0) x = a[n - 1];` is a period away from `i`, but for a constant.
+    if (const std::optional<Affine> size =
+            magnitudeOf(alternative.value - anchor, alternative.facts))
+      if (!size->isConstant() || templateSize)
+        periods.push_back(size->isConstant() ? *templateSize : *size - size->constant);
     return periods;
+  }
+
+  /// Of a form that has the same value, other than 0, in all iterations. Sizes count as positive.
+  std::optional<Affine> magnitudeOf(const Affine &form, const Facts &facts) const {
+    const auto isInvariant = [&](SymbolId id) { return symbols.isInvariant(Affine::of(id)); };
+    for (const Affine &value : lowerBounds(form, facts, isInvariant))
+      if (value != Affine() && proves(facts, value - form))
+        return (value.isConstant() ? value.constant : value.terms[0].second) < 0 ? -value : value;
+    return std::nullopt;
   }
 
   /// Only an element of the array has images. One that a condition chooses, or that is the same in

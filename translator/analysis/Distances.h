@@ -38,6 +38,9 @@ struct Distance {
   bool wrapsBelow = false, wrapsAbove = false;
   bool staysNearArray = true; // the image is known to be within `reach` of the array
 
+  /// It is converted to a narrow type, and all this holds only for indices up to here.
+  std::optional<int64_t> greatestIndex;
+
   /// It does not wrap, and is seen to pass an end of the array.
   bool passesBelow = false, passesAbove = false;
 };
@@ -45,6 +48,7 @@ struct Distance {
 /// The layers that a reach needs below and above the block, when the iterations are so expanded.
 std::pair<int64_t, int64_t> layersFor(Reach reach, Reach expansion);
 
+/// Only a caller that has the run test `period` and `greatestIndex` may ask to recognise wraps.
 enum class Wrapping { Ignore, Recognise };
 
 /// Absent if it has no bound, or one that only the size of the array sets.

@@ -1,16 +1,40 @@
 #include "translator/analysis/Effects.h"
 
+#include "translator/analysis/Footprint.h"
+#include "translator/analysis/Pointers.h"
 #include "translator/check/LoopShape.h"
 #include "translator/tokens/Markers.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/Basic/Builtins.h"
 #include "clang/Basic/SourceManager.h"
-#include "llvm/ADT/SetVector.h"
 
 namespace penumbra {
 
 using namespace clang;
+
+/// Without the steps to a member or to an element of an array.
+static const Expr *wholeObjectOf(const Expr *lvalue) {
+  lvalue = lvalue->IgnoreParenImpCasts();
+  if (const auto *member = dyn_cast<MemberExpr>(lvalue); member && !member->isArrow())
+    return wholeObjectOf(member->getBase());
+  if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(lvalue);
+      subscript && subscript->getBase()->IgnoreParenImpCasts()->getType()->isArrayType())
+    return wholeObjectOf(subscript->getBase());
+  return lvalue;
+}
+
+const VarDecl *rootVariable(const Expr *lvalue) { return variableOf(wholeObjectOf(lvalue)); }
+
+const Expr *rootPointer(const Expr *lvalue) {
+  lvalue = wholeObjectOf(lvalue);
+  if (const auto *member = dyn_cast<MemberExpr>(lvalue))
+    return member->getBase();
+  if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(lvalue))
+    return subscript->getBase();
+  const auto *unary = dyn_cast<UnaryOperator>(lvalue);
+  return unary && unary->getOpcode() == UO_Deref ? unary->getSubExpr() : nullptr;
+}
 
 static bool isInsideItsLoop(const Program &program, const Stmt *node, const VarDecl *variable) {
   while (const auto *loop = program.index.enclosing<ForStmt>(node)) {
@@ -30,19 +54,30 @@ Effects::Effects(const Program &program) : program(program) {
     const Stmt *user = program.index.user(name);
     const auto *unary = dyn_cast_or_null<UnaryOperator>(user);
     if (program.syntax.namesInNestedFunctions.contains(variable->getName()))
-      for (auto *escaped : {&addressTaken, &addressKept, &readOutsideLoops})
+      for (auto *escaped : {&addressTaken, &readOutsideLoops})
         escaped->insert(variable);
     if ((unary && unary->getOpcode() == UO_AddrOf) || isa_and_nonnull<AsmStmt>(user))
       addressTaken.insert(variable);
-    if (unary && unary->getOpcode() == UO_AddrOf &&
-        !isa_and_nonnull<CallExpr>(program.index.user(unary)))
-      addressKept.insert(variable);
     const bool isDirectiveOperand = program.objectNames.contains(name) && !program.findArray(name);
     if (isDirectiveOperand || (user && storeTarget(user) == name))
       stored[variable].push_back(user);
     if (!isInsideItsLoop(program, name, variable))
       readOutsideLoops.insert(variable);
   }
+}
+
+Effects::~Effects() = default;
+
+const Calls &Effects::calls() const {
+  if (!knownCalls)
+    knownCalls = std::make_unique<Calls>(program, *this);
+  return *knownCalls;
+}
+
+const Pointers &Effects::pointers() const {
+  if (!knownPointers)
+    knownPointers = std::make_unique<Pointers>(program, *this);
+  return *knownPointers;
 }
 
 bool Effects::isPrivate(const VarDecl *variable) const {
@@ -89,7 +124,8 @@ bool Effects::isInvariant(const VarDecl *variable, const Stmt *root) const {
     return true;
   if (findStore(program, root, variable))
     return false;
-  return isPrivate(variable) || (!addressTaken.contains(variable) && !hasOpaqueCall(root));
+  // Any call may wait for another thread or node, or for an async directive, that stores to it.
+  return isPrivate(variable) || (!hasOpaqueCall(root) && !pointers().mayChange(variable, root));
 }
 
 bool Effects::isInvariant(const Expr *expression, const Stmt *root) const {
@@ -98,31 +134,6 @@ bool Effects::isInvariant(const Expr *expression, const Stmt *root) const {
                            const VarDecl *variable = variableOf(load);
                            return variable && isInvariant(variable, root);
                          }));
-}
-
-bool Effects::isSeenToChange(const VarDecl *variable, const Stmt *root) const {
-  const auto takesAddress = [&](const UnaryOperator *unary) {
-    return unary->getOpcode() == UO_AddrOf && variableOf(unary->getSubExpr()) == variable;
-  };
-  const auto isIndirect = [&](const CallExpr *call) {
-    return variable->hasGlobalStorage() && !call->getDirectCallee();
-  };
-  if (isImmutable(variable) || variable->getType().isConstQualified())
-    return false;
-  if (addressKept.contains(variable))
-    return true;
-  llvm::SmallSetVector<const Stmt *, 8> bodies;
-  bodies.insert(root);
-  for (size_t i = 0; i < bodies.size(); i++) {
-    if (findStore(program, bodies[i], variable) ||
-        program.index.any<UnaryOperator>(bodies[i], takesAddress) ||
-        program.index.any<CallExpr>(bodies[i], isIndirect))
-      return true;
-    for (const Stmt *node : program.index.below(variable->hasGlobalStorage() ? bodies[i] : nullptr))
-      if (const auto *call = dyn_cast<CallExpr>(node); call && definitionOf(call))
-        bodies.insert(definitionOf(call)->getBody());
-  }
-  return false;
 }
 
 ArrayRef<const Stmt *> Effects::storesTo(const VarDecl *variable) const {
@@ -139,42 +150,6 @@ const LoopShape *Effects::countedShape(const ForStmt *loop) const {
   if (isNew)
     known->second = shapeOf(program, loop);
   return known->second ? &*known->second : nullptr;
-}
-
-MemoryObject Effects::objectOf(const Expr *lvalue) const {
-  while (true) {
-    lvalue = lvalue->IgnoreParenImpCasts();
-    if (const Use *use = program.useAt(lvalue); use && !use->subscripts.empty())
-      return {use->array->declaration, !use->array->isArrayObject()};
-    const Expr *base = nullptr;
-    if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(lvalue))
-      base = subscript->getBase();
-    else if (const auto *member = dyn_cast<MemberExpr>(lvalue))
-      base = member->getBase();
-    else if (const auto *unary = dyn_cast<UnaryOperator>(lvalue);
-             unary && unary->getOpcode() == UO_Deref)
-      base = unary->getSubExpr();
-    else
-      return {variableOf(lvalue), false};
-    if (base->IgnoreParenImpCasts()->getType()->isPointerType())
-      return {variableOf(base), true};
-    lvalue = base;
-  }
-}
-
-bool Effects::areDisjoint(MemoryObject a, MemoryObject b) const {
-  if (!a.declaration || !b.declaration || a.declaration == b.declaration)
-    return false;
-  const auto isParameter = [&](MemoryObject object) {
-    const auto *parameter = dyn_cast<ParmVarDecl>(object.declaration);
-    return parameter && isImmutable(parameter);
-  };
-  // `restrict` allows pointers derived from the restricted one, which no parameter is.
-  const auto excludes = [&](MemoryObject pointer, MemoryObject other) {
-    return pointer.isPointee && pointer.declaration->getType().isRestrictQualified() &&
-           isParameter(pointer) && (!other.isPointee || isParameter(other));
-  };
-  return (!a.isPointee && !b.isPointee) || excludes(a, b) || excludes(b, a);
 }
 
 std::vector<const Expr *> Effects::loads(const Stmt *root) const {

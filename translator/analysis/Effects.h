@@ -1,21 +1,32 @@
-// What a piece of C may change, and which memory an lvalue names. Every answer errs on the side
-// that forbids an optimisation.
+// What a piece of C may change. Every answer errs on the side that forbids an optimisation.
 #pragma once
 
 #include "translator/check/Program.h"
 
 namespace penumbra {
 
-/// The array or scalar that an lvalue lies in, or the pointer through which it is reached.
-struct MemoryObject {
-  const clang::DeclaratorDecl *declaration = nullptr; // null if unknown
-  bool isPointee = false;
-};
+class Calls;
+class Pointers;
+struct Footprint;
+
+/// The variable that `lvalue` is, or is a member or element of. Null if a pointer leads to it.
+const clang::VarDecl *rootVariable(const clang::Expr *lvalue);
+/// That pointer: the `p` of `p[i].m`, `*p` or `p->m[i]`. Null if there is none.
+const clang::Expr *rootPointer(const clang::Expr *lvalue);
 
 class Effects {
 public:
   explicit Effects(const Program &program);
+  ~Effects();
 
+  // Each of these is computed once, when it is first asked for.
+  const Calls &calls() const;
+  const Pointers &pointers() const;
+  friend const Footprint &footprintOf(const Program &, const Effects &, const Construct &);
+
+  bool isAddressTaken(const clang::VarDecl *variable) const {
+    return addressTaken.contains(variable);
+  }
   /// An automatic variable that only its name can reach.
   bool isPrivate(const clang::VarDecl *variable) const;
   /// Private, and never stored to after its initialisation.
@@ -31,10 +42,6 @@ public:
   /// The same for an expression of variables, which is then also safe to evaluate again.
   bool isInvariant(const clang::Expr *expression, const clang::Stmt *root) const;
 
-  /// Whether `root`, or a function of this file that it calls, may store to `variable`. Unlike the
-  /// other answers, this trusts other files, and functions that were lent its address earlier.
-  bool isSeenToChange(const clang::VarDecl *variable, const clang::Stmt *root) const;
-
   /// The assignments, increments and directives that store to it by name.
   llvm::ArrayRef<const clang::Stmt *> storesTo(const clang::VarDecl *variable) const;
 
@@ -44,18 +51,17 @@ public:
   /// As shapeOf, remembered. Null if the loop is not counted.
   const LoopShape *countedShape(const clang::ForStmt *loop) const;
 
-  MemoryObject objectOf(const clang::Expr *lvalue) const;
-  bool areDisjoint(MemoryObject a, MemoryObject b) const;
-
   /// The lvalues below `root` whose values are loaded.
   std::vector<const clang::Expr *> loads(const clang::Stmt *root) const;
 
 private:
   const Program &program;
   llvm::DenseSet<const clang::VarDecl *> addressTaken, readOutsideLoops;
-  llvm::DenseSet<const clang::VarDecl *> addressKept; // other than as an argument
   llvm::DenseMap<const clang::VarDecl *, std::vector<const clang::Stmt *>> stored;
   mutable std::map<const clang::ForStmt *, std::optional<LoopShape>> shapes;
+  mutable std::unique_ptr<Calls> knownCalls;
+  mutable std::unique_ptr<Pointers> knownPointers;
+  mutable std::map<const Construct *, std::unique_ptr<Footprint>> footprints;
 };
 
 } // namespace penumbra

@@ -35,6 +35,8 @@ struct Symbol {
   Facts facts = {};             // that always hold
   std::vector<Case> cases = {}; // if it is a choice
   std::optional<Remainder> remainder = {};
+  /// If it is a conversion to a narrow type: its one case holds only for values up to this.
+  std::optional<int64_t> limit = {};
 };
 
 class Symbols {
@@ -79,6 +81,14 @@ struct Centre {
   const Level *level = nullptr;
 };
 
+/// A pointer into a row, or into an array inside an element, is not proved to stay there. Stencil
+/// codes often step from one row to the next, although C forbids it.
+struct UnprovedBound {
+  Affine index;
+  std::optional<unsigned> dimension; // the row's
+  int64_t entries = 0;               // or the length of that array
+};
+
 struct Touch {
   const Use *name = nullptr;       // of the array, in a form that is valid above the stencil
   const Use *use = nullptr;        // the element, or the one whose address led here
@@ -90,7 +100,9 @@ struct Touch {
   const clang::FieldDecl *member = nullptr; // null for the whole element
   bool reads = false, writes = false;
   bool isThroughPointer = false, isInCallee = false;
-  bool isTrusted = false; // its pointer is taken to stay in its row, without proof
+  bool isPassedOut = false; // to a function that is not followed, and may go anywhere from there
+  /// `indices` mean nothing unless the caller has the run test these.
+  std::vector<UnprovedBound> unproved = {};
 
   const GlobalArray &array() const { return *name->array; }
 };
@@ -100,9 +112,18 @@ struct OtherAccess {
   const clang::Expr *expression = nullptr;
   bool isArgument = false; // a pointer given to a call; otherwise an lvalue
   bool reads = false, writes = false;
+  std::string origin =
+      {}; // C for a pointer into the same object, if one is valid above the stencil
 };
 
 struct Footprint {
+  /// What the body of a counted loop has added.
+  struct Loop {
+    SymbolId firstSymbol = 0; // earlier ones keep their values while it runs
+    bool countsDown = false;
+    size_t firstTouch = 0, endTouch = 0, firstOther = 0, endOther = 0;
+  };
+
   const Construct *construct = nullptr;
   Symbols symbols;
   std::vector<Touch> touches;
@@ -114,10 +135,19 @@ struct Footprint {
   /// The first jump out of it, or code of unknown effect.
   const clang::Stmt *irregularity = nullptr;
   llvm::DenseMap<const clang::ForStmt *, SymbolId> counters;
+  llvm::DenseMap<const clang::ForStmt *, Loop> loops;
   /// By array and dimension; absent where the declaration does not tell.
   std::map<std::pair<const GlobalArray *, unsigned>, Affine> extents, offsets, templateSizes;
+
+  /// None for a loop that is not counted.
+  llvm::ArrayRef<Touch> touchesIn(const clang::ForStmt *loop) const {
+    const Loop added = loops.lookup(loop);
+    return llvm::ArrayRef(touches).take_front(added.endTouch).drop_front(added.firstTouch);
+  }
 };
 
-Footprint footprintOf(const Program &program, const Effects &effects, const Construct &stencil);
+/// It lasts as long as `effects`.
+const Footprint &footprintOf(const Program &program, const Effects &effects,
+                             const Construct &stencil);
 
 } // namespace penumbra

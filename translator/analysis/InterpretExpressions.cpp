@@ -46,6 +46,9 @@ Interpreter::Value Interpreter::evaluate(const Expr *expression) {
       walk(statement == last ? nullptr : statement);
     return last ? evaluate(last) : Value();
   }
+  if (const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(expression);
+      size && size->isArgumentType())
+    evaluateSizes(size->getArgumentType());
   if (const Constant value =
           expression->getType()->isIntegerType() ? program.constant(expression) : std::nullopt)
     return Affine{*value}.isModest() ? Value{Affine{*value}} : Value();
@@ -64,38 +67,65 @@ Interpreter::Value Interpreter::evaluate(const Expr *expression) {
 Interpreter::Value Interpreter::evaluateCast(const CastExpr *cast) {
   const Expr *operand = cast->getSubExpr();
   if (cast->getCastKind() == CK_ArrayToPointerDecay)
-    return addressOf(locate(operand), /*decays=*/true);
+    return addressOf(locate(operand), operand);
   if (cast->getCastKind() == CK_FunctionToPointerDecay)
     return {};
+  if (isa<ExplicitCastExpr>(cast))
+    evaluateSizes(cast->getType());
   Value value = evaluate(operand);
   if (!llvm::is_contained({CK_LValueToRValue, CK_NoOp, CK_BitCast, CK_IntegralCast},
                           cast->getCastKind()))
     return {};
   if (cast->getCastKind() == CK_BitCast && cast->getType()->isPointerType())
     return reinterpreted(std::move(value), cast->getType());
-  // Indices are taken to fit their types, unless they are seen not to.
-  const uint64_t bits = value.number ? program.context.getIntWidth(cast->getType()) : 64;
-  if (cast->getCastKind() != CK_IntegralCast || bits > 16)
+  return cast->getCastKind() == CK_IntegralCast ? converted(std::move(value), cast->getType())
+                                                : value;
+}
+
+/// A `char` or a `short` may be too narrow for an index.
+Interpreter::Value Interpreter::converted(Value value, QualType type) {
+  if (!value.number || !type->isIntegerType() || program.context.getIntWidth(type) > 16)
     return value;
-  const int64_t count = int64_t{1} << bits;
-  const Affine shifted = *value.number + (cast->getType()->isSignedIntegerType() ? count / 2 : 0);
-  const bool overflows = symbols.reachesBelowZero(shifted, state.facts) ||
-                         symbols.reachesBelowZero(-shifted + (count - 1), state.facts);
-  if (overflows && cast->getType()->isUnsignedIntegerType())
-    return {arithmetic(BO_Rem, *value.number, {count}, /*isUnsigned=*/true)};
-  return overflows ? Value() : value;
+  const int64_t count = int64_t{1} << program.context.getIntWidth(type);
+  const int64_t least = type->isSignedIntegerType() ? -count / 2 : 0, most = least + count - 1;
+  const Affine aboveLeast = *value.number - least, belowMost = -*value.number + most;
+  const Facts facts = symbols.completed(state.facts, *value.number);
+  if (proves(facts, aboveLeast) && proves(facts, belowMost))
+    return value;
+  if (symbols.reachesBelowZero(aboveLeast, state.facts) ||
+      symbols.reachesBelowZero(belowMost, state.facts))
+    return least == 0 ? Value{arithmetic(BO_Rem, *value.number, {count}, /*isUnsigned=*/true)}
+                      : Value();
+  Symbol conversion;
+  conversion.cases = {{*value.number, {}}};
+  conversion.limit = most;
+  return {symbols.add(std::move(conversion))};
+}
+
+/// Those of the variable-length arrays that the type spells out. A typedef has evaluated its own.
+void Interpreter::evaluateSizes(QualType type) {
+  while (type->isVariablyModifiedType() &&
+         isa<ArrayType, PointerType>(type = type.IgnoreParens())) {
+    const auto *array = dyn_cast<ArrayType>(type);
+    if (const auto *variable = dyn_cast_or_null<VariableArrayType>(array);
+        variable && variable->getSizeExpr())
+      evaluate(variable->getSizeExpr());
+    type = array ? array->getElementType() : type->getPointeeType();
+  }
 }
 
 Interpreter::Value Interpreter::evaluateUnary(const UnaryOperator *unary) {
   const Expr *operand = unary->getSubExpr();
   if (unary->getOpcode() == UO_AddrOf)
-    return addressOf(locate(operand), /*decays=*/false);
+    return addressOf(locate(operand));
   if (unary->getOpcode() == UO_LNot)
     return evaluateChoice(unary, nullptr, nullptr);
   if (unary->isIncrementDecrementOp()) {
     const Object object = locate(operand);
     const Value old = load(operand, object);
-    const Value next = apply(unary->isIncrementOp() ? BO_Add : BO_Sub, operand, old, {Affine{1}});
+    const Value next =
+        converted(apply(unary->isIncrementOp() ? BO_Add : BO_Sub, operand, old, {Affine{1}}),
+                  operand->getType());
     store(operand, object, next);
     return unary->isPrefix() ? next : old;
   }
@@ -124,8 +154,9 @@ Interpreter::Value Interpreter::evaluateBinary(const BinaryOperator *binary) {
   Value value = evaluate(right);
   const Object target = locate(left);
   if (binary->isCompoundAssignmentOp())
-    value = apply(BinaryOperator::getOpForCompoundAssignment(binary->getOpcode()), left,
-                  load(left, target), value);
+    value = converted(apply(BinaryOperator::getOpForCompoundAssignment(binary->getOpcode()), left,
+                            load(left, target), value),
+                      left->getType());
   store(left, target, value);
   if (assignment != program.assignments.end())
     state.facts.resize(std::min(factCount, state.facts.size()));
@@ -136,7 +167,7 @@ Interpreter::Value Interpreter::apply(BinaryOperatorKind kind, const Expr *leftE
                                       const Value &left, const Value &right) {
   const QualType type = leftExpression->getType();
   if (type->isPointerType() && (kind == BO_Add || kind == BO_Sub)) {
-    if (!right.places.empty() || !right.text.empty() || right.pointsAtOwnVariable)
+    if (!right.places.empty() || !right.origin.empty() || right.pointsAtOwnVariable)
       return {};
     const Affine distance = right.number ? *right.number : symbols.add();
     return advanced(left, type, kind == BO_Add ? distance : -distance);
@@ -315,7 +346,12 @@ Interpreter::Value Interpreter::evaluateList(const InitListExpr *list) {
     value.parts.push_back(evaluate(list->getArrayFiller()));
   if (list->getType()->isScalarType() && !value.parts.empty())
     return value.parts.front();
-  return list->getType()->isUnionType() ? Value() : value;
+  // An unnamed bit-field has no initialiser, so the parts after it would be out of step.
+  const RecordDecl *record = list->getType()->getAsRecordDecl();
+  return record && (record->isUnion() ||
+                    llvm::any_of(record->fields(), std::mem_fn(&FieldDecl::isUnnamedBitField)))
+             ? Value()
+             : value;
 }
 
 Interpreter::Value Interpreter::evaluateCall(const CallExpr *call) {

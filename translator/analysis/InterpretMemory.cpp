@@ -9,6 +9,13 @@ namespace penumbra {
 
 using namespace clang;
 
+/// In bytes; 0 if that is not constant.
+static int64_t sizeOf(const Program &program, QualType type) {
+  return !type->isIncompleteType() && type->isConstantSizeType()
+             ? program.context.getTypeSizeInChars(type).getQuantity()
+             : 0;
+}
+
 /// Whether its value is kept in the state.
 bool Interpreter::isFollowed(const VarDecl *variable) const {
   const QualType type = variable->getType();
@@ -23,14 +30,19 @@ bool Interpreter::isOwn(const VarDecl *variable) const {
           stencil.tokens.contains(program.tokens.indexOf(variable->getLocation())));
 }
 
+bool Interpreter::mayChange(const VarDecl *variable) const {
+  return changed.contains(variable) ||
+         (!effects.isPrivate(variable) && !variable->getType()->isFloatingType() &&
+          effects.pointers().mayChange(variable, stencil.body));
+}
+
 /// Whether it has the same value whenever it is evaluated.
 bool Interpreter::isStable(const Expr *expression) const {
   return !program.index.contains<CallExpr>(expression) &&
          llvm::all_of(effects.loads(expression), [&](const Expr *load) {
            const VarDecl *variable = variableOf(load);
-           const MemoryObject object = effects.objectOf(load);
            return (variable && effects.isImmutable(variable)) ||
-                  (object.declaration && !object.isPointee && load->getType().isConstQualified());
+                  (rootVariable(load) && load->getType().isConstQualified());
          });
 }
 
@@ -63,15 +75,19 @@ Interpreter::Value Interpreter::unknown(QualType type) {
   return type->isIntegerType() ? Value{symbols.add()} : Value();
 }
 
-Interpreter::Value Interpreter::invariant(const std::string &text, QualType type) {
+/// `pointer` is the one that the text goes through.
+Interpreter::Value Interpreter::invariant(std::string text, QualType type,
+                                          const std::string &pointer) {
   if (type.isVolatileQualified())
     return {};
+  // The text may be evaluated above the stencil, where the program would not have used the pointer.
+  if (!pointer.empty() && type->isScalarType()) {
+    text = formatted("({0} ? {1} : 0)", pointer, text);
+    if (!invariants.contains(text) && llvm::is_contained(state.facts, Affine::of(Symbols::guard)))
+      return {};
+  }
   if (!type->isIntegerType())
-    return {{}, {}, {}, text};
-  // Its text may be evaluated above the stencil, where a pointer that is tested here may be null.
-  if (StringRef(text).contains('*') && !invariants.contains(text) &&
-      llvm::is_contained(state.facts, Affine::of(Symbols::guard)))
-    return {};
+    return {{}, {}, {}, text, type->isPointerType() ? text : pointer};
   const auto [known, isNew] = invariants.try_emplace(text);
   if (isNew)
     known->second = symbols.add({Symbol::Kind::Invariant, text});
@@ -107,7 +123,7 @@ Interpreter::Object Interpreter::locateVariable(const VarDecl *variable) {
   const bool isConstant = type.isConstant(program.context);
   if (const auto found = state.variables.find(variable); found != state.variables.end()) {
     object.content = found->second;
-  } else if (isOwn(variable) || (changed.contains(variable) && !isConstant)) {
+  } else if (isOwn(variable) || (!isConstant && mayChange(variable))) {
     object.content = unknown(type);
   } else if (const auto known = outerValues.find(variable); known != outerValues.end()) {
     object.content = known->second;
@@ -210,11 +226,17 @@ Interpreter::Object Interpreter::locateMember(const MemberExpr *member) {
   for (Place &place : object.places)
     if (!std::exchange(place.isInsideElement, true) && isApart)
       place.member = field;
+  for (Place &place : object.places)
+    std::tie(place.entry, place.entries, place.entrySize) =
+        std::tuple(Affine(), 1, sizeOf(program, member->getType()));
   const Value whole = std::exchange(object.content, {});
   if (isApart && field->getFieldIndex() < whole.parts.size())
     object.content = whole.parts[field->getFieldIndex()];
-  else if (!whole.text.empty() && !changed.contains(field) && field->getIdentifier())
-    object.content = invariant(whole.text + "." + field->getName().str(), member->getType());
+  else if (!whole.text.empty() && !changed.contains(field) && field->getIdentifier() &&
+           !member->getType()->isFloatingType() &&
+           !effects.pointers().mayChange(member, stencil.body))
+    object.content =
+        invariant(whole.text + "." + field->getName().str(), member->getType(), whole.origin);
   return object;
 }
 
@@ -228,7 +250,12 @@ Interpreter::Object Interpreter::locateSubscript(const ArraySubscriptExpr *subsc
   const Affine index = subscriptValue(subscript);
   if (object.kind != Object::Kind::Element)
     return locateEntry(subscript, std::move(object), index);
-  return pointee(advanced(addressOf(object, /*decays=*/true), base->getType(), index));
+  Value first = addressOf(object, array);
+  if (!llvm::all_of(first.places, std::mem_fn(&Place::isInsideElement)))
+    return pointee(advanced(first, base->getType(), index));
+  for (Place &place : first.places)
+    place.entry = place.entry + index;
+  return pointee(first);
 }
 
 Interpreter::Object Interpreter::locateEntry(const ArraySubscriptExpr *subscript, Object table,
@@ -279,19 +306,31 @@ Interpreter::Object Interpreter::pointee(const Value &pointer) {
     return {Object::Kind::Element, {}, pointer.places};
   if (pointer.pointsAtOwnVariable)
     return {Object::Kind::Own};
-  return {Object::Kind::Other, {{}, {}, {}, pointer.text.empty() ? "" : "(*" + pointer.text + ")"}};
+  const Value content{{}, {}, {}, "(*" + pointer.text + ")", pointer.text};
+  return {
+      Object::Kind::Other, pointer.text.empty() ? Value() : content, {}, nullptr, pointer.origin};
 }
 
-Interpreter::Value Interpreter::addressOf(const Object &object, bool decays) {
+/// `decayed` is the object, if it is an array that stands for its first element.
+Interpreter::Value Interpreter::addressOf(const Object &object, const Expr *decayed) {
+  const bool decays = decayed != nullptr;
   if (decays && !object.content.places.empty())
     return object.content; // the bare name of a global array
-  Value pointer{{}, object.places};
+  Value pointer{{}, object.places, {}, "", object.origin};
   pointer.pointsAtOwnVariable = object.kind == Object::Kind::Own && !object.variable;
   for (Place &place : pointer.places) {
     const GlobalArray &array = *place.name->array;
     const unsigned next = place.indices.size();
     place.isThroughPointer |= !decays || next < array.rank();
-    place.isInsideElement |= decays && next == array.rank();
+    if (decays && next == array.rank()) {
+      const int64_t size = sizeOf(program, elementOf(decayed->getType()));
+      const int64_t count = std::min(
+          sizeOf(program, decayed->getType()) / std::max<int64_t>(size, 1), greatestCoefficient);
+      place.entry = arithmetic(BO_Mul, place.entry, {count}, /*isUnsigned=*/false);
+      place.entries *= count;
+      place.entrySize = size;
+      place.isInsideElement = true;
+    }
     // A row starts with what the node stores of it.
     if (decays && next < array.rank())
       place.indices.push_back(array.isDistributed(next) || array.dimensions[next].below != 0
@@ -305,6 +344,8 @@ void Interpreter::loseTrack(Place &place) {
   place.indices.resize(place.name->array->rank());
   std::generate(place.indices.begin(), place.indices.end(), [&] { return symbols.add(); });
   place.member = nullptr;
+  place.unproved.clear();
+  place.entries = 0;
   place.isInsideElement = place.isThroughPointer = true;
 }
 
@@ -316,43 +357,47 @@ Interpreter::Value Interpreter::advanced(Value pointer, QualType type, const Aff
     element = elementOf(element);
   for (Place &place : pointer.places) {
     const GlobalArray &array = *place.name->array;
-    if (place.isInsideElement)
-      continue;
-    const bool stepsByIndex = !place.indices.empty() &&
-                              place.indices.size() + depth == array.rank() &&
-                              program.context.hasSameUnqualifiedType(element, array.element);
-    if (stepsByIndex)
-      place.indices.back() = place.indices.back() + distance;
-    if (!stepsByIndex || (distance != Affine() && !staysInRow(place)))
+    if (place.isInsideElement ||
+        (!place.indices.empty() && place.indices.size() + depth == array.rank() &&
+         program.context.hasSameUnqualifiedType(element, array.element)))
+      advance(place, distance);
+    else
       loseTrack(place);
   }
   return pointer;
 }
 
-/// C lets no pointer leave the row that it points into, but stencil codes do that often. So it is
-/// proved, except that a variable up to which some loop counts is trusted to be the row's length.
-bool Interpreter::staysInRow(Place &place) {
-  constexpr int64_t widestMargin = 8;
+/// Moves it along its row, or along its array inside an element.
+void Interpreter::advance(Place &place, const Affine &distance) {
   const GlobalArray &array = *place.name->array;
   const unsigned last = place.indices.size() - 1;
-  if (array.isDistributed(last))
-    return last == 0 && !array.axisOf(last)->isCyclic();
-  const std::optional<Affine> extent = extentOf(array, last);
-  const Affine &index = place.indices.back();
+  Affine &index = place.isInsideElement ? place.entry : place.indices.back();
+  index = index + distance;
+  if (distance == Affine())
+    return;
+  UnprovedBound bound{index, std::nullopt, place.entries};
+  std::optional<Affine> end = Affine{place.entries};
+  int64_t first = 0;
+  if (!place.isInsideElement) {
+    if (array.isDistributed(last) && (last > 0 || array.axisOf(last)->isCyclic()))
+      return loseTrack(place);
+    if (last == 0)
+      return;
+    bound.dimension = last;
+    first = -array.dimensions[last].below.value_or(0);
+    if ((end = extentOf(array, last)))
+      end = *end + array.dimensions[last].above.value_or(0);
+  }
   Facts facts = symbols.completed(state.facts, index);
-  for (const auto &[symbol, coefficient] : extent.value_or(Affine()).terms)
-    facts.push_back(Affine::of(symbol));
-  const Affine fromStart = index + array.dimensions[last].below.value_or(0);
-  if (extent && proves(facts, fromStart) &&
-      proves(facts, *extent + array.dimensions[last].above.value_or(0) - index - 1))
-    return true;
-  place.isTrusted = true;
-  for (const SymbolId length : lengths)
-    facts.push_back(Affine::of(length));
-  return proves(facts, fromStart) && llvm::any_of(lengths, [&](SymbolId length) {
-           return extent.value_or(Affine()).coefficient(length) == 0 &&
-                  proves(facts, Affine::of(length) + widestMargin - index);
-         });
+  if (end && !end->isConstant())
+    facts.push_back(*end - 1);
+  if (end && proves(facts, index - first) && proves(facts, *end - index - 1))
+    return;
+  if (proves(facts, -index + first - 1) || (end && proves(facts, index - *end)) ||
+      (place.isInsideElement && place.entries <= 1))
+    return loseTrack(place);
+  place.unproved.push_back(std::move(bound));
+  place.isThroughPointer = true;
 }
 
 /// As a vector or a struct, one load may take several elements.
@@ -366,6 +411,23 @@ Interpreter::Value Interpreter::reinterpreted(Value pointer, QualType type) {
   return pointer;
 }
 
+/// Whether the variables in an extent are still as they were when the array was declared.
+bool Interpreter::keepsItsValue(const Expr *size, const GlobalArray &array) const {
+  const DeclStmt *statement = program.index.statementOf(array.declaration);
+  const auto *scope = statement ? program.index.enclosing<CompoundStmt>(statement)
+                                : cast<CompoundStmt>(frames.front().function->getBody());
+  const TokenIndex declared = program.tokens.indexOf(array.declaration->getLocation());
+  return !size->HasSideEffects(program.context) &&
+         llvm::all_of(effects.loads(size), [&](const Expr *load) {
+           const VarDecl *variable = variableOf(load);
+           return llvm::none_of(scope->body(), [&](const Stmt *later) {
+             return program.begin(later) > declared &&
+                    (variable ? effects.pointers().mayChange(variable, later)
+                              : effects.pointers().mayChange(load, later));
+           });
+         });
+}
+
 std::optional<Affine> Interpreter::extentOf(const GlobalArray &array, unsigned dimension) {
   if (const Constant extent = array.dimensions[dimension].extent; extent.value_or(0) > 0)
     return Affine{*extent}.isModest() ? std::optional(Affine{*extent}) : std::nullopt;
@@ -373,7 +435,8 @@ std::optional<Affine> Interpreter::extentOf(const GlobalArray &array, unsigned d
   for (unsigned i = 0; i < dimension; i++)
     type = elementOf(type);
   const VariableArrayType *variableLength = program.context.getAsVariableArrayType(type);
-  if (!variableLength || !variableLength->getSizeExpr())
+  if (!variableLength || !variableLength->getSizeExpr() ||
+      !keepsItsValue(variableLength->getSizeExpr(), array))
     return std::nullopt;
   const llvm::SaveAndRestore above(state, {});
   const std::optional<Affine> extent = evaluateQuietly(variableLength->getSizeExpr()).number;
@@ -478,7 +541,7 @@ void Interpreter::record(const Expr *at, const Object &object, bool reads, bool 
   if (isQuiet)
     return;
   if (object.kind == Object::Kind::Other)
-    footprint.others.push_back({at, /*isArgument=*/false, reads, writes});
+    footprint.others.push_back({at, /*isArgument=*/false, reads, writes, object.origin});
   for (Place place : object.places) {
     if (place.indices.size() != place.name->array->rank())
       loseTrack(place);
@@ -488,7 +551,7 @@ void Interpreter::record(const Expr *at, const Object &object, bool reads, bool 
     footprint.touches.push_back({place.name, place.use, at, place.indices, state.facts,
                                  state.centres, isPlain ? Bindings() : visibleIntegers(),
                                  place.member, reads, writes, place.isThroughPointer,
-                                 frames.size() > 1, place.isTrusted});
+                                 frames.size() > 1, place.isPassedOut, place.unproved});
   }
 }
 
@@ -496,7 +559,9 @@ void Interpreter::record(const Expr *at, const Object &object, bool reads, bool 
 std::optional<Affine> Interpreter::bytesGiven(const CallExpr *call, ArrayRef<Value> arguments) {
   StringRef name = calleeName(call);
   name.consume_front("__builtin_");
-  if (!llvm::is_contained({"memcpy", "memmove", "memset", "memcmp", "fread", "fwrite"}, name))
+  if (!llvm::is_contained({"memcpy", "memmove", "memset", "memcmp", "memchr", "fread", "fwrite",
+                           "strncmp", "strncpy", "strnlen"},
+                          name))
     return std::nullopt;
   Affine bytes{1};
   for (const auto &[argument, value] : llvm::zip_equal(call->arguments(), arguments))
@@ -505,37 +570,44 @@ std::optional<Affine> Interpreter::bytesGiven(const CallExpr *call, ArrayRef<Val
   return bytes;
 }
 
-/// Unless it is given a size, a function is trusted to stay in the row that it is given, and one of
-/// the C library in the element.
+/// As `frexp`, `scanf` and their kin do with a pointer to a number.
+static bool touchesOneObject(const Effects &effects, const CallExpr *call, QualType pointee) {
+  const StringRef name = calleeName(call);
+  return !pointee.isNull() && pointee->isScalarType() && !pointee->isAnyCharacterType() &&
+         !name.contains("wcs") && !name.contains("wmem") &&
+         (effects.calls().kindOf(call) == Calls::Kind::Library ||
+          llvm::is_contained({"sincos", "sincosf", "sincosl", "lgamma_r", "rand_r"}, name)) &&
+         !name.starts_with("xmp");
+}
+
+/// A function that is not followed may go anywhere in the array, unless it is known how far it
+/// goes. `call` is null for assembly.
 void Interpreter::passToUnknown(const CallExpr *call, const Expr *argument, Value pointer,
                                 ArrayRef<Value> arguments) {
   const QualType pointee = argument->getType()->getPointeeType();
   const bool writes = pointee.isNull() || !pointee.isConstQualified();
-  if (pointer.places.empty() && !pointer.pointsAtOwnVariable)
-    footprint.others.push_back({argument, /*isArgument=*/true, /*reads=*/true, writes});
-  const std::optional<Affine> bytes = bytesGiven(call, arguments);
+  if (pointer.places.empty() && !pointer.pointsAtOwnVariable && !isQuiet)
+    footprint.others.push_back(
+        {argument, /*isArgument=*/true, /*reads=*/true, writes, pointer.origin});
+  const std::optional<Affine> bytes = call ? bytesGiven(call, arguments) : std::nullopt;
   const llvm::SaveAndRestore unchanged(state.facts);
   for (Place &place : pointer.places) {
     const GlobalArray &array = *place.name->array;
-    if (place.indices.empty() || (place.isInsideElement && !bytes))
+    const int64_t size = place.isInsideElement ? place.entrySize : sizeOf(program, array.element);
+    if (!bytes && call && touchesOneObject(effects, call, pointee))
       continue;
+    if (!bytes || place.indices.empty() || size == 0 || size > greatestCoefficient) {
+      loseTrack(place);
+      place.isPassedOut = !bytes;
+      continue;
+    }
     while (place.indices.size() < array.rank())
       place.indices.push_back(array.isDistributed(place.indices.size()) ? symbols.add() : Affine());
-    const int64_t size = program.context.getTypeSizeInChars(array.element).getQuantity();
-    if (bytes && !(bytes->isConstant() && bytes->constant <= size)) {
-      const Affine element = symbols.add();
-      llvm::append_range(state.facts, Facts{element, *bytes - element * size - 1});
-      if (bytes->terms.size() == 1 && bytes->terms[0].second == size)
-        lengths.insert(bytes->terms[0].first);
-      place.indices.back() = place.indices.back() + element;
-      if (size > greatestCoefficient || !staysInRow(place))
-        loseTrack(place);
-    } else if (!bytes && !array.isDistributed(array.rank() - 1)) {
-      place.indices.back() = symbols.add();
-      place.isTrusted = true;
-    } else if (!bytes && !(call->getDirectCallee() && call->getDirectCallee()->getBuiltinID())) {
-      loseTrack(place);
-    }
+    if (bytes->isConstant() && bytes->constant <= size)
+      continue;
+    const Affine element = symbols.add();
+    llvm::append_range(state.facts, Facts{element, *bytes - element * size - 1});
+    advance(place, element);
   }
   record(argument, {Object::Kind::Element, {}, pointer.places}, /*reads=*/true, writes);
 }

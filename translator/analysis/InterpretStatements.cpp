@@ -6,17 +6,6 @@ namespace penumbra {
 
 using namespace clang;
 
-/// The variable that `lvalue` is, or is a member or element of.
-static const VarDecl *rootVariable(const Expr *lvalue) {
-  lvalue = lvalue->IgnoreParenImpCasts();
-  if (const auto *member = dyn_cast<MemberExpr>(lvalue); member && !member->isArrow())
-    return rootVariable(member->getBase());
-  if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(lvalue);
-      subscript && subscript->getBase()->IgnoreParenImpCasts()->getType()->isArrayType())
-    return rootVariable(subscript->getBase());
-  return variableOf(lvalue);
-}
-
 /// The lower bound or the size of the template's axis along an array's dimension. That of a
 /// deferred template is known if the file fixes it, and always to one constant.
 static Constant alongAxis(const Program &program, const GlobalArray &array, unsigned dimension,
@@ -48,8 +37,12 @@ static std::vector<const Expr *> resultsOf(const Construct &construct) {
   return results;
 }
 
-Footprint footprintOf(const Program &program, const Effects &effects, const Construct &stencil) {
-  return Interpreter(program, effects, stencil).run();
+const Footprint &footprintOf(const Program &program, const Effects &effects,
+                             const Construct &stencil) {
+  std::unique_ptr<Footprint> &known = effects.footprints[&stencil];
+  if (!known)
+    known = std::make_unique<Footprint>(Interpreter(program, effects, stencil).run());
+  return *known;
 }
 
 Interpreter::Interpreter(const Program &program, const Effects &effects, const Construct &stencil)
@@ -180,6 +173,8 @@ void Interpreter::walk(const Stmt *statement) {
     walkSwitch(choice);
   } else if (const auto *attributed = dyn_cast<AttributedStmt>(statement)) {
     walk(attributed->getSubStmt());
+  } else if (const auto *assembly = dyn_cast<AsmStmt>(statement)) {
+    walkAssembly(assembly);
   } else if (!isa<NullStmt>(statement)) {
     walkJump(statement);
   }
@@ -199,6 +194,19 @@ void Interpreter::arriveAt(const LabelStmt *label) {
       value = unknown(variable->getType());
 }
 
+void Interpreter::walkAssembly(const AsmStmt *assembly) {
+  for (const Expr *input : assembly->inputs())
+    if (Value value = evaluate(input); input->getType()->isPointerType())
+      passToUnknown(nullptr, input, std::move(value), {});
+  for (const Expr *output : assembly->outputs()) {
+    const Object object = locate(output);
+    load(output, object);
+    store(output, object, {});
+  }
+  if (!footprint.irregularity)
+    footprint.irregularity = assembly;
+}
+
 void Interpreter::walkJump(const Stmt *jump) {
   const auto *exit = dyn_cast<ReturnStmt>(jump);
   if (exit) {
@@ -211,7 +219,7 @@ void Interpreter::walkJump(const Stmt *jump) {
   const bool isOrdinary = isa<BreakStmt, ContinueStmt>(jump) || (exit && frames.size() > 1);
   if (!isOrdinary && !footprint.irregularity)
     footprint.irregularity = jump;
-  state.isReached &= isa<AsmStmt>(jump);
+  state.isReached = false;
 }
 
 void Interpreter::walkConstruct(const Construct &construct) {
@@ -283,13 +291,12 @@ void Interpreter::walkBlock(const CompoundStmt *block) {
 
 void Interpreter::walkDeclarations(const DeclStmt *declarations) {
   for (const Decl *declaration : declarations->decls()) {
+    if (const auto *name = dyn_cast<TypedefNameDecl>(declaration))
+      evaluateSizes(name->getUnderlyingType());
     const auto *variable = dyn_cast<VarDecl>(declaration);
     if (!variable || !variable->hasLocalStorage())
       continue;
-    for (QualType type = variable->getType();
-         const VariableArrayType *array = program.context.getAsVariableArrayType(type);
-         type = array->getElementType())
-      evaluate(array->getSizeExpr());
+    evaluateSizes(variable->getType());
     Value value = variable->getInit() ? evaluate(variable->getInit()) : Value();
     value.isUnset = !variable->getInit();
     if (!isFollowed(variable) || (variable->getType()->isIntegerType() && !value.number))
@@ -341,6 +348,7 @@ void Interpreter::walkCountedLoop(const LoopShape &shape, const Level *level) {
   Affine first = isFollowed(shape.variable)
                      ? state.variables[shape.variable].number.value_or(symbols.add())
                      : evaluateQuietly(shape.first).number.value_or(symbols.add());
+  Footprint::Loop added{symbols.count(), shape.countsDown};
   state.variables[shape.variable] = unknown(shape.variable->getType());
   forget(shape.loop->getBody());
   const State after = state;
@@ -361,11 +369,6 @@ void Interpreter::walkCountedLoop(const LoopShape &shape, const Level *level) {
   footprint.counters[shape.loop] = *counter.loneSymbol();
   state.variables[shape.variable] = {counter};
 
-  if (const auto length = (shape.countsDown ? first : bound).loneSymbol();
-      length && symbols[*length].kind != Symbol::Kind::Counter &&
-      !(level && level->axis && nests.back()->on->dimensions[*level->axis].isDistributed()))
-    lengths.insert(*length);
-
   const auto *directive = level ? nests.back()->construct->as<frontend::Loop>() : nullptr;
   const bool isUnbound = directive && directive->reshape && level->axis &&
                          directive->reshape->widths[*level->axis].unbound;
@@ -382,7 +385,12 @@ void Interpreter::walkCountedLoop(const LoopShape &shape, const Level *level) {
     setCentre(*nests.back()->construct, directive->on, *level->axis, level);
   for (const unsigned axis : level ? level->testedAxes : std::vector<unsigned>())
     setCentre(*nests.back()->construct, directive->on, axis, level);
+  added.firstTouch = footprint.touches.size();
+  added.firstOther = footprint.others.size();
   walk(shape.loop->getBody());
+  added.endTouch = footprint.touches.size();
+  added.endOther = footprint.others.size();
+  footprint.loops[shape.loop] = added;
   state = after;
 }
 
@@ -463,6 +471,8 @@ Interpreter::Value Interpreter::join(const std::vector<Outcome> &outcomes) {
   joined.pointsAtOwnVariable = all([](const Value &v) { return v.pointsAtOwnVariable; });
   if (all([&](const Value &v) { return v.text == first.text; }))
     joined.text = first.text;
+  if (all([&](const Value &v) { return v.origin == first.origin; }))
+    joined.origin = first.origin;
   if (all([&](const Value &v) { return v.number == first.number; })) {
     joined.number = first.number;
   } else if (all([](const Value &v) { return v.number.has_value(); })) {
@@ -476,7 +486,8 @@ Interpreter::Value Interpreter::join(const std::vector<Outcome> &outcomes) {
       for (const Place &place : value.places)
         if (llvm::none_of(joined.places, [&](const Place &known) {
               return known.use == place.use && known.name == place.name &&
-                     known.indices == place.indices && known.member == place.member;
+                     known.indices == place.indices && known.member == place.member &&
+                     known.entry == place.entry && place.unproved.empty();
             }))
           joined.places.push_back(place);
   if (!all([&](const Value &v) { return v.parts.size() == first.parts.size(); }))

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "translator/analysis/Footprint.h"
+#include "translator/analysis/Pointers.h"
 
 namespace penumbra {
 
@@ -20,7 +21,11 @@ private:
     const Use *name = nullptr, *use = nullptr;
     std::vector<Affine> indices = {};
     const clang::FieldDecl *member = nullptr;
-    bool isInsideElement = false, isThroughPointer = false, isTrusted = false;
+    bool isInsideElement = false, isThroughPointer = false, isPassedOut = false;
+    /// Inside an element, it is one of `entries` of its own size that a member holds.
+    Affine entry = {};
+    int64_t entries = 1, entrySize = 0;
+    std::vector<UnprovedBound> unproved = {};
   };
 
   /// Nothing is known of one that is empty.
@@ -29,6 +34,7 @@ private:
     std::vector<Place> places = {}; // where a pointer may point
     std::vector<Value> parts = {};  // of a struct or a table
     std::string text = {};          // C for an invariant struct or pointer
+    std::string origin = {};        // and for a pointer into the same object
     bool pointsAtOwnVariable = false;
     bool isUnset = false;
   };
@@ -40,6 +46,7 @@ private:
     Value content = {};
     std::vector<Place> places = {};
     const clang::VarDecl *variable = nullptr; // the followed one that it is, or is part of
+    std::string origin = {};                  // as in Value
   };
 
   struct State {
@@ -77,6 +84,7 @@ private:
   void walkRepeatedly(const clang::Stmt *whole, const clang::Expr *condition,
                       const clang::Stmt *body, const clang::Expr *increment);
   void arriveAt(const clang::LabelStmt *label);
+  void walkAssembly(const clang::AsmStmt *assembly);
   void walkJump(const clang::Stmt *jump);
   void setCentre(const Construct &construct, const frontend::Reference &on, unsigned axis,
                  const Level *level);
@@ -89,6 +97,8 @@ private:
   Value evaluateQuietly(const clang::Expr *expression);
   Affine number(const clang::Expr *expression);
   Value evaluateCast(const clang::CastExpr *cast);
+  Value converted(Value value, clang::QualType type);
+  void evaluateSizes(clang::QualType type);
   Value evaluateUnary(const clang::UnaryOperator *unary);
   Value evaluateBinary(const clang::BinaryOperator *binary);
   Value evaluateChoice(const clang::Expr *condition, const clang::Expr *ifTrue,
@@ -109,9 +119,10 @@ private:
   bool isFollowed(const clang::VarDecl *variable) const;
   bool isOwn(const clang::VarDecl *variable) const;
   bool isNameable(const clang::VarDecl *variable) const;
+  bool mayChange(const clang::VarDecl *variable) const;
   bool isStable(const clang::Expr *expression) const;
   Value unknown(clang::QualType type);
-  Value invariant(const std::string &text, clang::QualType type);
+  Value invariant(std::string text, clang::QualType type, const std::string &pointer = "");
   Object locate(const clang::Expr *lvalue);
   Object locateVariable(const clang::VarDecl *variable);
   void assumeAssignedValues(const clang::VarDecl *variable, const Affine &symbol);
@@ -120,9 +131,9 @@ private:
   Object locateSubscript(const clang::ArraySubscriptExpr *subscript);
   Object locateEntry(const clang::ArraySubscriptExpr *subscript, Object table, const Affine &index);
   static Object pointee(const Value &pointer);
-  Value addressOf(const Object &object, bool decays);
+  Value addressOf(const Object &object, const clang::Expr *decayed = nullptr);
   Value advanced(Value pointer, clang::QualType type, const Affine &distance);
-  bool staysInRow(Place &place);
+  void advance(Place &place, const Affine &distance);
   Value reinterpreted(Value pointer, clang::QualType type);
   void loseTrack(Place &place);
   Affine subscriptValue(const clang::ArraySubscriptExpr *subscript);
@@ -134,6 +145,7 @@ private:
   void passToUnknown(const clang::CallExpr *call, const clang::Expr *argument, Value pointer,
                      llvm::ArrayRef<Value> arguments);
   std::optional<Affine> bytesGiven(const clang::CallExpr *call, llvm::ArrayRef<Value> arguments);
+  bool keepsItsValue(const clang::Expr *size, const GlobalArray &array) const;
   std::optional<Affine> extentOf(const GlobalArray &array, unsigned dimension);
   Bindings visibleIntegers() const;
 
@@ -154,8 +166,7 @@ private:
   llvm::StringMap<Affine> invariants;
   std::map<std::tuple<const clang::VarDecl *, Affine, int64_t, int64_t>, Value> lookUps;
   std::map<std::tuple<clang::BinaryOperatorKind, Affine, Affine>, Affine> operations;
-  std::set<SymbolId> lengths; // what the loops that no directive divides count up to
-  bool isQuiet = false;       // nothing is recorded
+  bool isQuiet = false; // nothing is recorded
   /// Calls may multiply at each level of a call graph.
   int followedCalls = 0;
 };

@@ -1,266 +1,35 @@
 #include "translator/analysis/Pointers.h"
 
-#include "translator/tokens/Markers.h"
+#include "translator/check/LoopShape.h"
 
 namespace penumbra {
 
 using namespace clang;
 
-template <typename Set>
-static Set &operator+=(Set &set, const Set &more) {
-  set.insert(more.begin(), more.end());
-  return set;
-}
-
-/// The fields of a union are one.
-static const FieldDecl *objectOf(const FieldDecl *field) {
-  return field->getParent()->isUnion() ? *field->getParent()->field_begin() : field;
-}
-
-static bool mayHoldPointer(QualType type) {
-  return type->getBaseElementTypeUnsafe()->isPointerType();
-}
-
-Pointers::Pointers(const Program &program, const Calls &calls) : program(program), calls(calls) {
+Pointers::Pointers(const Program &program, const Effects &effects)
+    : program(program), effects(effects), calls(effects.calls()) {
   for (const GlobalArray &array : program.arrays)
     numbers.try_emplace(&array, numbers.size());
-  std::vector<const Stmt *> flows;
-  llvm::copy_if(program.index.all(), std::back_inserter(flows), [](const Stmt *node) {
-    const Expr *target = storeTarget(node);
-    const auto *cast = dyn_cast<CastExpr>(node);
-    return (target && mayHoldPointer(target->getType())) ||
-           (cast && cast->getCastKind() == CK_PointerToIntegral) ||
-           isa<CallExpr, ReturnStmt, InitListExpr, CompoundLiteralExpr>(node);
-  });
-  while (std::exchange(hasGrown, false)) {
-    for (const DeclaratorDecl *declaration : program.index.variablesAndFields())
-      if (const auto *variable = dyn_cast<VarDecl>(declaration);
-          variable && variable->getInit() && mayHoldPointer(variable->getType()))
-        flow(variable->getCanonicalDecl(), targetsOf(variable->getInit()));
-    for (const Stmt *node : flows)
-      flowThrough(node);
-    flowFromOutside();
-  }
+  solve();
   describeStorage();
   for (const Stmt *node : program.index.all())
     findPlainUses(node);
-}
-
-Pointers::Targets Pointers::targetsOf(const Expr *value) const {
-  value = value->IgnoreParens();
-  const auto *cast = dyn_cast<CastExpr>(value);
-  const Use *use = program.useAt(value);
-  const auto stamped = [](const Targets &targets, const Use *name) {
-    Targets result;
-    for (const Target &target : targets)
-      result.insert({target.object, name});
-    return result;
-  };
-  if (use && use->subscripts.empty())
-    return stamped(use->array->isArrayObject() ? placesOf(use->name) : contentsOf(use->name), use);
-  if (value->isLValue())
-    return value->getType()->isArrayType() ? stamped(placesOf(value), nullptr) : contentsOf(value);
-  // With no declaration it returns int, but the translated call does not.
-  if (const CallExpr *allocation = asCallOf(value->IgnoreParenCasts(), "xmp_malloc"))
-    return {{allocation}};
-  if (cast)
-    return cast->getCastKind() == CK_IntegralToPointer ? Targets{Target()}
-                                                       : targetsOf(cast->getSubExpr());
-  if (const auto *call = dyn_cast<CallExpr>(value))
-    return resultOf(call);
-  if (const auto *unary = dyn_cast<UnaryOperator>(value); unary && unary->getOpcode() == UO_AddrOf)
-    return stamped(placesOf(unary->getSubExpr()), nullptr);
-  if (isa<MemberExpr>(value))
-    return contentsOf(value);
-  if (isa<VAArgExpr, AtomicExpr>(value))
-    return {Target()};
-  Targets targets;
-  if (!mayHoldPointer(value->getType()))
-    return targets;
-  if (const auto *block = dyn_cast<StmtExpr>(value))
-    return targetsOf(llvm::cast<Expr>(block->getSubStmt()->getStmtExprResult()));
-  for (const Stmt *child : value->children())
-    if (const auto *operand = dyn_cast_or_null<Expr>(child);
-        operand && mayHoldPointer(operand->getType()))
-      targets += targetsOf(operand);
-  return targets;
-}
-
-Pointers::Targets Pointers::placesOf(const Expr *lvalue) const {
-  lvalue = lvalue->IgnoreParens();
-  if (const VarDecl *variable = isa<DeclRefExpr>(lvalue) ? variableOf(lvalue) : nullptr)
-    return {{variable}};
-  if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(lvalue))
-    return targetsOf(subscript->getBase());
-  if (const auto *unary = dyn_cast<UnaryOperator>(lvalue))
-    return unary->getOpcode() == UO_Deref ? targetsOf(unary->getSubExpr())
-                                          : placesOf(unary->getSubExpr());
-  const auto *member = dyn_cast<MemberExpr>(lvalue);
-  if (!member)
-    return {{lvalue}};
-  Targets places = {{objectOf(cast<FieldDecl>(member->getMemberDecl()))}};
-  if (program.arraysByDeclaration.contains(member->getMemberDecl()))
-    return places;
-  return places += member->isArrow() ? targetsOf(member->getBase()) : placesOf(member->getBase());
-}
-
-Pointers::Targets Pointers::contentsOf(const Expr *lvalue) const {
-  Targets targets;
-  if (!mayHoldPointer(lvalue->getType()))
-    return targets;
-  const auto *member = dyn_cast<MemberExpr>(lvalue->IgnoreParens());
-  for (const Target &place : placesOf(lvalue)) {
-    const bool isWholeStruct = member && place.object &&
-                               place.object != objectOf(cast<FieldDecl>(member->getMemberDecl()));
-    if (const auto found = contents.find(place.object); found != contents.end() && !isWholeStruct)
-      targets += found->second;
-  }
-  return targets;
-}
-
-Pointers::Targets Pointers::resultOf(const CallExpr *call) const {
-  Targets targets;
-  if (!mayHoldPointer(call->getType()))
-    return targets;
-  if (calleeName(call) == descriptorMarker) {
-    const Expr *name = call->getNumArgs() == 1 ? call->getArg(0)->IgnoreParenImpCasts() : nullptr;
-    for (const Target &target : name ? targetsOf(name) : Targets())
-      targets.insert({target.object});
-    return targets;
-  }
-  for (const FunctionDecl *callee : calls.calleesOf(call))
-    if (const auto found = contents.find(callee); found != contents.end())
-      targets += found->second;
-  if (calls.kindOf(call) == Calls::Kind::Unknown && calls.calleesOf(call).empty())
-    return {Target()};
-  if (!calls.calleesOf(call).empty())
-    return targets;
-  targets.insert({call});
-  for (const Expr *argument : call->arguments())
-    targets += targetsOf(argument);
-  return targets;
-}
-
-/// Through pointers to pointers, and through the fields of whatever its type leads to.
-Pointers::Targets Pointers::reachableFrom(const Expr *argument) const {
-  llvm::SetVector<Object> holders;
-  Targets reached = targetsOf(argument);
-
-  for (const Target &target : reached)
-    holders.insert(target.object);
-  llvm::SetVector<const Type *> types;
-  types.insert(argument->IgnoreParenCasts()->getType().getCanonicalType().getTypePtr());
-  for (size_t next = 0; next < types.size(); next++) {
-    types.insert(
-        types[next]->getPointeeOrArrayElementType()->getCanonicalTypeInternal().getTypePtr());
-    if (const RecordDecl *record = types[next]->getAsRecordDecl())
-      for (const FieldDecl *field : record->fields()) {
-        holders.insert(objectOf(field));
-        types.insert(field->getType().getCanonicalType().getTypePtr());
-        if (program.arraysByDeclaration.contains(field))
-          reached.insert({field});
-      }
-  }
-  for (size_t next = 0; next < holders.size(); next++)
-    if (const auto found = contents.find(holders[next]); found != contents.end() && holders[next])
-      for (const Target &target : found->second) {
-        reached.insert(target);
-        holders.insert(target.object);
-      }
-  return reached;
-}
-
-void Pointers::flow(Object into, const Targets &targets) {
-  Targets &held = contents[into];
-  const size_t count = held.size();
-  hasGrown |= (held += targets).size() != count;
-}
-
-void Pointers::flowThrough(const Stmt *node) {
-  if (const auto *call = dyn_cast<CallExpr>(node)) {
-    flowThroughCall(call);
-  } else if (const auto *exit = dyn_cast<ReturnStmt>(node)) {
-    if (exit->getRetValue() && mayHoldPointer(exit->getRetValue()->getType()))
-      flow(program.index.function(exit), targetsOf(exit->getRetValue()));
-  } else if (const auto *written = dyn_cast<InitListExpr>(node)) {
-    const InitListExpr *list = written->isSemanticForm() ? written : written->getSemanticForm();
-    if (const RecordDecl *record = list->getType()->getAsRecordDecl())
-      for (const auto &[field, part] : llvm::zip(record->fields(), list->inits()))
-        flow(objectOf(field),
-             part && mayHoldPointer(part->getType()) ? targetsOf(part) : Targets());
-    // Braces may have been left out.
-    for (const Expr *part : list->inits())
-      if (isa_and_nonnull<InitListExpr>(part))
-        flowThrough(part);
-  } else if (const auto *literal = dyn_cast<CompoundLiteralExpr>(node)) {
-    flow(literal, targetsOf(literal->getInitializer()));
-  } else if (const auto *cast = dyn_cast<CastExpr>(node)) {
-    flow(nullptr, targetsOf(cast->getSubExpr()));
-  } else if (const auto *assignment = dyn_cast<BinaryOperator>(node)) {
-    const Targets targets = targetsOf(assignment->getRHS());
-    const auto *member = dyn_cast<MemberExpr>(assignment->getLHS()->IgnoreParens());
-    for (const Target &place : placesOf(assignment->getLHS()))
-      if (!member || !place.object ||
-          place.object == objectOf(llvm::cast<FieldDecl>(member->getMemberDecl())))
-        flow(place.object, targets);
-  }
-}
-
-void Pointers::flowThroughCall(const CallExpr *call) {
-  const Calls::Functions callees = calls.calleesOf(call);
-  const Calls::Kind kind = calls.kindOf(call);
-  for (const auto &[i, argument] : llvm::enumerate(call->arguments())) {
-    if (argument->getType()->isArithmeticType())
-      continue;
-    for (const FunctionDecl *callee : callees)
-      flow(i < callee->getNumParams() ? callee->getParamDecl(i) : nullptr, targetsOf(argument));
-    if (callees.empty() && (kind == Calls::Kind::Foreign || kind == Calls::Kind::Unknown))
-      flow(nullptr, reachableFrom(argument));
-  }
-  if (call->getNumArgs() == 3 && calleeName(call).contains("mem"))
-    for (const Target &source : targetsOf(call->getArg(1)))
-      for (const Target &target : targetsOf(call->getArg(0)))
-        flow(target.object, Targets(contents[source.object]));
-}
-
-/// What other files hold, they may store anywhere that they can reach.
-void Pointers::flowFromOutside() {
-  const Targets outside = {Target()};
-  flow(nullptr, outside);
-  for (const FunctionDecl *function : calls.defined())
-    for (const ParmVarDecl *parameter : function->parameters())
-      if (calls.hasUnknownCallers(function) && mayHoldPointer(parameter->getType()))
-        flow(parameter, outside);
-  for (const DeclaratorDecl *declaration : program.index.variablesAndFields())
-    if (const auto *variable = dyn_cast<VarDecl>(declaration);
-        variable && variable->hasExternalFormalLinkage() && !calls.isWholeProgram() &&
-        mayHoldPointer(variable->getType()))
-      flow(variable->getCanonicalDecl(), outside);
-  for (const Target &target : Targets(contents[nullptr]))
-    if (target.object)
-      flow(target.object, outside);
+  for (const FunctionDecl *function : calls.addressTaken())
+    if (escaped.count(function) != 0)
+      escapedFunctions.insert(function);
 }
 
 void Pointers::describeStorage() {
-  for (const Target &target : contents[nullptr])
-    lent.insert(target.object);
-  std::set<Object> reachable = lent;
-  for (const DeclaratorDecl *declaration : program.index.variablesAndFields()) {
-    const auto *variable = dyn_cast<VarDecl>(declaration);
-    if (calls.isWholeProgram() || (variable && !variable->hasExternalFormalLinkage()))
-      continue;
-    // Any field may be that of a struct which other files see.
-    reachable.insert(declaration->getCanonicalDecl());
-    for (const Target &target : contents[declaration->getCanonicalDecl()])
-      reachable.insert(target.object);
-  }
-  for (const FunctionDecl *function : calls.defined())
-    for (const Target &target : calls.hasUnknownCallers(function) ? contents[function] : Targets())
-      reachable.insert(target.object);
-
+  // Any aligned member may be that of a struct which other files see.
+  for (const GlobalArray &array : program.arrays)
+    if (isa<FieldDecl>(array.declaration) && !calls.isWholeProgram()) {
+      escaped.insert(array.declaration);
+      for (const Target &target : contents[array.declaration])
+        escaped.insert(target.object);
+    }
   exposedArrays = none();
   for (const GlobalArray &array : program.arrays) {
-    std::set<Object> &objects = storage[&array];
+    Objects &objects = storage[&array];
     if (array.isArrayObject())
       distributed.insert(*objects.insert(array.declaration).first);
     for (const Target &target : array.isArrayObject() ? Targets() : contents[array.declaration])
@@ -269,25 +38,26 @@ void Pointers::describeStorage() {
       objects.insert(&array);
     for (const Object object : objects) {
       arraysByObject.try_emplace(object, none()).first->second.set(numberOf(array));
-      if (reachable.count(object) != 0)
+      if (escaped.count(object) != 0)
         exposedArrays.set(numberOf(array));
     }
   }
   arraysByObject[nullptr] = exposedArrays;
-  for (const auto &[holder, targets] : contents)
-    for (const Target &target : targets)
-      if (target.object)
-        pointedAt.insert(target.object);
+  for (const GlobalArray &array : program.arrays) {
+    Targets targets;
+    for (const Object object : storageOf(array))
+      targets.insert({object});
+    aliases.push_back(arraysOf(targets));
+  }
 }
 
 void Pointers::findPlainUses(const Stmt *node) {
   const auto note = [&](const Targets &targets) {
     for (const Target &target : targets)
-      if (target.bareName)
+      if (target.bareName && !program.index.enclosing<UnaryExprOrTypeTraitExpr>(node))
         plainUses.try_emplace(target.object, PlainUse{target.bareName, node});
   };
-  const auto *expression = dyn_cast<Expr>(node);
-  if (!expression || program.index.enclosing<UnaryExprOrTypeTraitExpr>(node))
+  if (!isa<Expr>(node))
     return;
   const auto *unary = dyn_cast<UnaryOperator>(node);
   const auto *binary = dyn_cast<BinaryOperator>(node);
@@ -297,9 +67,10 @@ void Pointers::findPlainUses(const Stmt *node) {
                                   !isa_and_nonnull<ArraySubscriptExpr>(program.index.user(cast))
                               ? cast->getSubExpr()
                               : nullptr;
-  if (addressed && !(program.useAt(addressed) && program.useAt(addressed)->subscripts.empty()))
+  if (addressed && !program.objectNames.contains(addressed->IgnoreParens()) &&
+      !(program.useAt(addressed) && program.useAt(addressed)->subscripts.empty()))
     for (const Target &target : placesOf(addressed))
-      if (target.object)
+      if (target.object && !program.index.enclosing<UnaryExprOrTypeTraitExpr>(node))
         pointedInto.insert(target.object);
 
   if (const auto *call = dyn_cast<CallExpr>(node)) {
@@ -317,51 +88,193 @@ void Pointers::findPlainUses(const Stmt *node) {
     note(targetsOf(member->getBase()));
   } else if (unary && (unary->getOpcode() == UO_Deref || unary->isIncrementDecrementOp())) {
     note(targetsOf(unary->getSubExpr()));
-  } else if (binary && (binary->isAdditiveOp() || binary->isCompoundAssignmentOp())) {
+  } else if (binary && binary->getType()->isPointerType() &&
+             (binary->isAdditiveOp() || binary->isCompoundAssignmentOp())) {
     note(targetsOf(binary));
   }
 }
 
-ArraySet Pointers::arraysOf(Targets targets, Outside outside) const {
-  if (outside == Outside::Ignore)
-    targets.erase(Target());
+ArraySet Pointers::arraysOf(const Targets &targets) const {
   ArraySet arrays = none();
   for (const Target &target : targets)
     if (const auto found = arraysByObject.find(target.object); found != arraysByObject.end())
       arrays |= found->second;
   // An array whose storage comes from another file may be any that other files can reach.
-  if (outside == Outside::Include && arrays.anyCommon(exposedArrays))
+  if (arrays.anyCommon(exposedArrays))
     for (const unsigned number : exposedArrays.set_bits())
       if (storageOf(program.arrays[number]).count(nullptr) != 0)
         arrays.set(number);
   return arrays;
 }
 
-ArraySet Pointers::arraysUnder(const Expr *lvalue, Outside outside) const {
-  return arraysOf(placesOf(lvalue), outside);
-}
-
-ArraySet Pointers::arraysBehind(const Expr *argument, Outside outside) const {
-  return arraysOf(reachableFrom(argument), outside);
-}
-
-ArraySet Pointers::aliasesOf(const GlobalArray &array) const {
-  Targets targets;
-  for (const Object object : storageOf(array))
-    targets.insert({object});
-  return arraysOf(targets, Outside::Include);
+bool Pointers::isSeenToReach(const Expr *expression, bool isArgument,
+                             const GlobalArray &array) const {
+  return llvm::any_of(isArgument ? reachableFrom(expression) : placesOf(expression),
+                      [&](const Target &target) {
+                        return target.object ? storageOf(array).count(target.object) != 0
+                                             : target.bareName && target.bareName->array == &array;
+                      });
 }
 
 bool Pointers::isLent(const GlobalArray &array) const {
-  return llvm::any_of(storageOf(array),
-                      [&](Object object) { return object && lent.count(object); });
+  return llvm::any_of(contents.at(nullptr), [&](const Target &target) {
+    return target.object && storageOf(array).count(target.object) != 0;
+  });
 }
 
-bool Pointers::mayChangeUnseen(const GlobalArray &array) const {
+bool Pointers::hasOtherAccessPaths(const GlobalArray &array) const {
   const auto *variable = dyn_cast<VarDecl>(array.declaration);
-  return !variable || (!array.isArrayObject() &&
-                       (pointedAt.contains(variable) ||
-                        (variable->hasExternalFormalLinkage() && !calls.isWholeProgram())));
+  return array.storage == GlobalArray::Storage::Parameter ||
+         array.storage == GlobalArray::Storage::Borrowed || isLent(array) ||
+         (variable && effects.isAddressTaken(variable)) ||
+         llvm::any_of(storageOf(array), [&](Object object) {
+           return object && object != &array &&
+                  (!isDistributed(object) || hasInnerPointers(object) || plainUseOf(object) ||
+                   arraysByObject.at(object).count() > 1);
+         });
+}
+
+const GlobalArray *Pointers::mustAliasOf(const GlobalArray &array) const {
+  // In a recursion it is its own.
+  if (mustAliases.try_emplace(&array, &array).second) {
+    const GlobalArray *alias = findMustAlias(array);
+    mustAliases[&array] = alias;
+  }
+  return mustAliases.lookup(&array);
+}
+
+const GlobalArray *Pointers::findMustAlias(const GlobalArray &array) const {
+  const auto *own = dyn_cast<VarDecl>(array.declaration);
+  if (!own ||
+      (!array.isArrayObject() && (effects.isAddressTaken(own) || calls.isVisibleOutside(own))))
+    return nullptr;
+  const auto *parameter = dyn_cast<ParmVarDecl>(array.declaration);
+  if (!parameter || !effects.isImmutable(parameter))
+    return &array;
+  const auto *function = cast<FunctionDecl>(parameter->getDeclContext());
+  const GlobalArray *common = nullptr;
+  for (const CallExpr *call : calls.callsOf(function)) {
+    const unsigned position = parameter->getFunctionScopeIndex();
+    const Use *given = position < call->getNumArgs()
+                           ? program.useAt(call->getArg(position)->IgnoreParenCasts())
+                           : nullptr;
+    if (!given || !given->subscripts.empty() || given->array->rank() != array.rank())
+      return &array;
+    // The callee could assign a pointer that is not the caller's own.
+    const auto *variable = dyn_cast<VarDecl>(given->array->declaration);
+    const bool staysTheSame =
+        variable && (given->array->isArrayObject() || !mayChange(variable, call));
+    const GlobalArray *alias = staysTheSame ? mustAliasOf(*given->array) : nullptr;
+    if (!alias || (common && common != alias))
+      return &array;
+    common = alias;
+  }
+  return common && !calls.hasUnknownCallers(function) ? common : &array;
+}
+
+const Pointers::Objects &Pointers::objectsUnder(const Expr *lvalue) const {
+  const auto [known, isNew] = knownObjects.try_emplace(lvalue);
+  for (const Target &target : isNew ? placesOf(lvalue) : Targets())
+    known->second.insert(target.object);
+  return known->second;
+}
+
+bool Pointers::overlap(const Objects &a, const Objects &b) const {
+  const auto meets = [&](const Objects &these, const Objects &those) {
+    return llvm::any_of(these, [&](Object object) {
+      return those.count(object) != 0 || (those.count(nullptr) != 0 && escaped.count(object) != 0);
+    });
+  };
+  return meets(a, b) || meets(b, a);
+}
+
+/// `restrict` allows pointers derived from the restricted one, which no other parameter is.
+bool Pointers::isRestricted(const Expr *lvalue, const Expr *other) const {
+  const auto parameterOf = [&](const Expr *place) -> const VarDecl * {
+    const VarDecl *variable = rootPointer(place) ? variableOf(rootPointer(place)) : nullptr;
+    return isa_and_nonnull<ParmVarDecl>(variable) && effects.isImmutable(variable) ? variable
+                                                                                   : nullptr;
+  };
+  const VarDecl *pointer = parameterOf(lvalue);
+  return pointer && pointer->getType().isRestrictQualified() &&
+         (rootVariable(other) || (parameterOf(other) && parameterOf(other) != pointer));
+}
+
+bool Pointers::mayAlias(const Expr *a, const Expr *b) const {
+  const VarDecl *first = rootVariable(a), *second = rootVariable(b);
+  // A pointer that is never seen to be set may be anything.
+  const Objects &these = objectsUnder(a), &those = objectsUnder(b);
+  return !(first && second && first != second) &&
+         (these.empty() || those.empty() || overlap(these, those)) && !isRestricted(a, b) &&
+         !isRestricted(b, a);
+}
+
+bool Pointers::mayRunUnseenCode(const CallExpr *call) const {
+  const Calls::Kind kind = calls.kindOf(call);
+  return kind == Calls::Kind::Unknown || (kind == Calls::Kind::Foreign && !callbacks().empty());
+}
+
+const Pointers::Stores &Pointers::storesOf(const Stmt *root) const {
+  const auto [known, isNew] = knownStores.try_emplace(root);
+  Stores &stores = known->second;
+  const auto add = [&](const Expr *target) {
+    // The elements of a global array are never variables.
+    if (rootPointer(target) && program.findArray(rootPointer(target)))
+      return;
+    Objects &objects =
+        target->getType()->isFloatingType() ? stores.ofFloatingType : stores.ofAnyType;
+    objects.insert(objectsUnder(target).begin(), objectsUnder(target).end());
+  };
+  llvm::SetVector<const Stmt *> bodies;
+  if (isNew)
+    bodies.insert(root);
+  for (size_t next = 0; next < bodies.size(); next++)
+    for (const Stmt *node : program.index.below(bodies[next])) {
+      const auto *name = dyn_cast<DeclRefExpr>(node);
+      const auto *call = dyn_cast<CallExpr>(node);
+      if (name && program.objectNames.contains(name) && !program.findArray(name))
+        add(name);
+      else if (const Expr *target = storeTarget(node))
+        add(target);
+      if (isa<AsmStmt, AtomicExpr>(node) || (call && calls.kindOf(call) == Calls::Kind::Unknown))
+        stores.ofAnyType.insert(nullptr);
+      if (!call || calls.kindOf(call) == Calls::Kind::Pure)
+        continue;
+      if (const FunctionDecl *callee = effects.definitionOf(call)) {
+        bodies.insert(callee->getBody());
+        continue;
+      }
+      for (const FunctionDecl *function : calls.defined())
+        if (calls.hasUnknownCallers(function) && mayRunUnseenCode(call))
+          bodies.insert(function->getBody());
+      // What a library is given from outside, such as a FILE, is its own.
+      for (const Expr *argument : call->arguments())
+        if (const QualType pointee = argument->getType()->getPointeeType();
+            !pointee.isNull() && !pointee.isConstQualified())
+          for (const Target &target : reachableFrom(argument))
+            if (target.object || pointee->isVoidType() || pointee->isIntegerType())
+              stores.ofAnyType.insert(target.object);
+    }
+  return stores;
+}
+
+bool Pointers::mayChange(const Objects &objects, QualType type, const Stmt *root) const {
+  const Stores &stores = storesOf(root);
+  return overlap(objects, stores.ofAnyType) || (!type->isIntegerType() && !type->isPointerType() &&
+                                                overlap(objects, stores.ofFloatingType));
+}
+
+bool Pointers::mayChange(const VarDecl *variable, const Stmt *root) const {
+  if (effects.isPrivate(variable) && variable->getType()->isScalarType())
+    return findStore(program, root, variable) != nullptr;
+  if (program.coarrays.count(variable->getCanonicalDecl()) != 0 && effects.hasOpaqueCall(root))
+    return true;
+  return !variable->getType().isConstant(program.context) &&
+         mayChange({variable->getCanonicalDecl()}, variable->getType(), root);
+}
+
+bool Pointers::mayChange(const Expr *lvalue, const Stmt *root) const {
+  return mayChange(objectsUnder(lvalue), lvalue->getType(), root);
 }
 
 std::optional<Pointers::PlainUse> Pointers::plainUseOf(Object object) const {

@@ -44,8 +44,14 @@ ElementAccess accessOf(const Program &program, const Expr *element) {
         !(subscript && access.lvalue->getType()->isArrayType() &&
           subscript->getBase()->IgnoreParenImpCasts() == access.lvalue))
       break;
-    isNarrowed &= member && !member->refersToBitField();
-    if (isNarrowed) {
+    const Constant entry = member ? std::nullopt : program.constant(subscript->getIdx());
+    isNarrowed &=
+        member ? !member->refersToBitField()
+               : entry >= 0 && *entry < access.size / std::max<int64_t>(sizeOf(user->getType()), 1);
+    if (isNarrowed && !member) {
+      access.size = sizeOf(subscript->getType());
+      access.offset += *entry * access.size;
+    } else if (isNarrowed) {
       access.offset += static_cast<int64_t>(context.getFieldOffset(member->getMemberDecl()) /
                                             context.getCharWidth());
       access.size = sizeOf(member->getType());
@@ -100,7 +106,7 @@ std::vector<StencilAccess> stencilOf(const Program &program, const Effects &effe
                                      const Nest &nest) {
   std::vector<StencilAccess> stencil;
   const Stmt *body = nest.construct->body;
-  const Footprint footprint = footprintOf(program, effects, *nest.construct);
+  const Footprint &footprint = footprintOf(program, effects, *nest.construct);
   llvm::DenseMap<const Use *, const Touch *> touches;
   for (const Touch &touch : footprint.touches)
     if (!touch.isInCallee && !touch.isThroughPointer)
@@ -118,30 +124,6 @@ std::vector<StencilAccess> stencilOf(const Program &program, const Effects &effe
       stencil.push_back(std::move(access));
   }
   return stencil;
-}
-
-llvm::DenseSet<const GlobalArray *> aliasedArrays(const Program &program) {
-  llvm::DenseSet<const GlobalArray *> aliased;
-  for (const GlobalArray &array : program.arrays)
-    if (array.storage == GlobalArray::Storage::Parameter ||
-        array.storage == GlobalArray::Storage::Borrowed)
-      aliased.insert(&array);
-  for (const auto &[token, use] : program.uses) {
-    if (program.index.enclosing<UnaryExprOrTypeTraitExpr>(use.name))
-      continue;
-    const Stmt *user = program.index.user(use.name);
-    if (use.subscripts.size() == use.array->rank()) {
-      const ElementAccess access = accessOf(program, use.subscripts.back());
-      if (!access.reads && !access.writes)
-        aliased.insert(use.array);
-    } else if (const auto *store =
-                   user && storeTarget(user) == use.name ? dyn_cast<BinaryOperator>(user) : nullptr;
-               !(store && asCallOf(store->getRHS()->IgnoreParenCasts(), "xmp_malloc")) &&
-               !asCallOf(user, "free")) {
-      aliased.insert(use.array);
-    }
-  }
-  return aliased;
 }
 
 } // namespace penumbra

@@ -44,7 +44,4 @@ inline auto usesIn(const Program &program, TokenRange range) {
       llvm::make_range(program.uses.lower_bound(range.begin), program.uses.lower_bound(range.end)));
 }
 
-/// The arrays whose memory the program can also reach by other names than their own.
-llvm::DenseSet<const GlobalArray *> aliasedArrays(const Program &program);
-
 } // namespace penumbra

@@ -1,7 +1,6 @@
 #include "translator/analysis/Survey.h"
 
 #include "translator/analysis/Definitions.h"
-#include "translator/check/LoopShape.h"
 
 namespace penumbra {
 
@@ -19,7 +18,7 @@ static bool isStencil(const Program &program, const Construct &construct) {
 }
 
 Survey::Survey(const Program &program, const Effects &effects)
-    : program(program), effects(effects), calls(program, effects), pointers(program, calls) {
+    : program(program), effects(effects), calls(effects.calls()), pointers(effects.pointers()) {
   for (const auto &[at, construct] : program.constructs)
     if (isStencil(program, construct) && !footprintAround(at))
       footprints.emplace(at, footprintOf(program, effects, construct));
@@ -48,45 +47,6 @@ const Footprint *Survey::footprintAround(TokenIndex token) const {
   const auto after = footprints.upper_bound(token);
   const Footprint *last = after == footprints.begin() ? nullptr : &std::prev(after)->second;
   return last && last->construct->tokens.contains(token) ? last : nullptr;
-}
-
-const GlobalArray *Survey::identityOf(const GlobalArray &array) const {
-  // In a recursion it is its own.
-  if (identities.try_emplace(&array, &array).second) {
-    const GlobalArray *identity = findIdentity(array);
-    identities[&array] = identity;
-  }
-  return identities.lookup(&array);
-}
-
-const GlobalArray *Survey::findIdentity(const GlobalArray &array) const {
-  if (pointers.mayChangeUnseen(array))
-    return nullptr;
-  const auto *parameter = dyn_cast<ParmVarDecl>(array.declaration);
-  if (!parameter || !effects.isImmutable(parameter))
-    return &array;
-  const auto *function = cast<FunctionDecl>(parameter->getDeclContext());
-  const GlobalArray *common = nullptr;
-  for (const CallExpr *call : calls.callsOf(function)) {
-    const unsigned position = parameter->getFunctionScopeIndex();
-    const Use *given = position < call->getNumArgs()
-                           ? program.useAt(call->getArg(position)->IgnoreParenCasts())
-                           : nullptr;
-    if (!given || !given->subscripts.empty() || given->array->rank() != array.rank())
-      return &array;
-    // The callee could assign a pointer that is not the caller's own.
-    const auto *variable = dyn_cast<VarDecl>(given->array->declaration);
-    const bool staysTheSame =
-        variable && (given->array->isArrayObject() || effects.isPrivate(variable) ||
-                     llvm::none_of(calls.calledFrom(call), [&](const FunctionDecl *callee) {
-                       return findStore(program, callee->getBody(), variable) != nullptr;
-                     }));
-    const GlobalArray *identity = staysTheSame ? identityOf(*given->array) : nullptr;
-    if (!identity || (common && common != identity))
-      return &array;
-    common = identity;
-  }
-  return common && !calls.hasUnknownCallers(function) ? common : &array;
 }
 
 } // namespace penumbra

@@ -11,31 +11,23 @@ struct Survey {
 
   const Program &program;
   const Effects &effects;
-  const Calls calls;
-  const Pointers pointers;
+  const Calls &calls;
+  const Pointers &pointers;
   /// Of the stencils that stand in no other, by token.
   std::map<TokenIndex, Footprint> footprints;
 
   /// The footprint whose stencil holds the token, or null.
   const Footprint *footprintAround(TokenIndex token) const;
 
-  ArraySet arraysOf(const OtherAccess &other,
-                    Pointers::Outside outside = Pointers::Outside::Include) const {
-    return other.isArgument ? pointers.arraysBehind(other.expression, outside)
-                            : pointers.arraysUnder(other.expression, outside);
+  ArraySet arraysOf(const OtherAccess &other) const {
+    return other.isArgument ? pointers.arraysBehind(other.expression)
+                            : pointers.arraysUnder(other.expression);
   }
-
-  /// An array that always names the same storage as this one: itself, or what a parameter is always
-  /// given. Null if it may come to name other storage unseen.
-  const GlobalArray *identityOf(const GlobalArray &array) const;
 
   /// Whether code outside the stencil may read what it leaves in a private variable.
   bool isLiveAfter(const Construct &stencil, const clang::VarDecl *variable) const;
 
 private:
-  const GlobalArray *findIdentity(const GlobalArray &array) const;
-
-  mutable llvm::DenseMap<const GlobalArray *, const GlobalArray *> identities;
   /// The reads of each variable, but for those that their own stencil sets it for.
   llvm::DenseMap<const clang::VarDecl *, std::vector<const clang::Expr *>> openReads;
   llvm::DenseSet<const clang::FunctionDecl *> withLabels;

@@ -1,6 +1,6 @@
 #include "translator/lower/Accesses.h"
 
-#include "translator/analysis/Dependences.h"
+#include "translator/analysis/Layouts.h"
 #include "translator/check/Devices.h"
 #include "translator/check/LoopShape.h"
 #include "translator/check/Selections.h"

@@ -1,5 +1,6 @@
 #include "translator/lower/Checks.h"
 
+#include "translator/analysis/Pointers.h"
 #include "translator/check/LoopShape.h"
 #include "translator/check/OpenMP.h"
 #include "translator/print/TokenPrinter.h"
@@ -48,8 +49,7 @@ bool mayBeWrapped(const Program &program, const Stmt *node) {
 
 } // namespace
 
-Checks::Checks(Emitter &emitter)
-    : emitter(emitter), program(emitter.program), aliased(aliasedArrays(program)) {
+Checks::Checks(Emitter &emitter) : emitter(emitter), program(emitter.program) {
   emitter.need("XMPRT_NEEDS_CHECKS");
   for (const auto &[at, construct] : program.constructs)
     if (const auto *reflect = construct.as<frontend::Reflect>(); reflect && reflect->reduces)
@@ -96,11 +96,12 @@ void Checks::findOrderedNests() {
 
 std::string Checks::accessValue(const Use &use) {
   const ElementAccess access = accessOf(program, use.subscripts.back());
+  const bool isAliased = emitter.effects.pointers().hasOtherAccessPaths(*use.array);
   return "&(xmprt_access){" + emitter.sharedSite(program.begin(use.name)) + ", {" +
          emitter.descriptor(*use.array) + ", " + emitter.pointer(*use.array, use.name) + "}, " +
          flagsOf(access) +
-         formatted("{0}, {1}, {2}", aliased.contains(use.array) ? " | XMPRT_HAS_ALIASES" : "",
-                   access.offset, access.size) +
+         formatted("{0}, {1}, {2}", isAliased ? " | XMPRT_HAS_ALIASES" : "", access.offset,
+                   access.size) +
          "}";
 }
 

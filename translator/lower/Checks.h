@@ -50,7 +50,6 @@ private:
 
   Emitter &emitter;
   const Program &program;
-  const llvm::DenseSet<const GlobalArray *> aliased;
   llvm::DenseMap<const clang::ForStmt *, bool> mayCheckAbove;
   llvm::DenseMap<const clang::ForStmt *, std::vector<Run>> runs;
   /// The innermost level of each nest that writes an array and reads that array's neighbours.

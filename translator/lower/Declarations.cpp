@@ -2,7 +2,7 @@
 //
 // At file scope a directive leaves a static descriptor variable, and its calls run when XMP starts.
 // In a block the variable moves to the top, with a cleanup attribute, and the calls stay in place.
-#include "translator/analysis/Dependences.h"
+#include "translator/analysis/Layouts.h"
 #include "translator/check/ElementTypes.h"
 #include "translator/check/Selections.h"
 #include "translator/lower/Lower.h"

@@ -3,6 +3,7 @@
 #include "translator/check/OpenMP.h"
 #include "translator/check/Selections.h"
 #include "translator/lower/Operands.h"
+#include "translator/print/TokenPrinter.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -32,7 +33,7 @@ Exchanges::Exchanges(Emitter &emitter, const Decisions &decisions)
 }
 
 // The written subscript stays, so that its variables are still used and its effects still happen.
-void Exchanges::lowerWrappedSubscripts() {
+void Exchanges::lowerSubscripts() {
   for (const auto &[subscript, wrapped] : decisions.wrappedSubscripts) {
     const TokenRange inside = subscriptOf(program, subscript).inside;
     if (!wrapped.image.empty()) {
@@ -45,6 +46,21 @@ void Exchanges::lowerWrappedSubscripts() {
                                  wrapped.dimension, emitter.descriptor(*array.with),
                                  *array.dimensions[wrapped.dimension].axis, wrapped.below,
                                  wrapped.above));
+  }
+  for (const auto &[use, dimension, writes, isShared, margin] : decisions.watchedSubscripts) {
+    const GlobalArray &array = *use->array;
+    emitter.edits.wrap(
+        subscriptOf(program, use->subscripts[dimension]).inside, "xmprt_watched_index((",
+        "), " +
+            commaSeparated({emitter.sharedSite(program.begin(use->name)),
+                            fieldLiteral(emitter, {&array, use->name}), std::to_string(dimension),
+                            emitter.descriptor(*array.with),
+                            std::to_string(*array.dimensions[dimension].axis),
+                            std::to_string(margin),
+                            writes     ? "XMPRT_WRITES_EDGE"
+                            : isShared ? "XMPRT_READS_SHARED_SHADOW"
+                                       : "XMPRT_READS_PRIVATE_SHADOW"}) +
+            ")");
   }
 }
 
@@ -77,9 +93,16 @@ std::string Exchanges::transferCall(const Construct &construct,
 
 std::string Exchanges::exchangeCode(const Construct &construct, const Exchange &exchange) {
   llvm::MapVector<const Stmt *, std::vector<const Transfer *>> byLoop;
-  for (const Transfer &transfer : exchange.transfers)
-    byLoop[transfer.onceIn].push_back(&transfer);
   std::string code;
+  for (const Transfer &transfer : exchange.transfers) {
+    const std::string field = fieldLiteral(emitter, transfer.field);
+    if (transfer.mayHoldSums)
+      code += call("xmprt_require_collected", {emitter.site(construct.at()), field}) + ";\n";
+    if (transfer.mayBeUnset && !transfer.field.array->isArrayObject())
+      code += "if ((" + field + ").data)\n" + transferCall(construct, &transfer, "0");
+    else
+      byLoop[transfer.onceIn].push_back(&transfer);
+  }
   for (const auto &[loop, transfers] : byLoop)
     code += transferCall(construct, transfers,
                          loop ? "&" + flagsByLoop.at(loop).at(construct.at()) : "0");
@@ -124,32 +147,39 @@ std::string Exchanges::assumptionsCode(const Construct &construct, const Assumpt
                   meet.empty() ? "1" : llvm::join(meet, " && ")}) +
             ";\n";
   }
+  for (const auto &[field, violation, message] : assumptions.tests)
+    code += "if (" +
+            formatted(violation.c_str(), emitter.descriptor(*field.array),
+                      emitter.descriptor(*field.array->with), fieldLiteral(emitter, field)) +
+            ")\n" + call("xmprt_fail_assumption", {site, stringLiteral(message)}) + ";\n";
   return code;
 }
 
 void Exchanges::surround(const Construct &construct, TokenRange whole) {
   const TokenIndex at = construct.at();
-  if (const auto *reflect = construct.as<frontend::Reflect>()) {
-    std::string after;
-    for (const frontend::ArrayName &name : reflect->arrays)
-      if (reflect->reduces && emitter.request.infersHalos)
-        after += "\n" +
-                 call("xmprt_end_scatter",
-                      {fieldLiteral(emitter, {&construct.array(name), construct.operand(name)})}) +
-                 ";";
-    if (!after.empty())
-      emitter.edits.wrap(whole, "{ ", after + " }");
-    return;
-  }
+  const auto *reflect = construct.as<frontend::Reflect>();
   std::string before;
   if (const auto found = decisions.assumptions.find(at); found != decisions.assumptions.end())
     before += assumptionsCode(construct, found->second);
-  if (const auto found = decisions.exchanges.find(at); found != decisions.exchanges.end())
+  if (const auto found = decisions.exchanges.find(at);
+      found != decisions.exchanges.end() && !reflect)
     before += exchangeCode(construct, found->second);
   if (const auto found = decisions.scatters.find(at); found != decisions.scatters.end())
-    for (const Field &field : found->second)
+    for (const auto &[field, halo, clears] : found->second)
       before +=
-          call("xmprt_begin_scatter", {emitter.site(at), fieldLiteral(emitter, field)}) + ";\n";
+          call(reflect ? "xmprt_collect_sums" : "xmprt_begin_sums",
+               {emitter.site(at), fieldLiteral(emitter, field),
+                reflect ? widthsPointer(emitter, construct, reflect->widths) : widthsPointer(halo),
+                clears ? "1" : "0"}) +
+          ";\n";
+  if (const auto found = decisions.watches.find(at); found != decisions.watches.end()) {
+    std::string watches =
+        formatted("const int {0} XMPRT_SCOPED(xmprt_end_watch) = {1};\n",
+                  emitter.uniqueName("xmp_watch"), call("xmprt_begin_watch", {emitter.site(at)}));
+    for (const auto &[field, isWritten] : found->second)
+      watches += call("xmprt_watch", {fieldLiteral(emitter, field), isWritten ? "1" : "0"}) + ";\n";
+    emitter.edits.wrap(whole, "{ " + watches, " }");
+  }
   if (before.empty())
     return;
   if (runsOnEveryThread(program, construct))

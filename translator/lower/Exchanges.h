@@ -14,11 +14,12 @@ public:
   Exchanges(Emitter &emitter, const Decisions &decisions);
 
   /// Before the accesses are lowered.
-  void lowerWrappedSubscripts();
+  void lowerSubscripts();
 
   /// What stands for a `reflect`, if it has been changed.
   std::optional<std::string> codeFor(const Construct &reflect);
-  /// Puts the exchange before a stencil, and what ends a sum after a `reduce_shadow`.
+  /// Puts the tests and the exchange before a stencil, and prepares the shadow for its sums or for
+  /// a `reduce_shadow`.
   void surround(const Construct &construct, TokenRange whole);
   /// For any statement, once it is lowered: a loop may have to begin by forgetting an exchange.
   void lowerQuietLoop(const clang::Stmt *statement);

@@ -1,6 +1,6 @@
 // A nest in a chain asks the runtime which piece of its iterations to run, if any:
 //
-//   xmprt_range xmp_box[2] = {part of i, part of j};
+//   xmprt_range xmp_box[2]; xmp_box[0] = part of i; xmp_box[1] = part of j;
 //   if (xmprt_runs_whole() || (xmprt_is_noting() ? xmprt_note_nest(...) :
 //   xmprt_take_piece(xmp_box)))
 //     for (int i = xmp_box[0].xmp_first; ...) ...
@@ -24,14 +24,14 @@ std::string NestLowering::pieceOf(const ForStmt *loop) const {
 
 void NestLowering::planPieces() {
   for (size_t i = 0; chained && i < chained->loops.size(); i++) {
-    const auto &[shape, level, axis] = chained->loops[i];
+    const auto &[shape, level, axis, mayTrap] = chained->loops[i];
     const std::string all = serialRange(shape);
     wholeRanges.push_back(level && isDivided(*level) ? blockPart(*level, all) : all);
   }
 }
 
 void NestLowering::lowerUndividedPiece(const ForStmt *loop) {
-  for (const auto &[shape, level, axis] :
+  for (const auto &[shape, level, axis, mayTrap] :
        chained ? chained->loops : std::vector<ChainedNest::Loop>())
     if (shape.loop == loop && !(level && isDivided(*level)))
       replaceBounds(shape, pieceOf(loop) + ".xmp_first", pieceOf(loop) + ".xmp_end", "");
@@ -67,8 +67,14 @@ std::string NestLowering::openPiece() {
            {std::to_string(axes.size()), arrayLiteral("int", axes), box,
             std::to_string(accesses.size()), arrayLiteral("xmprt_nest_access", accesses),
             flags.empty() ? "0" : llvm::join(flags, " | ")});
-  const std::string declaration =
-      axes.empty() ? "" : "xmprt_range " + box + "[] = {" + commaSeparated(wholeRanges) + "};\n";
+  std::string declaration =
+      axes.empty() ? "" : formatted("xmprt_range {0}[{1}];\n", box, axes.size());
+  for (const auto &[i, range] : llvm::enumerate(wholeRanges)) {
+    declaration += formatted("{0}[{1}] = ", box, i);
+    for (size_t outer = 0; chained->loops[i].mayTrap && outer < i; outer++)
+      declaration += formatted("xmprt_is_empty({0}[{1}]) ? {0}[{1}] : ", box, outer);
+    declaration += range + ";\n";
+  }
   return "{ " + declaration +
          formatted("if (xmprt_runs_whole() || (xmprt_is_noting() ? {0} : xmprt_take_piece({1}))) ",
                    note, box) +

@@ -1,4 +1,5 @@
 // Gives the variables of a nest's loops their serial values on nodes that skipped some iterations.
+#include "translator/analysis/Pointers.h"
 #include "translator/check/LoopShape.h"
 #include "translator/lower/Loops.h"
 
@@ -68,8 +69,7 @@ void NestLowering::noteSerialRange(const ForStmt *loop) {
   };
   const auto isKnown = [&](const Expr *load) {
     const VarDecl *variable = variableOf(load);
-    return variable &&
-           (isOuterVariable(variable) || !effects.isSeenToChange(variable, construct.body));
+    return variable && (isOuterVariable(variable) || !findStore(program, construct.body, variable));
   };
   // Only a divided loop is bound to have the same range on all nodes.
   const auto canRepeat = [&](const Expr *part) {
@@ -130,25 +130,51 @@ bool NestLowering::isOverwritten(const LoopShape &shape) const {
     return isLater(store) &&
            !(loop && controlVariable(loop) == shape.variable && hasKnownEnd(loop));
   };
-  return llvm::any_of(emitter.effects.storesTo(shape.variable), leavesUnknown) ||
-         program.index.any<CallExpr>(construct.body, [&](const CallExpr *call) {
-           return isLater(call) && emitter.effects.isSeenToChange(shape.variable, call);
-         });
+  return llvm::any_of(emitter.effects.storesTo(shape.variable), leavesUnknown);
 }
 
-std::string NestLowering::finalValuesCode() const {
-  std::string code;
+/// Whether a call or a store through a pointer may change the loop's variable, or a bound of it.
+bool NestLowering::mayChangeUnseen(const LoopShape &shape) const {
+  const Pointers &pointers = emitter.effects.pointers();
+  const auto mayChange = [&](const Expr *load) {
+    return !findStore(program, construct.body, variableOf(load)) &&
+           pointers.mayChange(variableOf(load), construct.body);
+  };
+  for (const ForStmt *loop : pathTo(program, shape.loop, construct.marker)) {
+    const LoopShape &range = serialRanges.find(loop)->second.first;
+    for (const Expr *part : range.parts())
+      if (llvm::any_of(emitter.effects.loads(part), mayChange))
+        return true;
+  }
+  return program.index.any<CallExpr>(construct.body, [&](const CallExpr *call) {
+    return pointers.mayChange(shape.variable, call);
+  });
+}
+
+// A value that is not proved is set before the nest, so only nodes with no iterations keep it.
+std::pair<std::string, std::string> NestLowering::finalValuesCode() const {
+  std::string before, after;
   for (const Stmt *node : program.index.below(construct.body)) {
     const auto found = serialRanges.find(node);
     if (found == serialRanges.end())
       continue;
     const LoopShape &shape = found->second.first;
-    if (!shape.declaresVariable && emitter.effects.isReadOutsideItsLoops(shape.variable) &&
-        program.tokens.indexOf(shape.variable->getLocation()) < construct.at() &&
-        hasKnownEnd(shape.loop) && !isOverwritten(shape))
-      code += "\n" + finalValueCode(pathTo(program, shape.loop, construct.marker));
+    if (shape.declaresVariable || !emitter.effects.isReadOutsideItsLoops(shape.variable) ||
+        program.tokens.indexOf(shape.variable->getLocation()) > construct.at() ||
+        !hasKnownEnd(shape.loop) || isOverwritten(shape))
+      continue;
+    const auto mayReadFirst = [&](const Expr *use) {
+      return program.begin(use) < program.begin(shape.loop) &&
+             (variableOf(use) == shape.variable ||
+              (isa<CallExpr>(use) && !emitter.effects.isPrivate(shape.variable)));
+    };
+    const std::string code = finalValueCode(pathTo(program, shape.loop, construct.marker));
+    if (!mayChangeUnseen(shape))
+      after += "\n" + code;
+    else if (node != construct.body && !program.index.any<Expr>(construct.body, mayReadFirst))
+      before += code + "\n";
   }
-  return code;
+  return {before, after};
 }
 
 } // namespace penumbra

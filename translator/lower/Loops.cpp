@@ -214,7 +214,8 @@ void NestLowering::lowerDirective(TokenRange whole) {
       code += formatted("const int {0} = {1};\n", local("xmp_runs"), llvm::join(tests, " && "));
     return devices.surround(*region, code, "");
   }
-  std::string before = emitter.comment(construct) + "\n{ " + ownersCode() +
+  const auto [firstValues, finalValues] = finalValuesCode();
+  std::string before = emitter.comment(construct) + "\n{ " + firstValues + ownersCode() +
                        accesses.localsOf(construct.body) +
                        (reducesItself ? reductions.before() : "");
   std::string after;
@@ -240,7 +241,7 @@ void NestLowering::lowerDirective(TokenRange whole) {
   }
   emitter.edits.replace(construct.at(), "");
   emitter.edits.wrap(whole, llvm::StringRef(before).rtrim().str() + " ",
-                     after + finalValuesCode() + (reducesItself ? reductions.after() : "") + " }");
+                     after + finalValues + (reducesItself ? reductions.after() : "") + " }");
 }
 
 } // namespace penumbra

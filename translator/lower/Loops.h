@@ -83,7 +83,9 @@ private:
   std::string finalValueCode(llvm::ArrayRef<const clang::ForStmt *> path) const;
   bool hasKnownEnd(const clang::ForStmt *loop) const;
   bool isOverwritten(const LoopShape &shape) const;
-  std::string finalValuesCode() const;
+  bool mayChangeUnseen(const LoopShape &shape) const;
+  /// What goes before the nest, and after it.
+  std::pair<std::string, std::string> finalValuesCode() const;
 
   // LoopPieces.cpp
   void planPieces();

@@ -66,7 +66,7 @@ public:
       planNest(nest);
     for (const Chain &chain : decisions.chains)
       planChain(chain);
-    exchanges.lowerWrappedSubscripts();
+    exchanges.lowerSubscripts();
     accesses.lower();
     if (checks)
       checks->watchAsyncOperands();

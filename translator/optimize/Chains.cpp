@@ -39,6 +39,17 @@ public:
     for (const DeclRefExpr *read : readsBelow(program, statement))
       if (!isSetBefore(program, read, range))
         inputs.insert(variableOf(read));
+    // The nodes of a reduction are found above the chain.
+    if (const Construct *nest = program.constructAt(statement); nest && !link.accumulators.empty())
+      for (const auto &[token, operand] : nest->operands)
+        for (const DeclRefExpr *read : readsBelow(program, operand)) {
+          const VarDecl *variable = variableOf(read);
+          if (nest->tokens.contains(program.tokens.indexOf(variable->getLocation())))
+            continue;
+          if (isInside(variable))
+            return conflict("the nodes of this reduction depend on '{0}'", variable);
+          inputs.insert(variable);
+        }
     all.append(link);
     for (const VarDecl *variable : all.stores)
       if (!isInside(variable) && (inputs.contains(variable) || !isScratch(variable)))

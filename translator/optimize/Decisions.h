@@ -21,6 +21,8 @@ struct Transfer {
   std::optional<Halo> halo;
   /// A loop that leaves the array alone, so that one exchange serves all its turns.
   const clang::Stmt *onceIn = nullptr;
+  bool mayHoldSums = false; // which it would overwrite
+  bool mayBeUnset = false;  // it is only for other files, and a pointer may not be allocated yet
 };
 
 /// It takes the place of a `reflect`, or stands before a stencil.
@@ -50,8 +52,40 @@ struct Assumptions {
     std::vector<std::pair<std::string, std::string>> subscripts;
   };
 
+  /// The run stops with the message if the violation is true. In that C, `{0}` stands for the
+  /// array's descriptor, `{1}` for its template's, and `{2}` for the xmprt_field.
+  struct Test {
+    Field field;
+    std::string violation, message;
+  };
+
   std::vector<Period> periods;
   std::vector<Separation> separations;
+  std::vector<Test> tests;
+
+  bool empty() const { return periods.empty() && separations.empty() && tests.empty(); }
+};
+
+/// Sums that a stencil adds to a shadow, or that a `reduce_shadow` collects.
+struct ShadowSums {
+  Field field;
+  Halo halo;          // the cells that the stencil adds to
+  bool clears = true; // the program does not fill the shadow itself
+};
+
+/// An array that has been exchanged for a nest which calls other files.
+struct WatchedArray {
+  Field field;
+  bool isWritten = false; // by the nest itself
+};
+
+/// A subscript outside any stencil, which a nest may reach by way of another file.
+struct WatchedSubscript {
+  const Use *use = nullptr;
+  unsigned dimension = 0;
+  bool writes = false;
+  bool isShared = false; // another file may have exchanged the array
+  int64_t margin = 0;    // the layers of the block that other nodes mirror
 };
 
 /// A subscript that wraps round, and must name a shadow cell instead.
@@ -71,6 +105,7 @@ struct ChainedNest {
     LoopShape shape;
     const Level *level = nullptr;
     unsigned axis = 0;
+    bool mayTrap = false; // its bounds are evaluated only if the loops around it are not empty
   };
   /// Subscripts less the variable of the loop along the axis, if there is such a loop.
   struct Span {
@@ -111,8 +146,9 @@ struct Remark {
 struct Decisions {
   std::map<TokenIndex, Exchange> exchanges;
   std::map<TokenIndex, Assumptions> assumptions;
-  /// The arrays to whose shadows a stencil adds.
-  std::map<TokenIndex, std::vector<Field>> scatters;
+  std::map<TokenIndex, std::vector<ShadowSums>> scatters;
+  std::map<TokenIndex, std::vector<WatchedArray>> watches;
+  std::vector<WatchedSubscript> watchedSubscripts;
   std::map<const clang::ArraySubscriptExpr *, WrappedSubscript> wrappedSubscripts;
   std::vector<Chain> chains;
   std::map<TokenIndex, ChainedNest> chainedNests;

@@ -38,7 +38,7 @@ public:
   Liveness(const Survey &survey, const Flow &flow)
       : survey(survey), flow(flow), before(flow.nodes.size(), Bits(2 * flow.reads.size())) {
     for (const ShadowRead &read : flow.reads)
-      identities.push_back(read.array ? survey.identityOf(*read.array) : nullptr);
+      identities.push_back(read.array ? survey.pointers.mustAliasOf(*read.array) : nullptr);
     for (const Flow::Node &node : flow.nodes)
       for (const Transfer &transfer :
            node.exchange ? node.exchange->transfers : std::vector<Transfer>())
@@ -84,7 +84,7 @@ private:
 
   void removeSatisfied(const Flow::Node &node, Bits &live) const {
     for (const Transfer &transfer : node.exchange->transfers) {
-      const GlobalArray *identity = survey.identityOf(*transfer.field.array);
+      const GlobalArray *identity = survey.pointers.mustAliasOf(*transfer.field.array);
       if (!identity || !transfer.halo || !transfer.directive)
         continue;
       for (unsigned read = 0; read < flow.reads.size(); read++)
@@ -133,8 +133,9 @@ public:
   static const GlobalArray *steadyIdentity(const Survey &survey, const Flow &flow,
                                            const Transfer &transfer) {
     const GlobalArray &array = *transfer.field.array;
-    return transfer.halo && !flow.restless[survey.pointers.numberOf(array)]
-               ? survey.identityOf(array)
+    return transfer.halo && !(transfer.mayBeUnset && !array.isArrayObject()) &&
+                   !flow.restless[survey.pointers.numberOf(array)]
+               ? survey.pointers.mustAliasOf(array)
                : nullptr;
   }
 

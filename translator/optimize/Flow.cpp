@@ -128,8 +128,7 @@ const Footprint *Flow::wholeStencilAround(const Stmt *node) const {
     return nullptr;
   const Footprint *footprint = survey.footprintAround(program.begin(node));
   const auto isLibrary = [&](const CallExpr *call) {
-    return survey.calls.kindOf(call) == Calls::Kind::Library ||
-           survey.calls.kindOf(call) == Calls::Kind::Foreign;
+    return !survey.effects.definitionOf(call) && !survey.pointers.mayRunUnseenCode(call);
   };
   const auto isRebound = [&](const VarDecl *variable) {
     return program.arraysByDeclaration.contains(variable);
@@ -266,7 +265,7 @@ void Flow::describeCall(const CallExpr *call, Event &event, bool &callsOutside) 
   const StringRef name = calleeName(call);
   if (kind == Calls::Kind::Pure || kind == Calls::Kind::Defined || name == descriptorMarker)
     return;
-  callsOutside |= kind == Calls::Kind::Unknown;
+  callsOutside |= survey.pointers.mayRunUnseenCode(call);
   for (const Expr *argument : call->arguments()) {
     if (argument->getType()->isArithmeticType())
       continue;
@@ -298,7 +297,7 @@ void Flow::describeStencil(const Footprint &footprint, Event &event) {
 Halo Flow::haloOf(const Footprint &footprint, const Touch &touch) const {
   const GlobalArray &array = touch.array();
   Halo halo = Halo::whole(array.rank());
-  if (touch.isTrusted)
+  if (!touch.unproved.empty())
     return halo;
   for (const auto &[d, dimension] : llvm::enumerate(array.dimensions)) {
     Halo::Sides &sides = halo.dimensions[d];

@@ -1,6 +1,6 @@
 // From the needs of all stencils to their exchanges, and to the subscripts that must change.
 #include "translator/optimize/Inference.h"
-#include "translator/optimize/Needs.h"
+#include "translator/optimize/OtherFiles.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -34,7 +34,11 @@ public:
         placeExchange(stencil);
         placeScatters(stencil);
       });
-    return inferShadows(survey, demands, decisions, diagnostics);
+    placeCollections();
+    Shadows shadows = inferShadows(survey, demands, decisions, diagnostics);
+    if (!diagnostics.hasErrors())
+      guardAgainstOtherFiles(survey, custody, shadows, decisions, diagnostics);
+    return shadows;
   }
 
 private:
@@ -156,39 +160,17 @@ private:
       for (const Halo::Sides &sides : need.halo.dimensions)
         key.second.push_back(sides.isPeriodic && withOwnCells.count(&touch.array()) != 0);
       Transfer &transfer = transfers[key];
-      transfer.field = {touch.name->array, touch.name->name};
+      transfer.field = fieldOf(touch);
+      transfer.mayHoldSums = custody.reductions.count(&touch.array()) != 0;
       transfer.halo = need.halo.united(transfer.halo.value_or(need.halo)).normalised();
     }
-    const size_t known = transfers.size();
-    for (const Transfer &transfer : transfersForOtherFiles(*stencil.footprint))
-      transfers[{"extern " + transfer.field.array->name(), {}}] = transfer;
     const TokenIndex at = stencil.footprint->construct->at();
-    if (!stencil.assumptions.periods.empty() || !stencil.assumptions.separations.empty())
+    if (!stencil.assumptions.empty())
       decisions.assumptions[at] = stencil.assumptions;
     for (const auto &[key, transfer] : transfers) {
       decisions.exchanges[at].transfers.push_back(transfer);
-      if (transfers.size() == known)
-        decisions.exchanges[at].onlyIfSplit = stencil.stretches;
+      decisions.exchanges[at].onlyIfSplit = stencil.stretches;
     }
-  }
-
-  /// A function of another file may read all the declared shadow of an array that it can name.
-  std::vector<Transfer> transfersForOtherFiles(const Footprint &footprint) const {
-    const Construct &stencil = *footprint.construct;
-    std::vector<Transfer> transfers;
-    const auto isElsewhere = [&](const CallExpr *call) {
-      return survey.calls.kindOf(call) == Calls::Kind::Unknown;
-    };
-    if (stencil.as<frontend::Task>() || survey.calls.isWholeProgram() ||
-        llvm::none_of(footprint.calls, isElsewhere) || program.isDeviceCode(stencil.marker))
-      return transfers;
-    for (const GlobalArray &array : program.arrays)
-      if (array.shadow && custody.inferred[survey.pointers.numberOf(array)] &&
-          isa<VarDecl>(array.declaration) && array.declaration->hasExternalFormalLinkage() &&
-          array.isArrayObject() && array.shadowedBy->scope.contains(stencil.at()))
-        if (const std::optional<Halo> shadow = constantShadow(array); shadow && !shadow->isEmpty())
-          transfers.push_back({{&array, array.named}, nullptr, shadow->normalised()});
-    return transfers;
   }
 
   void requirePlaceForExchange(const Touch &touch, const Construct &stencil) const {
@@ -211,26 +193,72 @@ private:
   }
 
   /// Sums start from zero in the shadow, unless the program fills it itself with `expand`.
+  bool isFilledByProgram(const GlobalArray &array) const {
+    const auto fillsShadow = [&](const Need &need) {
+      return need.touch->writes && !need.isNeighbour && !need.halo.isEmpty() &&
+             mayAlias(array, need.touch->array());
+    };
+    return llvm::any_of(stencils,
+                        [&](const StencilNeeds &s) { return llvm::any_of(s.needs, fillsShadow); });
+  }
+
+  bool mayAlias(const GlobalArray &a, const GlobalArray &b) const {
+    return survey.pointers.aliasesOf(a)[survey.pointers.numberOf(b)];
+  }
+
   void placeScatters(const StencilNeeds &stencil) {
-    std::set<std::string> seen;
+    const Construct &construct = *stencil.footprint->construct;
+    llvm::MapVector<std::string, ShadowSums, std::map<std::string, unsigned>> byName;
     for (const Need &need : stencil.needs) {
       const Touch &touch = *need.touch;
-      if (!need.isScatter || !seen.insert(program.spell(touch.name->name)).second)
+      if (!need.isScatter)
         continue;
-      requirePlaceForExchange(touch, *stencil.footprint->construct);
-      const ArraySet aliases = survey.pointers.aliasesOf(touch.array());
-      const auto fillsShadow = [&](const Need &other) {
-        return other.touch->writes && !other.isNeighbour && !other.halo.isEmpty() &&
-               aliases[survey.pointers.numberOf(other.touch->array())];
-      };
-      if (llvm::any_of(stencils,
-                       [&](const StencilNeeds &s) { return llvm::any_of(s.needs, fillsShadow); }))
+      const auto [known, isNew] = byName.try_emplace(program.spell(touch.name->name),
+                                                     ShadowSums{fieldOf(touch), need.sums});
+      ShadowSums &sums = known->second;
+      sums.halo = sums.halo.united(need.sums);
+      if (!isNew)
         continue;
-      const TokenIndex at = stencil.footprint->construct->at();
-      decisions.scatters[at].push_back({touch.name->array, touch.name->name});
-      decisions.remarks.insert({at, formatted("the shadow of '{0}' is cleared, so that "
-                                              "'reduce_shadow' collects just what is added to it",
-                                              touch.array().name())});
+      requirePlaceForExchange(touch, construct);
+      sums.clears = !isFilledByProgram(touch.array());
+      if (!sums.clears)
+        continue;
+      refuseUnmeasuredSums(touch);
+      decisions.remarks.insert(
+          {construct.at(), formatted("the shadow of '{0}' is cleared, so that 'reduce_shadow' "
+                                     "collects just what is added to it",
+                                     touch.array().name())});
+    }
+    for (const auto &[name, sums] : byName)
+      decisions.scatters[construct.at()].push_back(sums);
+  }
+
+  /// To clear the shadow for one sum would lose another that the runtime is not told of.
+  void refuseUnmeasuredSums(const Touch &measured) const {
+    for (const StencilNeeds &stencil : stencils)
+      for (const Touch *other : stencil.unmeasuredSums)
+        if (mayAlias(measured.array(), other->array()))
+          throw Mistake{program.begin(other->at),
+                        formatted("cannot tell which cells of the shadow of '{0}' this adds to, so "
+                                  "cannot clear it; set it to zero in a loop with 'expand'",
+                                  other->array().name()),
+                        "", std::pair(program.begin(measured.at), "it is cleared for this sum")};
+  }
+
+  /// A reduce_shadow may be reached with no sum before it, and must then find zeros.
+  void placeCollections() {
+    const auto scatters = decisions.scatters;
+    for (const auto &[at, construct] : program.constructs) {
+      const auto *directive = construct.as<frontend::Reflect>();
+      for (size_t i = 0; directive && directive->reduces && i < directive->arrays.size(); i++) {
+        const Field field{&construct.array(directive->arrays[i]),
+                          construct.operand(directive->arrays[i])};
+        const auto addsTo = [&](const ShadowSums &sums) {
+          return mayAlias(*field.array, *sums.field.array);
+        };
+        if (llvm::any_of(scatters, [&](const auto &s) { return llvm::any_of(s.second, addsTo); }))
+          decisions.scatters[at].push_back({field, {}, !isFilledByProgram(*field.array)});
+      }
     }
   }
 

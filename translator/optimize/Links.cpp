@@ -78,9 +78,8 @@ Link LinkFinder::visitItself(const Stmt *node, const Stmt *top) const {
     return blocked(node, "this is volatile");
   if (survey.pointers.arraysUnder(lvalue).any())
     return blocked(node, "this may touch a global array outside a 'loop'");
-  const MemoryObject object = survey.effects.objectOf(lvalue);
-  const auto *variable = dyn_cast_or_null<VarDecl>(object.declaration);
-  if (target && (!variable || object.isPointee || !variable->hasLocalStorage()))
+  const VarDecl *variable = rootVariable(lvalue);
+  if (target && (!variable || !variable->hasLocalStorage()))
     return blocked(node, "this stores to memory that outlives it");
   if (target && top)
     link.stores.insert(variable);

@@ -1,9 +1,11 @@
 #include "translator/optimize/Needs.h"
 
+#include "translator/analysis/Dependences.h"
 #include "translator/analysis/Stencils.h"
 #include "translator/check/Selections.h"
-#include "translator/optimize/InPlace.h"
 #include "translator/optimize/Inference.h"
+
+#include "llvm/ADT/Sequence.h"
 
 namespace penumbra {
 namespace {
@@ -12,7 +14,15 @@ using namespace clang;
 
 constexpr int64_t widestPadding = 8, widestBoundary = 4;
 
-Field fieldOf(const Touch &touch) { return {touch.name->array, touch.name->name}; }
+/// The pairs of their subscripts that are invariant but not equal, as C.
+std::vector<std::pair<std::string, std::string>>
+invariantSubscripts(const Symbols &symbols, const Touch &write, const Touch &read) {
+  std::vector<std::pair<std::string, std::string>> pairs;
+  for (const auto &[a, b] : llvm::zip(write.indices, read.indices))
+    if (a != b && symbols.isInvariant(a) && symbols.isInvariant(b))
+      pairs.emplace_back(symbols.spell(a), symbols.spell(b));
+  return pairs;
+}
 
 class NeedFinder {
 public:
@@ -34,7 +44,7 @@ public:
       return result;
     if (!isTask)
       diagnostics.attempt([&] {
-        refusePlainReads();
+        refusePlainAccesses();
         refuseHiddenReads();
       });
     if (footprint.construct->as<frontend::Loop>()) {
@@ -77,14 +87,18 @@ private:
     const GlobalArray &array = touch.array();
     Need need{&touch, Halo::none(array.rank()), std::vector<Distance>(array.rank())};
     const Need unaided = need;
+    if (llvm::none_of(llvm::seq(array.rank()), [&](unsigned d) { return array.isDistributed(d); }))
+      return unaided;
+    if (touch.isPassedOut && !isTask)
+      return passedOut(need);
+    for (const UnprovedBound &bound : touch.unproved)
+      testBound(touch, bound);
     for (unsigned d = 0; d < array.rank(); d++)
       if (array.isDistributed(d) && !measureAlong(need, d))
         return unaided;
     need.halo.hasCorners = need.halo.countDimensions() > 1;
     need.isScatter =
         need.isNeighbour && custody.reductions.count(&array) != 0 && isPartOfWrite(touch);
-    if (isTask && (touch.writes || touch.isThroughPointer))
-      return unaided;
     if (need.isNeighbour && touch.isThroughPointer && !need.isScatter)
       refuse(touch, formatted("this {0} a neighbour's element of '{1}' through a plain pointer; "
                               "subscript '{1}' itself, or write its 'shadow' and 'reflect'",
@@ -97,9 +111,95 @@ private:
     for (unsigned d = 0; d < array.rank(); d++)
       if (need.distances[d].period)
         assumePeriod(need, d);
+    need.sums = need.halo;
     if (need.isScatter)
       requireCollection(need);
     return need;
+  }
+
+  /// How far a function of another file goes is not known, but a declared shadow sets a limit.
+  Need passedOut(Need need) {
+    const GlobalArray &array = need.touch->array();
+    const std::optional<Halo> shadow = array.shadow ? constantShadow(array) : std::nullopt;
+    if (!shadow || (need.touch->writes && !shadow->isEmpty()))
+      refuse(
+          *need.touch,
+          formatted("cannot infer the halo of '{0}': this function may go from here to a "
+                    "neighbour's element; {1}",
+                    array.name(),
+                    array.shadow
+                        ? "make its parameter 'const', or write a 'reflect' of the array"
+                        : formatted("say how far with '#pragma xmp shadow', as in '{0}{1}' if it "
+                                    "stays in this row or element",
+                                    array.name(), Halo::none(array.rank()).asShadow())));
+    need.halo = shadow->normalised();
+    need.isNeighbour = !shadow->isEmpty();
+    isAlwaysNeeded |= need.isNeighbour;
+    return need;
+  }
+
+  /// Has the run stop, where the touch may happen, if the violation is true.
+  void addTest(const Touch &touch, const std::string &violation, const std::string &problem) {
+    std::string condition;
+    for (const Affine &fact : touch.facts)
+      if (!fact.isConstant() && symbols.isInvariant(fact))
+        condition += symbols.spell(fact) + " >= 0 && ";
+    const Assumptions::Test test{fieldOf(touch), condition + "(" + violation + ")",
+                                 formatted("the access to '{0}' at line {1} {2}",
+                                           touch.array().name(),
+                                           program.lineOf(program.begin(touch.at)), problem)};
+    if (llvm::none_of(result.assumptions.tests, [&](const Assumptions::Test &known) {
+          return known.field.array == test.field.array && known.violation == test.violation;
+        }))
+      result.assumptions.tests.push_back(test);
+  }
+
+  /// C for the least and the greatest value of an index, if it has them.
+  std::optional<std::pair<std::string, std::string>> rangeOf(const Affine &index,
+                                                             const Facts &facts) const {
+    const auto tightest = [&](int sign, const char *choice) {
+      std::string text;
+      for (const Affine &bound : symbols.allLowerBounds(index * sign, facts))
+        text = text.empty() ? symbols.spell(bound * sign)
+                            : formatted("{0}({1}, {2})", choice, text, symbols.spell(bound * sign));
+      return text;
+    };
+    const std::pair range(tightest(1, "xmprt_max"), tightest(-1, "xmprt_min"));
+    return range.first.empty() || range.second.empty() ? std::nullopt : std::optional(range);
+  }
+
+  void testBound(const Touch &touch, const UnprovedBound &bound) {
+    const auto range = rangeOf(bound.index, touch.facts);
+    if (!range && isTask)
+      return;
+    if (!range)
+      refuse(touch, whyUnknown(touch, 0, {}, false, false));
+    const GlobalArray::Dimension along =
+        bound.dimension ? touch.array().dimensions[*bound.dimension] : GlobalArray::Dimension();
+    const std::string end = bound.dimension ? formatted("xmprt_extent({{0}, {0}) + {1}",
+                                                        *bound.dimension, along.above.value_or(0))
+                                            : std::to_string(bound.entries);
+    addTest(touch,
+            formatted("{0} <= {1} && ({0} < {2} || {1} >= {3})", range->first, range->second,
+                      -along.below.value_or(0), end),
+            "leaves the row or member that its pointer points into; subscript the array itself, or "
+            "write its 'shadow' and 'reflect'");
+  }
+
+  /// A task may store to any element that its own node has. Returns false if the index has no
+  /// bounds.
+  bool testOwnership(const Touch &touch, unsigned d, const Anchor &anchor) {
+    const auto range = rangeOf(touch.indices[d] - anchor.index + anchor.centre->index, touch.facts);
+    if (!range || !symbols.isInvariant(anchor.centre->index))
+      return false;
+    addTest(touch,
+            formatted("{1} <= {2} && (xmprt_is_split({{1}, {0}, {1}, {3}) || "
+                      "xmprt_is_split({{1}, {0}, {3}, {2}))",
+                      anchor.axis, range->first, range->second,
+                      symbols.spell(anchor.centre->index)),
+            "goes to an element that the task's node does not own; give that element a task of its "
+            "own, or add to it and follow the task with 'reduce_shadow'");
+    return true;
   }
 
   /// Some reduce_shadow must reach the cell, and the shadow must be as wide as that one asks.
@@ -143,8 +243,17 @@ private:
                             mayWrap ? Wrapping::Recognise : Wrapping::Ignore)
                : std::nullopt;
     const std::optional<Reach> expansion = anchor ? expansionAt(program, *anchor) : std::nullopt;
+    if (distance && distance->greatestIndex)
+      addTest(touch,
+              formatted("{{1}->axes[{0}].end - 1 + {1} > {2}", anchor->axis,
+                        distance->period ? 0 : distance->reach.high, *distance->greatestIndex),
+              "has a subscript whose type is too narrow for the template; make it an 'int'");
     const bool isCentred = distance && distance->reach.isZero() && !distance->period;
     if (isCentred && expansion && expansion->low >= 0 && expansion->high <= 0)
+      return true;
+    const bool isSum = custody.reductions.count(&array) != 0 && isPartOfWrite(touch);
+    if (isTask && (isPartOfWrite(touch) || touch.isThroughPointer) && !(isSum && distance) &&
+        anchor && !anchor->isAssumed && testOwnership(touch, d, *anchor))
       return true;
     need.isNeighbour |= !distance || !distance->reach.isZero();
     if (isGathered) {
@@ -152,11 +261,10 @@ private:
       return isAlwaysNeeded = true;
     }
     if (!distance || !expansion || anchor->isAssumed || array.axisOf(d)->isCyclic()) {
-      const bool isTheirs =
-          array.shadow && custody.reductions.count(&array) != 0 && isPartOfWrite(touch);
-      const bool isOrdinaryTask =
-          isTask && (!anchor || anchor->isAssumed || touch.writes || touch.isThroughPointer);
-      if (isOrdinaryTask || isTheirs || (touch.isThroughPointer && !touch.reads))
+      if (isSum && array.shadow)
+        result.unmeasuredSums.push_back(&touch);
+      if ((isSum && array.shadow) ||
+          (isTask && (!anchor || anchor->isAssumed || touch.isThroughPointer)))
         return false;
       refuse(touch, whyUnknown(touch, d, anchor, distance.has_value(), expansion.has_value()));
     }
@@ -193,7 +301,7 @@ private:
                                          fullShadow(array, d));
     const std::string start = formatted("cannot infer the halo of '{0}': ", array.name());
     if (touch.isThroughPointer)
-      return start + formatted("a plain pointer may read a neighbour's element; subscript '{0}' "
+      return start + formatted("a plain pointer may reach a neighbour's element; subscript '{0}' "
                                "itself, or write its 'shadow' and 'reflect'",
                                array.name());
     if (!anchor)
@@ -243,21 +351,16 @@ private:
       periods.push_back(period);
   }
 
-  /// A pointer from another file is taken not to lead to an array whose shadow is inferred.
-  ArraySet arraysOf(const OtherAccess &other) const {
-    return survey.arraysOf(other, Pointers::Outside::Ignore);
-  }
-
-  void refusePlainReads() const {
-    for (const OtherAccess &other : footprint.others) {
-      const ArraySet arrays = other.reads ? arraysOf(other) : ArraySet();
-      for (const unsigned number : arrays.set_bits())
-        if (custody.inferred[number])
+  /// Pointers that come from other files are left to OtherFiles.cpp.
+  void refusePlainAccesses() const {
+    for (const OtherAccess &other : footprint.others)
+      for (const GlobalArray &array : program.arrays)
+        if (isInferred(array) &&
+            survey.pointers.isSeenToReach(other.expression, other.isArgument, array))
           reject(program.begin(other.expression),
-                 "cannot infer the halo of '{0}': this may read a neighbour's element through a "
+                 "cannot infer the halo of '{0}': this may {1} a neighbour's element through a "
                  "plain pointer; subscript '{0}' itself, or write its 'shadow' and 'reflect'",
-                 program.arrays[number].name());
-    }
+                 array.name(), other.reads ? "read" : "write");
   }
 
   /// A call through a pointer, a callback and a recursion are not followed.
@@ -292,13 +395,10 @@ private:
         refuseReadsOfPartialSums(*need.touch);
       if (!need.isNeighbour || need.isScatter || !need.touch->reads || !isNew(*need.touch))
         continue;
-      const ArraySet aliases = survey.pointers.aliasesOf(need.touch->array());
+      const ArraySet &aliases = survey.pointers.aliasesOf(need.touch->array());
       for (const Touch *write : writes)
         if (aliases[survey.pointers.numberOf(write->array())])
           separate(*write, need);
-      for (const OtherAccess &other : footprint.others)
-        if (other.writes && arraysOf(other).anyCommon(aliases))
-          refuseInPlace(*need.touch, other.expression);
     }
   }
 
@@ -306,7 +406,7 @@ private:
     for (const Need &need : result.needs)
       if (const Touch &read = *need.touch; &read.array() == &scatter.array() &&
                                            !isPartOfWrite(read) &&
-                                           !neverMeet(footprint, scatter, read, need.distances))
+                                           mayDepend(footprint, scatter, read))
         throw Mistake{program.begin(read.at),
                       formatted("this reads '{0}' while the nest adds to its neighbours; read it "
                                 "in another nest, after the 'reduce_shadow'",
@@ -319,13 +419,14 @@ private:
     const std::string writtenName = program.spell(write.name->name),
                       readName = program.spell(read.name->name);
     const Assumptions::Separation separation{fieldOf(write), fieldOf(read),
-                                             invariantSubscripts(footprint, write, read)};
+                                             invariantSubscripts(symbols, write, read)};
     const auto key = std::tuple(writtenName, readName, separation.subscripts);
-    if (separated.count(key) != 0 || neverMeet(footprint, write, read, need.distances))
+    if (separated.count(key) != 0 || !mayDepend(footprint, write, read))
       return;
-    const GlobalArray *identity = survey.identityOf(read.array());
+    const GlobalArray *identity = survey.pointers.mustAliasOf(read.array());
     if (separation.subscripts.empty() &&
-        (writtenName == readName || (identity && identity == survey.identityOf(write.array()))))
+        (writtenName == readName ||
+         (identity && identity == survey.pointers.mustAliasOf(write.array()))))
       refuseInPlace(read, write.at);
     separated.insert(key);
     result.assumptions.separations.push_back(separation);
@@ -375,7 +476,8 @@ private:
     const std::optional<Distance> distance =
         distanceOf(footprint, touch, last, Affine::of(counter->second), Wrapping::Recognise);
     if (!distance || distance->period != extent->second || !distance->image ||
-        !distance->staysNearArray || spellAt(footprint, touch, *distance->image).empty() ||
+        distance->greatestIndex || !distance->staysNearArray ||
+        spellAt(footprint, touch, *distance->image).empty() ||
         std::max(-distance->reach.low, distance->reach.high) > widestPadding)
       return;
     need.distances[last] = *distance;

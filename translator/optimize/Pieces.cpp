@@ -1,6 +1,6 @@
 #include "translator/optimize/Pieces.h"
 
-#include "translator/analysis/Definitions.h"
+#include "translator/analysis/Dependences.h"
 #include "translator/analysis/Distances.h"
 #include "translator/check/LoopShape.h"
 #include "translator/check/OpenMP.h"
@@ -36,9 +36,10 @@ public:
     if (description.accumulates &&
         startOfLoopPragmas(program, outermost) != program.begin(outermost))
       return Obstacle{construct.at(), "threads would combine its results in another order"};
+    size_t depth = 0;
     for (const ForStmt *loop = outermost; loop;
          loop = description.accumulates ? nullptr : innerLoopOf(loop))
-      addLoop(loop);
+      addLoop(loop, depth++);
     description.leadsWithFirstAxis =
         !description.loops.empty() && description.loops[0].shape.loop == outermost &&
         description.loops[0].axis == 0 && !description.loops[0].shape.countsDown;
@@ -84,18 +85,9 @@ private:
     return std::nullopt;
   }
 
-  /// Whether one iteration of the loop may see a value that another gave the variable.
-  bool passesOn(const ForStmt *loop, const VarDecl *variable) const {
-    const TokenRange body = program.statementRange(loop->getBody());
-    return variable != controlVariable(loop) && findStore(program, loop->getBody(), variable) &&
-           llvm::any_of(readsBelow(program, loop->getBody()), [&](const Expr *read) {
-             return variableOf(read) == variable && !isSetBefore(program, read, body);
-           });
-  }
-
   void findAccumulators() {
     for (const VarDecl *variable : footprint.outerStores)
-      if (passesOn(outermost, variable) || survey.isLiveAfter(construct, variable))
+      if (carriesScalar(program, outermost, variable) || survey.isLiveAfter(construct, variable))
         result.accumulators.push_back(variable);
     for (const auto &[token, selection] : construct.selections)
       if (!llvm::is_contained(result.accumulators, variableOf(selection.base)))
@@ -134,7 +126,7 @@ private:
       const QualType type = variable->getType();
       return !type.isConstant(program.context) &&
              (!survey.effects.isPrivate(variable) || !type->isScalarType() ||
-              passesOn(inner, variable));
+              carriesScalar(program, inner, variable));
     };
     return llvm::any_of(variables, carries) ? nullptr : inner;
   }
@@ -149,6 +141,15 @@ private:
                      (program.findArray(name) ||
                       llvm::is_contained(footprint.outerStores, variable) ||
                       construct.tokens.contains(program.tokens.indexOf(variable->getLocation())));
+            }));
+  }
+
+  bool mayTrap(const Expr *part) const {
+    return !program.constant(part) &&
+           (llvm::any_of(survey.effects.loads(part), std::not_fn(variableOf)) ||
+            program.index.any<BinaryOperator>(part, [&](const BinaryOperator *op) {
+              return llvm::is_contained({BO_Div, BO_Rem}, op->getOpcode()) &&
+                     !program.constant(op->getRHS());
             }));
   }
 
@@ -174,12 +175,18 @@ private:
            });
   }
 
-  void addLoop(const ForStmt *loop) {
+  void addLoop(const ForStmt *loop, size_t depth) {
     const LoopShape *shape = survey.effects.countedShape(loop);
     const auto counter = footprint.counters.find(loop);
     if (!shape || counter == footprint.counters.end() || hasOwnBreak(program, loop) ||
         !constantStep(program, *shape) || !isFixed(shape->first) || !isFixed(shape->bound) ||
         llvm::is_contained(result.accumulators, shape->variable))
+      return;
+    // The bounds are evaluated above the nest, if the loops around this one are known not to be
+    // empty there.
+    const bool mayFail = loop != outermost && (mayTrap(shape->first) || mayTrap(shape->bound));
+    const std::vector<ChainedNest::Loop> &cut = result.description.loops;
+    if (mayFail && cut.size() != depth)
       return;
     const std::optional<unsigned> axis = axisAlong(counter->second);
     if (!axis || counters.count(*axis) != 0 || !isWorthCutting(loop, *axis))
@@ -187,14 +194,14 @@ private:
     const auto level =
         llvm::find_if(nest.levels, [&](const Level &l) { return l.shape.loop == loop; });
     result.description.loops.push_back(
-        {*shape, level == nest.levels.end() ? nullptr : &*level, *axis});
+        {*shape, level == nest.levels.end() ? nullptr : &*level, *axis, mayFail});
     counters[*axis] = Affine::of(counter->second);
   }
 
   using Bounds = std::pair<std::optional<Affine>, std::optional<Affine>>;
 
   Bounds boundsOf(const Touch &touch, unsigned dimension) const {
-    if (touch.isTrusted)
+    if (!touch.unproved.empty())
       return {};
     const std::optional<unsigned> axis = axisOf(touch.array(), dimension);
     Affine form = touch.indices[dimension];

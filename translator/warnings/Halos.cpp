@@ -1,5 +1,6 @@
 // -Wxmp-beyond-shadow, -Wxmp-missing-reflect and -Wxmp-orthogonal-corner: a stencil cannot get the
 // values that the serial program reads. Each needs proof, and is given once for an array.
+#include "translator/analysis/Pointers.h"
 #include "translator/analysis/Stencils.h"
 #include "translator/check/LoopShape.h"
 #include "translator/warnings/Rules.h"
@@ -31,7 +32,7 @@ bool definesAllItCalls(const Program &program) {
 class HaloJudge {
 public:
   HaloJudge(const Program &program, const Effects &effects, Diagnostics &diagnostics)
-      : program(program), diagnostics(diagnostics), aliased(aliasedArrays(program)),
+      : program(program), diagnostics(diagnostics), pointers(effects.pointers()),
         isWhole(definesAllItCalls(program)) {
     for (const auto &[at, construct] : program.constructs)
       if (const auto *reflect = construct.as<frontend::Reflect>())
@@ -188,10 +189,11 @@ private:
     const GlobalArray &array = *access.use->array;
     const auto *variable = dyn_cast<VarDecl>(array.declaration);
     const bool isOutOfOthersReach =
-        variable && !variable->hasExternalFormalLinkage() && !aliased.contains(&array);
+        variable && !variable->hasExternalFormalLinkage() && !pointers.hasOtherAccessPaths(array);
     if (!array.shadow || !access.element.reads || access.element.writes ||
         selfComputed.contains(array.declaration) || !(isWhole || isOutOfOthersReach) ||
-        (aliased.contains(&array) && !(exchanges.empty() && selfComputed.empty() && !callsMpi())))
+        (pointers.hasOtherAccessPaths(array) &&
+         !(exchanges.empty() && selfComputed.empty() && !callsMpi())))
       return false;
     const size_t outside = llvm::count_if(llvm::seq(array.rank()), [&](unsigned dimension) {
       return !excess(nest, access, dimension).isZero();
@@ -231,7 +233,7 @@ private:
 
   const Program &program;
   Diagnostics &diagnostics;
-  const llvm::DenseSet<const GlobalArray *> aliased;
+  const Pointers &pointers;
   const bool isWhole;
   llvm::DenseMap<const Decl *, std::vector<const Construct *>> exchanges;
   llvm::DenseSet<const Decl *> selfComputed;

@@ -1,5 +1,6 @@
 // -Wxmp-partial-result: a divided loop leaves each node its own part of a result, and the program
 // goes on as if that were all of it.
+#include "translator/analysis/Pointers.h"
 #include "translator/analysis/Stencils.h"
 #include "translator/check/LoopShape.h"
 #include "translator/warnings/Rules.h"
@@ -130,7 +131,8 @@ bool takesForWhole(const Review &review, const Sink &sink, const Part &part) {
   if (const GlobalArray *array = globalArrayOf(program, target)) // which may be reduced later
     return llvm::none_of(llvm::make_second_range(program.constructs),
                          [&](const Construct &c) { return reducedItem(c, placeOf(target)); }) &&
-           !(aliasedArrays(program).contains(array) && !program.syntax.calledMpiFunctions.empty());
+           !(review.effects.pointers().hasOtherAccessPaths(*array) &&
+             !program.syntax.calledMpiFunctions.empty());
   return !part.nest->construct->tokens.contains(program.begin(sink.user)) ||
          !completes(program, sink, part);
 }

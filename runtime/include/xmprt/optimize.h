@@ -38,9 +38,46 @@ void xmprt_require_period(const xmprt_site *site, xmprt_field field, int dimensi
 void xmprt_require_apart(const xmprt_site *site, xmprt_field written, xmprt_field read,
                          int may_meet);
 
-/* The first clears the shadow, unless it has done so since the second was called. */
-void xmprt_begin_scatter(const xmprt_site *site, xmprt_field field);
-void xmprt_end_scatter(xmprt_field field);
+void xmprt_fail_assumption(const xmprt_site *site, const char *message)
+    __attribute__((__noreturn__, __cold__));
+
+/* Whether the pointer is into what this node stores of the array. */
+int xmprt_points_into(xmprt_field field, const volatile void *pointer);
+
+/* Before a stencil that adds to those layers of the shadow, and before a reduce_shadow of those
+ * widths. Each sets to zero the sides that hold no uncollected sums. If the program does that
+ * itself, `clears` is 0, and they do so only if an exchange has filled the shadow since. */
+void xmprt_begin_sums(const xmprt_site *site, xmprt_field field, const xmprt_width *widths,
+                      int clears);
+void xmprt_collect_sums(const xmprt_site *site, xmprt_field field, const xmprt_width *widths,
+                        int clears);
+/* Before an exchange. Fails if that would overwrite uncollected sums. */
+void xmprt_require_collected(const xmprt_site *site, xmprt_field field);
+
+/* Around a nest that calls other files, with the arrays that were exchanged for it. The run stops
+ * if a function reads the shadow of one whose edge is also written. Threads may call these. */
+int xmprt_begin_watch(const xmprt_site *site);
+void xmprt_watch(xmprt_field field, int is_written);
+void xmprt_end_watch(const int *unused);
+
+typedef enum {
+  XMPRT_WRITES_EDGE,
+  XMPRT_READS_SHARED_SHADOW,
+  XMPRT_READS_PRIVATE_SHADOW /* which no other file can have exchanged */
+} xmprt_edge_use;
+void xmprt_note_edge(const xmprt_site *site, xmprt_field field, xmprt_edge_use use);
+
+/* Returns the index, and notes its use unless it lies more than `margin` inside the block. */
+XMPRT_INLINE xmprt_index xmprt_watched_index(xmprt_index index, const xmprt_site *site,
+                                             xmprt_field field, int dimension,
+                                             const xmprt_template *with, int axis,
+                                             xmprt_index margin, xmprt_edge_use use) {
+  const xmprt_index at = index + xmprt_align_offset(field.array, dimension, with, axis);
+  if ((at < with->axes[axis].own_first + margin || at >= with->axes[axis].own_end - margin) &&
+      index >= 0 && index < xmprt_extent(field.array, dimension))
+    xmprt_note_edge(site, field, use);
+  return index;
+}
 
 /* The index, or its periodic image, that lies in this node's block or in those layers round it. */
 XMPRT_INLINE xmprt_index xmprt_stored_image(xmprt_index index, const xmprt_array *array,
