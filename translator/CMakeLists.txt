@@ -47,6 +47,7 @@ add_library(penumbra_translator STATIC
   analysis/Dependences.cpp
   analysis/Distances.cpp
   analysis/Effects.cpp
+  analysis/FileAnalysis.cpp
   analysis/Footprint.cpp
   analysis/InterpretExpressions.cpp
   analysis/InterpretMemory.cpp
@@ -55,7 +56,6 @@ add_library(penumbra_translator STATIC
   analysis/Pointers.cpp
   analysis/PointsTo.cpp
   analysis/Stencils.cpp
-  analysis/Survey.cpp
   optimize/Chains.cpp
   optimize/Decide.cpp
   optimize/Exchanges.cpp
@@ -63,10 +63,10 @@ add_library(penumbra_translator STATIC
   optimize/Halo.cpp
   optimize/InferHalos.cpp
   optimize/InferShadows.cpp
-  optimize/Links.cpp
   optimize/Needs.cpp
   optimize/OtherFiles.cpp
   optimize/Pieces.cpp
+  optimize/StatementSummary.cpp
   warnings/CarriedValues.cpp
   warnings/CollectivesInTasks.cpp
   warnings/Halos.cpp

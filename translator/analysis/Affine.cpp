@@ -127,7 +127,7 @@ private:
         const int64_t value = fits ? isl_val_get_num_si(entry.get()) : 0;
         row = column == 0 ? row + value : row + Affine::of(column - 1) * value;
       }
-      if (fits && row.isModest())
+      if (fits && row.isSafeFromOverflow())
         rows.push_back(std::move(row));
     }
     return rows;
@@ -155,7 +155,7 @@ Affine Affine::substituted(SymbolId symbol, const Affine &value) const {
   return *this + (value - of(symbol)) * coefficient(symbol);
 }
 
-bool Affine::isModest() const {
+bool Affine::isSafeFromOverflow() const {
   return constant > -greatestConstant && constant < greatestConstant &&
          llvm::all_of(
              terms, [](const Term &term) { return std::abs(term.second) <= greatestCoefficient; });

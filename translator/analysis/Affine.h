@@ -29,8 +29,8 @@ struct Affine {
   /// The `s` of `s + constant`.
   std::optional<SymbolId> loneSymbol() const;
   Affine substituted(SymbolId symbol, const Affine &value) const;
-  /// Sums of a few modest forms, and their products with a coefficient, fit in 64 bits.
-  bool isModest() const;
+  /// Sums of a few such forms, and their products with a coefficient, fit in 64 bits.
+  bool isSafeFromOverflow() const;
 
   Affine operator+(const Affine &other) const;
   Affine operator*(int64_t factor) const;

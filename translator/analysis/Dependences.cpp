@@ -76,9 +76,9 @@ private:
   int splits = 0;
 };
 
-/// For any two touches. Subscripts can be compared only if they start from the same name.
+/// For any two accesses. Subscripts can be compared only if they start from the same name.
 bool mayConflict(const Program &program, const Effects &effects, const Footprint &footprint,
-                 const Touch &write, const Touch &other, const ForStmt *carrier) {
+                 const ArrayAccess &write, const ArrayAccess &other, const ForStmt *carrier) {
   const bool haveOneName = &write.array() == &other.array() &&
                            (!isa<MemberExpr>(write.name->name) ||
                             program.spell(write.name->name) == program.spell(other.name->name));
@@ -90,7 +90,7 @@ bool mayConflict(const Program &program, const Effects &effects, const Footprint
 
 } // namespace
 
-bool mayDepend(const Footprint &footprint, const Touch &source, const Touch &sink,
+bool mayDepend(const Footprint &footprint, const ArrayAccess &source, const ArrayAccess &sink,
                const ForStmt *carrier, Order order) {
   if (source.indices.size() != sink.indices.size())
     return true;
@@ -143,7 +143,7 @@ Independence independenceOf(const Program &program, const Effects &effects,
   const auto loop = footprint.loops.find(shape.loop);
   if (loop == footprint.loops.end())
     return Independence::Unknown;
-  const ArrayRef<Touch> touches = footprint.touchesIn(shape.loop);
+  const ArrayRef<ArrayAccess> accesses = footprint.accessesIn(shape.loop);
   const ArrayRef<OtherAccess> others = ArrayRef(footprint.others)
                                            .take_front(loop->second.endOther)
                                            .drop_front(loop->second.firstOther);
@@ -152,24 +152,24 @@ Independence independenceOf(const Program &program, const Effects &effects,
   for (const Stmt *node : program.index.below(body)) {
     const Expr *target = storeTarget(node);
     const VarDecl *scalar = target ? variableOf(target) : nullptr;
-    const auto isStore = [&](const Touch &touch) {
-      return touch.at->IgnoreParens() == target->IgnoreParens();
+    const auto isStore = [&](const ArrayAccess &access) {
+      return access.at->IgnoreParens() == target->IgnoreParens();
     };
     if (scalar ? !effects.isPrivate(scalar) || !scalar->getType()->isArithmeticType()
                : target &&
-                     (target->getType().isVolatileQualified() || llvm::none_of(touches, isStore)))
+                     (target->getType().isVolatileQualified() || llvm::none_of(accesses, isStore)))
       return Independence::Unknown;
     if (scalar && program.tokens.indexOf(scalar->getLocation()) < program.begin(body))
       result = Independence::ThroughMemory;
   }
-  for (const Touch &write : touches) {
-    const auto conflicts = [&](const Touch &other) {
+  for (const ArrayAccess &write : accesses) {
+    const auto conflicts = [&](const ArrayAccess &other) {
       return mayConflict(program, effects, footprint, write, other, shape.loop);
     };
     const auto aliases = [&](const OtherAccess &other) {
       return effects.pointers().mayAlias(write.at, other.expression);
     };
-    if (write.writes && (llvm::any_of(touches, conflicts) || llvm::any_of(others, aliases)))
+    if (write.writes && (llvm::any_of(accesses, conflicts) || llvm::any_of(others, aliases)))
       return Independence::Unknown;
   }
   return result;
@@ -189,12 +189,13 @@ bool sidesMayOverlap(const Program &program, const Effects &effects,
     if (!assignment.construct)
       return true;
     const Footprint &footprint = footprintOf(program, effects, *assignment.construct);
-    const auto touchAt = [&](const Expr *lvalue) {
-      return llvm::find_if(footprint.touches,
-                           [&](const Touch &touch) { return touch.at->IgnoreParens() == lvalue; });
+    const auto accessAt = [&](const Expr *lvalue) {
+      return llvm::find_if(footprint.accesses, [&](const ArrayAccess &access) {
+        return access.at->IgnoreParens() == lvalue;
+      });
     };
-    const auto write = touchAt(left), read = touchAt(load);
-    return write == footprint.touches.end() || read == footprint.touches.end() ||
+    const auto write = accessAt(left), read = accessAt(load);
+    return write == footprint.accesses.end() || read == footprint.accesses.end() ||
            write->isThroughPointer || read->isThroughPointer ||
            mayConflict(program, effects, footprint, *write, *read, nullptr);
   };

@@ -12,8 +12,8 @@ namespace penumbra {
 /// Of the two iterations of the carrier.
 enum class Order { Either, SinkIsLater };
 
-/// For two touches of one storage. With a `carrier`, only a dependence that it carries counts.
-bool mayDepend(const Footprint &footprint, const Touch &source, const Touch &sink,
+/// For two accesses of one storage. With a `carrier`, only a dependence that it carries counts.
+bool mayDepend(const Footprint &footprint, const ArrayAccess &source, const ArrayAccess &sink,
                const clang::ForStmt *carrier = nullptr, Order order = Order::Either);
 
 /// Whether one iteration of the loop may see a value that another gave a private variable.

@@ -25,22 +25,22 @@ std::optional<Reach> boundsOf(const Affine &form, const Facts &facts) {
 
 int64_t depthOf(Reach reach) { return std::max(-reach.low, reach.high); }
 
-class Measurer {
+class DistanceFinder {
 public:
-  Measurer(const Footprint &footprint, const Touch &touch, unsigned dimension, Affine anchor,
-           Wrapping wrapping)
-      : symbols(footprint.symbols), touch(touch), anchor(std::move(anchor)),
+  DistanceFinder(const Footprint &footprint, const ArrayAccess &access, unsigned dimension,
+                 Affine anchor, Wrapping wrapping)
+      : symbols(footprint.symbols), access(access), anchor(std::move(anchor)),
         mayWrap(wrapping == Wrapping::Recognise) {
-    if (const auto found = footprint.extents.find({&touch.array(), dimension});
+    if (const auto found = footprint.extents.find({&access.array(), dimension});
         found != footprint.extents.end())
       extent = found->second;
-    if (const auto found = footprint.templateSizes.find({&touch.array(), dimension});
+    if (const auto found = footprint.templateSizes.find({&access.array(), dimension});
         found != footprint.templateSizes.end())
       templateSize = found->second;
   }
 
   std::optional<Distance> measure(const Affine &index) {
-    pending.push_back({index, touch.facts});
+    pending.push_back({index, access.facts});
     for (size_t count = 0; !pending.empty(); count++)
       if (count > mostAlternatives || !examine(pending.pop_back_val()))
         return std::nullopt;
@@ -52,7 +52,7 @@ public:
 private:
   bool examine(Alternative alternative) {
     stripRemainders(alternative);
-    if (!alternative.value.isModest())
+    if (!alternative.value.isSafeFromOverflow())
       return false;
     if (decideAChoiceIn(alternative.value, alternative))
       return true;
@@ -104,7 +104,7 @@ private:
       llvm::append_range(added, Facts{difference, -difference});
       llvm::append_range(next.facts, added);
       llvm::copy_if(added, std::back_inserter(next.conditions),
-                    [&](const Affine &fact) { return !llvm::is_contained(touch.facts, fact); });
+                    [&](const Affine &fact) { return !llvm::is_contained(access.facts, fact); });
       for (const Symbol::Case &other : symbols[term->first].cases)
         if (isValue && other.value != value)
           next.jumps.push_back(other.value - value);
@@ -120,7 +120,7 @@ private:
 
   Facts boundsOfAnchor() const {
     Facts bounds;
-    llvm::copy_if(touch.facts, std::back_inserter(bounds), [&](const Affine &fact) {
+    llvm::copy_if(access.facts, std::back_inserter(bounds), [&](const Affine &fact) {
       return llvm::any_of(anchor.terms,
                           [&](const Affine::Term &term) { return fact.coefficient(term.first); });
     });
@@ -139,7 +139,7 @@ private:
     if (span <= 2 || llvm::none_of(anchor.terms, moves))
       return reach;
     const std::optional<Reach> iterations =
-        boundsOf(anchor, symbols.completed(touch.facts, anchor));
+        boundsOf(anchor, symbols.completed(access.facts, anchor));
     const int64_t length = iterations ? iterations->high - iterations->low : INT64_MAX;
     const bool isAtAnEdge =
         length < fewIterations && !(extent && extent->isConstant() && 2 * span >= extent->constant);
@@ -300,7 +300,7 @@ private:
   }
 
   const Symbols &symbols;
-  const Touch &touch;
+  const ArrayAccess &access;
   const Affine anchor;
   const bool mayWrap;
   std::optional<Affine> extent, templateSize;
@@ -321,23 +321,25 @@ bool haveSameBlocks(const IndexSpace &a, const IndexSpace &b) {
 
 } // namespace
 
-std::optional<Anchor> anchorOf(const Footprint &footprint, const Touch &touch, unsigned dimension) {
-  const GlobalArray &array = touch.array();
+std::optional<Anchor> anchorOf(const Footprint &footprint, const ArrayAccess &access,
+                               unsigned dimension) {
+  const GlobalArray &array = access.array();
   const std::optional<unsigned> axis = array.dimensions[dimension].axis;
   const auto offset = footprint.offsets.find({&array, dimension});
   if (!axis || offset == footprint.offsets.end())
     return std::nullopt;
-  if (const auto own = touch.centres.find({array.with, *axis}); own != touch.centres.end())
+  if (const auto own = access.ownerIndices.find({array.with, *axis});
+      own != access.ownerIndices.end())
     return Anchor{own->second.index - offset->second, &own->second, *axis};
-  for (const auto &[place, centre] : touch.centres)
+  for (const auto &[place, ownerIndex] : access.ownerIndices)
     if (place.second == *axis)
-      return Anchor{centre.index - offset->second, &centre, *axis,
+      return Anchor{ownerIndex.index - offset->second, &ownerIndex, *axis,
                     !haveSameBlocks(*place.first, *array.with)};
   return std::nullopt;
 }
 
 std::optional<Reach> expansionAt(const Program &program, const Anchor &anchor) {
-  const Nest *nest = anchor.centre->nest;
+  const Nest *nest = anchor.ownerIndex->nest;
   const auto *loop = nest ? nest->construct->as<frontend::Loop>() : nullptr;
   if (!loop || !loop->reshape)
     return Reach();
@@ -356,34 +358,34 @@ std::pair<int64_t, int64_t> layersFor(Reach reach, Reach expansion) {
           std::max<int64_t>(reach.high + expansion.high, 0)};
 }
 
-std::optional<Distance> distanceOf(const Footprint &footprint, const Touch &touch,
+std::optional<Distance> distanceOf(const Footprint &footprint, const ArrayAccess &access,
                                    unsigned dimension, const Affine &anchor, Wrapping wrapping) {
-  const Affine &index = touch.indices[dimension];
+  const Affine &index = access.indices[dimension];
   if (index == anchor)
     return Distance();
-  return Measurer(footprint, touch, dimension, anchor, wrapping).measure(index);
+  return DistanceFinder(footprint, access, dimension, anchor, wrapping).measure(index);
 }
 
-std::string spellAt(const Footprint &footprint, const Touch &touch, Affine form) {
+std::string spellAt(const Footprint &footprint, const ArrayAccess &access, Affine form) {
   std::map<SymbolId, std::string> texts;
   for (const auto &[id, coefficient] : form.terms) {
     const Symbol &symbol = footprint.symbols[id];
     const auto holds = [&, id = id](bool mayDiffer) {
-      return llvm::find_if(touch.visible, [&](const auto &binding) {
+      return llvm::find_if(access.visible, [&](const auto &binding) {
         return binding.second.loneSymbol() == id &&
                (binding.second.constant == 0 ||
                 (mayDiffer && binding.first->getType()->isSignedIntegerType()));
       });
     };
-    const auto variable = holds(false) != touch.visible.end() ? holds(false) : holds(true);
+    const auto variable = holds(false) != access.visible.end() ? holds(false) : holds(true);
     const auto isVisible = [&](const auto &binding) {
-      return llvm::is_contained(touch.visible, binding);
+      return llvm::is_contained(access.visible, binding);
     };
-    if (variable != touch.visible.end()) {
+    if (variable != access.visible.end()) {
       texts[id] = variable->first->getName().str();
       form.constant -= coefficient * variable->second.constant;
     } else if (!symbol.text.empty() && (symbol.kind == Symbol::Kind::Invariant
-                                            ? !touch.isInCallee
+                                            ? !access.isInCallee
                                             : llvm::all_of(symbol.bindings, isVisible))) {
       texts[id] = symbol.text;
     } else {

@@ -13,16 +13,17 @@ struct Reach {
   Reach hull(Reach other) const { return {std::min(low, other.low), std::max(high, other.high)}; }
 };
 
-/// The centre along one dimension of the touched array, as an index of that array.
+/// The owner index along one dimension of the accessed array, as an index of that array.
 struct Anchor {
   Affine index;
-  const Centre *centre = nullptr;
+  const OwnerIndex *ownerIndex = nullptr;
   unsigned axis = 0;
   /// The stencil is on another template, which is not known to have the same blocks.
   bool isAssumed = false;
 };
 
-std::optional<Anchor> anchorOf(const Footprint &footprint, const Touch &touch, unsigned dimension);
+std::optional<Anchor> anchorOf(const Footprint &footprint, const ArrayAccess &access,
+                               unsigned dimension);
 
 /// How far `expand` or `margin` takes iterations beyond the block, or keeps them inside it. Absent
 /// if that is not constant.
@@ -52,10 +53,10 @@ std::pair<int64_t, int64_t> layersFor(Reach reach, Reach expansion);
 enum class Wrapping { Ignore, Recognise };
 
 /// Absent if it has no bound, or one that only the size of the array sets.
-std::optional<Distance> distanceOf(const Footprint &footprint, const Touch &touch,
+std::optional<Distance> distanceOf(const Footprint &footprint, const ArrayAccess &access,
                                    unsigned dimension, const Affine &anchor, Wrapping wrapping);
 
-/// C for `form` at the place of the touch, or nothing.
-std::string spellAt(const Footprint &footprint, const Touch &touch, Affine form);
+/// C for `form` at the place of the access, or nothing.
+std::string spellAt(const Footprint &footprint, const ArrayAccess &access, Affine form);
 
 } // namespace penumbra

@@ -78,7 +78,7 @@ Affine Symbols::reduced(Affine form, const Affine &modulus) const {
                          (modulus.isConstant() && remainder->modulus.isConstant() &&
                           remainder->modulus.constant % modulus.constant == 0));
   };
-  while (form.isModest()) {
+  while (form.isSafeFromOverflow()) {
     const auto *term = llvm::find_if(form.terms, isIdle);
     if (term == form.terms.end())
       break;

@@ -75,7 +75,7 @@ private:
 };
 
 /// The template index that decides which node runs the code.
-struct Centre {
+struct OwnerIndex {
   Affine index;
   const Nest *nest = nullptr; // null in an `array` or a `task`
   const Level *level = nullptr;
@@ -89,13 +89,15 @@ struct UnprovedBound {
   int64_t entries = 0;               // or the length of that array
 };
 
-struct Touch {
+/// One read or write of an element of a global array, with the facts that hold where it happens.
+struct ArrayAccess {
   const Use *name = nullptr;       // of the array, in a form that is valid above the stencil
   const Use *use = nullptr;        // the element, or the one whose address led here
   const clang::Expr *at = nullptr; // the lvalue, or the pointer given to a call
   std::vector<Affine> indices;
   Facts facts;
-  std::map<std::pair<const IndexSpace *, unsigned>, Centre> centres; // by template and axis
+  std::map<std::pair<const IndexSpace *, unsigned>, OwnerIndex>
+      ownerIndices; // by template and axis
   Bindings visible; // the integer variables in scope, if a subscript is no plain sum
   const clang::FieldDecl *member = nullptr; // null for the whole element
   bool reads = false, writes = false;
@@ -121,12 +123,12 @@ struct Footprint {
   struct Loop {
     SymbolId firstSymbol = 0; // earlier ones keep their values while it runs
     bool countsDown = false;
-    size_t firstTouch = 0, endTouch = 0, firstOther = 0, endOther = 0;
+    size_t firstAccess = 0, endAccess = 0, firstOther = 0, endOther = 0;
   };
 
   const Construct *construct = nullptr;
   Symbols symbols;
-  std::vector<Touch> touches;
+  std::vector<ArrayAccess> accesses;
   std::vector<OtherAccess> others;
   std::vector<const clang::CallExpr *> calls; // that are neither pure nor followed
   /// Private variables of the enclosing function that it stores to.
@@ -140,9 +142,9 @@ struct Footprint {
   std::map<std::pair<const GlobalArray *, unsigned>, Affine> extents, offsets, templateSizes;
 
   /// None for a loop that is not counted.
-  llvm::ArrayRef<Touch> touchesIn(const clang::ForStmt *loop) const {
+  llvm::ArrayRef<ArrayAccess> accessesIn(const clang::ForStmt *loop) const {
     const Loop added = loops.lookup(loop);
-    return llvm::ArrayRef(touches).take_front(added.endTouch).drop_front(added.firstTouch);
+    return llvm::ArrayRef(accesses).take_front(added.endAccess).drop_front(added.firstAccess);
   }
 };
 

@@ -14,8 +14,8 @@ Affine Interpreter::number(const Expr *expression) {
   return value.number ? *value.number : symbols.add();
 }
 
-Interpreter::Value Interpreter::evaluateQuietly(const Expr *expression) {
-  const llvm::SaveAndRestore quiet(isQuiet, true);
+Interpreter::Value Interpreter::evaluateOffRecord(const Expr *expression) {
+  const llvm::SaveAndRestore offRecord(isOffRecord, true);
   const llvm::SaveAndRestore unchanged(state);
   return expression->isLValue() ? locate(expression).content : evaluate(expression);
 }
@@ -51,7 +51,7 @@ Interpreter::Value Interpreter::evaluate(const Expr *expression) {
     evaluateSizes(size->getArgumentType());
   if (const Constant value =
           expression->getType()->isIntegerType() ? program.constant(expression) : std::nullopt)
-    return Affine{*value}.isModest() ? Value{Affine{*value}} : Value();
+    return Affine{*value}.isSafeFromOverflow() ? Value{Affine{*value}} : Value();
   if (isa<AtomicExpr, VAArgExpr>(expression) && !footprint.irregularity)
     footprint.irregularity = expression;
   // Operands of other forms, such as `a ?: b`, may or may not be evaluated.
@@ -184,14 +184,16 @@ static bool isPowerOfTwo(const Affine &form) {
 
 Affine Interpreter::arithmetic(BinaryOperatorKind kind, const Affine &left, const Affine &right,
                                bool isUnsigned) {
-  const auto modest = [&](const Affine &form) { return form.isModest() ? form : symbols.add(); };
+  const auto unlessHuge = [&](const Affine &form) {
+    return form.isSafeFromOverflow() ? form : symbols.add();
+  };
   const auto isFactor = [](const Affine &form) {
     return form.isConstant() && std::abs(form.constant) <= greatestCoefficient;
   };
   if (kind == BO_Add || kind == BO_Sub)
-    return modest(kind == BO_Add ? left + right : left - right);
+    return unlessHuge(kind == BO_Add ? left + right : left - right);
   if (kind == BO_Mul && (isFactor(left) || isFactor(right)))
-    return modest(isFactor(left) ? right * left.constant : left * right.constant);
+    return unlessHuge(isFactor(left) ? right * left.constant : left * right.constant);
   if ((kind == BO_Shl || kind == BO_Shr) && isFactor(right) && right.constant >= 0 &&
       right.constant < 40 && (kind == BO_Shl || proves(state.facts, left)))
     return arithmetic(kind == BO_Shl ? BO_Mul : BO_Div, left, {int64_t{1} << right.constant},
@@ -375,7 +377,7 @@ Interpreter::Value Interpreter::evaluateCall(const CallExpr *call) {
   }
   if (calleeName(call) == "__builtin_expect")
     return arguments.front();
-  if (effects.isPure(call) || isQuiet)
+  if (effects.isPure(call) || isOffRecord)
     return {};
   footprint.calls.push_back(call);
   for (const auto &[argument, value] : llvm::zip_equal(call->arguments(), arguments))

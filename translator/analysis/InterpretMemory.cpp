@@ -48,7 +48,7 @@ bool Interpreter::isStable(const Expr *expression) const {
 
 /// Whether its name means this variable just above the stencil.
 bool Interpreter::isNameable(const VarDecl *variable) const {
-  if (frames.size() == 1 && !isQuiet)
+  if (frames.size() == 1 && !isOffRecord)
     return true; // the stencil itself names it
   const auto declares = [&](const Decl *declaration) {
     const auto *named = dyn_cast<NamedDecl>(declaration);
@@ -135,7 +135,7 @@ Interpreter::Object Interpreter::locateVariable(const VarDecl *variable) {
         (isConstant || !type->isAggregateType()) &&
         !program.context.getBaseElementType(type)->isFloatingType() && isStable(initializer)) {
       const llvm::SaveAndRestore elsewhere(state, {});
-      const Value value = evaluateQuietly(initializer);
+      const Value value = evaluateOffRecord(initializer);
       if (value.number ? symbols.isInvariant(*value.number) : !value.parts.empty())
         outerValues[variable] = value;
     }
@@ -172,7 +172,7 @@ void Interpreter::assumeAssignedValues(const VarDecl *variable, const Affine &sy
       llvm::append_values(values, choice->getTrueExpr(), choice->getFalseExpr());
       continue;
     }
-    const std::optional<Affine> form = evaluateQuietly(value).number;
+    const std::optional<Affine> form = evaluateOffRecord(value).number;
     const Facts facts = form ? symbols.completed({}, *form) : Facts();
     const std::optional<int64_t> least = form ? leastValue(*form, facts) : std::nullopt;
     const std::optional<int64_t> most = least ? greatestValue(*form, facts) : std::nullopt;
@@ -430,7 +430,7 @@ bool Interpreter::keepsItsValue(const Expr *size, const GlobalArray &array) cons
 
 std::optional<Affine> Interpreter::extentOf(const GlobalArray &array, unsigned dimension) {
   if (const Constant extent = array.dimensions[dimension].extent; extent.value_or(0) > 0)
-    return Affine{*extent}.isModest() ? std::optional(Affine{*extent}) : std::nullopt;
+    return Affine{*extent}.isSafeFromOverflow() ? std::optional(Affine{*extent}) : std::nullopt;
   QualType type = writtenType(array.named);
   for (unsigned i = 0; i < dimension; i++)
     type = elementOf(type);
@@ -439,7 +439,7 @@ std::optional<Affine> Interpreter::extentOf(const GlobalArray &array, unsigned d
       !keepsItsValue(variableLength->getSizeExpr(), array))
     return std::nullopt;
   const llvm::SaveAndRestore above(state, {});
-  const std::optional<Affine> extent = evaluateQuietly(variableLength->getSizeExpr()).number;
+  const std::optional<Affine> extent = evaluateOffRecord(variableLength->getSizeExpr()).number;
   return extent && symbols.isInvariant(*extent) ? extent : std::nullopt;
 }
 
@@ -470,20 +470,20 @@ void Interpreter::evaluateSections(const ArrayAssignment &assignment) {
         state.facts.push_back(*extent - sections[section.expression] - 1);
   }
   if (assignment.construct)
-    centreOnSections(assignment, counters);
+    setOwnerIndicesOfSections(assignment, counters);
 }
 
 /// The owner of the left side computes it; if that is no global array, the template says who does.
-void Interpreter::centreOnSections(const ArrayAssignment &assignment,
-                                   const std::vector<Affine> &counters) {
-  const llvm::SaveAndRestore quiet(isQuiet, true);
+void Interpreter::setOwnerIndicesOfSections(const ArrayAssignment &assignment,
+                                            const std::vector<Affine> &counters) {
+  const llvm::SaveAndRestore offRecord(isOffRecord, true);
   const Object left = locate(assignment.statement->getLHS());
   if (left.places.size() == 1) {
     const GlobalArray &array = *left.places.front().name->array;
     for (const auto &[d, index] : llvm::enumerate(left.places.front().indices))
       if (const Constant offset =
               d < array.rank() && array.axisOf(d) ? constantOffset(array, d) : std::nullopt)
-        state.centres[{array.with, *array.dimensions[d].axis}] = {index + *offset};
+        state.ownerIndices[{array.with, *array.dimensions[d].axis}] = {index + *offset};
 
     return;
   }
@@ -502,7 +502,7 @@ void Interpreter::centreOnSections(const ArrayAssignment &assignment,
     Affine index = part(subscript.first, along.lower);
     if (subscript.kind == frontend::Subscript::Kind::Triplet && counter != counters.end())
       index = index + arithmetic(BO_Mul, *counter++, part(subscript.step, 1), false);
-    state.centres[{&space, axis}] = {index};
+    state.ownerIndices[{&space, axis}] = {index};
   }
 }
 
@@ -520,7 +520,7 @@ void Interpreter::store(const Expr *lvalue, const Object &object, Value value) {
   const VarDecl *variable = object.variable;
   if (!variable)
     return;
-  if (!isQuiet && !isOwn(variable) && !llvm::is_contained(footprint.outerStores, variable))
+  if (!isOffRecord && !isOwn(variable) && !llvm::is_contained(footprint.outerStores, variable))
     footprint.outerStores.push_back(variable);
   if (!lvalue->getType()->isIntegerType() || !value.number)
     value.number = unknown(lvalue->getType()).number;
@@ -538,7 +538,7 @@ void Interpreter::store(const Expr *lvalue, const Object &object, Value value) {
 }
 
 void Interpreter::record(const Expr *at, const Object &object, bool reads, bool writes) {
-  if (isQuiet)
+  if (isOffRecord)
     return;
   if (object.kind == Object::Kind::Other)
     footprint.others.push_back({at, /*isArgument=*/false, reads, writes, object.origin});
@@ -548,10 +548,10 @@ void Interpreter::record(const Expr *at, const Object &object, bool reads, bool 
     const bool isPlain = llvm::all_of(place.indices, [&](const Affine &index) {
       return index.loneSymbol() && symbols[*index.loneSymbol()].kind == Symbol::Kind::Counter;
     });
-    footprint.touches.push_back({place.name, place.use, at, place.indices, state.facts,
-                                 state.centres, isPlain ? Bindings() : visibleIntegers(),
-                                 place.member, reads, writes, place.isThroughPointer,
-                                 frames.size() > 1, place.isPassedOut, place.unproved});
+    footprint.accesses.push_back({place.name, place.use, at, place.indices, state.facts,
+                                  state.ownerIndices, isPlain ? Bindings() : visibleIntegers(),
+                                  place.member, reads, writes, place.isThroughPointer,
+                                  frames.size() > 1, place.isPassedOut, place.unproved});
   }
 }
 
@@ -586,7 +586,7 @@ void Interpreter::passToUnknown(const CallExpr *call, const Expr *argument, Valu
                                 ArrayRef<Value> arguments) {
   const QualType pointee = argument->getType()->getPointeeType();
   const bool writes = pointee.isNull() || !pointee.isConstQualified();
-  if (pointer.places.empty() && !pointer.pointsAtOwnVariable && !isQuiet)
+  if (pointer.places.empty() && !pointer.pointsAtOwnVariable && !isOffRecord)
     footprint.others.push_back(
         {argument, /*isArgument=*/true, /*reads=*/true, writes, pointer.origin});
   const std::optional<Affine> bytes = call ? bytesGiven(call, arguments) : std::nullopt;

@@ -102,7 +102,8 @@ void Interpreter::assumeEnclosingLoops() {
     if (!shape || !effects.isPrivate(shape->variable))
       continue;
     const Constant first = program.constant(shape->first), bound = program.constant(shape->bound);
-    if (!first || !bound || !Affine{*first}.isModest() || !Affine{*bound}.isModest())
+    if (!first || !bound || !Affine{*first}.isSafeFromOverflow() ||
+        !Affine{*bound}.isSafeFromOverflow())
       continue;
     const Affine variable = locateVariable(shape->variable).content.number.value_or(symbols.add());
     const int direction = shape->countsDown ? -1 : 1;
@@ -120,8 +121,8 @@ Constant Interpreter::constantOffset(const GlobalArray &array, unsigned dimensio
 void Interpreter::describeArrays() {
   state = {};
   llvm::SmallPtrSet<const GlobalArray *, 16> seen;
-  for (const Touch &touch : footprint.touches) {
-    const GlobalArray &array = touch.array();
+  for (const ArrayAccess &access : footprint.accesses) {
+    const GlobalArray &array = access.array();
     for (unsigned d = seen.insert(&array).second ? 0 : array.rank(); d < array.rank(); d++) {
       if (const std::optional<Affine> extent = extentOf(array, d))
         footprint.extents[{&array, d}] = *extent;
@@ -129,9 +130,9 @@ void Interpreter::describeArrays() {
         footprint.offsets[{&array, d}] = {*offset};
       else if (const std::optional<frontend::Expr> &written = array.align->dimensions[d].offset)
         footprint.offsets[{&array, d}] =
-            evaluateQuietly(array.alignedBy->operand(*written)).number.value_or(symbols.add());
+            evaluateOffRecord(array.alignedBy->operand(*written)).number.value_or(symbols.add());
       if (const Constant size = alongAxis(program, array, d, &IndexSpace::Dimension::size);
-          size > 0 && Affine{*size}.isModest())
+          size > 0 && Affine{*size}.isSafeFromOverflow())
         footprint.templateSizes[{&array, d}] = {*size};
     }
   }
@@ -233,28 +234,28 @@ void Interpreter::walkConstruct(const Construct &construct) {
   if (construct.as<frontend::Gmove>() || !construct.body)
     return;
 
-  const auto centres = state.centres;
+  const auto ownerIndices = state.ownerIndices;
   if (const auto *loop = construct.as<frontend::Loop>()) {
     nests.push_back(&program.nests.at(construct.at()));
     for (const auto &[axis, use] : llvm::enumerate(nests.back()->axes))
       if (use.role == Nest::Role::Invariant)
-        setCentre(construct, loop->on, axis, nullptr);
+        setOwnerIndex(construct, loop->on, axis, nullptr);
     walk(construct.body);
     nests.pop_back();
   } else if (const auto *task = construct.as<frontend::Task>()) {
     for (size_t axis = 0; task->on.subscripts && axis < task->on.subscripts->items.size(); axis++)
-      setCentre(construct, task->on, axis, nullptr);
+      setOwnerIndex(construct, task->on, axis, nullptr);
     const State skipped = state;
     walk(construct.body);
     state = merge(std::move(state), skipped);
   } else {
     walk(construct.body);
   }
-  state.centres = centres;
+  state.ownerIndices = ownerIndices;
 }
 
-void Interpreter::setCentre(const Construct &construct, const frontend::Reference &on,
-                            unsigned axis, const Level *level) {
+void Interpreter::setOwnerIndex(const Construct &construct, const frontend::Reference &on,
+                                unsigned axis, const Level *level) {
   const frontend::Subscript &subscript = on.subscripts->items[axis];
   const IndexSpace &space = construct.space(on.name);
   if (!space.isTemplate || subscript.kind != frontend::Subscript::Kind::Index)
@@ -266,9 +267,9 @@ void Interpreter::setCentre(const Construct &construct, const frontend::Referenc
       for (const Level *outer = level; outer; outer = outer->outer)
         if (standIn->getName() == outer->shape.variable->getName())
           state.variables[standIn] = {Affine::of(footprint.counters.at(outer->shape.loop))};
-  const Affine index = evaluateQuietly(operand).number.value_or(symbols.add());
+  const Affine index = evaluateOffRecord(operand).number.value_or(symbols.add());
   const Nest *nest = construct.as<frontend::Loop>() ? nests.back() : nullptr;
-  state.centres[{&space, axis}] = {index, nest, level};
+  state.ownerIndices[{&space, axis}] = {index, nest, level};
   for (auto entry = state.variables.begin(); entry != state.variables.end();)
     entry = entry->first->getLocation() == program.tokens[construct.at()].getLocation()
                 ? state.variables.erase(entry)
@@ -276,7 +277,7 @@ void Interpreter::setCentre(const Construct &construct, const frontend::Referenc
 
   const IndexSpace::Dimension &along = space.dimensions[axis];
   if (level && !construct.as<frontend::Loop>()->reshape && along.lower &&
-      Affine{*along.lower}.isModest())
+      Affine{*along.lower}.isSafeFromOverflow())
     state.facts.push_back(index - *along.lower);
 }
 
@@ -347,7 +348,7 @@ void Interpreter::walkCountedLoop(const LoopShape &shape, const Level *level) {
   const int direction = shape.countsDown ? -1 : 1;
   Affine first = isFollowed(shape.variable)
                      ? state.variables[shape.variable].number.value_or(symbols.add())
-                     : evaluateQuietly(shape.first).number.value_or(symbols.add());
+                     : evaluateOffRecord(shape.first).number.value_or(symbols.add());
   Footprint::Loop added{symbols.count(), shape.countsDown};
   state.variables[shape.variable] = unknown(shape.variable->getType());
   forget(shape.loop->getBody());
@@ -382,13 +383,13 @@ void Interpreter::walkCountedLoop(const LoopShape &shape, const Level *level) {
     llvm::append_range(state.facts, Facts{offStep, -offStep});
   }
   if (level && level->axis)
-    setCentre(*nests.back()->construct, directive->on, *level->axis, level);
+    setOwnerIndex(*nests.back()->construct, directive->on, *level->axis, level);
   for (const unsigned axis : level ? level->testedAxes : std::vector<unsigned>())
-    setCentre(*nests.back()->construct, directive->on, axis, level);
-  added.firstTouch = footprint.touches.size();
+    setOwnerIndex(*nests.back()->construct, directive->on, axis, level);
+  added.firstAccess = footprint.accesses.size();
   added.firstOther = footprint.others.size();
   walk(shape.loop->getBody());
-  added.endTouch = footprint.touches.size();
+  added.endAccess = footprint.accesses.size();
   added.endOther = footprint.others.size();
   footprint.loops[shape.loop] = added;
   state = after;
@@ -433,7 +434,7 @@ void Interpreter::forget(const Stmt *root) {
       const bool isPlain = assignment && assignment->getOpcode() == BO_Assign &&
                            variableOf(assignment->getLHS()) &&
                            variable->getType()->isIntegerType() && isFollowed(variable);
-      outcomes.emplace_back(isPlain ? evaluateQuietly(assignment->getRHS()) : Value(), Facts());
+      outcomes.emplace_back(isPlain ? evaluateOffRecord(assignment->getRHS()) : Value(), Facts());
     }
     const Value joined = join(outcomes);
     values[variable] = joined.number ? joined : unknown(variable->getType());

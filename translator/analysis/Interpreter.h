@@ -52,7 +52,7 @@ private:
   struct State {
     std::map<const clang::VarDecl *, Value> variables;
     Facts facts;
-    decltype(Touch::centres) centres;
+    decltype(ArrayAccess::ownerIndices) ownerIndices;
     bool isReached = true;
   };
   using Outcome = std::pair<Value, Facts>;
@@ -86,15 +86,15 @@ private:
   void arriveAt(const clang::LabelStmt *label);
   void walkAssembly(const clang::AsmStmt *assembly);
   void walkJump(const clang::Stmt *jump);
-  void setCentre(const Construct &construct, const frontend::Reference &on, unsigned axis,
-                 const Level *level);
+  void setOwnerIndex(const Construct &construct, const frontend::Reference &on, unsigned axis,
+                     const Level *level);
   void forget(const clang::Stmt *root);
   State merge(State a, const State &b);
   Value join(const std::vector<Outcome> &outcomes);
 
   // InterpretExpressions.cpp
   Value evaluate(const clang::Expr *expression);
-  Value evaluateQuietly(const clang::Expr *expression);
+  Value evaluateOffRecord(const clang::Expr *expression);
   Affine number(const clang::Expr *expression);
   Value evaluateCast(const clang::CastExpr *cast);
   Value converted(Value value, clang::QualType type);
@@ -138,7 +138,8 @@ private:
   void loseTrack(Place &place);
   Affine subscriptValue(const clang::ArraySubscriptExpr *subscript);
   void evaluateSections(const ArrayAssignment &assignment);
-  void centreOnSections(const ArrayAssignment &assignment, const std::vector<Affine> &counters);
+  void setOwnerIndicesOfSections(const ArrayAssignment &assignment,
+                                 const std::vector<Affine> &counters);
   Value load(const clang::Expr *lvalue, const Object &object);
   void store(const clang::Expr *lvalue, const Object &object, Value value);
   void record(const clang::Expr *at, const Object &object, bool reads, bool writes);
@@ -166,7 +167,7 @@ private:
   llvm::StringMap<Affine> invariants;
   std::map<std::tuple<const clang::VarDecl *, Affine, int64_t, int64_t>, Value> lookUps;
   std::map<std::tuple<clang::BinaryOperatorKind, Affine, Affine>, Affine> operations;
-  bool isQuiet = false; // nothing is recorded
+  bool isOffRecord = false; // nothing is recorded
   /// Calls may multiply at each level of a call graph.
   int followedCalls = 0;
 };

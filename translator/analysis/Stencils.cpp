@@ -7,16 +7,17 @@ namespace {
 
 using namespace clang;
 
-StencilAccess::Dimension dimensionOf(const Footprint &footprint, const Touch &touch,
+StencilAccess::Dimension dimensionOf(const Footprint &footprint, const ArrayAccess &access,
                                      unsigned dimension) {
-  const std::optional<Anchor> anchor = anchorOf(footprint, touch, dimension);
-  const Centre *centre = anchor ? anchor->centre : nullptr;
-  if (!centre || !centre->level || centre->level->axis != anchor->axis ||
-      centre->nest->construct != footprint.construct || centre->nest->on != touch.array().with)
+  const std::optional<Anchor> anchor = anchorOf(footprint, access, dimension);
+  const OwnerIndex *ownerIndex = anchor ? anchor->ownerIndex : nullptr;
+  if (!ownerIndex || !ownerIndex->level || ownerIndex->level->axis != anchor->axis ||
+      ownerIndex->nest->construct != footprint.construct ||
+      ownerIndex->nest->on != access.array().with)
     return {};
   const std::optional<Distance> distance =
-      distanceOf(footprint, touch, dimension, anchor->index, Wrapping::Ignore);
-  return {centre->level,
+      distanceOf(footprint, access, dimension, anchor->index, Wrapping::Ignore);
+  return {ownerIndex->level,
           distance && distance->isCertain ? std::optional(distance->reach) : std::nullopt};
 }
 
@@ -90,7 +91,7 @@ bool isConditional(const Program &program, const Stmt *node, const Stmt *root) {
   });
 }
 
-bool StencilAccess::isCentred() const {
+bool StencilAccess::isOwnElement() const {
   for (const auto &[i, dimension] : llvm::enumerate(dimensions))
     if (use->array->axisOf(i) && !(dimension.reach && dimension.reach->isZero()) &&
         (use->array->axisOf(i)->isDistributed() || use->array->dimensions[i].below != 0 ||
@@ -107,21 +108,21 @@ std::vector<StencilAccess> stencilOf(const Program &program, const Effects &effe
   std::vector<StencilAccess> stencil;
   const Stmt *body = nest.construct->body;
   const Footprint &footprint = footprintOf(program, effects, *nest.construct);
-  llvm::DenseMap<const Use *, const Touch *> touches;
-  for (const Touch &touch : footprint.touches)
-    if (!touch.isInCallee && !touch.isThroughPointer)
-      touches.try_emplace(touch.use, &touch);
+  llvm::DenseMap<const Use *, const ArrayAccess *> accesses;
+  for (const ArrayAccess &access : footprint.accesses)
+    if (!access.isInCallee && !access.isThroughPointer)
+      accesses.try_emplace(access.use, &access);
   for (const Use &use : usesIn(program, program.statementRange(body))) {
     if (use.subscripts.size() != use.array->rank())
       continue;
-    StencilAccess access{
+    StencilAccess entry{
         &use, accessOf(program, use.subscripts.back()), isConditional(program, use.name, body), {}};
-    const Touch *touch = touches.lookup(&use);
+    const ArrayAccess *access = accesses.lookup(&use);
     for (unsigned dimension = 0; dimension < use.array->rank(); dimension++)
-      access.dimensions.push_back(touch ? dimensionOf(footprint, *touch, dimension)
+      entry.dimensions.push_back(access ? dimensionOf(footprint, *access, dimension)
                                         : StencilAccess::Dimension());
-    if (access.element.reads || access.element.writes)
-      stencil.push_back(std::move(access));
+    if (entry.element.reads || entry.element.writes)
+      stencil.push_back(std::move(entry));
   }
   return stencil;
 }

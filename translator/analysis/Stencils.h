@@ -28,7 +28,7 @@ struct StencilAccess {
   std::vector<Dimension> dimensions;
 
   /// Whether it touches only elements that the iteration's node owns.
-  bool isCentred() const;
+  bool isOwnElement() const;
 };
 
 /// In source order.

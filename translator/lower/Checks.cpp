@@ -77,7 +77,7 @@ void Checks::findOrderedNests() {
     bool readsNeighbours = false, isInOneBody = true;
     for (const StencilAccess &access : stencil)
       if (written.contains(access.use->array)) {
-        readsNeighbours |= access.element.reads && !access.isCentred();
+        readsNeighbours |= access.element.reads && !access.isOwnElement();
         isInOneBody &= body.contains(program.begin(access.use->name));
       }
     // No code may stand between loops that OpenMP collapses.
@@ -248,16 +248,16 @@ void Checks::surround(const Construct &construct, TokenRange whole) {
     return; // each iteration is a task, with an executing set of its own
 
   std::vector<const Use *> read, written;
-  llvm::DenseSet<const Use *> centred;
+  llvm::DenseSet<const Use *> ownElements;
   for (const StencilAccess &access : nest && !loop->reshape
                                          ? stencilOf(program, emitter.effects, *nest)
                                          : std::vector<StencilAccess>())
-    if (access.isCentred())
-      centred.insert(access.use);
+    if (access.isOwnElement())
+      ownElements.insert(access.use);
   for (const Use &use : usesIn(program, program.statementRange(construct.body))) {
     const ElementAccess access =
         isElement(use) ? accessOf(program, use.subscripts.back()) : ElementAccess();
-    if (access.reads && !centred.contains(&use))
+    if (access.reads && !ownElements.contains(&use))
       read.push_back(&use);
     if (access.writes)
       written.push_back(&use);

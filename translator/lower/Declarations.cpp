@@ -229,8 +229,8 @@ llvm::DenseSet<const GlobalArray *> arraysUsedWhole(const Program &program,
     if (llvm::any_of(use.subscripts, isSection))
       arrays.insert(use.array);
   for (const auto &[at, exchange] : decisions.exchanges)
-    for (const Transfer &transfer : exchange.transfers)
-      arrays.insert(transfer.field.array);
+    for (const HaloUpdate &update : exchange.updates)
+      arrays.insert(update.field.array);
   for (const auto &[subscript, wrapped] : decisions.wrappedSubscripts)
     arrays.insert(wrapped.array);
   return arrays;

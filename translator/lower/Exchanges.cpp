@@ -27,9 +27,9 @@ static std::string fieldLiteral(Emitter &emitter, const Field &field) {
 Exchanges::Exchanges(Emitter &emitter, const Decisions &decisions)
     : emitter(emitter), program(emitter.program), decisions(decisions) {
   for (const auto &[at, exchange] : decisions.exchanges)
-    for (const Transfer &transfer : exchange.transfers)
-      if (transfer.onceIn && flagsByLoop[transfer.onceIn].count(at) == 0)
-        flagsByLoop[transfer.onceIn][at] = emitter.newFlag("xmp_is_fresh");
+    for (const HaloUpdate &update : exchange.updates)
+      if (update.onceIn && flagsByLoop[update.onceIn].count(at) == 0)
+        flagsByLoop[update.onceIn][at] = emitter.newFlag("xmp_is_fresh");
 }
 
 // The written subscript stays, so that its variables are still used and its effects still happen.
@@ -64,47 +64,47 @@ void Exchanges::lowerSubscripts() {
   }
 }
 
-std::string Exchanges::haloValue(const Transfer &transfer) const {
-  if (!transfer.halo) {
-    const frontend::Reflect &reflect = *transfer.directive->as<frontend::Reflect>();
-    return "{" + widthsPointer(emitter, *transfer.directive, reflect.widths) +
+std::string Exchanges::haloValue(const HaloUpdate &update) const {
+  if (!update.halo) {
+    const frontend::Reflect &reflect = *update.directive->as<frontend::Reflect>();
+    return "{" + widthsPointer(emitter, *update.directive, reflect.widths) +
            (reflect.orthogonal ? ", XMPRT_ORTHOGONAL}" : ", 0}");
   }
-  return "{" + widthsPointer(*transfer.halo) +
-         (transfer.halo->hasCorners ? ", XMPRT_EXACT}" : ", XMPRT_ORTHOGONAL}");
+  return "{" + widthsPointer(*update.halo) +
+         (update.halo->hasCorners ? ", XMPRT_EXACT}" : ", XMPRT_ORTHOGONAL}");
 }
 
-std::string Exchanges::transferCall(const Construct &construct,
-                                    ArrayRef<const Transfer *> transfers,
+std::string Exchanges::exchangeCall(const Construct &construct,
+                                    ArrayRef<const HaloUpdate *> updates,
                                     const std::string &isDone) {
   emitter.need("XMPRT_NEEDS_HALOS");
   Strings fields, halos;
-  for (const Transfer *transfer : transfers) {
-    fields.push_back(fieldValue(emitter, transfer->field));
-    halos.push_back(haloValue(*transfer));
+  for (const HaloUpdate *update : updates) {
+    fields.push_back(fieldValue(emitter, update->field));
+    halos.push_back(haloValue(*update));
   }
   const auto *reflect = construct.as<frontend::Reflect>();
   return call(emitter.directiveCall("exchange"),
-              {emitter.newSite(construct.at()), std::to_string(transfers.size()),
+              {emitter.newSite(construct.at()), std::to_string(updates.size()),
                arrayLiteral("xmprt_field", fields), arrayLiteral("xmprt_halo", halos), isDone,
                emitter.term(construct, reflect ? reflect->async : std::nullopt, "XMPRT_NONE")}) +
          ";\n";
 }
 
-std::string Exchanges::exchangeCode(const Construct &construct, const Exchange &exchange) {
-  llvm::MapVector<const Stmt *, std::vector<const Transfer *>> byLoop;
+std::string Exchanges::exchangeCode(const Construct &construct, const PlannedExchange &exchange) {
+  llvm::MapVector<const Stmt *, std::vector<const HaloUpdate *>> byLoop;
   std::string code;
-  for (const Transfer &transfer : exchange.transfers) {
-    const std::string field = fieldLiteral(emitter, transfer.field);
-    if (transfer.mayHoldSums)
+  for (const HaloUpdate &update : exchange.updates) {
+    const std::string field = fieldLiteral(emitter, update.field);
+    if (update.mayHoldSums)
       code += call("xmprt_require_collected", {emitter.site(construct.at()), field}) + ";\n";
-    if (transfer.mayBeUnset && !transfer.field.array->isArrayObject())
-      code += "if ((" + field + ").data)\n" + transferCall(construct, &transfer, "0");
+    if (update.mayBeUnset && !update.field.array->isArrayObject())
+      code += "if ((" + field + ").data)\n" + exchangeCall(construct, &update, "0");
     else
-      byLoop[transfer.onceIn].push_back(&transfer);
+      byLoop[update.onceIn].push_back(&update);
   }
-  for (const auto &[loop, transfers] : byLoop)
-    code += transferCall(construct, transfers,
+  for (const auto &[loop, updates] : byLoop)
+    code += exchangeCall(construct, updates,
                          loop ? "&" + flagsByLoop.at(loop).at(construct.at()) : "0");
   Strings tests;
   for (const auto &[on, axis, low, high] : exchange.onlyIfSplit)
@@ -123,7 +123,7 @@ std::optional<std::string> Exchanges::codeFor(const Construct &reflect) {
     return std::nullopt;
   // A variable may have no use but in a clause that is gone.
   std::string uses;
-  if (found->second.transfers.size() < reflect.as<frontend::Reflect>()->arrays.size())
+  if (found->second.updates.size() < reflect.as<frontend::Reflect>()->arrays.size())
     for (const auto &[token, operand] : reflect.operands)
       if (!program.objectNames.contains(operand) && !program.constant(operand))
         uses += "(void)sizeof(" + emitter.text(operand) + "); ";
@@ -188,7 +188,7 @@ void Exchanges::surround(const Construct &construct, TokenRange whole) {
   emitter.edits.wrap(whole, "{ " + before, " }");
 }
 
-void Exchanges::lowerQuietLoop(const Stmt *statement) {
+void Exchanges::resetExchangeFlags(const Stmt *statement) {
   const auto found = flagsByLoop.find(statement);
   if (found == flagsByLoop.end())
     return;

@@ -22,13 +22,13 @@ public:
   /// a `reduce_shadow`.
   void surround(const Construct &construct, TokenRange whole);
   /// For any statement, once it is lowered: a loop may have to begin by forgetting an exchange.
-  void lowerQuietLoop(const clang::Stmt *statement);
+  void resetExchangeFlags(const clang::Stmt *statement);
 
 private:
-  std::string exchangeCode(const Construct &construct, const Exchange &exchange);
-  std::string transferCall(const Construct &construct, llvm::ArrayRef<const Transfer *> transfers,
+  std::string exchangeCode(const Construct &construct, const PlannedExchange &exchange);
+  std::string exchangeCall(const Construct &construct, llvm::ArrayRef<const HaloUpdate *> updates,
                            const std::string &isDone);
-  std::string haloValue(const Transfer &transfer) const;
+  std::string haloValue(const HaloUpdate &update) const;
   std::string assumptionsCode(const Construct &construct, const Assumptions &assumptions);
 
   Emitter &emitter;

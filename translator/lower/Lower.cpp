@@ -77,7 +77,7 @@ public:
     for (const Stmt *node : llvm::reverse(program.index.all())) {
       lowerChainsIn(node);
       lowerStatement(node);
-      exchanges.lowerQuietLoop(node);
+      exchanges.resetExchangeFlags(node);
       devices.lowerConstructsOf(node);
     }
     lowerDeclarations(emitter, decisions);

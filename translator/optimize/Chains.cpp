@@ -1,7 +1,7 @@
 #include "translator/optimize/Chains.h"
 
 #include "translator/analysis/Definitions.h"
-#include "translator/optimize/Links.h"
+#include "translator/optimize/StatementSummary.h"
 
 namespace penumbra {
 namespace {
@@ -10,21 +10,21 @@ using namespace clang;
 
 /// A run of statements as it grows. Each time round, the variables of its function must start as
 /// they did.
-class Growth {
+class ChainBuilder {
 public:
-  Growth(const Survey &survey, const Stmt *first)
-      : survey(survey), program(survey.program), range{program.begin(first), program.begin(first)} {
-  }
+  ChainBuilder(const FileAnalysis &analysis, const Stmt *first)
+      : analysis(analysis), program(analysis.program),
+        range{program.begin(first), program.begin(first)} {}
 
-  std::optional<Obstacle> add(const Stmt *statement, const Link &link) {
-    if (link.obstacle)
-      return link.obstacle;
+  std::optional<Obstacle> add(const Stmt *statement, const StatementSummary &summary) {
+    if (summary.obstacle)
+      return summary.obstacle;
     range.end = program.statementRange(statement).end;
     const auto conflict = [&](const char *pattern, const VarDecl *variable) {
       return Obstacle{program.begin(statement), formatted(pattern, variable->getName())};
     };
     const char *needed = "a nest's result in '{0}' is used or reset by the statements around it";
-    for (const VarDecl *variable : link.accumulators)
+    for (const VarDecl *variable : summary.accumulators)
       if (isInside(variable) || named.contains(variable))
         return conflict(needed, variable);
     for (const Stmt *node : program.index.below(statement))
@@ -34,13 +34,14 @@ public:
           return conflict(needed, variable);
         named.insert(variable);
       }
-    accumulators.insert(link.accumulators.begin(), link.accumulators.end());
+    accumulators.insert(summary.accumulators.begin(), summary.accumulators.end());
 
     for (const DeclRefExpr *read : readsBelow(program, statement))
       if (!isSetBefore(program, read, range))
         inputs.insert(variableOf(read));
     // The nodes of a reduction are found above the chain.
-    if (const Construct *nest = program.constructAt(statement); nest && !link.accumulators.empty())
+    if (const Construct *nest = program.constructAt(statement);
+        nest && !summary.accumulators.empty())
       for (const auto &[token, operand] : nest->operands)
         for (const DeclRefExpr *read : readsBelow(program, operand)) {
           const VarDecl *variable = variableOf(read);
@@ -50,7 +51,7 @@ public:
             return conflict("the nodes of this reduction depend on '{0}'", variable);
           inputs.insert(variable);
         }
-    all.append(link);
+    all.append(summary);
     for (const VarDecl *variable : all.stores)
       if (!isInside(variable) && (inputs.contains(variable) || !isScratch(variable)))
         return conflict("this changes '{0}'", variable);
@@ -71,7 +72,7 @@ private:
   }
 
   bool isScratch(const VarDecl *variable) const {
-    return survey.effects.isPrivate(variable) && variable->getType()->isScalarType() &&
+    return analysis.effects.isPrivate(variable) && variable->getType()->isScalarType() &&
            !program.arraysByDeclaration.contains(variable);
   }
 
@@ -81,7 +82,7 @@ private:
       // Another name may hold on to an address, a type or a constant.
       const auto *variable = dyn_cast<VarDecl>(declaration);
       const bool isOnlyNamed =
-          variable && survey.effects.isPrivate(variable) && !variable->getType()->isArrayType();
+          variable && analysis.effects.isPrivate(variable) && !variable->getType()->isArrayType();
       TokenIndex token = end - 1;
       while (isOnlyNamed && token >= range.end &&
              !program.tokens.isWord(token, variable->getName()))
@@ -90,10 +91,10 @@ private:
     }
   }
 
-  const Survey &survey;
+  const FileAnalysis &analysis;
   const Program &program;
   TokenRange range;
-  Link all;
+  StatementSummary all;
   llvm::DenseSet<const VarDecl *> named, accumulators,
       inputs; // the last are read before they are set
   TokenIndex lastMention = 0;
@@ -101,11 +102,12 @@ private:
 
 class ChainFinder {
 public:
-  ChainFinder(const Survey &survey, Decisions &decisions)
-      : survey(survey), program(survey.program), decisions(decisions), finder(survey, decisions) {}
+  ChainFinder(const FileAnalysis &analysis, Decisions &decisions)
+      : analysis(analysis), program(analysis.program), decisions(decisions),
+        summariser(analysis, decisions) {}
 
   void run() {
-    for (const FunctionDecl *function : survey.calls.defined())
+    for (const FunctionDecl *function : analysis.calls.defined())
       search(function->getBody());
     llvm::erase_if(decisions.chains, [&, all = decisions.chains](const Chain &chain) {
       llvm::SmallPtrSet<const FunctionDecl *, 8> passed;
@@ -119,7 +121,7 @@ private:
   using Statements = ArrayRef<const Stmt *>;
 
   void search(const Stmt *node) {
-    if (!node || isa<Expr>(node) || survey.footprintAround(program.begin(node)))
+    if (!node || isa<Expr>(node) || analysis.footprintAround(program.begin(node)))
       return;
     if (const Construct *construct = program.constructAt(node);
         construct && construct->as<frontend::Loop>())
@@ -150,9 +152,9 @@ private:
     const auto repeats = [&](const Stmt *outer) {
       return isa<ForStmt, WhileStmt, DoStmt>(outer) ||
              (!program.index.parent(outer) &&
-              survey.calls.hasUnknownCallers(program.index.function(outer)));
+              analysis.calls.hasUnknownCallers(program.index.function(outer)));
     };
-    return survey.calls.mayRunWithin(statement, repeats);
+    return analysis.calls.mayRunWithin(statement, repeats);
   }
 
   void searchAmong(const std::vector<const Stmt *> &statements) {
@@ -161,7 +163,7 @@ private:
     const size_t known = decisions.chains.size();
     if (isRepeated(statements.front())) {
       for (const Stmt *statement : statements)
-        links[statement] = finder.linkOf(statement);
+        summaries[statement] = summariser.summaryOf(statement);
       split(statements);
     }
     llvm::SmallPtrSet<const Stmt *, 8> chained;
@@ -174,14 +176,14 @@ private:
 
   /// Makes chains of the longest runs that hold no obstacle.
   void split(Statements statements) {
-    const auto hasWork = [&](const Stmt *statement) { return links[statement].hasWork(); };
+    const auto hasWork = [&](const Stmt *statement) { return summaries[statement].hasWork(); };
     while (!(statements = statements.drop_until(hasWork)).empty()) {
-      Growth growth(survey, statements.front());
+      ChainBuilder builder(analysis, statements.front());
       size_t count = 0;
       std::optional<Obstacle> obstacle;
       for (size_t next = 0; next < statements.size() && !obstacle; next++) {
-        obstacle = growth.add(statements[next], links[statements[next]]);
-        count = !obstacle && hasWork(statements[next]) && growth.mayEndHere() ? next + 1 : count;
+        obstacle = builder.add(statements[next], summaries[statements[next]]);
+        count = !obstacle && hasWork(statements[next]) && builder.mayEndHere() ? next + 1 : count;
       }
       add(statements.take_front(count));
       statements = statements.drop_front(std::max<size_t>(count, 1));
@@ -197,10 +199,10 @@ private:
   }
 
   void add(Statements statements) {
-    Link all;
+    StatementSummary all;
     Chain chain{statements.vec(), {}};
     for (const Stmt *statement : statements) {
-      all.append(links[statement]);
+      all.append(summaries[statement]);
       const Construct *construct = program.constructAt(statement);
       if (const auto *loop = construct ? construct->as<frontend::Loop>() : nullptr;
           loop && !loop->reductions.empty())
@@ -216,8 +218,8 @@ private:
                             llvm::SmallPtrSetImpl<const FunctionDecl *> &passed) const {
     if (!passed.insert(function).second)
       return true;
-    return !function->isMain() && !survey.calls.hasUnknownCallers(function) &&
-           llvm::all_of(survey.calls.callsOf(function), [&](const CallExpr *call) {
+    return !function->isMain() && !analysis.calls.hasUnknownCallers(function) &&
+           llvm::all_of(analysis.calls.callsOf(function), [&](const CallExpr *call) {
              return llvm::any_of(chains,
                                  [&](const Chain &chain) {
                                    return rangeOf(chain.statements).contains(program.begin(call));
@@ -228,15 +230,15 @@ private:
 
   void announce(const Chain &chain) {
     std::vector<TokenRange> ranges = {rangeOf(chain.statements)};
-    Link all;
+    StatementSummary all;
     for (const Stmt *statement : chain.statements) {
-      all.append(links[statement]);
-      for (const FunctionDecl *callee : survey.calls.calledFrom(statement))
+      all.append(summaries[statement]);
+      for (const FunctionDecl *callee : analysis.calls.calledFrom(statement))
         ranges.push_back(program.statementRange(callee->getBody()));
     }
     for (const TokenRange range : ranges)
-      for (auto nest = finder.divisions.lower_bound(range.begin);
-           nest != finder.divisions.end() && nest->first < range.end; ++nest)
+      for (auto nest = summariser.divisions.lower_bound(range.begin);
+           nest != summariser.divisions.end() && nest->first < range.end; ++nest)
         if (const auto *divisible = std::get_if<DivisibleNest>(&nest->second))
           decisions.chainedNests.emplace(nest->first, divisible->description);
     const bool mayOverlap = chain.isCollective && all.hasNestAfterExchange;
@@ -250,17 +252,17 @@ private:
                                  : "tiled")});
   }
 
-  const Survey &survey;
+  const FileAnalysis &analysis;
   const Program &program;
   Decisions &decisions;
-  LinkFinder finder;
-  std::map<const Stmt *, Link> links;
+  StatementSummariser summariser;
+  std::map<const Stmt *, StatementSummary> summaries;
 };
 
 } // namespace
 
-void findChains(const Survey &survey, Decisions &decisions) {
-  ChainFinder(survey, decisions).run();
+void findChains(const FileAnalysis &analysis, Decisions &decisions) {
+  ChainFinder(analysis, decisions).run();
 }
 
 } // namespace penumbra

@@ -5,12 +5,12 @@
 // functions that it calls, must do the same each time and leave no trace.
 #pragma once
 
-#include "translator/analysis/Survey.h"
+#include "translator/analysis/FileAnalysis.h"
 #include "translator/optimize/Decisions.h"
 
 namespace penumbra {
 
 /// The exchanges must be final.
-void findChains(const Survey &survey, Decisions &decisions);
+void findChains(const FileAnalysis &analysis, Decisions &decisions);
 
 } // namespace penumbra

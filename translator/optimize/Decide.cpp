@@ -66,14 +66,14 @@ void addWrittenExchanges(const Program &program, const TranslationRequest &reque
         (reflect->async && request.checks))
       continue;
     for (const frontend::ArrayName &name : reflect->arrays) {
-      Transfer transfer{{&construct.array(name), construct.operand(name)}, &construct, {}, nullptr};
+      HaloUpdate update{{&construct.array(name), construct.operand(name)}, &construct, {}, nullptr};
       const auto halo = haloOf(program, construct, construct.array(name));
       if (const auto *known = std::get_if<Halo>(&halo))
-        transfer.halo = *known;
+        update.halo = *known;
       else
         decisions.remarks.insert(
             {at, formatted("this reflect is left as it is: {0}", std::get<const char *>(halo))});
-      decisions.exchanges[at].transfers.push_back(transfer);
+      decisions.exchanges[at].updates.push_back(update);
     }
   }
 }
@@ -81,9 +81,9 @@ void addWrittenExchanges(const Program &program, const TranslationRequest &reque
 void describeInferredExchanges(const Program &program, Decisions &decisions) {
   for (const auto &[at, exchange] : decisions.exchanges) {
     std::map<std::string, std::vector<std::string>> arraysByClauses;
-    for (const Transfer &transfer : exchange.transfers)
-      if (!transfer.directive)
-        arraysByClauses[transfer.halo->asClauses()].push_back(program.spell(transfer.field.name));
+    for (const HaloUpdate &update : exchange.updates)
+      if (!update.directive)
+        arraysByClauses[update.halo->asClauses()].push_back(program.spell(update.field.name));
     for (const auto &[clauses, arrays] : arraysByClauses)
       decisions.remarks.insert(
           {at, formatted(
@@ -93,11 +93,11 @@ void describeInferredExchanges(const Program &program, Decisions &decisions) {
 }
 
 /// Why nothing may be assumed of what happens between two statements, or null.
-const char *obstacleToFlow(const Survey &survey) {
-  if (survey.program.hasDeviceDirectives)
+const char *obstacleToFlow(const FileAnalysis &analysis) {
+  if (analysis.program.hasDeviceDirectives)
     return "-fxmp-optimize does not handle a file with device directives";
-  return survey.calls.hasHiddenFlow() ? "'setjmp' or a cleanup function hides the flow of control"
-                                      : nullptr;
+  return analysis.calls.hasHiddenFlow() ? "'setjmp' or a cleanup function hides the flow of control"
+                                        : nullptr;
 }
 
 const char *obstacleToChains(const TranslationRequest &request) {
@@ -115,25 +115,26 @@ void remarkOnFile(const Program &program, Decisions &decisions, const std::strin
     decisions.remarks.insert({first->first, text});
 }
 
-void economise(const Survey &survey, const TranslationRequest &request, Decisions &decisions) {
-  const Program &program = survey.program;
-  if (const char *obstacle = obstacleToFlow(survey))
+void optimiseExchangesAndNests(const FileAnalysis &analysis, const TranslationRequest &request,
+                               Decisions &decisions) {
+  const Program &program = analysis.program;
+  if (const char *obstacle = obstacleToFlow(analysis))
     return remarkOnFile(
         program, decisions,
         formatted("no exchange is trimmed or skipped, and no nest tiled: {0}", obstacle));
   if (request.optimizes)
     addWrittenExchanges(program, request, decisions);
-  Flow flow(survey, decisions.exchanges);
-  trimExchanges(survey, flow, decisions.remarks);
-  skipFreshHalos(survey, flow, decisions.remarks);
-  exchangeOncePerLoop(survey, flow, decisions.remarks);
+  Flow flow(analysis, decisions.exchanges);
+  trimExchanges(analysis, flow, decisions.remarks);
+  skipFreshHalos(analysis, flow, decisions.remarks);
+  exchangeOncePerLoop(analysis, flow, decisions.remarks);
   if (!request.optimizes)
     return;
-  mergeAdjacentReflects(survey, decisions);
+  mergeAdjacentReflects(analysis, decisions);
   if (const char *obstacle = obstacleToChains(request))
     remarkOnFile(program, decisions, formatted("no nest is tiled or overlapped: {0}", obstacle));
   else
-    findChains(survey, decisions);
+    findChains(analysis, decisions);
 }
 
 } // namespace
@@ -143,13 +144,13 @@ Decisions decide(Program &program, const Effects &effects, const TranslationRequ
   Decisions decisions;
   if (!request.infersHalos && !request.optimizes)
     return decisions;
-  Survey survey(program, effects);
+  FileAnalysis analysis(program, effects);
   if (request.infersHalos)
-    giveShadows(program, inferHalos(survey, decisions, diagnostics));
+    giveShadows(program, inferHalos(analysis, decisions, diagnostics));
   if (!diagnostics.hasErrors())
     diagnostics.attempt([&] {
       requireShadowsToReduce(program);
-      economise(survey, request, decisions);
+      optimiseExchangesAndNests(analysis, request, decisions);
       describeInferredExchanges(program, decisions);
     });
   return decisions;

@@ -14,7 +14,8 @@ struct Field {
   const clang::Expr *name = nullptr;
 };
 
-struct Transfer {
+/// The part of an exchange that fills the halo of one array.
+struct HaloUpdate {
   Field field;
   const Construct *directive = nullptr; // null if inferred
   /// Absent to do just what the directive says.
@@ -26,16 +27,17 @@ struct Transfer {
 };
 
 /// It takes the place of a `reflect`, or stands before a stencil.
-struct Exchange {
+struct PlannedExchange {
   /// Template indices that may lie in several blocks.
-  struct Stretch {
+  struct IndexRange {
     const IndexSpace *on = nullptr;
     unsigned axis = 0;
     std::string low, high;
   };
 
-  std::vector<Transfer> transfers;
-  std::vector<Stretch> onlyIfSplit = {}; // if there are any, it runs only if one of them is split
+  std::vector<HaloUpdate> updates;
+  std::vector<IndexRange> onlyIfSplit =
+      {}; // if there are any, it runs only if one of them is split
 };
 
 /// What inference could not prove of a stencil, and the run checks.
@@ -144,7 +146,7 @@ struct Remark {
 };
 
 struct Decisions {
-  std::map<TokenIndex, Exchange> exchanges;
+  std::map<TokenIndex, PlannedExchange> exchanges;
   std::map<TokenIndex, Assumptions> assumptions;
   std::map<TokenIndex, std::vector<ShadowSums>> scatters;
   std::map<TokenIndex, std::vector<WatchedArray>> watches;

@@ -26,25 +26,25 @@ void solve(const Flow &flow, std::vector<unsigned> Flow::Node::*dependents, Upda
   }
 }
 
-std::string describe(const Program &program, const Transfer &transfer) {
-  return formatted("'reflect ({0}){1}'", program.spell(transfer.field.name),
-                   transfer.halo->asClauses());
+std::string describe(const Program &program, const HaloUpdate &update) {
+  return formatted("'reflect ({0}){1}'", program.spell(update.field.name),
+                   update.halo->asClauses());
 }
 
 /// Which reads may see what an exchange delivers. A read has two bits: one while the name that it
 /// uses is sure to mean the same storage, and one after that. Only the first can be cleared.
 class Liveness {
 public:
-  Liveness(const Survey &survey, const Flow &flow)
-      : survey(survey), flow(flow), before(flow.nodes.size(), Bits(2 * flow.reads.size())) {
+  Liveness(const FileAnalysis &analysis, const Flow &flow)
+      : analysis(analysis), flow(flow), before(flow.nodes.size(), Bits(2 * flow.reads.size())) {
     for (const ShadowRead &read : flow.reads)
-      identities.push_back(read.array ? survey.pointers.mustAliasOf(*read.array) : nullptr);
+      identities.push_back(read.array ? analysis.pointers.mustAliasOf(*read.array) : nullptr);
     for (const Flow::Node &node : flow.nodes)
-      for (const Transfer &transfer :
-           node.exchange ? node.exchange->transfers : std::vector<Transfer>())
-        for (unsigned d = 0; d < transfer.field.array->rank(); d++)
-          if (!transfer.halo || transfer.halo->dimensions[d].isPeriodic)
-            periodic[d] |= survey.pointers.aliasesOf(*transfer.field.array);
+      for (const HaloUpdate &update :
+           node.exchange ? node.exchange->updates : std::vector<HaloUpdate>())
+        for (unsigned d = 0; d < update.field.array->rank(); d++)
+          if (!update.halo || update.halo->dimensions[d].isPeriodic)
+            periodic[d] |= analysis.pointers.aliasesOf(*update.field.array);
     solve(flow, &Flow::Node::predecessors, [&](unsigned node) {
       Bits live = afterExchange(node);
       if (flow.nodes[node].exchange)
@@ -56,8 +56,8 @@ public:
   /// The cells of the array that may be read after the node's exchange, before they are filled
   /// anew.
   Halo neededAt(unsigned node, const GlobalArray &array) const {
-    const unsigned number = survey.pointers.numberOf(array);
-    if (flow.restless[number])
+    const unsigned number = analysis.pointers.numberOf(array);
+    if (flow.remotelyWritable[number])
       return Halo::whole(array.rank());
     Halo needed = Halo::none(array.rank());
     const Bits live = afterExchange(node);
@@ -83,80 +83,81 @@ private:
   }
 
   void removeSatisfied(const Flow::Node &node, Bits &live) const {
-    for (const Transfer &transfer : node.exchange->transfers) {
-      const GlobalArray *identity = survey.pointers.mustAliasOf(*transfer.field.array);
-      if (!identity || !transfer.halo || !transfer.directive)
+    for (const HaloUpdate &update : node.exchange->updates) {
+      const GlobalArray *identity = analysis.pointers.mustAliasOf(*update.field.array);
+      if (!identity || !update.halo || !update.directive)
         continue;
       for (unsigned read = 0; read < flow.reads.size(); read++)
         if (identities[read] == identity && live[2 * read] &&
-            transfer.halo->covers(withEnds(flow.reads[read].halo, *transfer.field.array)))
+            update.halo->covers(withEnds(flow.reads[read].halo, *update.field.array)))
           live.reset(2 * read);
     }
   }
 
   /// Cells beyond the array's ends count wherever some exchange fills them.
   Halo withEnds(Halo halo, const GlobalArray &array) const {
-    const unsigned number = survey.pointers.numberOf(array);
+    const unsigned number = analysis.pointers.numberOf(array);
     for (const auto &[d, sides] : llvm::enumerate(halo.dimensions))
       sides.isPeriodic = number < periodic[d].size() && periodic[d][number];
     return halo;
   }
 
-  const Survey &survey;
+  const FileAnalysis &analysis;
   const Flow &flow;
   std::vector<Bits> before;
   std::vector<const GlobalArray *> identities; // by read
   std::array<ArraySet, frontend::maxRank> periodic;
 };
 
-/// Which transfers have been made on every path, with no write since.
+/// Which updates have been made on every path, with no write since.
 class Freshness {
 public:
-  Freshness(const Survey &survey, const Flow &flow) : survey(survey), flow(flow) {
+  Freshness(const FileAnalysis &analysis, const Flow &flow) : analysis(analysis), flow(flow) {
     for (unsigned node = 0; node < flow.nodes.size(); node++)
       if (flow.nodes[node].exchange && !isAsync(flow.nodes[node]) &&
           flow.nodes[node].exchange->onlyIfSplit.empty())
-        for (const Transfer &transfer : flow.nodes[node].exchange->transfers)
-          if (const GlobalArray *identity = steadyIdentity(survey, flow, transfer))
-            made.push_back(
-                {node, identity, survey.pointers.numberOf(*transfer.field.array), *transfer.halo});
-    after.assign(flow.nodes.size(), Bits(made.size(), true));
+        for (const HaloUpdate &update : flow.nodes[node].exchange->updates)
+          if (const GlobalArray *identity = stableAliasOf(analysis, flow, update))
+            done.push_back(
+                {node, identity, analysis.pointers.numberOf(*update.field.array), *update.halo});
+    after.assign(flow.nodes.size(), Bits(done.size(), true));
     solve(flow, &Flow::Node::successors, [&](unsigned node) {
       const Event &event = flow.nodes[node].event;
       Bits fresh = beforeExchange(node);
-      for (const auto &[bit, one] : llvm::enumerate(made))
-        fresh[bit] = (fresh[bit] || one.node == node) && !spoils(event, one.array, one.identity);
+      for (const auto &[bit, one] : llvm::enumerate(done))
+        fresh[bit] =
+            (fresh[bit] || one.node == node) && !invalidates(event, one.array, one.identity);
       return std::exchange(after[node], fresh) != fresh;
     });
   }
 
-  static const GlobalArray *steadyIdentity(const Survey &survey, const Flow &flow,
-                                           const Transfer &transfer) {
-    const GlobalArray &array = *transfer.field.array;
-    return transfer.halo && !(transfer.mayBeUnset && !array.isArrayObject()) &&
-                   !flow.restless[survey.pointers.numberOf(array)]
-               ? survey.pointers.mustAliasOf(array)
+  static const GlobalArray *stableAliasOf(const FileAnalysis &analysis, const Flow &flow,
+                                          const HaloUpdate &update) {
+    const GlobalArray &array = *update.field.array;
+    return update.halo && !(update.mayBeUnset && !array.isArrayObject()) &&
+                   !flow.remotelyWritable[analysis.pointers.numberOf(array)]
+               ? analysis.pointers.mustAliasOf(array)
                : nullptr;
   }
 
-  static bool spoils(const Event &event, unsigned array, const GlobalArray *identity) {
+  static bool invalidates(const Event &event, unsigned array, const GlobalArray *identity) {
     return (array < event.writes.size() && event.writes[array]) ||
            event.rebinds.count(identity) != 0;
   }
 
   /// What is left to send.
-  Halo staleAt(unsigned node, const Transfer &transfer) const {
-    Halo stale = *transfer.halo;
-    const GlobalArray *identity = steadyIdentity(survey, flow, transfer);
+  Halo staleAt(unsigned node, const HaloUpdate &update) const {
+    Halo stale = *update.halo;
+    const GlobalArray *identity = stableAliasOf(analysis, flow, update);
     const Bits fresh = beforeExchange(node);
     for (const unsigned bit : fresh.set_bits())
-      if (made[bit].identity == identity)
-        stale = stale.without(made[bit].halo);
+      if (done[bit].identity == identity)
+        stale = stale.without(done[bit].halo);
     return stale;
   }
 
 private:
-  struct Made {
+  struct DoneUpdate {
     unsigned node;
     const GlobalArray *identity;
     unsigned array;
@@ -165,32 +166,32 @@ private:
 
   Bits beforeExchange(unsigned number) const {
     const Flow::Node &node = flow.nodes[number];
-    Bits fresh(made.size(), !node.isEntry);
+    Bits fresh(done.size(), !node.isEntry);
     for (const unsigned previous : node.predecessors)
       fresh &= after[previous];
     return fresh;
   }
 
-  const Survey &survey;
+  const FileAnalysis &analysis;
   const Flow &flow;
-  std::vector<Made> made;
+  std::vector<DoneUpdate> done;
   std::vector<Bits> after;
 };
 
 void dropEmptyTransfers(const Flow &flow) {
   for (const Flow::Node &node : flow.nodes)
     if (node.exchange)
-      llvm::erase_if(node.exchange->transfers,
-                     [](const Transfer &t) { return t.halo && t.halo->isEmpty(); });
+      llvm::erase_if(node.exchange->updates,
+                     [](const HaloUpdate &t) { return t.halo && t.halo->isEmpty(); });
 }
 
 /// The innermost statement that holds all the calls of a function, with no directive round any of
 /// them inside it. Null if there is none.
-const Stmt *placeOfCalls(const Survey &survey, const FunctionDecl *function) {
-  const Program &program = survey.program;
-  const ArrayRef<const CallExpr *> calls = survey.calls.callsOf(function);
+const Stmt *placeOfCalls(const FileAnalysis &analysis, const FunctionDecl *function) {
+  const Program &program = analysis.program;
+  const ArrayRef<const CallExpr *> calls = analysis.calls.callsOf(function);
   const Stmt *place =
-      calls.empty() || survey.calls.hasUnknownCallers(function) ? nullptr : calls[0];
+      calls.empty() || analysis.calls.hasUnknownCallers(function) ? nullptr : calls[0];
   const auto holdsAll = [&](const Stmt *root) {
     return llvm::all_of(calls, [&](const Stmt *call) {
       return llvm::is_contained(program.index.below(root), call);
@@ -206,16 +207,16 @@ const Stmt *placeOfCalls(const Survey &survey, const FunctionDecl *function) {
 }
 
 /// The outermost loop around `node` that leaves the array alone, and is the only way there.
-const Stmt *quietLoopAround(const Survey &survey, const Stmt *node,
-                            llvm::function_ref<bool(const Stmt *)> isQuiet) {
-  const Program &program = survey.program;
+const Stmt *outermostLoopNotWriting(const FileAnalysis &analysis, const Stmt *node,
+                                    llvm::function_ref<bool(const Stmt *)> leavesArrayAlone) {
+  const Program &program = analysis.program;
   const Stmt *best = nullptr;
   llvm::SmallPtrSet<const FunctionDecl *, 4> passed;
   while (true) {
     const FunctionDecl *function = program.index.function(node);
     node = program.index.parent(node);
     if (!node && passed.insert(function).second)
-      node = placeOfCalls(survey, function);
+      node = placeOfCalls(analysis, function);
     if (!node || program.constructAt(node))
       return best;
     if (!isa<ForStmt, WhileStmt, DoStmt>(node))
@@ -223,7 +224,7 @@ const Stmt *quietLoopAround(const Survey &survey, const Stmt *node,
     const bool hasOtherEntries =
         program.index.contains<LabelStmt>(node) ||
         (program.index.contains<SwitchCase>(node) && program.index.enclosing<SwitchStmt>(node));
-    if (hasOtherEntries || !isQuiet(node))
+    if (hasOtherEntries || !leavesArrayAlone(node))
       return best;
     best = node;
   }
@@ -231,96 +232,97 @@ const Stmt *quietLoopAround(const Survey &survey, const Stmt *node,
 
 } // namespace
 
-void trimExchanges(const Survey &survey, const Flow &flow, std::set<Remark> &remarks) {
-  const Liveness liveness(survey, flow);
+void trimExchanges(const FileAnalysis &analysis, const Flow &flow, std::set<Remark> &remarks) {
+  const Liveness liveness(analysis, flow);
   for (const auto &[number, node] : llvm::enumerate(flow.nodes))
-    for (size_t i = 0; node.exchange && i < node.exchange->transfers.size(); i++) {
-      Transfer &transfer = node.exchange->transfers[i];
-      if (!transfer.directive || !transfer.halo)
+    for (size_t i = 0; node.exchange && i < node.exchange->updates.size(); i++) {
+      HaloUpdate &update = node.exchange->updates[i];
+      if (!update.directive || !update.halo)
         continue;
-      const Halo trimmed = transfer.halo->cutTo(liveness.neededAt(number, *transfer.field.array));
-      const std::string name = survey.program.spell(transfer.field.name);
-      if (std::exchange(*transfer.halo, trimmed) == trimmed)
+      const Halo trimmed = update.halo->cutTo(liveness.neededAt(number, *update.field.array));
+      const std::string name = analysis.program.spell(update.field.name);
+      if (std::exchange(*update.halo, trimmed) == trimmed)
         continue;
-      remarks.insert({survey.program.begin(transfer.field.name),
+      remarks.insert({analysis.program.begin(update.field.name),
                       trimmed.isEmpty()
                           ? formatted("'{0}' is not sent: nothing reads this halo", name)
-                          : formatted("trimmed to {0}", describe(survey.program, transfer))});
+                          : formatted("trimmed to {0}", describe(analysis.program, update))});
     }
   dropEmptyTransfers(flow);
 }
 
-void skipFreshHalos(const Survey &survey, const Flow &flow, std::set<Remark> &remarks) {
-  const Freshness freshness(survey, flow);
+void skipFreshHalos(const FileAnalysis &analysis, const Flow &flow, std::set<Remark> &remarks) {
+  const Freshness freshness(analysis, flow);
   for (const auto &[number, node] : llvm::enumerate(flow.nodes))
-    for (size_t i = 0; node.exchange && i < node.exchange->transfers.size(); i++) {
-      Transfer &transfer = node.exchange->transfers[i];
-      const Halo stale = transfer.halo ? freshness.staleAt(number, transfer) : Halo();
-      if (transfer.halo && std::exchange(*transfer.halo, stale) != stale)
+    for (size_t i = 0; node.exchange && i < node.exchange->updates.size(); i++) {
+      HaloUpdate &update = node.exchange->updates[i];
+      const Halo stale = update.halo ? freshness.staleAt(number, update) : Halo();
+      if (update.halo && std::exchange(*update.halo, stale) != stale)
         remarks.insert(
             {node.construct->at(), formatted("{0} of '{1}' is not sent: it is still fresh",
                                              stale.isEmpty() ? "the halo" : "part of the halo",
-                                             survey.program.spell(transfer.field.name))});
+                                             analysis.program.spell(update.field.name))});
     }
   dropEmptyTransfers(flow);
 }
 
-void exchangeOncePerLoop(const Survey &survey, Flow &flow, std::set<Remark> &remarks) {
+void exchangeOncePerLoop(const FileAnalysis &analysis, Flow &flow, std::set<Remark> &remarks) {
   std::map<const Stmt *, Event> loops;
   for (const Flow::Node &node : flow.nodes) {
     if (!node.exchange || isAsync(node) || !node.exchange->onlyIfSplit.empty() ||
-        survey.calls.mayRunInThreads(node.construct->marker))
+        analysis.calls.mayRunInThreads(node.construct->marker))
       continue;
-    for (Transfer &transfer : node.exchange->transfers) {
-      const GlobalArray *identity = Freshness::steadyIdentity(survey, flow, transfer);
-      const auto isQuiet = [&](const Stmt *loop) {
+    for (HaloUpdate &update : node.exchange->updates) {
+      const GlobalArray *identity = Freshness::stableAliasOf(analysis, flow, update);
+      const auto leavesArrayAlone = [&](const Stmt *loop) {
         const auto [summary, isNew] = loops.try_emplace(loop);
         if (isNew)
           summary->second = flow.summaryOf(loop);
-        return !Freshness::spoils(summary->second, survey.pointers.numberOf(*transfer.field.array),
-                                  identity);
+        return !Freshness::invalidates(summary->second,
+                                       analysis.pointers.numberOf(*update.field.array), identity);
       };
-      transfer.onceIn =
-          identity ? quietLoopAround(survey, node.construct->marker, isQuiet) : nullptr;
-      if (transfer.onceIn)
+      update.onceIn =
+          identity ? outermostLoopNotWriting(analysis, node.construct->marker, leavesArrayAlone)
+                   : nullptr;
+      if (update.onceIn)
         remarks.insert({node.construct->at(),
                         formatted("'{0}' is sent only once in the loop at line {1}, which does not "
                                   "write it",
-                                  survey.program.spell(transfer.field.name),
-                                  survey.program.lineOf(survey.program.begin(transfer.onceIn)))});
+                                  analysis.program.spell(update.field.name),
+                                  analysis.program.lineOf(analysis.program.begin(update.onceIn)))});
     }
   }
 }
 
-void mergeAdjacentReflects(const Survey &survey, Decisions &decisions) {
-  const Program &program = survey.program;
+void mergeAdjacentReflects(const FileAnalysis &analysis, Decisions &decisions) {
+  const Program &program = analysis.program;
   const auto isBlocking = [](const Construct &construct) {
     return construct.as<frontend::Reflect>() && !construct.as<frontend::Reflect>()->async;
   };
-  const auto mayJoin = [&](const Transfer &a, const Transfer &b) {
+  const auto mayJoin = [&](const HaloUpdate &a, const HaloUpdate &b) {
     const GlobalArray &first = *a.field.array, &second = *b.field.array;
     return first.with->onto == second.with->onto &&
            ((a.halo && b.halo) ||
-            !survey.pointers.aliasesOf(first)[survey.pointers.numberOf(second)]);
+            !analysis.pointers.aliasesOf(first)[analysis.pointers.numberOf(second)]);
   };
   const Construct *head = nullptr, *previous = nullptr;
   for (auto &[at, exchange] : decisions.exchanges) {
     const Construct &construct = program.constructs.at(at);
-    std::vector<Transfer> *joined = head ? &decisions.exchanges.at(head->at()).transfers : nullptr;
+    std::vector<HaloUpdate> *joined = head ? &decisions.exchanges.at(head->at()).updates : nullptr;
     const bool joins =
         joined && isBlocking(*head) && isBlocking(construct) && previous->tokens.end == at &&
         !joined->empty() &&
         program.index.parent(head->marker) == program.index.parent(construct.marker) &&
         isa<CompoundStmt>(program.index.parent(construct.marker)) &&
-        !survey.calls.mayRunInThreads(construct.marker) &&
-        llvm::all_of(exchange.transfers, [&](const Transfer &b) {
-          return llvm::all_of(*joined, [&](const Transfer &a) { return mayJoin(a, b); });
+        !analysis.calls.mayRunInThreads(construct.marker) &&
+        llvm::all_of(exchange.updates, [&](const HaloUpdate &b) {
+          return llvm::all_of(*joined, [&](const HaloUpdate &a) { return mayJoin(a, b); });
         });
     previous = &construct;
     if (!joins) {
       head = &construct;
-    } else if (!exchange.transfers.empty()) {
-      llvm::append_range(*joined, std::exchange(exchange.transfers, {}));
+    } else if (!exchange.updates.empty()) {
+      llvm::append_range(*joined, std::exchange(exchange.updates, {}));
       decisions.remarks.insert({at, formatted("this shares the messages of the reflect at line {0}",
                                               program.lineOf(head->at()))});
     }

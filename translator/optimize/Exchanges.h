@@ -8,10 +8,10 @@
 
 namespace penumbra {
 
-void trimExchanges(const Survey &survey, const Flow &flow, std::set<Remark> &remarks);
-void skipFreshHalos(const Survey &survey, const Flow &flow, std::set<Remark> &remarks);
-void exchangeOncePerLoop(const Survey &survey, Flow &flow, std::set<Remark> &remarks);
+void trimExchanges(const FileAnalysis &analysis, const Flow &flow, std::set<Remark> &remarks);
+void skipFreshHalos(const FileAnalysis &analysis, const Flow &flow, std::set<Remark> &remarks);
+void exchangeOncePerLoop(const FileAnalysis &analysis, Flow &flow, std::set<Remark> &remarks);
 /// A `reflect` directly below another joins it, unless their order could matter.
-void mergeAdjacentReflects(const Survey &survey, Decisions &decisions);
+void mergeAdjacentReflects(const FileAnalysis &analysis, Decisions &decisions);
 
 } // namespace penumbra

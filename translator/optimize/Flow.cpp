@@ -21,22 +21,22 @@ static const Construct *directiveAt(const Program &program, const Stmt *node) {
   return asCallOf(node, directiveMarker) ? &program.constructs.at(program.begin(node)) : nullptr;
 }
 
-Flow::Flow(const Survey &survey, std::map<TokenIndex, Exchange> &exchanges)
-    : restless(survey.pointers.none()), survey(survey), program(survey.program),
+Flow::Flow(const FileAnalysis &analysis, std::map<TokenIndex, PlannedExchange> &exchanges)
+    : remotelyWritable(analysis.pointers.none()), analysis(analysis), program(analysis.program),
       exchanges(exchanges) {
   for (const GlobalArray &array : program.arrays)
-    if (survey.pointers.isLent(array))
-      restless |= survey.pointers.aliasesOf(array);
+    if (analysis.pointers.isLent(array))
+      remotelyWritable |= analysis.pointers.aliasesOf(array);
   for (const auto &[at, gmove] : program.gmoves)
     if (program.constructs.at(at).as<frontend::Gmove>()->mode == frontend::Gmove::Mode::Out &&
         gmove.left.array)
-      restless |= survey.pointers.aliasesOf(*gmove.left.array);
+      remotelyWritable |= analysis.pointers.aliasesOf(*gmove.left.array);
 
   Calls::Functions exchanging;
   for (const auto &[at, exchange] : exchanges)
     exchanging.insert(program.index.function(program.constructs.at(at).marker));
   for (size_t next = 0; next < exchanging.size(); next++)
-    for (const CallExpr *call : survey.calls.callsOf(exchanging[next]))
+    for (const CallExpr *call : analysis.calls.callsOf(exchanging[next]))
       exchanging.insert(program.index.function(call));
   for (const FunctionDecl *function : exchanging)
     ends[function] = {addNode(), addNode()};
@@ -56,9 +56,9 @@ void Flow::link(unsigned from, unsigned to) {
 
 void Flow::addFunction(const FunctionDecl *function) {
   const auto [entry, exit] = ends[function];
-  const bool isOpen = survey.calls.hasUnknownCallers(function);
-  nodes[entry].isEntry = isOpen || function->isMain() || survey.calls.callsOf(function).empty();
-  if (isOpen || (function->isMain() && !survey.calls.addressTaken().empty()))
+  const bool isOpen = analysis.calls.hasUnknownCallers(function);
+  nodes[entry].isEntry = isOpen || function->isMain() || analysis.calls.callsOf(function).empty();
+  if (isOpen || (function->isMain() && !analysis.calls.addressTaken().empty()))
     nodes[exit].event = outsideEvent();
   // In a recursion, the caller's names come back into force.
   for (const GlobalArray &array : program.arrays)
@@ -104,7 +104,7 @@ unsigned Flow::addStatement(unsigned last, const Stmt *node) {
   bool callsOutside = false;
   describe(node, event, callsOutside);
   const auto *call = dyn_cast<CallExpr>(node);
-  const FunctionDecl *callee = call ? survey.effects.definitionOf(call) : nullptr;
+  const FunctionDecl *callee = call ? analysis.effects.definitionOf(call) : nullptr;
   if (callee && !ends.contains(callee) && !wholeStencilAround(node)) {
     const auto [summary, isNew] = summaries.try_emplace(callee);
     if (isNew)
@@ -126,9 +126,9 @@ unsigned Flow::addStatement(unsigned last, const Stmt *node) {
 const Footprint *Flow::wholeStencilAround(const Stmt *node) const {
   if (node->getBeginLoc().isInvalid())
     return nullptr;
-  const Footprint *footprint = survey.footprintAround(program.begin(node));
+  const Footprint *footprint = analysis.footprintAround(program.begin(node));
   const auto isLibrary = [&](const CallExpr *call) {
-    return !survey.effects.definitionOf(call) && !survey.pointers.mayRunUnseenCode(call);
+    return !analysis.effects.definitionOf(call) && !analysis.pointers.mayRunUnseenCode(call);
   };
   const auto isRebound = [&](const VarDecl *variable) {
     return program.arraysByDeclaration.contains(variable);
@@ -154,8 +154,8 @@ Event Flow::summaryOf(const Stmt *root) {
       if (describes)
         describe(node, event, callsOutside);
       const auto *call = dyn_cast<CallExpr>(node);
-      if (call && survey.effects.definitionOf(call) && !wholeStencilAround(call))
-        callees.insert(survey.effects.definitionOf(call));
+      if (call && analysis.effects.definitionOf(call) && !wholeStencilAround(call))
+        callees.insert(analysis.effects.definitionOf(call));
     }
   };
   addAll(root, /*describes=*/true);
@@ -183,10 +183,10 @@ const Event &Flow::ownEventOf(const FunctionDecl *function) {
 const Event &Flow::outsideEvent() {
   if (outside)
     return *outside;
-  outside = Event{{}, survey.pointers.exposed(), {}};
-  addRead(*outside, nullptr, survey.pointers.exposed(), {});
-  for (const FunctionDecl *function : survey.calls.defined())
-    if (survey.calls.hasUnknownCallers(function))
+  outside = Event{{}, analysis.pointers.exposed(), {}};
+  addRead(*outside, nullptr, analysis.pointers.exposed(), {});
+  for (const FunctionDecl *function : analysis.calls.defined())
+    if (analysis.calls.hasUnknownCallers(function))
       outside->add(summaryOf(function->getBody()));
   return *outside;
 }
@@ -204,8 +204,8 @@ void Flow::describe(const Stmt *node, Event &event, bool &callsOutside) {
     return describeCall(call, event, callsOutside);
   callsOutside |= isa<AsmStmt>(node);
   if (const auto *atomic = dyn_cast<AtomicExpr>(node)) {
-    event.writes |= survey.pointers.arraysBehind(atomic->getPtr());
-    addRead(event, nullptr, survey.pointers.arraysBehind(atomic->getPtr()), {});
+    event.writes |= analysis.pointers.arraysBehind(atomic->getPtr());
+    addRead(event, nullptr, analysis.pointers.arraysBehind(atomic->getPtr()), {});
   }
 
   const auto *cast = dyn_cast<CastExpr>(node);
@@ -218,7 +218,7 @@ void Flow::describe(const Stmt *node, Event &event, bool &callsOutside) {
       (isa<ArraySubscriptExpr>(lvalue) && !program.useAt(lvalue) &&
        program.objectNames.contains(rootOf(llvm::cast<ArraySubscriptExpr>(lvalue)).first)))
     return;
-  const ArraySet arrays = survey.pointers.arraysUnder(lvalue);
+  const ArraySet arrays = analysis.pointers.arraysUnder(lvalue);
   if (!binary || binary->getOpcode() != BO_Assign)
     addRead(event, nullptr, arrays, {});
   if (!target)
@@ -229,47 +229,47 @@ void Flow::describe(const Stmt *node, Event &event, bool &callsOutside) {
 }
 
 void Flow::describeConstruct(const Construct &construct, Event &event) {
-  const auto touch = [&](const ArraySet &arrays, bool reads, bool writes) {
+  const auto add = [&](const ArraySet &arrays, bool reads, bool writes) {
     if (reads)
       addRead(event, nullptr, arrays, {});
     if (writes)
       event.writes |= arrays;
   };
-  const auto touchSelection = [&](const Selection &selection, bool writes) {
-    touch(selection.array      ? survey.pointers.aliasesOf(*selection.array)
-          : selection.rank > 0 ? survey.pointers.arraysBehind(selection.base)
-                               : survey.pointers.arraysUnder(selection.base),
-          !selection.array || !construct.as<frontend::Gmove>(), writes);
+  const auto addSelection = [&](const Selection &selection, bool writes) {
+    add(selection.array      ? analysis.pointers.aliasesOf(*selection.array)
+        : selection.rank > 0 ? analysis.pointers.arraysBehind(selection.base)
+                             : analysis.pointers.arraysUnder(selection.base),
+        !selection.array || !construct.as<frontend::Gmove>(), writes);
   };
   if (const auto found = program.gmoves.find(construct.at()); found != program.gmoves.end()) {
-    touchSelection(found->second.left, /*writes=*/true);
-    touchSelection(found->second.right, /*writes=*/false);
+    addSelection(found->second.left, /*writes=*/true);
+    addSelection(found->second.right, /*writes=*/false);
   }
   for (const auto &[token, selection] : construct.selections)
-    touchSelection(selection, /*writes=*/true);
+    addSelection(selection, /*writes=*/true);
   const auto exchange = exchanges.find(construct.at());
   for (const auto &[token, array] : construct.arrays) {
-    const auto isAsWritten = [array = array](const Transfer &transfer) {
-      return transfer.field.array == array && !transfer.halo;
+    const auto isAsWritten = [array = array](const HaloUpdate &update) {
+      return update.field.array == array && !update.halo;
     };
     if (construct.as<frontend::Declarations>())
       event.rebinds.insert(array);
     else if (construct.as<frontend::Reflect>() &&
-             (exchange == exchanges.end() || llvm::any_of(exchange->second.transfers, isAsWritten)))
-      touch(survey.pointers.aliasesOf(*array), /*reads=*/true, /*writes=*/true);
+             (exchange == exchanges.end() || llvm::any_of(exchange->second.updates, isAsWritten)))
+      add(analysis.pointers.aliasesOf(*array), /*reads=*/true, /*writes=*/true);
   }
 }
 
 void Flow::describeCall(const CallExpr *call, Event &event, bool &callsOutside) {
-  const Calls::Kind kind = survey.calls.kindOf(call);
+  const Calls::Kind kind = analysis.calls.kindOf(call);
   const StringRef name = calleeName(call);
   if (kind == Calls::Kind::Pure || kind == Calls::Kind::Defined || name == descriptorMarker)
     return;
-  callsOutside |= survey.pointers.mayRunUnseenCode(call);
+  callsOutside |= analysis.pointers.mayRunUnseenCode(call);
   for (const Expr *argument : call->arguments()) {
     if (argument->getType()->isArithmeticType())
       continue;
-    const ArraySet arrays = survey.pointers.arraysBehind(argument);
+    const ArraySet arrays = analysis.pointers.arraysBehind(argument);
     event.writes |= arrays;
     // XMP's library reads only what a node owns.
     if (name != "free" && !asCallOf(argument->IgnoreParenCasts(), descriptorMarker))
@@ -279,25 +279,25 @@ void Flow::describeCall(const CallExpr *call, Event &event, bool &callsOutside) 
 
 void Flow::describeStencil(const Footprint &footprint, Event &event) {
   describeConstruct(*footprint.construct, event);
-  for (const Touch &touch : footprint.touches) {
-    const ArraySet aliases = survey.pointers.aliasesOf(touch.array());
-    if (touch.writes)
+  for (const ArrayAccess &access : footprint.accesses) {
+    const ArraySet aliases = analysis.pointers.aliasesOf(access.array());
+    if (access.writes)
       event.writes |= aliases;
-    if (const Halo halo = touch.reads ? haloOf(footprint, touch) : Halo(); !halo.isEmpty())
-      addRead(event, &touch.array(), aliases, halo);
+    if (const Halo halo = access.reads ? haloOf(footprint, access) : Halo(); !halo.isEmpty())
+      addRead(event, &access.array(), aliases, halo);
   }
   for (const OtherAccess &other : footprint.others) {
     if (other.reads)
-      addRead(event, nullptr, survey.arraysOf(other), {});
+      addRead(event, nullptr, analysis.arraysOf(other), {});
     if (other.writes)
-      event.writes |= survey.arraysOf(other);
+      event.writes |= analysis.arraysOf(other);
   }
 }
 
-Halo Flow::haloOf(const Footprint &footprint, const Touch &touch) const {
-  const GlobalArray &array = touch.array();
+Halo Flow::haloOf(const Footprint &footprint, const ArrayAccess &access) const {
+  const GlobalArray &array = access.array();
   Halo halo = Halo::whole(array.rank());
-  if (!touch.unproved.empty())
+  if (!access.unproved.empty())
     return halo;
   for (const auto &[d, dimension] : llvm::enumerate(array.dimensions)) {
     Halo::Sides &sides = halo.dimensions[d];
@@ -305,21 +305,21 @@ Halo Flow::haloOf(const Footprint &footprint, const Touch &touch) const {
       sides = {};
       continue;
     }
-    const std::optional<Anchor> anchor = anchorOf(footprint, touch, d);
+    const std::optional<Anchor> anchor = anchorOf(footprint, access, d);
     const std::optional<Reach> expansion =
         anchor && !anchor->isAssumed ? expansionAt(program, *anchor) : std::nullopt;
     if (const std::optional<Distance> distance =
-            expansion ? distanceOf(footprint, touch, d, anchor->index, Wrapping::Ignore)
+            expansion ? distanceOf(footprint, access, d, anchor->index, Wrapping::Ignore)
                       : std::nullopt)
       std::tie(sides.below, sides.above) = layersFor(distance->reach, *expansion);
     const auto extent = footprint.extents.find({&array, d});
     if (array.isDistributed(d) || extent == footprint.extents.end())
       continue;
     // A dimension that is whole on each node has its shadow beyond its ends.
-    const Facts facts = footprint.symbols.completed(touch.facts, touch.indices[d]);
-    if (const std::optional<int64_t> least = leastValue(touch.indices[d], facts))
+    const Facts facts = footprint.symbols.completed(access.facts, access.indices[d]);
+    if (const std::optional<int64_t> least = leastValue(access.indices[d], facts))
       sides.below = std::max<int64_t>(-*least, 0);
-    if (const auto most = greatestValue(touch.indices[d] - extent->second + 1, facts))
+    if (const auto most = greatestValue(access.indices[d] - extent->second + 1, facts))
       sides.above = std::max<int64_t>(*most, 0);
   }
   return halo.normalised();

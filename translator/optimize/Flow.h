@@ -2,7 +2,7 @@
 // arrays on the way. A function with no exchange is one event at its call.
 #pragma once
 
-#include "translator/analysis/Survey.h"
+#include "translator/analysis/FileAnalysis.h"
 #include "translator/optimize/Decisions.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -28,19 +28,20 @@ struct Event {
 class Flow {
 public:
   struct Node {
-    Exchange *exchange = nullptr; // it comes before the event
+    PlannedExchange *exchange = nullptr; // it comes before the event
     const Construct *construct = nullptr;
     Event event;
     std::vector<unsigned> successors, predecessors;
     bool isEntry = false; // control may come from unknown code
   };
 
-  Flow(const Survey &survey, std::map<TokenIndex, Exchange> &exchanges);
+  Flow(const FileAnalysis &analysis, std::map<TokenIndex, PlannedExchange> &exchanges);
 
   std::vector<Node> nodes;
   std::vector<ShadowRead> reads;
-  /// Those that another node may write at any time.
-  ArraySet restless;
+  /// Arrays that a library or a `gmove out` can change at any time, so that their halos are never
+  /// known to be fresh.
+  ArraySet remotelyWritable;
 
   /// All that a statement and its callees do.
   Event summaryOf(const clang::Stmt *root);
@@ -58,12 +59,12 @@ private:
   void describeConstruct(const Construct &construct, Event &event);
   void describeCall(const clang::CallExpr *call, Event &event, bool &callsOutside);
   void describeStencil(const Footprint &footprint, Event &event);
-  Halo haloOf(const Footprint &footprint, const Touch &touch) const;
+  Halo haloOf(const Footprint &footprint, const ArrayAccess &access) const;
   void addRead(Event &event, const GlobalArray *array, const ArraySet &storage, const Halo &halo);
 
-  const Survey &survey;
+  const FileAnalysis &analysis;
   const Program &program;
-  std::map<TokenIndex, Exchange> &exchanges;
+  std::map<TokenIndex, PlannedExchange> &exchanges;
   /// The first and last nodes of each function that may exchange.
   llvm::MapVector<const clang::FunctionDecl *, std::pair<unsigned, unsigned>> ends;
   std::map<const clang::FunctionDecl *, Event> ownEvents,

@@ -11,13 +11,13 @@ using namespace clang;
 
 class Inference {
 public:
-  Inference(Survey &survey, Decisions &decisions, Diagnostics &diagnostics)
-      : survey(survey), program(survey.program), decisions(decisions), diagnostics(diagnostics),
-        custody(survey) {}
+  Inference(FileAnalysis &analysis, Decisions &decisions, Diagnostics &diagnostics)
+      : analysis(analysis), program(analysis.program), decisions(decisions),
+        diagnostics(diagnostics), management(analysis) {}
 
   Shadows run() {
-    for (auto &[at, footprint] : survey.footprints)
-      stencils.push_back(needsOf(survey, custody, footprint, diagnostics));
+    for (auto &[at, footprint] : analysis.footprints)
+      stencils.push_back(needsOf(analysis, management, footprint, diagnostics));
     if (diagnostics.hasErrors())
       return {};
     chooseImages();
@@ -26,7 +26,7 @@ public:
       for (Need &need : stencil.needs) {
         applyImages(*stencil.footprint, need);
         if (!need.halo.isEmpty())
-          demands.push_back({need.touch, need.halo});
+          demands.push_back({need.access, need.halo});
         noteWrapping(need);
       }
     for (const StencilNeeds &stencil : stencils)
@@ -35,28 +35,28 @@ public:
         placeScatters(stencil);
       });
     placeCollections();
-    Shadows shadows = inferShadows(survey, demands, decisions, diagnostics);
+    Shadows shadows = inferShadows(analysis, demands, decisions, diagnostics);
     if (!diagnostics.hasErrors())
-      guardAgainstOtherFiles(survey, custody, shadows, decisions, diagnostics);
+      guardAgainstOtherFiles(analysis, management, shadows, decisions, diagnostics);
     return shadows;
   }
 
 private:
   /// Each side of each dimension, and an access that wraps round there.
-  using WrappedSides = std::map<std::pair<unsigned, bool>, const Touch *>;
+  using WrappedSides = std::map<std::pair<unsigned, bool>, const ArrayAccess *>;
 
   /// The functions that may run outside any stencil.
   Calls::Functions functionsOutsideStencils() const {
     Calls::Functions outside;
-    for (const FunctionDecl *function : survey.calls.defined())
-      if (function->isMain() || survey.calls.hasUnknownCallers(function))
+    for (const FunctionDecl *function : analysis.calls.defined())
+      if (function->isMain() || analysis.calls.hasUnknownCallers(function))
         outside.insert(function);
     for (size_t next = 0; next < outside.size(); next++)
       for (const Stmt *node : program.index.below(outside[next]->getBody()))
         if (const auto *call = dyn_cast<CallExpr>(node);
-            call && survey.effects.definitionOf(call) &&
-            !survey.footprintAround(program.begin(call)))
-          outside.insert(survey.effects.definitionOf(call));
+            call && analysis.effects.definitionOf(call) &&
+            !analysis.footprintAround(program.begin(call)))
+          outside.insert(analysis.effects.definitionOf(call));
     return outside;
   }
 
@@ -64,29 +64,29 @@ private:
   void chooseImages() {
     std::map<const ArraySubscriptExpr *, std::set<std::string>> images;
     for (const StencilNeeds &stencil : stencils) {
-      std::map<const Touch *, const Need *> needOf;
+      std::map<const ArrayAccess *, const Need *> needOf;
       for (const Need &need : stencil.needs)
-        needOf[need.touch] = &need;
-      for (const Touch &touch : stencil.footprint->touches)
-        for (const auto &[d, subscript] : llvm::enumerate(touch.use->subscripts)) {
-          const Distance *distance = needOf[&touch] ? &needOf[&touch]->distances[d] : nullptr;
+        needOf[need.access] = &need;
+      for (const ArrayAccess &access : stencil.footprint->accesses)
+        for (const auto &[d, subscript] : llvm::enumerate(access.use->subscripts)) {
+          const Distance *distance = needOf[&access] ? &needOf[&access]->distances[d] : nullptr;
           images[subscript].insert(distance && distance->image
-                                       ? spellAt(*stencil.footprint, touch, *distance->image)
+                                       ? spellAt(*stencil.footprint, access, *distance->image)
                                        : "");
           if (distance && distance->period)
-            decisions.wrappedSubscripts[subscript] = {"", touch.use->array,
+            decisions.wrappedSubscripts[subscript] = {"", access.use->array,
                                                       static_cast<unsigned>(d)};
         }
     }
     const Calls::Functions outside = functionsOutsideStencils();
     for (auto &[subscript, wrapped] : decisions.wrappedSubscripts)
-      if (images[subscript].size() == 1 && (survey.footprintAround(program.begin(subscript)) ||
+      if (images[subscript].size() == 1 && (analysis.footprintAround(program.begin(subscript)) ||
                                             !outside.contains(program.index.function(subscript))))
         wrapped.image = *images[subscript].begin();
     for (const StencilNeeds &stencil : stencils)
       for (const Need &need : stencil.needs)
         for (const auto &[subscript, sides] :
-             llvm::zip(need.touch->use->subscripts, need.halo.dimensions))
+             llvm::zip(need.access->use->subscripts, need.halo.dimensions))
           if (const auto found = decisions.wrappedSubscripts.find(subscript);
               found != decisions.wrappedSubscripts.end()) {
             found->second.below = std::max(found->second.below, sides.below);
@@ -95,35 +95,35 @@ private:
   }
 
   void applyImages(Footprint &footprint, Need &need) const {
-    for (const auto &[d, subscript] : llvm::enumerate(need.touch->use->subscripts)) {
+    for (const auto &[d, subscript] : llvm::enumerate(need.access->use->subscripts)) {
       const auto found = decisions.wrappedSubscripts.find(subscript);
       if (found == decisions.wrappedSubscripts.end())
         continue;
       const WrappedSubscript &wrapped = found->second;
       if (!wrapped.image.empty()) {
-        need.touch->indices[d] = *need.distances[d].image;
+        need.access->indices[d] = *need.distances[d].image;
       } else if (!need.halo.dimensions[d].isEmpty()) {
         // The search may end in any of its layers.
         need.halo.dimensions[d] = {wrapped.below, wrapped.above,
                                    need.halo.dimensions[d].isPeriodic};
-        need.touch->indices[d] = footprint.symbols.add();
+        need.access->indices[d] = footprint.symbols.add();
       }
     }
   }
 
   void noteWrapping(const Need &need) {
-    const ArraySet aliases = survey.pointers.aliasesOf(need.touch->array());
+    const ArraySet aliases = analysis.pointers.aliasesOf(need.access->array());
     for (const auto &[d, distance] : llvm::enumerate(need.distances))
       for (const bool isAbove : {false, true})
         if (isAbove ? distance.wrapsAbove : distance.wrapsBelow)
           for (const unsigned alias : aliases.set_bits())
-            wrappedSides[&program.arrays[alias]].try_emplace({d, isAbove}, need.touch);
+            wrappedSides[&program.arrays[alias]].try_emplace({d, isAbove}, need.access);
   }
 
   /// Such cells are the program's own, and an exchange must leave them alone.
   bool passesAnEnd(const Need &need) {
-    const Touch &touch = *need.touch;
-    if (!touch.array().shadow && llvm::is_contained(touch.facts, Affine::of(Symbols::guard)))
+    const ArrayAccess &access = *need.access;
+    if (!access.array().shadow && llvm::is_contained(access.facts, Affine::of(Symbols::guard)))
       return false;
     bool passes = false;
     for (const auto &[d, distance] : llvm::enumerate(need.distances))
@@ -131,12 +131,12 @@ private:
         if (!(isAbove ? distance.passesAbove : distance.passesBelow))
           continue;
         passes = true;
-        const WrappedSides &sides = wrappedSides[&touch.array()];
+        const WrappedSides &sides = wrappedSides[&access.array()];
         if (const auto rival = sides.find({d, isAbove}); rival != sides.end())
-          throw Mistake{program.begin(touch.at),
+          throw Mistake{program.begin(access.at),
                         formatted("this goes beyond the {0} end of '{1}', where another access "
                                   "wraps round; wrap both with '%', or keep this one inside",
-                                  isAbove ? "upper" : "lower", touch.array().name()),
+                                  isAbove ? "upper" : "lower", access.array().name()),
                         "", std::pair(program.begin(rival->second->at), "that access is here")};
       }
     return passes;
@@ -146,34 +146,34 @@ private:
     std::set<const GlobalArray *> withOwnCells;
     for (const Need &need : stencil.needs)
       if (passesAnEnd(need))
-        withOwnCells.insert(&need.touch->array());
+        withOwnCells.insert(&need.access->array());
 
-    // One transfer for each array, unless a period of one access would spoil the cells of another.
+    // One update for each array, unless a period of one access would spoil the cells of another.
     using Key = std::pair<std::string, std::vector<bool>>;
-    llvm::MapVector<Key, Transfer, std::map<Key, unsigned>> transfers;
+    llvm::MapVector<Key, HaloUpdate, std::map<Key, unsigned>> updates;
     for (const Need &need : stencil.needs) {
-      const Touch &touch = *need.touch;
-      if (!touch.reads || need.isScatter || need.halo.isEmpty())
+      const ArrayAccess &access = *need.access;
+      if (!access.reads || need.isScatter || need.halo.isEmpty())
         continue;
-      requirePlaceForExchange(touch, *stencil.footprint->construct);
-      Key key{program.spell(touch.name->name), {}};
+      requirePlaceForExchange(access, *stencil.footprint->construct);
+      Key key{program.spell(access.name->name), {}};
       for (const Halo::Sides &sides : need.halo.dimensions)
-        key.second.push_back(sides.isPeriodic && withOwnCells.count(&touch.array()) != 0);
-      Transfer &transfer = transfers[key];
-      transfer.field = fieldOf(touch);
-      transfer.mayHoldSums = custody.reductions.count(&touch.array()) != 0;
-      transfer.halo = need.halo.united(transfer.halo.value_or(need.halo)).normalised();
+        key.second.push_back(sides.isPeriodic && withOwnCells.count(&access.array()) != 0);
+      HaloUpdate &update = updates[key];
+      update.field = fieldOf(access);
+      update.mayHoldSums = management.reductions.count(&access.array()) != 0;
+      update.halo = need.halo.united(update.halo.value_or(need.halo)).normalised();
     }
     const TokenIndex at = stencil.footprint->construct->at();
     if (!stencil.assumptions.empty())
       decisions.assumptions[at] = stencil.assumptions;
-    for (const auto &[key, transfer] : transfers) {
-      decisions.exchanges[at].transfers.push_back(transfer);
-      decisions.exchanges[at].onlyIfSplit = stencil.stretches;
+    for (const auto &[key, update] : updates) {
+      decisions.exchanges[at].updates.push_back(update);
+      decisions.exchanges[at].onlyIfSplit = stencil.indexRanges;
     }
   }
 
-  void requirePlaceForExchange(const Touch &touch, const Construct &stencil) const {
+  void requirePlaceForExchange(const ArrayAccess &access, const Construct &stencil) const {
     const auto isIteration = [&](const Stmt *outer) {
       const Construct *construct = program.constructAt(outer);
       return construct && construct->as<frontend::Loop>() &&
@@ -183,60 +183,60 @@ private:
         program.isDeviceCode(stencil.marker)
             ? "-fxmp-auto-reflect does not handle device code; write its 'shadow' and "
               "'reflect ... acc'"
-        : survey.calls.mayRunWithin(stencil.marker, isIteration)
+        : analysis.calls.mayRunWithin(stencil.marker, isIteration)
             ? "this function is called from another 'loop', where no exchange can stand; write its "
               "'shadow', and a 'reflect' before that loop"
             : nullptr;
     if (obstacle)
-      reject(program.begin(touch.at), "cannot infer the halo of '{0}': {1}", touch.array().name(),
+      reject(program.begin(access.at), "cannot infer the halo of '{0}': {1}", access.array().name(),
              obstacle);
   }
 
   /// Sums start from zero in the shadow, unless the program fills it itself with `expand`.
   bool isFilledByProgram(const GlobalArray &array) const {
     const auto fillsShadow = [&](const Need &need) {
-      return need.touch->writes && !need.isNeighbour && !need.halo.isEmpty() &&
-             mayAlias(array, need.touch->array());
+      return need.access->writes && !need.isNeighbour && !need.halo.isEmpty() &&
+             mayAlias(array, need.access->array());
     };
     return llvm::any_of(stencils,
                         [&](const StencilNeeds &s) { return llvm::any_of(s.needs, fillsShadow); });
   }
 
   bool mayAlias(const GlobalArray &a, const GlobalArray &b) const {
-    return survey.pointers.aliasesOf(a)[survey.pointers.numberOf(b)];
+    return analysis.pointers.aliasesOf(a)[analysis.pointers.numberOf(b)];
   }
 
   void placeScatters(const StencilNeeds &stencil) {
     const Construct &construct = *stencil.footprint->construct;
     llvm::MapVector<std::string, ShadowSums, std::map<std::string, unsigned>> byName;
     for (const Need &need : stencil.needs) {
-      const Touch &touch = *need.touch;
+      const ArrayAccess &access = *need.access;
       if (!need.isScatter)
         continue;
-      const auto [known, isNew] = byName.try_emplace(program.spell(touch.name->name),
-                                                     ShadowSums{fieldOf(touch), need.sums});
+      const auto [known, isNew] = byName.try_emplace(program.spell(access.name->name),
+                                                     ShadowSums{fieldOf(access), need.sums});
       ShadowSums &sums = known->second;
       sums.halo = sums.halo.united(need.sums);
       if (!isNew)
         continue;
-      requirePlaceForExchange(touch, construct);
-      sums.clears = !isFilledByProgram(touch.array());
+      requirePlaceForExchange(access, construct);
+      sums.clears = !isFilledByProgram(access.array());
       if (!sums.clears)
         continue;
-      refuseUnmeasuredSums(touch);
+      refuseUnmeasuredSums(access);
       decisions.remarks.insert(
           {construct.at(), formatted("the shadow of '{0}' is cleared, so that 'reduce_shadow' "
                                      "collects just what is added to it",
-                                     touch.array().name())});
+                                     access.array().name())});
     }
     for (const auto &[name, sums] : byName)
       decisions.scatters[construct.at()].push_back(sums);
   }
 
   /// To clear the shadow for one sum would lose another that the runtime is not told of.
-  void refuseUnmeasuredSums(const Touch &measured) const {
+  void refuseUnmeasuredSums(const ArrayAccess &measured) const {
     for (const StencilNeeds &stencil : stencils)
-      for (const Touch *other : stencil.unmeasuredSums)
+      for (const ArrayAccess *other : stencil.unmeasuredSums)
         if (mayAlias(measured.array(), other->array()))
           throw Mistake{program.begin(other->at),
                         formatted("cannot tell which cells of the shadow of '{0}' this adds to, so "
@@ -262,19 +262,19 @@ private:
     }
   }
 
-  Survey &survey;
+  FileAnalysis &analysis;
   const Program &program;
   Decisions &decisions;
   Diagnostics &diagnostics;
-  const Custody custody;
+  const HaloManagement management;
   std::vector<StencilNeeds> stencils;
   std::map<const GlobalArray *, WrappedSides> wrappedSides;
 };
 
 } // namespace
 
-Shadows inferHalos(Survey &survey, Decisions &decisions, Diagnostics &diagnostics) {
-  return Inference(survey, decisions, diagnostics).run();
+Shadows inferHalos(FileAnalysis &analysis, Decisions &decisions, Diagnostics &diagnostics) {
+  return Inference(analysis, decisions, diagnostics).run();
 }
 
 } // namespace penumbra

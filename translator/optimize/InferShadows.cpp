@@ -24,9 +24,9 @@ std::string nameInDirectives(const GlobalArray &array) {
 
 class Family {
 public:
-  Family(const Survey &survey, std::vector<const GlobalArray *> members,
+  Family(const FileAnalysis &analysis, std::vector<const GlobalArray *> members,
          std::vector<const ShadowDemand *> demands)
-      : survey(survey), program(survey.program), members(std::move(members)),
+      : analysis(analysis), program(analysis.program), members(std::move(members)),
         demands(std::move(demands)) {}
 
   void settle(Shadows &shadows, Decisions &decisions) const {
@@ -64,7 +64,7 @@ private:
     const std::optional<Halo> declared = array.shadow ? constantShadow(array) : std::nullopt;
     const Halo needed = withRank(demand.halo, array.rank());
     if (declared && !declared->covers(needed))
-      throw Mistake{program.begin(demand.touch->at),
+      throw Mistake{program.begin(demand.access->at),
                     formatted("this needs the shadow {0}, but '{1}' is declared with {2}",
                               needed.asShadow(), array.name(), declared->asShadow()),
                     "",
@@ -79,12 +79,12 @@ private:
         formatted("so its shadow cannot be inferred; declare '#pragma xmp shadow {0}{1}'",
                   nameInDirectives(array), shadow.asShadow());
     const auto refuse = [&](TokenIndex at, const std::string &cause, const Stmt *witness) {
-      const Stmt *noted = witness ? witness : demands.front()->touch->at;
+      const Stmt *noted = witness ? witness : demands.front()->access->at;
       throw Mistake{at, formatted("'{0}' {1}, {2}", array.name(), cause, advice), "",
                     std::pair(program.begin(noted),
                               witness ? "that use is here" : "this access needs the shadow")};
     };
-    const TokenIndex access = program.begin(demands.front()->touch->at);
+    const TokenIndex demanded = program.begin(demands.front()->access->at);
     for (const auto &[d, sides] : llvm::enumerate(shadow.dimensions))
       if (!sides.isEmpty() && array.axisOf(d) && array.axisOf(d)->isCyclic())
         refuse(array.alignedBy->at(), "is cyclic but may name storage that is not", nullptr);
@@ -93,19 +93,19 @@ private:
                                ? cast<FunctionDecl>(array.declaration->getDeclContext())
                                : nullptr;
     if ((variable && variable->hasGlobalStorage() && !variable->hasDefinition()) ||
-        (function && function->isExternallyVisible() && !survey.calls.hasMain()))
-      refuse(access, "is shared with other files", nullptr);
-    for (const Pointers::Object object : survey.pointers.storageOf(array)) {
-      if (const auto plain = survey.pointers.plainUseOf(object))
+        (function && function->isExternallyVisible() && !analysis.calls.hasMain()))
+      refuse(demanded, "is shared with other files", nullptr);
+    for (const Pointers::Object object : analysis.pointers.storageOf(array)) {
+      if (const auto plain = analysis.pointers.plainUseOf(object))
         refuse(program.begin(plain->name->name), "is used as plain memory", plain->at);
-      if (object && object != &array && !survey.pointers.isDistributed(object))
-        refuse(access, "may be given memory that no 'align' or xmp_malloc has laid out", nullptr);
+      if (object && object != &array && !analysis.pointers.isDistributed(object))
+        refuse(demanded, "may be given memory that no 'align' or xmp_malloc has laid out", nullptr);
     }
-    if (survey.pointers.storageOf(array) == std::set<Pointers::Object>{nullptr})
-      refuse(access, "gets its storage from another file", nullptr);
+    if (analysis.pointers.storageOf(array) == std::set<Pointers::Object>{nullptr})
+      refuse(demanded, "gets its storage from another file", nullptr);
   }
 
-  const Survey &survey;
+  const FileAnalysis &analysis;
   const Program &program;
   std::vector<const GlobalArray *> members;
   std::vector<const ShadowDemand *> demands;
@@ -125,40 +125,40 @@ std::optional<Halo> constantShadow(const GlobalArray &array) {
   return halo;
 }
 
-bool mayPadRows(const Survey &survey, const GlobalArray &array) {
-  ArraySet family = survey.pointers.aliasesOf(array);
+bool mayPadRows(const FileAnalysis &analysis, const GlobalArray &array) {
+  ArraySet family = analysis.pointers.aliasesOf(array);
   for (ArraySet known; std::exchange(known, family) != family;)
     for (const unsigned member : known.set_bits())
-      family |= survey.pointers.aliasesOf(survey.program.arrays[member]);
+      family |= analysis.pointers.aliasesOf(analysis.program.arrays[member]);
   return llvm::all_of(family.set_bits(), [&](unsigned number) {
-    const GlobalArray &member = survey.program.arrays[number];
+    const GlobalArray &member = analysis.program.arrays[number];
     return !member.shadow && !member.isDistributed(member.rank() - 1) &&
-           llvm::none_of(survey.pointers.storageOf(member), [&](Pointers::Object object) {
-             return survey.pointers.hasInnerPointers(object);
+           llvm::none_of(analysis.pointers.storageOf(member), [&](Pointers::Object object) {
+             return analysis.pointers.hasInnerPointers(object);
            });
   });
 }
 
-Shadows inferShadows(const Survey &survey, const std::vector<ShadowDemand> &demands,
+Shadows inferShadows(const FileAnalysis &analysis, const std::vector<ShadowDemand> &demands,
                      Decisions &decisions, Diagnostics &diagnostics) {
   llvm::EquivalenceClasses<Pointers::Object> families;
-  for (const GlobalArray &array : survey.program.arrays) {
+  for (const GlobalArray &array : analysis.program.arrays) {
     families.insert(&array);
-    for (const Pointers::Object object : survey.pointers.storageOf(array))
+    for (const Pointers::Object object : analysis.pointers.storageOf(array))
       if (object)
         families.unionSets(&array, object);
   }
   llvm::MapVector<Pointers::Object, std::vector<const GlobalArray *>> members;
-  for (const GlobalArray &array : survey.program.arrays)
+  for (const GlobalArray &array : analysis.program.arrays)
     members[families.getLeaderValue(&array)].push_back(&array);
   std::map<Pointers::Object, std::vector<const ShadowDemand *>> demandsOf;
   for (const ShadowDemand &demand : demands)
-    demandsOf[families.getLeaderValue(&demand.touch->array())].push_back(&demand);
+    demandsOf[families.getLeaderValue(&demand.access->array())].push_back(&demand);
 
   Shadows shadows;
   for (const auto &[leader, arrays] : members)
     diagnostics.attempt([&, leader = leader, &arrays = arrays] {
-      Family(survey, arrays, demandsOf[leader]).settle(shadows, decisions);
+      Family(analysis, arrays, demandsOf[leader]).settle(shadows, decisions);
     });
   return shadows;
 }

@@ -16,7 +16,7 @@ constexpr int64_t widestPadding = 8, widestBoundary = 4;
 
 /// The pairs of their subscripts that are invariant but not equal, as C.
 std::vector<std::pair<std::string, std::string>>
-invariantSubscripts(const Symbols &symbols, const Touch &write, const Touch &read) {
+invariantSubscripts(const Symbols &symbols, const ArrayAccess &write, const ArrayAccess &read) {
   std::vector<std::pair<std::string, std::string>> pairs;
   for (const auto &[a, b] : llvm::zip(write.indices, read.indices))
     if (a != b && symbols.isInvariant(a) && symbols.isInvariant(b))
@@ -26,19 +26,19 @@ invariantSubscripts(const Symbols &symbols, const Touch &write, const Touch &rea
 
 class NeedFinder {
 public:
-  NeedFinder(const Survey &survey, const Custody &custody, Footprint &footprint)
-      : survey(survey), program(survey.program), custody(custody), footprint(footprint),
+  NeedFinder(const FileAnalysis &analysis, const HaloManagement &management, Footprint &footprint)
+      : analysis(analysis), program(analysis.program), management(management), footprint(footprint),
         symbols(footprint.symbols), isTask(footprint.construct->as<frontend::Task>() != nullptr) {
     result.footprint = &footprint;
   }
 
   StencilNeeds find(Diagnostics &diagnostics) {
     std::set<const Expr *> refused;
-    for (Touch &touch : footprint.touches)
-      if (isInferred(touch.array()) && refused.insert(touch.at).second)
+    for (ArrayAccess &access : footprint.accesses)
+      if (isInferred(access.array()) && refused.insert(access.at).second)
         diagnostics.attempt([&] {
-          result.needs.push_back(measure(touch));
-          refused.erase(touch.at);
+          result.needs.push_back(measure(access));
+          refused.erase(access.at);
         });
     if (!refused.empty())
       return result;
@@ -52,20 +52,20 @@ public:
       wrapRows();
     }
     if (!isAlwaysNeeded)
-      result.stretches = std::move(stretches);
+      result.indexRanges = std::move(indexRanges);
     return result;
   }
 
 private:
   bool isInferred(const GlobalArray &array) const {
-    return custody.inferred[survey.pointers.numberOf(array)];
+    return management.inferred[analysis.pointers.numberOf(array)];
   }
 
-  [[noreturn]] void refuse(const Touch &touch, const std::string &message) const {
-    Mistake mistake{program.begin(touch.at), message};
-    if (touch.isThroughPointer)
-      mistake.note = {program.begin(touch.use->name), "the pointer is made here"};
-    else if (touch.isInCallee)
+  [[noreturn]] void refuse(const ArrayAccess &access, const std::string &message) const {
+    Mistake mistake{program.begin(access.at), message};
+    if (access.isThroughPointer)
+      mistake.note = {program.begin(access.use->name), "the pointer is made here"};
+    else if (access.isInCallee)
       mistake.note = {footprint.construct->at(), "the call is in this construct"};
     throw std::move(mistake);
   }
@@ -77,37 +77,38 @@ private:
   }
 
   /// A write, or the read in `a[i + 1] += x` or `a[i + 1] = a[i + 1] + x`.
-  bool isPartOfWrite(const Touch &touch) const {
-    return llvm::any_of(footprint.touches, [&](const Touch &other) {
-      return other.writes && &other.array() == &touch.array() && other.indices == touch.indices;
+  bool isPartOfWrite(const ArrayAccess &access) const {
+    return llvm::any_of(footprint.accesses, [&](const ArrayAccess &other) {
+      return other.writes && &other.array() == &access.array() && other.indices == access.indices;
     });
   }
 
-  Need measure(Touch &touch) {
-    const GlobalArray &array = touch.array();
-    Need need{&touch, Halo::none(array.rank()), std::vector<Distance>(array.rank())};
+  Need measure(ArrayAccess &access) {
+    const GlobalArray &array = access.array();
+    Need need{&access, Halo::none(array.rank()), std::vector<Distance>(array.rank())};
     const Need unaided = need;
     if (llvm::none_of(llvm::seq(array.rank()), [&](unsigned d) { return array.isDistributed(d); }))
       return unaided;
-    if (touch.isPassedOut && !isTask)
+    if (access.isPassedOut && !isTask)
       return passedOut(need);
-    for (const UnprovedBound &bound : touch.unproved)
-      testBound(touch, bound);
+    for (const UnprovedBound &bound : access.unproved)
+      testBound(access, bound);
     for (unsigned d = 0; d < array.rank(); d++)
       if (array.isDistributed(d) && !measureAlong(need, d))
         return unaided;
     need.halo.hasCorners = need.halo.countDimensions() > 1;
     need.isScatter =
-        need.isNeighbour && custody.reductions.count(&array) != 0 && isPartOfWrite(touch);
-    if (need.isNeighbour && touch.isThroughPointer && !need.isScatter)
-      refuse(touch, formatted("this {0} a neighbour's element of '{1}' through a plain pointer; "
-                              "subscript '{1}' itself, or write its 'shadow' and 'reflect'",
-                              touch.reads ? "reads" : "writes", array.name()));
-    if (need.isNeighbour && touch.writes && !need.isScatter)
-      refuse(touch, formatted("this writes an element of '{0}' that another node may own; move the "
-                              "loop onto that element, or add to it and follow the loop with "
-                              "'#pragma xmp reduce_shadow ({0})'",
-                              array.name()));
+        need.isNeighbour && management.reductions.count(&array) != 0 && isPartOfWrite(access);
+    if (need.isNeighbour && access.isThroughPointer && !need.isScatter)
+      refuse(access, formatted("this {0} a neighbour's element of '{1}' through a plain pointer; "
+                               "subscript '{1}' itself, or write its 'shadow' and 'reflect'",
+                               access.reads ? "reads" : "writes", array.name()));
+    if (need.isNeighbour && access.writes && !need.isScatter)
+      refuse(access,
+             formatted("this writes an element of '{0}' that another node may own; move the "
+                       "loop onto that element, or add to it and follow the loop with "
+                       "'#pragma xmp reduce_shadow ({0})'",
+                       array.name()));
     for (unsigned d = 0; d < array.rank(); d++)
       if (need.distances[d].period)
         assumePeriod(need, d);
@@ -119,11 +120,11 @@ private:
 
   /// How far a function of another file goes is not known, but a declared shadow sets a limit.
   Need passedOut(Need need) {
-    const GlobalArray &array = need.touch->array();
+    const GlobalArray &array = need.access->array();
     const std::optional<Halo> shadow = array.shadow ? constantShadow(array) : std::nullopt;
-    if (!shadow || (need.touch->writes && !shadow->isEmpty()))
+    if (!shadow || (need.access->writes && !shadow->isEmpty()))
       refuse(
-          *need.touch,
+          *need.access,
           formatted("cannot infer the halo of '{0}': this function may go from here to a "
                     "neighbour's element; {1}",
                     array.name(),
@@ -138,16 +139,17 @@ private:
     return need;
   }
 
-  /// Has the run stop, where the touch may happen, if the violation is true.
-  void addTest(const Touch &touch, const std::string &violation, const std::string &problem) {
+  /// Has the run stop, where the access may happen, if the violation is true.
+  void addTest(const ArrayAccess &access, const std::string &violation,
+               const std::string &problem) {
     std::string condition;
-    for (const Affine &fact : touch.facts)
+    for (const Affine &fact : access.facts)
       if (!fact.isConstant() && symbols.isInvariant(fact))
         condition += symbols.spell(fact) + " >= 0 && ";
-    const Assumptions::Test test{fieldOf(touch), condition + "(" + violation + ")",
+    const Assumptions::Test test{fieldOf(access), condition + "(" + violation + ")",
                                  formatted("the access to '{0}' at line {1} {2}",
-                                           touch.array().name(),
-                                           program.lineOf(program.begin(touch.at)), problem)};
+                                           access.array().name(),
+                                           program.lineOf(program.begin(access.at)), problem)};
     if (llvm::none_of(result.assumptions.tests, [&](const Assumptions::Test &known) {
           return known.field.array == test.field.array && known.violation == test.violation;
         }))
@@ -168,18 +170,18 @@ private:
     return range.first.empty() || range.second.empty() ? std::nullopt : std::optional(range);
   }
 
-  void testBound(const Touch &touch, const UnprovedBound &bound) {
-    const auto range = rangeOf(bound.index, touch.facts);
+  void testBound(const ArrayAccess &access, const UnprovedBound &bound) {
+    const auto range = rangeOf(bound.index, access.facts);
     if (!range && isTask)
       return;
     if (!range)
-      refuse(touch, whyUnknown(touch, 0, {}, false, false));
+      refuse(access, whyUnknown(access, 0, {}, false, false));
     const GlobalArray::Dimension along =
-        bound.dimension ? touch.array().dimensions[*bound.dimension] : GlobalArray::Dimension();
+        bound.dimension ? access.array().dimensions[*bound.dimension] : GlobalArray::Dimension();
     const std::string end = bound.dimension ? formatted("xmprt_extent({{0}, {0}) + {1}",
                                                         *bound.dimension, along.above.value_or(0))
                                             : std::to_string(bound.entries);
-    addTest(touch,
+    addTest(access,
             formatted("{0} <= {1} && ({0} < {2} || {1} >= {3})", range->first, range->second,
                       -along.below.value_or(0), end),
             "leaves the row or member that its pointer points into; subscript the array itself, or "
@@ -188,15 +190,16 @@ private:
 
   /// A task may store to any element that its own node has. Returns false if the index has no
   /// bounds.
-  bool testOwnership(const Touch &touch, unsigned d, const Anchor &anchor) {
-    const auto range = rangeOf(touch.indices[d] - anchor.index + anchor.centre->index, touch.facts);
-    if (!range || !symbols.isInvariant(anchor.centre->index))
+  bool testOwnership(const ArrayAccess &access, unsigned d, const Anchor &anchor) {
+    const auto range =
+        rangeOf(access.indices[d] - anchor.index + anchor.ownerIndex->index, access.facts);
+    if (!range || !symbols.isInvariant(anchor.ownerIndex->index))
       return false;
-    addTest(touch,
+    addTest(access,
             formatted("{1} <= {2} && (xmprt_is_split({{1}, {0}, {1}, {3}) || "
                       "xmprt_is_split({{1}, {0}, {3}, {2}))",
                       anchor.axis, range->first, range->second,
-                      symbols.spell(anchor.centre->index)),
+                      symbols.spell(anchor.ownerIndex->index)),
             "goes to an element that the task's node does not own; give that element a task of its "
             "own, or add to it and follow the task with 'reduce_shadow'");
     return true;
@@ -204,9 +207,9 @@ private:
 
   /// Some reduce_shadow must reach the cell, and the shadow must be as wide as that one asks.
   void requireCollection(Need &need) const {
-    const GlobalArray &array = need.touch->array();
+    const GlobalArray &array = need.access->array();
     for (const auto &[named, construct] :
-         llvm::make_range(custody.reductions.equal_range(&array))) {
+         llvm::make_range(management.reductions.equal_range(&array))) {
       const frontend::Reflect &directive = *construct->as<frontend::Reflect>();
       Halo collected = Halo::whole(array.rank()), asked = need.halo;
       collected.hasCorners = !directive.orthogonal;
@@ -225,35 +228,35 @@ private:
         return;
       }
     }
-    refuse(*need.touch, formatted("no 'reduce_shadow' collects what this adds; write '#pragma xmp "
-                                  "reduce_shadow ({0}){1}'",
-                                  array.name(), need.halo.asClauses()));
+    refuse(*need.access, formatted("no 'reduce_shadow' collects what this adds; write '#pragma xmp "
+                                   "reduce_shadow ({0}){1}'",
+                                   array.name(), need.halo.asClauses()));
   }
 
   /// Returns false for an access that is left to the programmer.
   bool measureAlong(Need &need, unsigned d) {
-    const Touch &touch = *need.touch;
-    const GlobalArray &array = touch.array();
+    const ArrayAccess &access = *need.access;
+    const GlobalArray &array = access.array();
     const bool isGathered = array.dimensions[d].hasFullShadow;
-    const bool mayWrap = !isGathered && !touch.isThroughPointer &&
-                         d < touch.use->subscripts.size() && !isSection(touch.use->subscripts[d]);
-    const std::optional<Anchor> anchor = anchorOf(footprint, touch, d);
+    const bool mayWrap = !isGathered && !access.isThroughPointer &&
+                         d < access.use->subscripts.size() && !isSection(access.use->subscripts[d]);
+    const std::optional<Anchor> anchor = anchorOf(footprint, access, d);
     const std::optional<Distance> distance =
-        anchor ? distanceOf(footprint, touch, d, anchor->index,
+        anchor ? distanceOf(footprint, access, d, anchor->index,
                             mayWrap ? Wrapping::Recognise : Wrapping::Ignore)
                : std::nullopt;
     const std::optional<Reach> expansion = anchor ? expansionAt(program, *anchor) : std::nullopt;
     if (distance && distance->greatestIndex)
-      addTest(touch,
+      addTest(access,
               formatted("{{1}->axes[{0}].end - 1 + {1} > {2}", anchor->axis,
                         distance->period ? 0 : distance->reach.high, *distance->greatestIndex),
               "has a subscript whose type is too narrow for the template; make it an 'int'");
-    const bool isCentred = distance && distance->reach.isZero() && !distance->period;
-    if (isCentred && expansion && expansion->low >= 0 && expansion->high <= 0)
+    const bool isOwnElement = distance && distance->reach.isZero() && !distance->period;
+    if (isOwnElement && expansion && expansion->low >= 0 && expansion->high <= 0)
       return true;
-    const bool isSum = custody.reductions.count(&array) != 0 && isPartOfWrite(touch);
-    if (isTask && (isPartOfWrite(touch) || touch.isThroughPointer) && !(isSum && distance) &&
-        anchor && !anchor->isAssumed && testOwnership(touch, d, *anchor))
+    const bool isSum = management.reductions.count(&array) != 0 && isPartOfWrite(access);
+    if (isTask && (isPartOfWrite(access) || access.isThroughPointer) && !(isSum && distance) &&
+        anchor && !anchor->isAssumed && testOwnership(access, d, *anchor))
       return true;
     need.isNeighbour |= !distance || !distance->reach.isZero();
     if (isGathered) {
@@ -262,45 +265,46 @@ private:
     }
     if (!distance || !expansion || anchor->isAssumed || array.axisOf(d)->isCyclic()) {
       if (isSum && array.shadow)
-        result.unmeasuredSums.push_back(&touch);
+        result.unmeasuredSums.push_back(&access);
       if ((isSum && array.shadow) ||
-          (isTask && (!anchor || anchor->isAssumed || touch.isThroughPointer)))
+          (isTask && (!anchor || anchor->isAssumed || access.isThroughPointer)))
         return false;
-      refuse(touch, whyUnknown(touch, d, anchor, distance.has_value(), expansion.has_value()));
+      refuse(access, whyUnknown(access, d, anchor, distance.has_value(), expansion.has_value()));
     }
     need.distances[d] = *distance;
     const auto [below, above] = layersFor(distance->reach, *expansion);
     need.halo.dimensions[d] = {below, above, distance->wrapsBelow || distance->wrapsAbove};
-    addStretch(touch, *anchor, *distance);
+    addIndexRange(access, *anchor, *distance);
     return true;
   }
 
   /// A stencil on a few indices, such as a boundary, often lies in one block with all that it
   /// reads.
-  void addStretch(const Touch &touch, const Anchor &anchor, const Distance &distance) {
+  void addIndexRange(const ArrayAccess &access, const Anchor &anchor, const Distance &distance) {
     std::optional<Affine> first, last;
-    for (const Affine &least : symbols.allLowerBounds(anchor.centre->index, touch.facts))
-      for (const Affine &lessMost : symbols.allLowerBounds(-anchor.centre->index, touch.facts))
+    for (const Affine &least : symbols.allLowerBounds(anchor.ownerIndex->index, access.facts))
+      for (const Affine &lessMost : symbols.allLowerBounds(-anchor.ownerIndex->index, access.facts))
         if (proves({}, least + lessMost + widestBoundary - 1))
           std::tie(first, last) = std::pair(least, -lessMost);
-    const Nest *nest = anchor.centre->nest;
+    const Nest *nest = anchor.ownerIndex->nest;
     if (distance.period || !first || !last ||
         (nest && nest->construct->as<frontend::Loop>()->reshape))
       isAlwaysNeeded = true;
     else
-      stretches.push_back({touch.array().with, anchor.axis,
-                           symbols.spell(*first + std::min<int64_t>(distance.reach.low, 0)),
-                           symbols.spell(*last + std::max<int64_t>(distance.reach.high, 0))});
+      indexRanges.push_back({access.array().with, anchor.axis,
+                             symbols.spell(*first + std::min<int64_t>(distance.reach.low, 0)),
+                             symbols.spell(*last + std::max<int64_t>(distance.reach.high, 0))});
   }
 
-  static std::string whyUnknown(const Touch &touch, unsigned d, const std::optional<Anchor> &anchor,
-                                bool hasDistance, bool hasExpansion) {
-    const GlobalArray &array = touch.array();
+  static std::string whyUnknown(const ArrayAccess &access, unsigned d,
+                                const std::optional<Anchor> &anchor, bool hasDistance,
+                                bool hasExpansion) {
+    const GlobalArray &array = access.array();
     const std::string gather = formatted("declare {0} to have all of it gathered, or write its "
                                          "'shadow' and 'reflect'",
                                          fullShadow(array, d));
     const std::string start = formatted("cannot infer the halo of '{0}': ", array.name());
-    if (touch.isThroughPointer)
+    if (access.isThroughPointer)
       return start + formatted("a plain pointer may reach a neighbour's element; subscript '{0}' "
                                "itself, or write its 'shadow' and 'reflect'",
                                array.name());
@@ -329,17 +333,17 @@ private:
   }
 
   void assumePeriod(const Need &need, unsigned d) {
-    const Touch &touch = *need.touch;
+    const ArrayAccess &access = *need.access;
     const Distance &distance = need.distances[d];
-    const Constant extent = touch.array().dimensions[d].extent;
+    const Constant extent = access.array().dimensions[d].extent;
     if (!distance.wrapsBelow && !distance.wrapsAbove && distance.staysNearArray)
       return;
     const bool isKnown = extent.value_or(0) > 0 && distance.period->isConstant();
     if (isKnown && *extent != distance.period->constant)
-      refuse(touch, formatted("this subscript wraps round at {0}, but that dimension of '{1}' has "
-                              "extent {2}; make them equal, or use 'gmove' for the ends",
-                              distance.period->constant, touch.array().name(), *extent));
-    const Assumptions::Period period{fieldOf(touch), d, symbols.spell(*distance.period),
+      refuse(access, formatted("this subscript wraps round at {0}, but that dimension of '{1}' has "
+                               "extent {2}; make them equal, or use 'gmove' for the ends",
+                               distance.period->constant, access.array().name(), *extent));
+    const Assumptions::Period period{fieldOf(access), d, symbols.spell(*distance.period),
                                      !distance.staysNearArray};
     std::vector<Assumptions::Period> &periods = result.assumptions.periods;
     if ((!isKnown || period.needsWholeTemplate) &&
@@ -356,7 +360,7 @@ private:
     for (const OtherAccess &other : footprint.others)
       for (const GlobalArray &array : program.arrays)
         if (isInferred(array) &&
-            survey.pointers.isSeenToReach(other.expression, other.isArgument, array))
+            analysis.pointers.isSeenToReach(other.expression, other.isArgument, array))
           reject(program.begin(other.expression),
                  "cannot infer the halo of '{0}': this may {1} a neighbour's element through a "
                  "plain pointer; subscript '{0}' itself, or write its 'shadow' and 'reflect'",
@@ -366,7 +370,7 @@ private:
   /// A call through a pointer, a callback and a recursion are not followed.
   void refuseHiddenReads() const {
     for (const CallExpr *call : footprint.calls)
-      for (const FunctionDecl *callee : survey.calls.mayBeReachedBy(call))
+      for (const FunctionDecl *callee : analysis.calls.mayBeReachedBy(call))
         for (const Use &use : usesIn(program, program.statementRange(callee->getBody())))
           if (isInferred(*use.array) && !use.subscripts.empty())
             throw Mistake{program.begin(call),
@@ -378,35 +382,35 @@ private:
   }
 
   void refuseUpdatesInPlace() {
-    // A touch that repeats another has the same outcome.
+    // An access that repeats another has the same outcome.
     std::set<std::tuple<std::string, std::vector<Affine>, Facts, const FieldDecl *, bool>> seen;
-    const auto isNew = [&](const Touch &touch) {
+    const auto isNew = [&](const ArrayAccess &access) {
       return seen
-          .emplace(program.spell(touch.name->name), touch.indices, touch.facts, touch.member,
-                   touch.writes)
+          .emplace(program.spell(access.name->name), access.indices, access.facts, access.member,
+                   access.writes)
           .second;
     };
-    std::vector<const Touch *> writes;
-    for (const Touch &touch : footprint.touches)
-      if (touch.writes && isNew(touch))
-        writes.push_back(&touch);
+    std::vector<const ArrayAccess *> writes;
+    for (const ArrayAccess &access : footprint.accesses)
+      if (access.writes && isNew(access))
+        writes.push_back(&access);
     for (const Need &need : result.needs) {
-      if (need.isScatter && need.touch->writes)
-        refuseReadsOfPartialSums(*need.touch);
-      if (!need.isNeighbour || need.isScatter || !need.touch->reads || !isNew(*need.touch))
+      if (need.isScatter && need.access->writes)
+        refuseReadsOfPartialSums(*need.access);
+      if (!need.isNeighbour || need.isScatter || !need.access->reads || !isNew(*need.access))
         continue;
-      const ArraySet &aliases = survey.pointers.aliasesOf(need.touch->array());
-      for (const Touch *write : writes)
-        if (aliases[survey.pointers.numberOf(write->array())])
+      const ArraySet &aliases = analysis.pointers.aliasesOf(need.access->array());
+      for (const ArrayAccess *write : writes)
+        if (aliases[analysis.pointers.numberOf(write->array())])
           separate(*write, need);
     }
   }
 
-  void refuseReadsOfPartialSums(const Touch &scatter) const {
+  void refuseReadsOfPartialSums(const ArrayAccess &scatter) const {
     for (const Need &need : result.needs)
-      if (const Touch &read = *need.touch; &read.array() == &scatter.array() &&
-                                           !isPartOfWrite(read) &&
-                                           mayDepend(footprint, scatter, read))
+      if (const ArrayAccess &read = *need.access; &read.array() == &scatter.array() &&
+                                                  !isPartOfWrite(read) &&
+                                                  mayDepend(footprint, scatter, read))
         throw Mistake{program.begin(read.at),
                       formatted("this reads '{0}' while the nest adds to its neighbours; read it "
                                 "in another nest, after the 'reduce_shadow'",
@@ -414,8 +418,8 @@ private:
                       "", std::pair(program.begin(scatter.at), "the sum is here")};
   }
 
-  void separate(const Touch &write, const Need &need) {
-    const Touch &read = *need.touch;
+  void separate(const ArrayAccess &write, const Need &need) {
+    const ArrayAccess &read = *need.access;
     const std::string writtenName = program.spell(write.name->name),
                       readName = program.spell(read.name->name);
     const Assumptions::Separation separation{fieldOf(write), fieldOf(read),
@@ -423,16 +427,16 @@ private:
     const auto key = std::tuple(writtenName, readName, separation.subscripts);
     if (separated.count(key) != 0 || !mayDepend(footprint, write, read))
       return;
-    const GlobalArray *identity = survey.pointers.mustAliasOf(read.array());
+    const GlobalArray *identity = analysis.pointers.mustAliasOf(read.array());
     if (separation.subscripts.empty() &&
         (writtenName == readName ||
-         (identity && identity == survey.pointers.mustAliasOf(write.array()))))
+         (identity && identity == analysis.pointers.mustAliasOf(write.array()))))
       refuseInPlace(read, write.at);
     separated.insert(key);
     result.assumptions.separations.push_back(separation);
   }
 
-  [[noreturn]] void refuseInPlace(const Touch &read, const Expr *write) const {
+  [[noreturn]] void refuseInPlace(const ArrayAccess &read, const Expr *write) const {
     throw Mistake{program.begin(read.at),
                   formatted("this reads a neighbour's element of '{0}', which the same nest may "
                             "write, so no exchange before it gives the serial result; write to a "
@@ -447,18 +451,19 @@ private:
   void wrapRows() {
     std::map<const GlobalArray *, bool> mayPad;
     for (const Need &need : result.needs)
-      if (need.isNeighbour && !mayPad.count(&need.touch->array()))
-        mayPad[&need.touch->array()] = isAlwaysNeeded && mayPadRows(survey, need.touch->array());
-    for (const Touch &touch : footprint.touches)
+      if (need.isNeighbour && !mayPad.count(&need.access->array()))
+        mayPad[&need.access->array()] =
+            isAlwaysNeeded && mayPadRows(analysis, need.access->array());
+    for (const ArrayAccess &access : footprint.accesses)
       for (auto &[array, isAllowed] : mayPad)
-        isAllowed &= !touch.writes || (&touch.array() != array && hasSeparation(touch, *array));
+        isAllowed &= !access.writes || (&access.array() != array && hasSeparation(access, *array));
     for (Need &need : result.needs)
-      if (mayPad[&need.touch->array()] && !need.touch->isInCallee)
+      if (mayPad[&need.access->array()] && !need.access->isInCallee)
         wrapRow(need);
   }
 
-  bool hasSeparation(const Touch &write, const GlobalArray &array) const {
-    return !survey.pointers.aliasesOf(array)[survey.pointers.numberOf(write.array())] ||
+  bool hasSeparation(const ArrayAccess &write, const GlobalArray &array) const {
+    return !analysis.pointers.aliasesOf(array)[analysis.pointers.numberOf(write.array())] ||
            llvm::any_of(result.assumptions.separations, [&](const Assumptions::Separation &known) {
              return known.written.array == &write.array() && known.read.array == &array &&
                     known.subscripts.empty();
@@ -466,18 +471,18 @@ private:
   }
 
   void wrapRow(Need &need) const {
-    const Touch &touch = *need.touch;
-    const unsigned last = touch.array().rank() - 1;
-    const auto counter = footprint.counters.find(program.index.enclosing<ForStmt>(touch.at));
-    const auto extent = footprint.extents.find({&touch.array(), last});
+    const ArrayAccess &access = *need.access;
+    const unsigned last = access.array().rank() - 1;
+    const auto counter = footprint.counters.find(program.index.enclosing<ForStmt>(access.at));
+    const auto extent = footprint.extents.find({&access.array(), last});
     if (counter == footprint.counters.end() || extent == footprint.extents.end() ||
-        isSection(touch.use->subscripts[last]))
+        isSection(access.use->subscripts[last]))
       return;
     const std::optional<Distance> distance =
-        distanceOf(footprint, touch, last, Affine::of(counter->second), Wrapping::Recognise);
+        distanceOf(footprint, access, last, Affine::of(counter->second), Wrapping::Recognise);
     if (!distance || distance->period != extent->second || !distance->image ||
         distance->greatestIndex || !distance->staysNearArray ||
-        spellAt(footprint, touch, *distance->image).empty() ||
+        spellAt(footprint, access, *distance->image).empty() ||
         std::max(-distance->reach.low, distance->reach.high) > widestPadding)
       return;
     need.distances[last] = *distance;
@@ -487,14 +492,14 @@ private:
     need.halo = need.halo.normalised();
   }
 
-  const Survey &survey;
+  const FileAnalysis &analysis;
   const Program &program;
-  const Custody &custody;
+  const HaloManagement &management;
   Footprint &footprint;
   const Symbols &symbols;
   const bool isTask;
   StencilNeeds result;
-  std::vector<Exchange::Stretch> stretches;
+  std::vector<PlannedExchange::IndexRange> indexRanges;
   std::set<std::tuple<std::string, std::string, decltype(Assumptions::Separation::subscripts)>>
       separated;
   bool isAlwaysNeeded = false;
@@ -502,17 +507,17 @@ private:
 
 } // namespace
 
-Custody::Custody(const Survey &survey) : inferred(survey.pointers.none()) {
-  const Pointers &pointers = survey.pointers;
+HaloManagement::HaloManagement(const FileAnalysis &analysis) : inferred(analysis.pointers.none()) {
+  const Pointers &pointers = analysis.pointers;
   std::set<Pointers::Object> reflected;
-  for (const auto &[at, construct] : survey.program.constructs) {
+  for (const auto &[at, construct] : analysis.program.constructs) {
     const auto *reflect = construct.as<frontend::Reflect>();
     for (size_t i = 0; reflect && i < reflect->arrays.size(); i++) {
       const GlobalArray &array = construct.array(reflect->arrays[i]);
       const ArraySet aliases = pointers.aliasesOf(array);
       for (const unsigned alias : aliases.set_bits())
         if (reflect->reduces)
-          reductions.emplace(&survey.program.arrays[alias], &construct);
+          reductions.emplace(&analysis.program.arrays[alias], &construct);
       if (!reflect->reduces) {
         reflected.insert(&array);
         reflected.insert(pointers.storageOf(array).begin(), pointers.storageOf(array).end());
@@ -520,7 +525,7 @@ Custody::Custody(const Survey &survey) : inferred(survey.pointers.none()) {
     }
   }
   reflected.erase(nullptr);
-  for (const GlobalArray &array : survey.program.arrays) {
+  for (const GlobalArray &array : analysis.program.arrays) {
     const std::set<Pointers::Object> &storage = pointers.storageOf(array);
     const auto isLeftToUs = [&](Pointers::Object object) {
       return (object || storage.size() == 1) && reflected.count(object) == 0;
@@ -530,9 +535,9 @@ Custody::Custody(const Survey &survey) : inferred(survey.pointers.none()) {
   }
 }
 
-StencilNeeds needsOf(const Survey &survey, const Custody &custody, Footprint &footprint,
-                     Diagnostics &diagnostics) {
-  return NeedFinder(survey, custody, footprint).find(diagnostics);
+StencilNeeds needsOf(const FileAnalysis &analysis, const HaloManagement &management,
+                     Footprint &footprint, Diagnostics &diagnostics) {
+  return NeedFinder(analysis, management, footprint).find(diagnostics);
 }
 
 } // namespace penumbra

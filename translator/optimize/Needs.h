@@ -2,13 +2,13 @@
 #pragma once
 
 #include "translator/analysis/Distances.h"
-#include "translator/analysis/Survey.h"
+#include "translator/analysis/FileAnalysis.h"
 #include "translator/optimize/Decisions.h"
 
 namespace penumbra {
 
 struct Need {
-  Touch *touch = nullptr;
+  ArrayAccess *access = nullptr;
   Halo halo;                       // the cells that it may touch
   std::vector<Distance> distances; // by dimension; zero where none is measured
   bool isNeighbour = false; // it is off the iteration's own element, and not by `expand` alone
@@ -18,25 +18,26 @@ struct Need {
 
 struct StencilNeeds {
   Footprint *footprint = nullptr;
-  std::vector<Need> needs; // one for each touch of such an array
+  std::vector<Need> needs; // one for each access of such an array
   Assumptions assumptions;
-  std::vector<Exchange::Stretch> stretches;  // as in Exchange
-  std::vector<const Touch *> unmeasuredSums; // left to the programmer, who has declared a shadow
+  std::vector<PlannedExchange::IndexRange> indexRanges; // as in PlannedExchange
+  std::vector<const ArrayAccess *>
+      unmeasuredSums; // left to the programmer, who has declared a shadow
 };
 
-/// Who looks after which arrays.
-struct Custody {
-  explicit Custody(const Survey &survey);
+/// For each array, whether the programmer or the compiler places its exchanges.
+struct HaloManagement {
+  explicit HaloManagement(const FileAnalysis &analysis);
 
   ArraySet inferred; // no `reflect` names their storage
   /// The reduce_shadow directives that may name each array's storage.
   std::multimap<const GlobalArray *, const Construct *> reductions;
 };
 
-/// The field whose name the touch starts from.
-inline Field fieldOf(const Touch &touch) { return {touch.name->array, touch.name->name}; }
+/// The field whose name the access starts from.
+inline Field fieldOf(const ArrayAccess &access) { return {access.name->array, access.name->name}; }
 
-StencilNeeds needsOf(const Survey &survey, const Custody &custody, Footprint &footprint,
-                     Diagnostics &diagnostics);
+StencilNeeds needsOf(const FileAnalysis &analysis, const HaloManagement &management,
+                     Footprint &footprint, Diagnostics &diagnostics);
 
 } // namespace penumbra

@@ -10,14 +10,15 @@ using namespace clang;
 
 class Guards {
 public:
-  Guards(const Survey &survey, const Custody &custody, const Shadows &inferred,
+  Guards(const FileAnalysis &analysis, const HaloManagement &management, const Shadows &inferred,
          Decisions &decisions)
-      : survey(survey), program(survey.program), pointers(survey.pointers), decisions(decisions) {
+      : analysis(analysis), program(analysis.program), pointers(analysis.pointers),
+        decisions(decisions) {
     for (const GlobalArray &array : program.arrays) {
       const auto found = inferred.find(&array);
       const std::optional<Halo> shadow =
           found != inferred.end() ? found->second : constantShadow(array);
-      if (custody.inferred[pointers.numberOf(array)] && !(shadow && shadow->isEmpty()))
+      if (management.inferred[pointers.numberOf(array)] && !(shadow && shadow->isEmpty()))
         shadows.emplace_back(&array, shadow.value_or(Halo::whole(array.rank())).normalised());
     }
   }
@@ -28,8 +29,9 @@ public:
       return;
     for (const OtherAccess &other : footprint.others)
       testPointer(footprint, other);
-    if (!survey.calls.isWholeProgram() && llvm::any_of(footprint.calls, [&](const CallExpr *call) {
-          return survey.calls.kindOf(call) == Calls::Kind::Unknown;
+    if (!analysis.calls.isWholeProgram() &&
+        llvm::any_of(footprint.calls, [&](const CallExpr *call) {
+          return analysis.calls.kindOf(call) == Calls::Kind::Unknown;
         }))
       exchangeAndWatch(footprint);
   }
@@ -37,16 +39,16 @@ public:
   /// In the functions that another file's nest may call.
   void watchSubscripts() const {
     Calls::Functions reached;
-    for (const FunctionDecl *function : survey.calls.defined())
-      if (!survey.calls.isWholeProgram() && !program.hasDeviceDirectives &&
-          survey.calls.hasUnknownCallers(function)) {
+    for (const FunctionDecl *function : analysis.calls.defined())
+      if (!analysis.calls.isWholeProgram() && !program.hasDeviceDirectives &&
+          analysis.calls.hasUnknownCallers(function)) {
         reached.insert(function);
-        reached.set_union(survey.calls.calledFrom(function->getBody()));
+        reached.set_union(analysis.calls.calledFrom(function->getBody()));
       }
     for (const auto &[array, shadow] : shadows)
       for (const auto &[token, use] : program.uses)
         if (use.array == array && use.subscripts.size() == array->rank() &&
-            reached.contains(program.index.function(use.name)) && !survey.footprintAround(token))
+            reached.contains(program.index.function(use.name)) && !analysis.footprintAround(token))
           watch(use, shadow);
   }
 
@@ -57,9 +59,9 @@ private:
 
   /// With a name that is valid above the stencil.
   std::optional<Field> fieldAbove(const Footprint &footprint, const GlobalArray &array) const {
-    for (const Touch &touch : footprint.touches)
-      if (&touch.array() == &array)
-        return fieldOf(touch);
+    for (const ArrayAccess &access : footprint.accesses)
+      if (&access.array() == &array)
+        return fieldOf(access);
     const TokenIndex at = footprint.construct->at();
     const auto hides = [&](const DeclaratorDecl *other) {
       return other->getName() == array.declaration->getName() && isa<VarDecl>(other) &&
@@ -88,7 +90,7 @@ private:
   void testPointer(const Footprint &footprint, const OtherAccess &other) const {
     const Expr *pointer =
         other.isArgument ? other.expression->IgnoreParenImpCasts() : rootPointer(other.expression);
-    const ArraySet reached = survey.arraysOf(other);
+    const ArraySet reached = analysis.arraysOf(other);
     for (const auto &[array, shadow] : shadows) {
       if (!pointer || !reached[pointers.numberOf(*array)] ||
           !mayPointAt(pointer->getType(), *array))
@@ -120,25 +122,25 @@ private:
     const TokenIndex at = footprint.construct->at();
     std::vector<WatchedArray> &watched = decisions.watches[at];
     if (const auto own = decisions.exchanges.find(at); own != decisions.exchanges.end())
-      for (const Transfer &transfer : own->second.transfers)
-        watched.push_back({transfer.field});
+      for (const HaloUpdate &update : own->second.updates)
+        watched.push_back({update.field});
     for (const auto &[array, shadow] : shadows) {
       const std::optional<Field> field =
           array->shadow && isExposed(*array) ? fieldAbove(footprint, *array) : std::nullopt;
       if (!field)
         continue;
-      Exchange &exchange = decisions.exchanges[at];
-      llvm::erase_if(exchange.transfers, [&, &shadow = shadow](const Transfer &own) {
+      PlannedExchange &exchange = decisions.exchanges[at];
+      llvm::erase_if(exchange.updates, [&, &shadow = shadow](const HaloUpdate &own) {
         return own.field.array == field->array && own.field.name == field->name &&
                shadow.covers(*own.halo);
       });
-      exchange.transfers.push_back({*field, nullptr, shadow});
-      exchange.transfers.back().mayHoldSums = exchange.transfers.back().mayBeUnset = true;
+      exchange.updates.push_back({*field, nullptr, shadow});
+      exchange.updates.back().mayHoldSums = exchange.updates.back().mayBeUnset = true;
       exchange.onlyIfSplit.clear();
-      const auto writes = [array = array](const Touch &touch) {
-        return touch.writes && &touch.array() == array;
+      const auto writes = [array = array](const ArrayAccess &access) {
+        return access.writes && &access.array() == array;
       };
-      watched.push_back({*field, llvm::any_of(footprint.touches, writes)});
+      watched.push_back({*field, llvm::any_of(footprint.accesses, writes)});
     }
   }
 
@@ -157,7 +159,7 @@ private:
     }
   }
 
-  const Survey &survey;
+  const FileAnalysis &analysis;
   const Program &program;
   const Pointers &pointers;
   Decisions &decisions;
@@ -167,10 +169,11 @@ private:
 
 } // namespace
 
-void guardAgainstOtherFiles(const Survey &survey, const Custody &custody, const Shadows &inferred,
-                            Decisions &decisions, Diagnostics &diagnostics) {
-  const Guards guards(survey, custody, inferred, decisions);
-  for (const auto &[at, footprint] : survey.footprints)
+void guardAgainstOtherFiles(const FileAnalysis &analysis, const HaloManagement &management,
+                            const Shadows &inferred, Decisions &decisions,
+                            Diagnostics &diagnostics) {
+  const Guards guards(analysis, management, inferred, decisions);
+  for (const auto &[at, footprint] : analysis.footprints)
     diagnostics.attempt([&, &footprint = footprint] { guards.guard(footprint); });
   guards.watchSubscripts();
 }

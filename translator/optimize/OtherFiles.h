@@ -11,7 +11,8 @@
 namespace penumbra {
 
 /// Comes after the exchanges for the stencils' own accesses, and the shadows, are known.
-void guardAgainstOtherFiles(const Survey &survey, const Custody &custody, const Shadows &inferred,
-                            Decisions &decisions, Diagnostics &diagnostics);
+void guardAgainstOtherFiles(const FileAnalysis &analysis, const HaloManagement &management,
+                            const Shadows &inferred, Decisions &decisions,
+                            Diagnostics &diagnostics);
 
 } // namespace penumbra

@@ -19,10 +19,10 @@ std::optional<unsigned> axisOf(const GlobalArray &array, unsigned dimension) {
              : std::nullopt;
 }
 
-class Divider {
+class NestSplitter {
 public:
-  Divider(const Survey &survey, const Footprint &footprint)
-      : survey(survey), program(survey.program), footprint(footprint),
+  NestSplitter(const FileAnalysis &analysis, const Footprint &footprint)
+      : analysis(analysis), program(analysis.program), footprint(footprint),
         construct(*footprint.construct), nest(program.nests.at(construct.at())),
         directive(*construct.as<frontend::Loop>()), outermost(cast<ForStmt>(construct.body)) {}
 
@@ -67,13 +67,13 @@ private:
         return at(other.expression, "this stores to memory that is not part of a global array");
       else if (other.expression->getType().isVolatileQualified())
         return at(other.expression, "this is volatile");
-      else if (survey.arraysOf(other).any())
+      else if (analysis.arraysOf(other).any())
         return at(other.expression, "this may read a global array through a plain pointer");
-    for (const Touch &touch : footprint.touches)
-      if (touch.at->getType().isVolatileQualified())
-        return at(touch.at, "this is volatile");
+    for (const ArrayAccess &access : footprint.accesses)
+      if (access.at->getType().isVolatileQualified())
+        return at(access.at, "this is volatile");
     for (const auto &[token, selection] : construct.selections)
-      if (!variableOf(selection.base) || !survey.effects.isPrivate(variableOf(selection.base)) ||
+      if (!variableOf(selection.base) || !analysis.effects.isPrivate(variableOf(selection.base)) ||
           selection.rank > 0)
         return at(selection.base, "this reduction variable is no local scalar");
     for (const auto &[token, operand] : construct.operands)
@@ -87,7 +87,7 @@ private:
 
   void findAccumulators() {
     for (const VarDecl *variable : footprint.outerStores)
-      if (carriesScalar(program, outermost, variable) || survey.isLiveAfter(construct, variable))
+      if (carriesScalar(program, outermost, variable) || analysis.isLiveAfter(construct, variable))
         result.accumulators.push_back(variable);
     for (const auto &[token, selection] : construct.selections)
       if (!llvm::is_contained(result.accumulators, variableOf(selection.base)))
@@ -102,14 +102,14 @@ private:
     if (!inner)
       return nullptr;
     const TokenRange before{program.begin(body), program.begin(inner)};
-    for (const Touch &touch : footprint.touches)
-      if (touch.writes &&
-          (touch.isInCallee ? llvm::any_of(program.index.below(body),
-                                           [&](const Stmt *node) {
-                                             return isa<CallExpr>(node) &&
-                                                    before.contains(program.begin(node));
-                                           })
-                            : before.contains(program.begin(touch.at))))
+    for (const ArrayAccess &access : footprint.accesses)
+      if (access.writes &&
+          (access.isInCallee ? llvm::any_of(program.index.below(body),
+                                            [&](const Stmt *node) {
+                                              return isa<CallExpr>(node) &&
+                                                     before.contains(program.begin(node));
+                                            })
+                             : before.contains(program.begin(access.at))))
         return nullptr;
     // Its bounds will be evaluated above the nest.
     if (program.index.any<ContinueStmt>(
@@ -125,7 +125,7 @@ private:
     const auto carries = [&](const VarDecl *variable) {
       const QualType type = variable->getType();
       return !type.isConstant(program.context) &&
-             (!survey.effects.isPrivate(variable) || !type->isScalarType() ||
+             (!analysis.effects.isPrivate(variable) || !type->isScalarType() ||
               carriesScalar(program, inner, variable));
     };
     return llvm::any_of(variables, carries) ? nullptr : inner;
@@ -146,7 +146,7 @@ private:
 
   bool mayTrap(const Expr *part) const {
     return !program.constant(part) &&
-           (llvm::any_of(survey.effects.loads(part), std::not_fn(variableOf)) ||
+           (llvm::any_of(analysis.effects.loads(part), std::not_fn(variableOf)) ||
             program.index.any<BinaryOperator>(part, [&](const BinaryOperator *op) {
               return llvm::is_contained({BO_Div, BO_Rem}, op->getOpcode()) &&
                      !program.constant(op->getRHS());
@@ -156,27 +156,28 @@ private:
   /// That of the dimension which the loop's variable subscripts, in a store if there is one.
   std::optional<unsigned> axisAlong(SymbolId counter) const {
     for (const bool needsStore : {true, false})
-      for (const Touch &touch : footprint.touches)
-        for (const auto &[d, index] : llvm::enumerate(touch.indices))
-          if ((touch.writes || !needsStore) &&
+      for (const ArrayAccess &access : footprint.accesses)
+        for (const auto &[d, index] : llvm::enumerate(access.indices))
+          if ((access.writes || !needsStore) &&
               footprint.symbols.isInvariant(index - Affine::of(counter)))
-            return axisOf(touch.array(), d);
+            return axisOf(access.array(), d);
     return std::nullopt;
   }
 
   /// To cut the innermost loop only pays where an exchange makes that necessary.
   bool isWorthCutting(const ForStmt *loop, unsigned axis) const {
     return axis == 0 || program.index.contains<ForStmt>(loop->getBody()) ||
-           llvm::any_of(footprint.touches, [&](const Touch &touch) {
-             return llvm::any_of(llvm::enumerate(touch.array().dimensions), [&](const auto &entry) {
-               return axisOf(touch.array(), entry.index()) == axis &&
-                      (entry.value().below != 0 || entry.value().above != 0);
-             });
+           llvm::any_of(footprint.accesses, [&](const ArrayAccess &access) {
+             return llvm::any_of(llvm::enumerate(access.array().dimensions),
+                                 [&](const auto &entry) {
+                                   return axisOf(access.array(), entry.index()) == axis &&
+                                          (entry.value().below != 0 || entry.value().above != 0);
+                                 });
            });
   }
 
   void addLoop(const ForStmt *loop, size_t depth) {
-    const LoopShape *shape = survey.effects.countedShape(loop);
+    const LoopShape *shape = analysis.effects.countedShape(loop);
     const auto counter = footprint.counters.find(loop);
     if (!shape || counter == footprint.counters.end() || hasOwnBreak(program, loop) ||
         !constantStep(program, *shape) || !isFixed(shape->first) || !isFixed(shape->bound) ||
@@ -200,11 +201,11 @@ private:
 
   using Bounds = std::pair<std::optional<Affine>, std::optional<Affine>>;
 
-  Bounds boundsOf(const Touch &touch, unsigned dimension) const {
-    if (!touch.unproved.empty())
+  Bounds boundsOf(const ArrayAccess &access, unsigned dimension) const {
+    if (!access.unproved.empty())
       return {};
-    const std::optional<unsigned> axis = axisOf(touch.array(), dimension);
-    Affine form = touch.indices[dimension];
+    const std::optional<unsigned> axis = axisOf(access.array(), dimension);
+    Affine form = access.indices[dimension];
     if (axis && counters.count(*axis) != 0)
       form = form - counters.at(*axis);
     const Symbols &symbols = footprint.symbols;
@@ -212,9 +213,9 @@ private:
       return !symbols[term.first].cases.empty();
     };
     if (llvm::none_of(form.terms, isChoice))
-      return {symbols.lowerBound(form, touch.facts), symbols.upperBound(form, touch.facts)};
-    const std::optional<Distance> distance =
-        distanceOf(footprint, touch, dimension, touch.indices[dimension] - form, Wrapping::Ignore);
+      return {symbols.lowerBound(form, access.facts), symbols.upperBound(form, access.facts)};
+    const std::optional<Distance> distance = distanceOf(
+        footprint, access, dimension, access.indices[dimension] - form, Wrapping::Ignore);
     return distance ? Bounds(Affine{distance->reach.low}, Affine{distance->reach.high}) : Bounds();
   }
 
@@ -228,20 +229,20 @@ private:
     return {pick(a.first, b.first, true), pick(a.second, b.second, false)};
   }
 
-  /// Touches of one array become one access, where that loses no bound.
+  /// The accesses to one array are described as one, where that loses no bound.
   void describeAccesses() {
     struct Group {
-      const Touch *touch;
+      const ArrayAccess *access;
       std::vector<Bounds> bounds;
     };
     std::vector<Group> groups;
-    for (const Touch &touch : footprint.touches) {
-      Group next{&touch, {}};
-      for (unsigned d = 0; d < touch.indices.size(); d++)
-        next.bounds.push_back(boundsOf(touch, d));
+    for (const ArrayAccess &access : footprint.accesses) {
+      Group next{&access, {}};
+      for (unsigned d = 0; d < access.indices.size(); d++)
+        next.bounds.push_back(boundsOf(access, d));
       const auto absorbs = [&](Group &group) {
-        if (&group.touch->array() != &touch.array() || group.touch->writes != touch.writes ||
-            program.spell(group.touch->name->name) != program.spell(touch.name->name))
+        if (&group.access->array() != &access.array() || group.access->writes != access.writes ||
+            program.spell(group.access->name->name) != program.spell(access.name->name))
           return false;
         std::vector<Bounds> hull;
         for (const auto &[a, b] : llvm::zip_equal(group.bounds, next.bounds)) {
@@ -259,16 +260,16 @@ private:
     const auto spell = [&](const std::optional<Affine> &bound) {
       return bound ? footprint.symbols.spell(*bound) : "";
     };
-    for (const auto &[touch, bounds] : groups) {
-      ChainedNest::Access &access = result.description.accesses.emplace_back();
-      access = {{&touch->array(), touch->name->name}, touch->writes, {}};
+    for (const auto &[access, bounds] : groups) {
+      ChainedNest::Access &described = result.description.accesses.emplace_back();
+      described = {{&access->array(), access->name->name}, access->writes, {}};
       for (const auto &[d, along] : llvm::enumerate(bounds))
-        access.spans.push_back(
-            {axisOf(touch->array(), d), spell(along.first), spell(along.second)});
+        described.spans.push_back(
+            {axisOf(access->array(), d), spell(along.first), spell(along.second)});
     }
   }
 
-  const Survey &survey;
+  const FileAnalysis &analysis;
   const Program &program;
   const Footprint &footprint;
   const Construct &construct;
@@ -281,8 +282,9 @@ private:
 
 } // namespace
 
-std::variant<DivisibleNest, Obstacle> divide(const Survey &survey, const Footprint &footprint) {
-  return Divider(survey, footprint).run();
+std::variant<DivisibleNest, Obstacle> divide(const FileAnalysis &analysis,
+                                             const Footprint &footprint) {
+  return NestSplitter(analysis, footprint).run();
 }
 
 bool mayBeRepeated(const Program &program, const Expr *operand) {

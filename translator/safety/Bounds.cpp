@@ -56,14 +56,14 @@ bool mayBeCollapsed(const Program &program, const ForStmt *loop) {
 } // namespace
 
 std::optional<std::pair<int64_t, int64_t>> layersOf(const Program &program,
-                                                    const Footprint &footprint, const Touch &touch,
-                                                    unsigned dimension) {
-  const std::optional<Anchor> anchor = anchorOf(footprint, touch, dimension);
+                                                    const Footprint &footprint,
+                                                    const ArrayAccess &access, unsigned dimension) {
+  const std::optional<Anchor> anchor = anchorOf(footprint, access, dimension);
   if (!anchor || anchor->isAssumed)
     return std::nullopt;
   const std::optional<Reach> expansion = expansionAt(program, *anchor);
   const std::optional<Distance> distance =
-      distanceOf(footprint, touch, dimension, anchor->index, Wrapping::Ignore);
+      distanceOf(footprint, access, dimension, anchor->index, Wrapping::Ignore);
   return expansion && distance ? std::optional(layersFor(distance->reach, *expansion))
                                : std::nullopt;
 }
@@ -85,14 +85,14 @@ DefaultChecks::DefaultChecks(Emitter &emitter, const Decisions &decisions)
 }
 
 void DefaultChecks::proveStored(const Footprint &footprint) {
-  for (const Touch &touch : footprint.touches)
-    for (unsigned dimension = 0; !touch.isThroughPointer && dimension < touch.array().rank();
+  for (const ArrayAccess &access : footprint.accesses)
+    for (unsigned dimension = 0; !access.isThroughPointer && dimension < access.array().rank();
          dimension++) {
-      if (!touch.array().isDistributed(dimension))
+      if (!access.array().isDistributed(dimension))
         continue;
-      const GlobalArray::Dimension &along = touch.array().dimensions[dimension];
-      const auto layers = layersOf(program, footprint, touch, dimension);
-      proofs.try_emplace({touch.use, dimension}, true).first->second &=
+      const GlobalArray::Dimension &along = access.array().dimensions[dimension];
+      const auto layers = layersOf(program, footprint, access, dimension);
+      proofs.try_emplace({access.use, dimension}, true).first->second &=
           layers && layers->first <= along.below.value_or(0) &&
           layers->second <= along.above.value_or(0);
     }

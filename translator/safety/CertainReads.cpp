@@ -37,7 +37,8 @@ CertainReads::CertainReads(Emitter &emitter, const Footprint &footprint)
       unitCounters.insert(counter);
 }
 
-/// A touch's facts are all that decide whether it happens only if no two paths have joined before.
+/// An access's facts are all that decide whether it happens only if no two paths have joined
+/// before.
 bool CertainReads::hasOnlySimpleBranches(const Stmt *root, int depth) const {
   constexpr int deepestCall = 6;
   return depth <= deepestCall && llvm::all_of(program.index.below(root), [&](const Stmt *node) {
@@ -144,28 +145,29 @@ bool CertainReads::addFact(const Affine &form, const std::string &least, Domain 
   return false;
 }
 
-std::optional<CertainReads::Domain> CertainReads::domainOf(const Touch &touch) const {
+std::optional<CertainReads::Domain> CertainReads::domainOf(const ArrayAccess &access) const {
   Domain domain;
-  for (const Affine &fact : touch.facts)
+  for (const Affine &fact : access.facts)
     if (!addFact(fact, "", domain))
       return std::nullopt;
-  for (const auto &[place, centre] : touch.centres) {
+  for (const auto &[place, ownerIndex] : access.ownerIndices) {
     const auto &[space, axis] = place;
     const std::string own = formatted("{0}->axes[{1}].own_", emitter.descriptor(*space), axis);
-    if (space->dimensions[axis].isCyclic() || !addFact(centre.index, own + "first", domain) ||
-        !addFact(-centre.index - 1, "-" + own + "end", domain))
+    if (space->dimensions[axis].isCyclic() || !addFact(ownerIndex.index, own + "first", domain) ||
+        !addFact(-ownerIndex.index - 1, "-" + own + "end", domain))
       return std::nullopt;
   }
   return domain;
 }
 
-std::optional<CertainRead> CertainReads::describe(const Touch &touch) const {
+std::optional<CertainRead> CertainReads::describe(const ArrayAccess &access) const {
   llvm::DenseSet<const VarDecl *> seen;
-  if (!isRegular || !touch.reads || touch.writes || touch.isThroughPointer ||
-      (!hasExactFacts && (touch.isInCallee || isConditional(program, touch.at, construct.body))) ||
-      !reachesResult(touch.at, seen))
+  if (!isRegular || !access.reads || access.writes || access.isThroughPointer ||
+      (!hasExactFacts &&
+       (access.isInCallee || isConditional(program, access.at, construct.body))) ||
+      !reachesResult(access.at, seen))
     return std::nullopt;
-  std::optional<Domain> domain = domainOf(touch);
+  std::optional<Domain> domain = domainOf(access);
   if (!domain)
     return std::nullopt;
 
@@ -176,7 +178,7 @@ std::optional<CertainRead> CertainReads::describe(const Touch &touch) const {
     unused[counter] = {fold("xmprt_max", bounds.lower), fold("xmprt_min", bounds.upper)};
   }
   CertainRead read;
-  for (const Affine &index : touch.indices) {
+  for (const Affine &index : access.indices) {
     Affine rest = index - index.constant;
     Span span;
     // A counter in two subscripts would make a diagonal, not a box.

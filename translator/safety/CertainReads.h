@@ -23,7 +23,7 @@ public:
   /// For the footprint of a `loop`.
   CertainReads(Emitter &emitter, const Footprint &footprint);
 
-  std::optional<CertainRead> describe(const Touch &touch) const;
+  std::optional<CertainRead> describe(const ArrayAccess &access) const;
 
 private:
   struct Bounds {
@@ -41,7 +41,7 @@ private:
                              llvm::DenseSet<const clang::VarDecl *> &seen) const;
   bool isSpellable(const Affine &form) const;
   bool addFact(const Affine &form, const std::string &least, Domain &domain) const;
-  std::optional<Domain> domainOf(const Touch &touch) const;
+  std::optional<Domain> domainOf(const ArrayAccess &access) const;
 
   Emitter &emitter;
   const Program &program;

@@ -68,10 +68,10 @@ private:
   llvm::DenseMap<const clang::ForStmt *, Strings> hoisted;
 };
 
-/// The layers of the shadow that a touch needs below and above the block, in one dimension. Absent
-/// if its distance from the iteration's own element has no constant bound.
+/// The layers of the shadow that an access needs below and above the block, in one dimension.
+/// Absent if its distance from the iteration's own element has no constant bound.
 std::optional<std::pair<int64_t, int64_t>> layersOf(const Program &program,
-                                                    const Footprint &footprint, const Touch &touch,
-                                                    unsigned dimension);
+                                                    const Footprint &footprint,
+                                                    const ArrayAccess &access, unsigned dimension);
 
 } // namespace penumbra

@@ -36,14 +36,14 @@ struct NestArray {
   }
 };
 
-/// The dimensions in which a touch may leave the block. An unknown distance counts as one layer.
+/// The dimensions in which an access may leave the block. An unknown distance counts as one layer.
 PerDimensionLayers layersOutsideBlock(const Program &program, const Footprint &footprint,
-                                      const Touch &touch) {
+                                      const ArrayAccess &access) {
   PerDimensionLayers outside;
-  for (unsigned dimension = 0; dimension < touch.array().rank(); dimension++)
-    if (touch.array().isDistributed(dimension))
+  for (unsigned dimension = 0; dimension < access.array().rank(); dimension++)
+    if (access.array().isDistributed(dimension))
       if (const Layers layers =
-              layersOf(program, footprint, touch, dimension).value_or(Layers(1, 1));
+              layersOf(program, footprint, access, dimension).value_or(Layers(1, 1));
           layers != Layers())
         outside[dimension] = layers;
   return outside;
@@ -54,8 +54,9 @@ class ReadTable {
 public:
   bool empty() const { return rows.empty(); }
 
-  void add(const Program &program, size_t array, const Touch &touch, const CertainRead &read) {
-    const ElementAccess element = accessOf(program, touch.use->subscripts.back());
+  void add(const Program &program, size_t array, const ArrayAccess &access,
+           const CertainRead &read) {
+    const ElementAccess element = accessOf(program, access.use->subscripts.back());
     Strings row = {std::to_string(array),
                    runtimeTypeName(program.context, element.lvalue->getType()),
                    std::to_string(element.offset),
@@ -88,11 +89,11 @@ private:
   std::vector<Span> spans;
 };
 
-/// Whether the touch is of one number, and not of a struct with padding or of an array member.
-bool isOfOneNumber(const Program &program, const Touch &touch) {
-  if (touch.use->subscripts.size() != touch.use->array->rank())
+/// Whether the access is of one number, and not of a struct with padding or of an array member.
+bool isOfOneNumber(const Program &program, const ArrayAccess &access) {
+  if (access.use->subscripts.size() != access.use->array->rank())
     return false;
-  const ElementAccess element = accessOf(program, touch.use->subscripts.back());
+  const ElementAccess element = accessOf(program, access.use->subscripts.back());
   const QualType type = element.lvalue->getType();
   return type->isRealType() && !element.lvalue->refersToBitField() &&
          program.context.getTypeSizeInChars(type).getQuantity() == element.size;
@@ -118,25 +119,25 @@ std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
 
   llvm::MapVector<std::string, NestArray, std::map<std::string, unsigned>> arrays;
   ReadTable table;
-  for (const Touch &touch : footprint.touches) {
-    const GlobalArray &array = touch.array();
-    if (!isNameableAbove(*touch.name, construct))
+  for (const ArrayAccess &access : footprint.accesses) {
+    const GlobalArray &array = access.array();
+    if (!isNameableAbove(*access.name, construct))
       continue;
-    const std::string field = fieldValue(emitter, {&array, touch.name->name});
+    const std::string field = fieldValue(emitter, {&array, access.name->name});
     // Another file may have allocated a member, and given it another shadow.
     if (array.storage == GlobalArray::Storage::Member)
       arrays[field];
     if (!array.shadow)
       continue;
-    const PerDimensionLayers outside = layersOutsideBlock(program, footprint, touch);
-    if (touch.writes) {
+    const PerDimensionLayers outside = layersOutsideBlock(program, footprint, access);
+    if (access.writes) {
       arrays[field].writesOwned = true;
       arrays[field].writesShadow |= !outside.empty();
     }
     const std::optional<CertainRead> read = certainReads && !outside.empty() &&
                                                     !writtenByPlainCode.contains(&array) &&
-                                                    isOfOneNumber(program, touch)
-                                                ? certainReads->describe(touch)
+                                                    isOfOneNumber(program, access)
+                                                ? certainReads->describe(access)
                                                 : std::nullopt;
     if (!read)
       continue;
@@ -146,7 +147,7 @@ std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
       Layers &known = entry.reads[dimension];
       known = {std::max(known.first, layers.first), std::max(known.second, layers.second)};
     }
-    table.add(program, arrays.find(field) - arrays.begin(), touch, *read);
+    table.add(program, arrays.find(field) - arrays.begin(), access, *read);
   }
   if (arrays.empty())
     return "";

@@ -61,13 +61,13 @@ private:
       if (const Stmt *user = program.index.user(query.expression);
           query.array && !asCallOf(user, "xmp_malloc") && !asCallOf(user, "xmp_free"))
         selfComputed.insert(query.array->declaration);
-    llvm::DenseSet<const Use *> centred;
+    llvm::DenseSet<const Use *> ownElements;
     for (const auto &[nest, stencil] : stencils)
       for (const StencilAccess &access : stencil)
-        if (access.isCentred() && !nest->construct->as<frontend::Loop>()->reshape)
-          centred.insert(access.use);
+        if (access.isOwnElement() && !nest->construct->as<frontend::Loop>()->reshape)
+          ownElements.insert(access.use);
     for (const auto &[token, use] : program.uses) {
-      if (use.subscripts.size() != use.array->rank() || centred.contains(&use) ||
+      if (use.subscripts.size() != use.array->rank() || ownElements.contains(&use) ||
           !accessOf(program, use.subscripts.back()).writes)
         continue;
       const Stmt *marker = program.index.enclosing<IfStmt>(use.name);

@@ -35,14 +35,14 @@ static bool isLong(const Program &program, const Nest &nest, const Level &level)
 static void judge(Review &review, const Nest &nest, const Level &level) {
   const Program &program = review.program;
   const Footprint &footprint = footprintOf(program, review.effects, *nest.construct);
-  const auto isCertain = [&](const Touch &touch) {
+  const auto isCertain = [&](const ArrayAccess &access) {
     const auto exact = [&](const Affine &form) { return isExact(footprint.symbols, form); };
-    return touch.array().shadow && !touch.isInCallee && !touch.isThroughPointer &&
-           llvm::all_of(touch.indices, exact) && llvm::all_of(touch.facts, exact) &&
-           !isConditional(program, touch.use->name, nest.construct->body) &&
-           !review.taskAround(touch.at);
+    return access.array().shadow && !access.isInCallee && !access.isThroughPointer &&
+           llvm::all_of(access.indices, exact) && llvm::all_of(access.facts, exact) &&
+           !isConditional(program, access.use->name, nest.construct->body) &&
+           !review.taskAround(access.at);
   };
-  const auto readsEarlierIteration = [&](const Touch &read, const Touch &write) {
+  const auto readsEarlierIteration = [&](const ArrayAccess &read, const ArrayAccess &write) {
     return &read.array() == &write.array() && read.reads &&
            program.spell(read.name->name) == program.spell(write.name->name) &&
            llvm::equal(read.indices, write.indices,
@@ -52,8 +52,8 @@ static void judge(Review &review, const Nest &nest, const Level &level) {
            isa<ArraySubscriptExpr>(read.at->IgnoreParens()) &&
            !accessOf(program, read.use->subscripts.back()).writes;
   };
-  for (const Touch &write : footprint.touchesIn(level.shape.loop))
-    for (const Touch &read : footprint.touchesIn(write.writes ? level.shape.loop : nullptr))
+  for (const ArrayAccess &write : footprint.accessesIn(level.shape.loop))
+    for (const ArrayAccess &read : footprint.accessesIn(write.writes ? level.shape.loop : nullptr))
       if (readsEarlierIteration(read, write) && review.isFirst(nest.construct, &read.array()))
         review.diagnostics.warn(
             "xmp-in-place-sweep",

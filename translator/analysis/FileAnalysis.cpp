@@ -1,4 +1,4 @@
-#include "translator/analysis/Survey.h"
+#include "translator/analysis/FileAnalysis.h"
 
 #include "translator/analysis/Definitions.h"
 
@@ -17,7 +17,7 @@ static bool isStencil(const Program &program, const Construct &construct) {
          (next == program.constructs.end() || !construct.tokens.contains(next->first));
 }
 
-Survey::Survey(const Program &program, const Effects &effects)
+FileAnalysis::FileAnalysis(const Program &program, const Effects &effects)
     : program(program), effects(effects), calls(effects.calls()), pointers(effects.pointers()) {
   for (const auto &[at, construct] : program.constructs)
     if (isStencil(program, construct) && !footprintAround(at))
@@ -33,7 +33,7 @@ Survey::Survey(const Program &program, const Effects &effects)
   }
 }
 
-bool Survey::isLiveAfter(const Construct &stencil, const VarDecl *variable) const {
+bool FileAnalysis::isLiveAfter(const Construct &stencil, const VarDecl *variable) const {
   const auto found = openReads.find(variable);
   const bool hasLabels = withLabels.contains(program.index.function(stencil.marker));
   return found != openReads.end() && llvm::any_of(found->second, [&](const Expr *read) {
@@ -43,7 +43,7 @@ bool Survey::isLiveAfter(const Construct &stencil, const VarDecl *variable) cons
          });
 }
 
-const Footprint *Survey::footprintAround(TokenIndex token) const {
+const Footprint *FileAnalysis::footprintAround(TokenIndex token) const {
   const auto after = footprints.upper_bound(token);
   const Footprint *last = after == footprints.begin() ? nullptr : &std::prev(after)->second;
   return last && last->construct->tokens.contains(token) ? last : nullptr;

@@ -1,4 +1,4 @@
-#include "translator/optimize/Links.h"
+#include "translator/optimize/StatementSummary.h"
 
 #include "translator/check/LoopShape.h"
 
@@ -18,7 +18,7 @@ static bool spansAllNodes(const GlobalArray &array) {
   });
 }
 
-void Link::append(const Link &next, bool isSure) {
+void StatementSummary::append(const StatementSummary &next, bool isSure) {
   obstacle = obstacle ? obstacle : next.obstacle;
   hasNestAfterExchange |= next.hasNestAfterExchange || (exchanges > 0 && next.nests > 0);
   nests = std::min(nests + next.nests, mostChainSteps + 1);
@@ -28,13 +28,13 @@ void Link::append(const Link &next, bool isSure) {
   stores.insert(next.stores.begin(), next.stores.end());
 }
 
-Link LinkFinder::blocked(const Stmt *node, std::string reason) const {
-  Link link;
-  link.obstacle = {program.begin(node), std::move(reason)};
-  return link;
+StatementSummary StatementSummariser::blocked(const Stmt *node, std::string reason) const {
+  StatementSummary summary;
+  summary.obstacle = {program.begin(node), std::move(reason)};
+  return summary;
 }
 
-Link LinkFinder::visit(const Stmt *node, const Stmt *top) {
+StatementSummary StatementSummariser::visit(const Stmt *node, const Stmt *top) {
   if (!node)
     return {};
   const Construct *construct = program.constructAt(node);
@@ -47,46 +47,46 @@ Link LinkFinder::visit(const Stmt *node, const Stmt *top) {
   if (construct)
     return visitDirective(*construct, node == top);
 
-  Link link = visitItself(node, top);
+  StatementSummary summary = visitItself(node, top);
   const bool isSure = !isa<IfStmt, SwitchStmt, AbstractConditionalOperator>(node) &&
                       !(isa<BinaryOperator>(node) && cast<BinaryOperator>(node)->isLogicalOp());
-  Link inside;
+  StatementSummary inside;
   for (const Stmt *child : node->children())
     inside.append(visit(child, top), isSure);
   if (const auto *call = dyn_cast<CallExpr>(node))
     inside.append(visitCall(call));
   if (isa<ForStmt, WhileStmt, DoStmt>(node) && inside.hasWork())
     inside = repeated(node, inside);
-  link.append(inside);
-  link.mayJump |= isa<BreakStmt, ContinueStmt, ReturnStmt>(node);
-  return link;
+  summary.append(inside);
+  summary.mayJump |= isa<BreakStmt, ContinueStmt, ReturnStmt>(node);
+  return summary;
 }
 
-Link LinkFinder::visitItself(const Stmt *node, const Stmt *top) const {
+StatementSummary StatementSummariser::visitItself(const Stmt *node, const Stmt *top) const {
   if (isa<GotoStmt, IndirectGotoStmt, LabelStmt, AsmStmt, AtomicExpr, VAArgExpr>(node) ||
       (top && (isa<ReturnStmt>(node) ||
                (isa<BreakStmt, ContinueStmt, SwitchCase>(node) && !hasTargetIn(node, top)))))
     return blocked(node, "control may leave or enter here");
-  Link link;
+  StatementSummary summary;
   const auto *cast = dyn_cast<CastExpr>(node);
   const Expr *target = storeTarget(node);
   const Expr *lvalue =
       cast && cast->getCastKind() == CK_LValueToRValue ? cast->getSubExpr() : target;
   if (!lvalue)
-    return link;
+    return summary;
   if (lvalue->getType().isVolatileQualified())
     return blocked(node, "this is volatile");
-  if (survey.pointers.arraysUnder(lvalue).any())
+  if (analysis.pointers.arraysUnder(lvalue).any())
     return blocked(node, "this may touch a global array outside a 'loop'");
   const VarDecl *variable = rootVariable(lvalue);
   if (target && (!variable || !variable->hasLocalStorage()))
     return blocked(node, "this stores to memory that outlives it");
   if (target && top)
-    link.stores.insert(variable);
-  return link;
+    summary.stores.insert(variable);
+  return summary;
 }
 
-bool LinkFinder::hasTargetIn(const Stmt *jump, const Stmt *top) const {
+bool StatementSummariser::hasTargetIn(const Stmt *jump, const Stmt *top) const {
   for (const Stmt *node = jump; node != top;) {
     node = program.index.parent(node);
     if (isa<SwitchStmt>(node) ? !isa<ContinueStmt>(jump)
@@ -96,33 +96,34 @@ bool LinkFinder::hasTargetIn(const Stmt *jump, const Stmt *top) const {
   return false;
 }
 
-Link LinkFinder::repeated(const Stmt *loop, const Link &body) const {
+StatementSummary StatementSummariser::repeated(const Stmt *loop,
+                                               const StatementSummary &body) const {
   const LoopShape *shape =
-      isa<ForStmt>(loop) ? survey.effects.countedShape(cast<ForStmt>(loop)) : nullptr;
+      isa<ForStmt>(loop) ? analysis.effects.countedShape(cast<ForStmt>(loop)) : nullptr;
   const Constant first = shape ? program.constant(shape->first) : std::nullopt;
   const Constant bound = first ? program.constant(shape->bound) : std::nullopt;
   const __int128 turns =
       bound ? (__int128{*bound} - *first) * (shape->countsDown ? -1 : 1) + shape->includesBound : 0;
-  Link link =
+  StatementSummary summary =
       turns < 1 || turns > mostTurns || std::abs(constantStep(program, *shape).value_or(0)) != 1
           ? blocked(loop,
                     formatted("this loop does not have a constant count of at most {0}", mostTurns))
-          : Link();
-  for (int turn = 0; turn < (link.obstacle ? 1 : turns); turn++)
-    link.append(body);
-  return link;
+          : StatementSummary();
+  for (int turn = 0; turn < (summary.obstacle ? 1 : turns); turn++)
+    summary.append(body);
+  return summary;
 }
 
-Link LinkFinder::visitCall(const CallExpr *call) {
+StatementSummary StatementSummariser::visitCall(const CallExpr *call) {
   const StringRef name = calleeName(call);
-  const FunctionDecl *callee = survey.effects.definitionOf(call);
+  const FunctionDecl *callee = analysis.effects.definitionOf(call);
   if (!callee) {
     const bool isInquiry =
         llvm::is_contained({"xmp_node_num", "xmpc_node_num", "xmp_num_nodes", "xmp_all_node_num",
                             "xmpc_all_node_num", "xmp_all_num_nodes"},
                            name);
-    return isInquiry || survey.effects.isPure(call)
-               ? Link()
+    return isInquiry || analysis.effects.isPure(call)
+               ? StatementSummary()
                : blocked(call, name.empty() || name.starts_with("__xmp")
                                    ? "the effects of this are not known"
                                    : formatted("'{0}' may have effects", name));
@@ -136,20 +137,20 @@ Link LinkFinder::visitCall(const CallExpr *call) {
   return known->second;
 }
 
-Link LinkFinder::exchangeAt(const Construct &construct) const {
-  Link link;
+StatementSummary StatementSummariser::exchangeAt(const Construct &construct) const {
+  StatementSummary summary;
   const auto found = decisions.exchanges.find(construct.at());
-  if (found == decisions.exchanges.end() || found->second.transfers.empty())
-    return link;
-  link.exchanges = 1;
-  link.alwaysExchanges = found->second.onlyIfSplit.empty() &&
-                         llvm::any_of(found->second.transfers, [](const Transfer &transfer) {
-                           return !transfer.onceIn && spansAllNodes(*transfer.field.array);
-                         });
-  return link;
+  if (found == decisions.exchanges.end() || found->second.updates.empty())
+    return summary;
+  summary.exchanges = 1;
+  summary.alwaysExchanges = found->second.onlyIfSplit.empty() &&
+                            llvm::any_of(found->second.updates, [](const HaloUpdate &update) {
+                              return !update.onceIn && spansAllNodes(*update.field.array);
+                            });
+  return summary;
 }
 
-Link LinkFinder::visitDirective(const Construct &construct, bool isTop) const {
+StatementSummary StatementSummariser::visitDirective(const Construct &construct, bool isTop) const {
   const auto *reflect = construct.as<frontend::Reflect>();
   if (reflect && !reflect->async && decisions.exchanges.count(construct.at()) != 0) {
     const bool hasPlainWidths = llvm::all_of(construct.operands, [&](const auto &operand) {
@@ -167,33 +168,33 @@ Link LinkFinder::visitDirective(const Construct &construct, bool isTop) const {
                                              construct.parsed->directive.name));
 }
 
-Link LinkFinder::visitNest(const Construct &construct, const Stmt *top) {
-  const auto footprint = survey.footprints.find(construct.at());
-  if (footprint == survey.footprints.end())
+StatementSummary StatementSummariser::visitNest(const Construct &construct, const Stmt *top) {
+  const auto footprint = analysis.footprints.find(construct.at());
+  if (footprint == analysis.footprints.end())
     return blocked(construct.marker, "this loop is not on a template");
-  Link link = exchangeAt(construct);
-  Link itself;
+  StatementSummary summary = exchangeAt(construct);
+  StatementSummary itself;
   itself.nests = 1;
   const auto [known, isNew] = divisions.try_emplace(construct.at());
   if (isNew)
-    known->second = divide(survey, footprint->second);
+    known->second = divide(analysis, footprint->second);
   if (const auto *obstacle = std::get_if<Obstacle>(&known->second))
     itself.obstacle = *obstacle;
   else if (decisions.scatters.count(construct.at()) != 0)
     itself.obstacle = {construct.at(), "the nest adds to a shadow"};
-  else if (survey.calls.mayRunInThreads(construct.marker))
+  else if (analysis.calls.mayRunInThreads(construct.marker))
     itself.obstacle = {construct.at(), "the nest may be in a parallel region"};
   else
-    link.accumulators = std::get<DivisibleNest>(known->second).accumulators;
+    summary.accumulators = std::get<DivisibleNest>(known->second).accumulators;
   for (const VarDecl *variable : footprint->second.outerStores)
-    if (top && !llvm::is_contained(link.accumulators, variable))
+    if (top && !llvm::is_contained(summary.accumulators, variable))
       itself.stores.insert(variable);
-  if (construct.marker != top && !link.accumulators.empty())
+  if (construct.marker != top && !summary.accumulators.empty())
     itself.obstacle = {construct.at(),
                        formatted("the nest's result in '{0}' is needed as soon as it ends",
-                                 link.accumulators.front()->getName())};
-  link.append(itself);
-  return link;
+                                 summary.accumulators.front()->getName())};
+  summary.append(itself);
+  return summary;
 }
 
 } // namespace penumbra

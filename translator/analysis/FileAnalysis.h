@@ -6,8 +6,8 @@
 
 namespace penumbra {
 
-struct Survey {
-  Survey(const Program &program, const Effects &effects);
+struct FileAnalysis {
+  FileAnalysis(const Program &program, const Effects &effects);
 
   const Program &program;
   const Effects &effects;
