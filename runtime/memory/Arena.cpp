@@ -120,10 +120,14 @@ bool Arena::reserve(const std::byte *pages, std::size_t bytes) const {
   return backing != Backing::Segment || reserveInSegment(slabs.offsetOf(pages), bytes);
 }
 
-// Covers the huge pages that end within the range. The one that holds its end is left to the next
-// range, so no memory is spent on rounding, and neighbouring small arrays share huge pages.
+// Covers the huge pages that end within the range. A small range leaves the one that holds its end
+// to the next range, so that a program with little data spends no memory on rounding.
 void Arena::requestHugePages(std::byte *pages, std::size_t bytes) {
-  std::byte *first = startOfHugePage(pages), *end = startOfHugePage(pages + bytes);
+  constexpr std::size_t leastBytesToRoundUp = hugePageSize / 16;
+  const PageRange slab = slabs.rangeOf(slabs.find(pages));
+  std::byte *reach = pages + bytes + (bytes >= leastBytesToRoundUp ? hugePageSize - 1 : 0);
+  std::byte *first = startOfHugePage(pages),
+            *end = startOfHugePage(std::min(reach, slab.base + slab.bytes));
   if (first == end)
     return;
   if (backing == Backing::Private) {
