@@ -352,8 +352,9 @@ bool NestLowering::hasPlainRange(const ForStmt *loop) const {
   const Level *level = levelOf(loop);
   return shape && !shape->setsOtherVariables && !collapsedInto.contains(loop) &&
          !(level && (isCyclic(*level) || level->entersTask || !level->testedAxes.empty())) &&
-         llvm::all_of(shape->parts(),
-                      [&](const Expr *part) { return emitter.effects.isInvariant(part, loop); });
+         ((level && isDivided(*level)) || llvm::all_of(shape->parts(), [&](const Expr *part) {
+            return emitter.effects.isInvariant(part, loop);
+          }));
 }
 
 std::string NestLowering::runChecks(const ForStmt *loop) {

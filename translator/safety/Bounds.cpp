@@ -6,6 +6,7 @@
 #include "translator/check/Selections.h"
 #include "translator/safety/DefaultChecks.h"
 
+#include "translator/analysis/Dependences.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace penumbra {
@@ -125,12 +126,15 @@ bool DefaultChecks::isProved(const Use &use, unsigned dimension) {
 
 const ForStmt *DefaultChecks::loopToCheckAbove(const Use &use, unsigned dimension) const {
   const auto *loop = program.index.enclosing<ForStmt>(use.name);
-  const LoopShape *shape = loop ? effects.countedShape(loop) : nullptr;
-  if ((!shape && !loopsOfNests.lookup(loop)) ||
+  const auto endsProgram = [](const CallExpr *call) {
+    return call->getDirectCallee() && call->getDirectCallee()->isNoReturn();
+  };
+  if (!loop || !controlVariable(loop) ||
       !program.statementRange(loop->getBody()).contains(program.begin(use.name)) ||
       use.array->completedBy()->scope.begin > program.begin(loop) ||
       use.array->axisOf(dimension)->isCyclic() || isSection(use.subscripts[dimension]) ||
-      isConditional(program, use.name, loop->getBody()) || effects.hasOpaqueCall(loop) ||
+      isConditional(program, use.name, loop->getBody()) ||
+      program.index.any<CallExpr>(loop, endsProgram) ||
       !isMonotonic(program, effects, use.subscripts[dimension]->getIdx(), loop))
     return nullptr;
   if (const auto inNest = loopsOfNests.find(loop); inNest != loopsOfNests.end())
@@ -138,8 +142,9 @@ const ForStmt *DefaultChecks::loopToCheckAbove(const Use &use, unsigned dimensio
   const auto isPlain = [&](const Expr *part) {
     return part->getType()->isSignedIntegerType() && effects.isInvariant(part, loop);
   };
-  return isPlain(shape->first) && isPlain(shape->bound) && constantStep(program, *shape) &&
-                 !mayBeCollapsed(program, loop)
+  const LoopShape *shape = effects.countedShape(loop);
+  return shape && !effects.hasOpaqueCall(loop) && isPlain(shape->first) && isPlain(shape->bound) &&
+                 constantStep(program, *shape) && !mayBeCollapsed(program, loop)
              ? loop
              : nullptr;
 }
@@ -168,10 +173,11 @@ std::string DefaultChecks::openSubscriptCheck(const Use &use, unsigned dimension
   const ForStmt *loop = loopToCheckAbove(use, dimension);
   if (!loop)
     return openCheck(use, dimension);
-  const std::string check =
-      openCheck(use, dimension) + emitter.term(use.subscripts[dimension]->getIdx()) + ");";
-  if (!llvm::is_contained(hoisted[loop], check))
-    hoisted[loop].push_back(check);
+  // Arrays with one layout store the same indices, so one test of a subscript serves them all.
+  const std::string index = emitter.term(use.subscripts[dimension]->getIdx());
+  hoisted[loop].insert(
+      {formatted("{0} {1} {2}", layoutKey(program, effects, array), dimension, index),
+       openCheck(use, dimension) + index + ");"});
   return "";
 }
 
@@ -186,7 +192,7 @@ std::string DefaultChecks::checksAbove(const ForStmt *loop, const std::string &r
          formatted("XMPRT_HIDING(const {0} {1} XMPRT_UNUSED = ({0})({2} ? xmprt_last({3}) : "
                    "{3}.xmp_first))\n",
                    type, name, end, range) +
-         llvm::join(hoisted[loop], "\n") + " }\n";
+         llvm::join(llvm::make_second_range(hoisted[loop]), "\n") + " }\n";
 }
 
 void DefaultChecks::lowerPlainLoop(const ForStmt *loop) {

@@ -65,7 +65,8 @@ private:
   llvm::DenseSet<const GlobalArray *> writtenByPlainCode;
 
   llvm::DenseMap<const clang::ForStmt *, bool> loopsOfNests;
-  llvm::DenseMap<const clang::ForStmt *, Strings> hoisted;
+  /// The tests above each loop, by what they test.
+  llvm::DenseMap<const clang::ForStmt *, std::map<std::string, std::string>> hoisted;
 };
 
 /// The layers of the shadow that an access needs below and above the block, in one dimension.
