@@ -61,10 +61,13 @@ const char *pastTenseOf(Departure::Cause cause) {
 }
 
 [[noreturn]] void endForDeadlock(Departure departure, int rank) {
-  endJob(1, fmt::format("xmp: error on rank {}: waiting in an MPI call, but rank {} has {} (status "
-                        "{}), and no rank has done anything but wait for {} s",
-                        rank, world().rank, pastTenseOf(departure.cause), departure.status,
-                        secondsUntilDeadlock));
+  endJob(1,
+         fmt::format("xmp: error{}, but rank {} has {} (status {}), and no rank has done "
+                     "anything but wait for {} s",
+                     rank == unknownRank ? ": ranks are waiting in a directive"
+                                         : fmt::format(" on rank {}: waiting in an MPI call", rank),
+                     world().rank, pastTenseOf(departure.cause), departure.status,
+                     secondsUntilDeadlock));
 }
 
 void answerOthers(Departure departure) {

@@ -137,7 +137,9 @@ std::optional<int> Detector::monitor() {
       send(rank, Waiting, probe.waiting);
     }
   }
-  return time - lastSignOfLife >= secondsUntilDeadlock ? inMpiCall : std::nullopt;
+  if (time - lastSignOfLife < secondsUntilDeadlock)
+    return std::nullopt;
+  return inMpiCall.value_or(unknownRank);
 }
 
 Detector *answeringDetector() {
@@ -182,7 +184,7 @@ void xmprt_end_mpi_wait(MPI_Request wait) {
   }
 }
 
-void xmprt_join_other_job() {
+void xmprt_may_wait_outside_job() {
   if (Detector *detector = answeringDetector())
     detector->answers = false;
 }

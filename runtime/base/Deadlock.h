@@ -37,7 +37,7 @@ std::optional<int> noteWaiting();
 void noteResumed(int monitor);
 
 /// For a rank that has left to call again and again. In a deadlock, the monitor gets a rank that is
-/// in the program's own MPI call.
+/// in the program's own MPI call, or unknownRank if all wait in the runtime.
 std::optional<int> findDeadlockedRank();
 
 } // namespace penumbra::runtime

@@ -36,7 +36,7 @@ struct Progress {
   std::uint64_t nextSerial = 0;
   std::optional<double> timeout = secondsSetting("XMP_TIMEOUT");
   bool alwaysYields = ranksOutnumberCores();
-  void (*service)() = nullptr;
+  void (*poll)() = nullptr;
 };
 
 Progress &state() { return service<Progress>(); }
@@ -55,8 +55,8 @@ void relax() {
 void progressMpi() {
   int arrived = 0;
   MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, world().communicator, &arrived, MPI_STATUS_IGNORE);
-  if (state().service)
-    state().service();
+  if (state().poll)
+    state().poll();
 }
 
 bool advance(std::size_t index) {
@@ -231,12 +231,12 @@ void afterPending(std::function<void()> action) {
     addBackground(currentSite(), std::make_shared<DeferredAction>(std::move(action)));
 }
 
-void serveWhileWaiting(void (*service)()) { state().service = service; }
+void serveWhileWaiting(void (*poll)()) { state().poll = poll; }
 
 void startProgress() { startService<Progress>(); }
 
 void abandonPending() {
-  state().service = nullptr;
+  state().poll = nullptr;
   while (!table().empty()) {
     const Entry entry = take(0);
     const AtSite at(entry.site);

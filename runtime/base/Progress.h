@@ -112,8 +112,8 @@ bool anyPending();
 /// Runs `action` once the operations that are pending now are complete: at once if there are none.
 void afterPending(std::function<void()> action);
 
-/// Lets every wait call `service` now and then, until XMP ends. It must not wait itself.
-void serveWhileWaiting(void (*service)());
+/// Lets every wait call `poll` now and then, until XMP ends. It must not wait itself.
+void serveWhileWaiting(void (*poll)());
 
 /// Reads XMP_TIMEOUT.
 void startProgress();

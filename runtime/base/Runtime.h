@@ -2,7 +2,8 @@
 //
 // State is divided into services, such as the table of pending operations or the halo schedules.
 // The Runtime destroys them in the reverse of the order in which they started, so a service may use
-// any that started before it. startup/Lifetime.cpp lists that order.
+// any that started before it. startup/Lifetime.cpp lists that order; the open files come after
+// those.
 //
 //   startService<Report>(file);    // on all nodes at once; its constructor may be collective
 //   service<Report>().add(...);    // fails unless XMP is running
@@ -12,6 +13,7 @@
 // fails stops nothing. XMP may start again after it has ended, and then gets new services.
 #pragma once
 
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -40,8 +42,8 @@ public:
   void stopAll();
 
   bool isRunning = false, isStopping = false;
-  /// While services stop: the status with which this node is ending.
-  int exitStatus = 0;
+  /// While services stop: the status with which the process is ending. Absent if it goes on.
+  std::optional<int> exitStatus;
   /// Of every file that was registered at the start, on any node.
   unsigned needs = 0;
 

@@ -35,7 +35,7 @@ void xmprt_complete_puts(void);
 MPI_Request xmprt_begin_mpi_wait(void);
 void xmprt_end_mpi_wait(MPI_Request wait);
 /* For a call that connects this rank to processes outside MPI_COMM_WORLD. */
-void xmprt_join_other_job(void);
+void xmprt_may_wait_outside_job(void);
 
 /* Releases `pointer` and returns 1 if it is array storage. Otherwise takes no lock. */
 int xmprt_free_if_storage(void *pointer);

@@ -73,7 +73,7 @@ Images::Images() : blocks(world().size), hasStopped(world().size) {
   const std::vector<PageRun> runs = layOutCoarrays(controlBytes);
   const Index bytes = runs.empty() ? controlBytes : runs.back().offset + runs.back().bytes;
   requireEqualLayouts();
-  if (chosenTransport() == Transport::Shmem)
+  if (chosenBackEnd() == BackEndKind::Shmem)
     startLayer(bytes);
 
   if (world().size > 1 && share(runs, bytes)) {
@@ -97,7 +97,7 @@ Images::Images() : blocks(world().size), hasStopped(world().size) {
 Images::~Images() { xmprt_images.count = 0; }
 
 OneSided &Images::startLayer(Index blockBytes) {
-  startOneSided(chosenTransport(), blockBytes);
+  startOneSided(chosenBackEnd(), blockBytes);
   if (!oneSided())
     fail(nullptr, "coarrays cannot work here: {}", whyNoOneSided());
   return *oneSided();
@@ -107,7 +107,7 @@ bool Images::share(const std::vector<PageRun> &runs, Index bytes) {
   bytes += static_cast<Index>(pageSize());
   const bool canMove = std::all_of(runs.begin(), runs.end(), canReplace);
   SharedBlock block;
-  if (canMove && chosenTransport() == Transport::Shmem)
+  if (canMove && chosenBackEnd() == BackEndKind::Shmem)
     block = oneSided()->allocate(bytes);
   else if (canMove && static_cast<std::size_t>(bytes) <= sharingBudget(hostRanks().size()))
     block = allocateSharedBlock(bytes);
@@ -123,7 +123,7 @@ bool Images::share(const std::vector<PageRun> &runs, Index bytes) {
 }
 
 void Images::mapNeighbours() {
-  const bool overShmem = chosenTransport() == Transport::Shmem;
+  const bool overShmem = chosenBackEnd() == BackEndKind::Shmem;
   const std::vector<std::uint64_t> places = gatherFromAll(
       world().communicator, overShmem ? *oneSided()->expose(own) : sharedOffsetOf(own));
   for (const int rank : hostRanks())
@@ -155,7 +155,7 @@ void Images::exposeInPlace(const std::vector<PageRun> &runs, Index controlBytes)
     spans.push_back({run.offset, layer->exposeStatic(run.first, run.bytes)});
     if (spans.back().starts.empty())
       fail(nullptr, "cannot make {} bytes of coarrays remotely accessible{}", run.bytes,
-           chosenTransport() == Transport::Shmem ? "; try XMP_ONESIDED=mpi" : "");
+           chosenBackEnd() == BackEndKind::Shmem ? "; try XMP_ONESIDED=mpi" : "");
   }
 }
 

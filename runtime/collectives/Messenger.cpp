@@ -133,7 +133,7 @@ void SendReceive::throughChannel(PeerChannel &peer) {
       channel.take();
     }
     const Bytes piece = out.piece();
-    std::byte *message = channel.draft(static_cast<Index>(sizeof(Label) + piece.size));
+    std::byte *message = channel.reserve(static_cast<Index>(sizeof(Label) + piece.size));
     std::copy_n(piece.data, piece.size, message + sizeof(Label));
     new (message) Label(label);
     peer.step = channel.announce();

@@ -33,7 +33,7 @@ struct Executor::Program {
   bool barriers = false;
   std::string obstacle;
   std::vector<Round> rounds;
-  bool keepsBuffers = true;
+  CallStyle style;
   std::vector<Index> scratchOffsets;
   Index scratchBytes = 0;
   std::vector<CompiledCopy> finalCopies;
@@ -112,21 +112,26 @@ public:
         running.complete = running.complete || running.exchange->progress();
         complete = complete && running.complete;
       }
-      if (!complete || round + 1 == rounds.size())
-        return complete;
+      if (!complete)
+        return false;
+      if (round + 1 == rounds.size())
+        break;
       ++round;
       startRound();
     }
+    if (program->style.finishesEarly)
+      runFinalCopies();
+    return true;
   }
 
   void awaited() override { awaitedSince = program->meter->timing ? now() : 0; }
 
   void finish() override {
-    for (const auto &[copy, target, source] : program->finalCopies)
-      copy.run(arrays[target], arrays[source]);
+    if (!program->style.finishesEarly)
+      runFinalCopies();
     if (program->stage)
       program->stage->receive(hostArrays, staged.data());
-    if (!program->keepsBuffers)
+    if (!program->style.keepsBuffers)
       scratch = {};
     if (awaitedSince != 0)
       program->meter->seconds += now() - std::exchange(awaitedSince, 0);
@@ -154,6 +159,11 @@ private:
     std::unique_ptr<Exchange> exchange;
     bool complete = true;
   };
+
+  void runFinalCopies() const {
+    for (const auto &[copy, target, source] : program->finalCopies)
+      copy.run(arrays[target], arrays[source]);
+  }
 
   void startRound() {
     for (Running &running : rounds[round]) {
@@ -184,7 +194,7 @@ Executor::Executor(const Traffic &traffic, const Choice &choice, const NodeSet &
   program->barriers = choice.options.has(Option::Barriers);
   for (const Round &round : traffic.rounds)
     program->addRound(round, choice, style, perCall);
-  program->keepsBuffers = style.keepsBuffers;
+  program->style = style;
   for (const Index bytes : traffic.scratch) {
     program->scratchOffsets.push_back(program->scratchBytes);
     program->scratchBytes += inCacheLines(bytes);

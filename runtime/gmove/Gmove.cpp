@@ -79,10 +79,7 @@ Side sideOf(const Site *site, const xmprt_operand &operand) {
 }
 
 std::string describeShape(const ArraySection &section) {
-  std::string text;
-  for (int axis = 0; axis < section.shapeRank; ++axis)
-    text += fmt::format("[{}]", section.length(axis));
-  return text.empty() ? "one value" : text;
+  return section.shapeRank == 0 ? "one value" : describeExtents(section.lengths());
 }
 
 /// A right side of one element loses its shape, and so fills the left.

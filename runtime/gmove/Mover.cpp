@@ -63,7 +63,7 @@ std::vector<Choice> tunedChoices() {
 
 /// With `defersWrites`, the source is read completely before the target is written.
 Schedule::Description descriptionOf(const Move &move, const Stage &messages,
-                                    ElementOperation operation, bool defersWrites, bool async,
+                                    ElementOperation operation, bool defersWrites, CallStyle style,
                                     std::vector<Choice> candidates) {
   Traffic traffic;
   traffic.add({{messages}}, world().entire, move.executing, SourceArray, TargetArray,
@@ -73,9 +73,13 @@ Schedule::Description descriptionOf(const Move &move, const Stage &messages,
   return {move.executing,
           std::move(candidates),
           [traffic = std::move(traffic)](bool) { return traffic; },
-          {async, /*keepsBuffers=*/false},
+          style,
           /*isForced=*/false,
           nullptr};
+}
+
+CallStyle styleOf(bool async, const MoveData &data) {
+  return {async, /*keepsBuffers=*/false, /*finishesEarly=*/!data.mayVanish};
 }
 
 Addresses addressesOf(const MoveData &data) {
@@ -91,10 +95,11 @@ struct CompiledMove {
                                                                  data.devices, overlaps)
                                   : nullptr),
         accesses(staged ? staged->onHost : plan, data, move.fills()),
-        schedule(site, descriptionOf(move, (staged ? staged->onHost : plan).messages,
-                                     data.operation, data.mayVanish || (overlaps && !staged), async,
-                                     {choiceOf("pack", "pack",
-                                               data.mayVanish ? Options() : packedOrInPlace)})) {}
+        schedule(site,
+                 descriptionOf(
+                     move, (staged ? staged->onHost : plan).messages, data.operation,
+                     data.mayVanish || (overlaps && !staged), styleOf(async, data),
+                     {choiceOf("pack", "pack", data.mayVanish ? Options() : packedOrInPlace)})) {}
 
   std::unique_ptr<StagedPlan> staged; // null unless a side is on a device
   RemoteAccesses accesses;
@@ -242,7 +247,7 @@ private:
       tuned.reset();
     else if (agreedCalls == 2)
       tuned.emplace(site, descriptionOf(move, plan.messages, operation, /*defersWrites=*/false,
-                                        /*async=*/false, tunedChoices()));
+                                        styleOf(/*async=*/false, data), tunedChoices()));
     Channel::releaseClosed();
     return tuned.has_value();
   }

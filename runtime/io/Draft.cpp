@@ -48,21 +48,31 @@ bool Draft::create(const std::string &path, const std::string &suffix) {
     return false;
   oldSize = old.st_size;
 
-  const std::string shortName = fmt::format("{:x}{}", std::hash<std::string>()(targetName), suffix);
   int result = createAs(targetName + suffix, exists ? 0600 : 0666);
   if (result < 0 && errno == ENAMETOOLONG)
-    result = createAs(shortName, exists ? 0600 : 0666);
+    result = createAs(shortName(suffix), exists ? 0600 : 0666);
   const bool isBeside = result >= 0 || !exists || !isDirectoryProtected();
   if (!isBeside && !replacesData())
     return false;
   if (std::error_code ignored; !isBeside)
     result = createAs(fs::temp_directory_path(ignored) /
-                          fmt::format("{}-{}-{}", getuid(), old.st_ino, shortName),
+                          fmt::format("{}-{}-{}", getuid(), old.st_ino, shortName(suffix)),
                       0600);
   file = {result, "create it"};
   if (exists && isBeside)
     copyPermissions(path, old);
   return true;
+}
+
+std::string Draft::shortName(const std::string &suffix) const {
+  return fmt::format("{:x}{}", std::hash<std::string>()(targetName), suffix);
+}
+
+std::optional<std::pair<std::string, ino_t>> Draft::findExisting(const std::string &suffix) const {
+  for (const std::string &name : {targetName + suffix, shortName(suffix)})
+    if (struct stat status{}; fstatat(directory.get(), name.c_str(), &status, 0) == 0)
+      return std::pair(name, status.st_ino);
+  return std::nullopt;
 }
 
 int Draft::createAs(std::string name, mode_t permissions) {

@@ -21,6 +21,8 @@ public:
   const std::string &name() const { return draftName; }
   /// Whether there was an old file, and it was not empty.
   bool replacesData() const { return oldSize > 0; }
+  /// The name and the inode of a draft that lies beside the file already.
+  std::optional<std::pair<std::string, ino_t>> findExisting(const std::string &suffix) const;
   /// Opens the draft of that name, which another node may have made.
   PosixFile open(const std::string &name) const;
 
@@ -32,6 +34,7 @@ public:
   void discard() const;
 
 private:
+  std::string shortName(const std::string &suffix) const;
   int createAs(std::string name, mode_t permissions);
   void copyPermissions(const std::string &path, const struct stat &old) const;
   bool isStillNamed() const;

@@ -72,8 +72,8 @@ void File::closeAll() {
   file.closeAll();
 }
 
-void File::closeAtExitAll(bool programFailed) {
-  if (allAgree(currentSite(), file.nodes(), !programFailed) || !file.replacesData())
+void File::closeAtExitAll(std::optional<int> exitStatus) {
+  if (allAgree(currentSite(), file.nodes(), exitStatus == 0) || !file.replacesData())
     return closeAll();
   shared.reset(file.isFirstNode());
   try {
@@ -82,6 +82,8 @@ void File::closeAtExitAll(bool programFailed) {
     file.abandon();
     throw;
   }
+  if (allAgree(currentSite(), file.nodes(), exitStatus.value_or(0) == 0))
+    return file.commitIfProcessSucceeds();
   file.onFirstNodeAll([] {
     throw IoError(fmt::format("the program failed before closing it, so the old file is kept; what "
                               "was written is in the file that ends in {}",

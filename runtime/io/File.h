@@ -32,7 +32,7 @@ public:
   File(const std::string &path, const std::string &mode);
   void closeAll();
   /// Closes it at the end of XMP. A program that has failed may not have written all that it meant.
-  void closeAtExitAll(bool programFailed);
+  void closeAtExitAll(std::optional<int> exitStatus);
   SharedFile &storage() { return file; }
 
   /// With no selection, every byte from `displacement` on. Both positions go to the view's start.

@@ -22,7 +22,7 @@ struct OpenFiles {
   ~OpenFiles() {
     for (File &file : files)
       reporting("at the end of XMP", file.storage().path(),
-                [&] { file.closeAtExitAll(Runtime::instance().exitStatus != 0); });
+                [&] { file.closeAtExitAll(Runtime::instance().exitStatus); });
   }
 
   std::list<xmp_file>::iterator find(const xmp_file *handle) {

@@ -15,6 +15,8 @@ struct Batch {
 
 void forEachBatch(const ArraySection &section, Index elementSize, int slabCount,
                   const std::function<void(const Batch &)> &visit) {
+  if (section.size() == 0)
+    return;
   int split = section.shapeRank - 1;
   Index rowBytes = elementSize;
   while (split > 0 && rowBytes * section.length(split) <= slabBytes)

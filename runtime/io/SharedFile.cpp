@@ -1,26 +1,47 @@
 #include "runtime/io/SharedFile.h"
 
 #include <linux/magic.h>
+#include <set>
 #include <sys/vfs.h>
 
 namespace penumbra::runtime {
+namespace {
+
+/// The inodes of the drafts that this node has opened for writing.
+struct OwnDrafts : std::set<ino_t> {};
+
+/// The draft to open in place of `path`, because this job is writing it; or nothing.
+std::string ownDraftOf(const std::string &path, const std::string &suffix) {
+  const auto found = Draft(path).findExisting(suffix);
+  if (found && localService<OwnDrafts>().count(found->second) == 0)
+    warn(nullptr, fmt::format("'{}' is the last whole version; an unfinished one is in '{}'", path,
+                              found->first));
+  else if (found)
+    return found->first;
+  return {};
+}
+
+} // namespace
 
 SharedFile::SharedFile(std::string path, Access access, const std::string &draftSuffix)
     : filePath(std::move(path)), members(executingSet()) {
   if (access == Access::Replace) // or all would write to the first node's draft
     requireSame(members, "write " + filePath.substr(filePath.rfind('/') + 1));
   try {
+    std::string draftName;
     onFirstNodeAll([&] {
       if (filePath.empty())
         throw IoError("the file has no name");
       if (access == Access::Replace && !draft.emplace(filePath).create(filePath, draftSuffix))
         draft.reset();
-      open(access, draft ? draft->name() : "");
+      draftName = draft                       ? draft->name()
+                  : access == Access::Replace ? ""
+                                              : ownDraftOf(filePath, draftSuffix);
+      open(access, draftName);
       if (access == Access::Replace && !draft)
         file.resize(0);
     });
     hasOldData = fromFirstNodeAll(draft && draft->replacesData()) != 0;
-    std::string draftName = draft ? draft->name() : "";
     draftName.resize(fromFirstNodeAll(static_cast<Index>(draftName.size())));
     broadcast(currentSite(), members, 0, draftName.data(), draftName.size());
     togetherAll([&] {
@@ -41,6 +62,8 @@ void SharedFile::open(Access access, const std::string &draftName) {
                     (access == Access::Append && isFirstNode() ? O_CREAT : 0);
   file = draftName.empty() ? PosixFile(::open(filePath.c_str(), flags, 0666), "open it")
                            : Draft(filePath).open(draftName);
+  if (struct stat status{}; access == Access::Replace && fstat(file.get(), &status) == 0)
+    localService<OwnDrafts>().insert(status.st_ino);
   struct statfs system{};
   needsLocks = access != Access::Read && world().hostCount > 1 &&
                fstatfs(file.get(), &system) == 0 && system.f_type == NFS_SUPER_MAGIC;
@@ -83,6 +106,26 @@ void SharedFile::closeAll() {
     abandon();
     throw;
   }
+}
+
+void SharedFile::commitIfProcessSucceeds() {
+  if (!draft)
+    return;
+  struct Pending {
+    Draft draft;
+    std::string path;
+    pid_t process; // a child of fork runs the handler too
+  };
+  const auto commit = [](int status, void *argument) {
+    const std::unique_ptr<Pending> pending(static_cast<Pending *>(argument));
+    try {
+      if (status == 0 && pending->process == getpid())
+        pending->draft.commit();
+    } catch (const IoError &error) {
+      fail(nullptr, "'{}': {}", pending->path, error.what());
+    }
+  };
+  on_exit(commit, new Pending{std::move(*draft), filePath, getpid()});
 }
 
 void SharedFile::abandon() const {

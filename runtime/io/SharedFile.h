@@ -22,6 +22,8 @@ public:
   void closeAll();
   /// Also gives the draft its final name, if that loses nothing.
   void syncAll();
+  /// In place of closeAll, after syncAll: the first node's exit status decides.
+  void commitIfProcessSucceeds();
   /// In place of closeAll, when all nodes know of a failure.
   void abandon() const;
 

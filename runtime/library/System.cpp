@@ -1,4 +1,4 @@
-// The library's system and control functions. Start-up is in startup/, xmp_malloc in core/.
+// The library's system and control functions. Start-up is in startup/, xmp_malloc in arrays/.
 #include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
 #include "runtime/collectives/Communicators.h"

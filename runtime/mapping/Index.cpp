@@ -27,4 +27,11 @@ Interval Triplet::ordinalsIn(Interval interval) const {
   return {floorDiv(first - within.end, -step) + 1, floorDiv(first - within.begin, -step) + 1};
 }
 
+std::string describeExtents(const std::vector<Index> &extents) {
+  std::string text;
+  for (const Index extent : extents)
+    text += fmt::format("[{}]", extent);
+  return text;
+}
+
 } // namespace penumbra::runtime

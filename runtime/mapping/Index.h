@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <stdexcept>
+#include <string>
+#include <vector>
 
 namespace penumbra::runtime {
 
@@ -66,6 +68,9 @@ struct Triplet {
     return first == other.first && count == other.count && step == other.step;
   }
 };
+
+/// "[4][3]"
+std::string describeExtents(const std::vector<Index> &extents);
 
 /// Mixes `value` into a running hash.
 constexpr std::size_t hashCombine(std::size_t seed, std::size_t value) {

@@ -9,13 +9,6 @@ namespace {
 
 using Extents = std::vector<Index>;
 
-std::string describeShape(const Extents &extents) {
-  std::string text;
-  for (const Index extent : extents)
-    text += fmt::format("[{}]", extent);
-  return text;
-}
-
 /// A part of a variable that exists, or that writing may add.
 struct Place {
   Place(const Dataset &dataset, Flow flow, const VariablePart &part);
@@ -125,7 +118,7 @@ void transferArrayAll(Dataset &dataset, Flow flow, const VariablePart &part, voi
     if (place->extents() != section.lengths())
       throw IoError(fmt::format("{}, but the {} '{}' has shape {}", place->describeWithShape(),
                                 range ? "section of" : "array", array.name,
-                                describeShape(section.lengths())));
+                                describeExtents(section.lengths())));
   });
   if (range) {
     std::string subscripts;

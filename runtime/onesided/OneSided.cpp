@@ -18,13 +18,13 @@ constexpr const char *notNeeded =
     "no file that was loaded when XMP started needs one-sided communication";
 
 struct BackEnds {
-  Transport chosen = choiceSetting<Transport>("XMP_ONESIDED", {{"auto", Transport::Mpi},
-                                                               {"mpi", Transport::Mpi},
-                                                               {"shmem", Transport::Shmem}})
-                         .value_or(Transport::Mpi);
+  BackEndKind chosen = choiceSetting<BackEndKind>("XMP_ONESIDED", {{"auto", BackEndKind::Mpi},
+                                                                   {"mpi", BackEndKind::Mpi},
+                                                                   {"shmem", BackEndKind::Shmem}})
+                           .value_or(BackEndKind::Mpi);
   BackEnd mpi{nullptr, notNeeded}, shmem{nullptr, notNeeded};
 
-  BackEnd &of(Transport transport) { return transport == Transport::Mpi ? mpi : shmem; }
+  BackEnd &of(BackEndKind kind) { return kind == BackEndKind::Mpi ? mpi : shmem; }
 };
 
 BackEnds &state() { return service<BackEnds>(); }
@@ -67,15 +67,15 @@ std::recursive_mutex &libraryMutex() {
   return *mutex;
 }
 
-void chooseTransport() { startService<BackEnds>(); }
-Transport chosenTransport() { return state().chosen; }
+void chooseBackEnd() { startService<BackEnds>(); }
+BackEndKind chosenBackEnd() { return state().chosen; }
 
-void startOneSided(Transport transport, [[maybe_unused]] std::size_t blockBytes) {
-  BackEnd &backEnd = state().of(transport);
+void startOneSided(BackEndKind kind, [[maybe_unused]] std::size_t blockBytes) {
+  BackEnd &backEnd = state().of(kind);
   if (backEnd.layer)
     return;
   Communicator communicator = duplicateEntire();
-  if (transport == Transport::Mpi)
+  if (kind == BackEndKind::Mpi)
     backEnd = startMpiBackEnd(std::move(communicator));
   else if constexpr (hasShmem)
     backEnd = startShmemBackEnd(std::move(communicator), blockBytes);
@@ -84,8 +84,8 @@ void startOneSided(Transport transport, [[maybe_unused]] std::size_t blockBytes)
   shmemStarted = shmemStarted || state().shmem.layer;
 }
 
-OneSided *oneSided(Transport transport) { return state().of(transport).layer.get(); }
-const std::string &whyNoOneSided(Transport transport) { return state().of(transport).whyNot; }
+OneSided *oneSided(BackEndKind kind) { return state().of(kind).layer.get(); }
+const std::string &whyNoOneSided(BackEndKind kind) { return state().of(kind).whyNot; }
 
 bool shmemIsRunning() { return shmemStarted; }
 

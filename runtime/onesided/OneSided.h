@@ -94,23 +94,23 @@ public:
 /// Held around each call of MPI or OpenSHMEM that threads may make at once.
 std::recursive_mutex &libraryMutex();
 
-enum class Transport { Mpi, Shmem };
+enum class BackEndKind { Mpi, Shmem };
 
 /// Before MPI_Init, if startOneSided may follow: picks MPI components that can make windows on any
 /// network, and that OpenSHMEM can live with if it is asked for, unless the user has chosen.
 void prepareOneSided();
 
 /// Reads XMP_ONESIDED. The back ends that start later stop in this step's turn.
-void chooseTransport();
-Transport chosenTransport();
+void chooseBackEnd();
+BackEndKind chosenBackEnd();
 
 /// Collective. All ranks succeed, or all fail and keep the reason. Harmless to repeat.
 /// `blockBytes` is the largest block that will be asked of `allocate`, if that is a large one.
-void startOneSided(Transport transport = chosenTransport(), std::size_t blockBytes = 0);
+void startOneSided(BackEndKind kind = chosenBackEnd(), std::size_t blockBytes = 0);
 
 /// Null if not started, or if this system cannot do it.
-OneSided *oneSided(Transport transport = chosenTransport());
-const std::string &whyNoOneSided(Transport transport = chosenTransport());
+OneSided *oneSided(BackEndKind kind = chosenBackEnd());
+const std::string &whyNoOneSided(BackEndKind kind = chosenBackEnd());
 
 /// Once started, OpenSHMEM runs until the process ends, since storage lies in its heap.
 bool shmemIsRunning();

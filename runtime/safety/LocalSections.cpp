@@ -7,12 +7,12 @@ using namespace penumbra::runtime;
 namespace {
 
 /// Whether global indices find the right elements, counted from the start of the local section.
-bool startsLikeWholeArray(const ArrayRecord &record) {
+bool startsLikeWholeArray(const ArrayRecord &record, bool isRow = false) {
   const LocalSection section = record.layout.sectionOf(record.node);
-  for (int d = 0; d < section.rank; ++d) {
+  for (int d = isRow ? section.rank - 1 : 0; d < section.rank; ++d) {
     const Stripes &stored = section.stored[d];
     if (!stored.isInterval() || stored.hull().begin != 0 ||
-        (d > 0 && stored.size() != record.layout.dimension(d).extent))
+        (d > 0 && !isRow && stored.size() != record.layout.dimension(d).extent))
       return false;
   }
   return true;
@@ -56,9 +56,11 @@ void xmprt_require_bytes(const xmprt_site *site, const char *function, const vol
          function, record->name);
 }
 
-void xmprt_require_whole(const xmprt_site *site, const char *name, const volatile void *pointer) {
+void xmprt_require_whole(const xmprt_site *site, const char *name, const volatile void *pointer,
+                         int may_be_row) {
   const ArrayRecord *record = recordOf(const_cast<const void *>(pointer));
-  if (record && record->layout.sectionOf(record->node).size > 0 && !startsLikeWholeArray(*record))
+  if (record && record->layout.sectionOf(record->node).size > 0 &&
+      !startsLikeWholeArray(*record, may_be_row != 0))
     fail(site,
          "this loop counts from '{}' with global indices, but that points at this node's part of "
          "'{}'; give it an 'align' directive, and write its elements with []",

@@ -62,14 +62,14 @@ bool areEqual(const Box &box, const std::byte *a, const std::byte *b) {
 
 /// What a shadow held of one peer's elements when a suspect nest began.
 struct HeldCells {
-  void compareWith(int owner, const Message &truth) const {
-    if (truth.size() != held.size() || truth == held)
+  void compareWith(int owner, const Message &owners) const {
+    if (owners.size() != held.size() || owners == held)
       return;
     Index at = sizeof(std::uint64_t);
     for (const Piece &piece : pieces)
       forEachPair(piece, [&](Index /*source*/, Index offset) {
         for (const Box &box : boxes)
-          if (!areEqual(box, &held[at + box.offset], &truth[at + box.offset]))
+          if (!areEqual(box, &held[at + box.offset], &owners[at + box.offset]))
             failIfRead(box, offset, owner);
         at += elementSize;
       });
@@ -138,14 +138,14 @@ public:
   }
 
   /// Once a neighbour has stayed away, no later check waits at all.
-  void awaitVerdicts(const Site *site) {
-    const double end = now() + patience;
+  void awaitComparisons(const Site *site) {
+    const double end = now() + secondsToWait;
     waitUntil(site, [&] {
       progress();
       return (awaited.empty() && sent.empty()) || now() >= end;
     });
     if (!awaited.empty())
-      patience = 0;
+      secondsToWait = 0;
   }
 
   std::vector<Suspect> suspects; ///< of the nest that is beginning
@@ -188,14 +188,14 @@ private:
       arriving.pop_front();
     }
     for (auto cells = awaited.begin(); cells != awaited.end();) {
-      const auto truth = arrived.extract(cells->first);
-      if (truth)
-        cells->second.compareWith(cells->first.first, truth.mapped());
-      cells = truth ? awaited.erase(cells) : std::next(cells);
+      const auto owners = arrived.extract(cells->first);
+      if (owners)
+        cells->second.compareWith(cells->first.first, owners.mapped());
+      cells = owners ? awaited.erase(cells) : std::next(cells);
     }
   }
 
-  double patience = 1; // in seconds
+  double secondsToWait = 1;
   std::map<PeerAndKey, HeldCells> awaited;
   std::map<PeerAndKey, Message> arrived;
   std::list<std::pair<Message, Request>> sent;
@@ -279,5 +279,5 @@ void xmprt_verify_shadows(const xmprt_site *site, const int *reads, const xmprt_
     }
     verifier.begin(site, suspect, boxes);
   }
-  verifier.awaitVerdicts(site);
+  verifier.awaitComparisons(site);
 }

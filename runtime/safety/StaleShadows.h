@@ -4,7 +4,7 @@
 // since a nest last wrote to it, and a nest that reads other layers is suspect. A program that
 // exchanges before it reads is never suspect, and sends nothing.
 //
-// The verdict goes by value, so a right program gets no alarm: its nest may have written another
+// The decision goes by value, so a right program gets no alarm: its nest may have written another
 // plane, or the same values again. At a suspect nest each node sends its neighbours their shadows'
 // true values, and compares those that it receives with the cells that the nest is sure to read.
 // That happens at the first four suspect runs of a nest, and then at the 8th, the 16th and so on.

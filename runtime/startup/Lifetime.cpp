@@ -36,7 +36,7 @@ void startServices(MPI_Comm communicator, unsigned needs) {
   startSharedMemory();
   if (needs & (XMPRT_NEEDS_HALOS | XMPRT_NEEDS_MOVES))
     shareStorageWithHost();
-  chooseTransport();
+  chooseBackEnd();
   startMessaging();
   Channel::startClosedList();
   startCommunicators(communicator);
@@ -100,7 +100,9 @@ void stop(Departure departure) {
   Runtime &runtime = Runtime::instance();
   if (!runtime.isRunning || std::exchange(runtime.isStopping, true))
     return;
-  runtime.exitStatus = departure.status;
+  runtime.exitStatus = departure.cause == Departure::Cause::Finalize
+                           ? std::nullopt
+                           : std::optional(departure.status);
   meetForDeparture(departure);
   abandonPending();
   runtime.stopAll();

@@ -30,7 +30,7 @@
   }
 #define WAITS(...) WRAP(, __VA_ARGS__)
 #define COMPLETES_PUTS(...) WRAP(xmprt_complete_puts(), __VA_ARGS__)
-#define JOINS_OTHER_JOB(...) WRAP(xmprt_join_other_job(), __VA_ARGS__)
+#define LEADS_OUTSIDE(...) WRAP(xmprt_may_wait_outside_job(), __VA_ARGS__)
 
 /* Point to point. */
 WAITS(MPI_Send, 6, const void *, int, MPI_Datatype, int, int, MPI_Comm)
@@ -94,11 +94,24 @@ WAITS(MPI_Win_wait, 1, MPI_Win)
 WAITS(MPI_Win_free, 1, MPI_Win *)
 WAITS(MPI_File_open, 5, MPI_Comm, const char *, int, MPI_Info, MPI_File *)
 
-/* After these, a wait may be for a process that the runtime knows nothing about. */
-JOINS_OTHER_JOB(MPI_Comm_spawn, 8, const char *, char **, int, MPI_Info, int, MPI_Comm, MPI_Comm *,
-                int *)
-JOINS_OTHER_JOB(MPI_Comm_spawn_multiple, 9, int, char **, char ***, const int *, const MPI_Info *,
-                int, MPI_Comm, MPI_Comm *, int *)
-JOINS_OTHER_JOB(MPI_Comm_accept, 5, const char *, MPI_Info, int, MPI_Comm, MPI_Comm *)
-JOINS_OTHER_JOB(MPI_Comm_connect, 5, const char *, MPI_Info, int, MPI_Comm, MPI_Comm *)
-JOINS_OTHER_JOB(MPI_Comm_join, 2, int, MPI_Comm *)
+/* After these, a wait may be for a disk, or for a process that the runtime knows nothing about. */
+LEADS_OUTSIDE(MPI_Comm_spawn, 8, const char *, char **, int, MPI_Info, int, MPI_Comm, MPI_Comm *,
+              int *)
+LEADS_OUTSIDE(MPI_Comm_spawn_multiple, 9, int, char **, char ***, const int *, const MPI_Info *,
+              int, MPI_Comm, MPI_Comm *, int *)
+LEADS_OUTSIDE(MPI_Comm_accept, 5, const char *, MPI_Info, int, MPI_Comm, MPI_Comm *)
+LEADS_OUTSIDE(MPI_Comm_connect, 5, const char *, MPI_Info, int, MPI_Comm, MPI_Comm *)
+LEADS_OUTSIDE(MPI_Comm_join, 2, int, MPI_Comm *)
+LEADS_OUTSIDE(MPI_File_iread, 5, MPI_File, void *, int, MPI_Datatype, MPI_Request *)
+LEADS_OUTSIDE(MPI_File_iread_all, 5, MPI_File, void *, int, MPI_Datatype, MPI_Request *)
+LEADS_OUTSIDE(MPI_File_iread_shared, 5, MPI_File, void *, int, MPI_Datatype, MPI_Request *)
+LEADS_OUTSIDE(MPI_File_iread_at, 6, MPI_File, MPI_Offset, void *, int, MPI_Datatype, MPI_Request *)
+LEADS_OUTSIDE(MPI_File_iread_at_all, 6, MPI_File, MPI_Offset, void *, int, MPI_Datatype,
+              MPI_Request *)
+LEADS_OUTSIDE(MPI_File_iwrite, 5, MPI_File, const void *, int, MPI_Datatype, MPI_Request *)
+LEADS_OUTSIDE(MPI_File_iwrite_all, 5, MPI_File, const void *, int, MPI_Datatype, MPI_Request *)
+LEADS_OUTSIDE(MPI_File_iwrite_shared, 5, MPI_File, const void *, int, MPI_Datatype, MPI_Request *)
+LEADS_OUTSIDE(MPI_File_iwrite_at, 6, MPI_File, MPI_Offset, const void *, int, MPI_Datatype,
+              MPI_Request *)
+LEADS_OUTSIDE(MPI_File_iwrite_at_all, 6, MPI_File, MPI_Offset, const void *, int, MPI_Datatype,
+              MPI_Request *)

@@ -40,13 +40,6 @@ Layout slabLayout(const std::vector<Index> &extents, int split, int nodeCount) {
   return {{1, {nodeCount}}, {Distribution::block({0, extents[split]}, nodeCount)}, alignments};
 }
 
-std::string describeExtents(const std::vector<Index> &extents) {
-  std::string text;
-  for (const Index extent : extents)
-    text += fmt::format("[{}]", extent);
-  return text;
-}
-
 } // namespace
 
 DistributedArray DistributedArray::of(void *descriptor) {

@@ -84,11 +84,11 @@ bool Channel::receiveHandshake() {
   return true;
 }
 
-std::byte *Channel::draft(Index bytes) {
-  draftBytes = bytes;
+std::byte *Channel::reserve(Index bytes) {
+  reservedBytes = bytes;
   const int slot = slotOf(sent + 1);
-  std::byte *place = lastInSlot[slot] <= takenByPeer ? slots->draft(slot) : nullptr;
-  draftSpills = !place;
+  std::byte *place = lastInSlot[slot] <= takenByPeer ? slots->reserve(slot) : nullptr;
+  reservedSpills = !place;
   std::deque<Spill> &spills = ends->sentSpills;
   while (!spills.empty() && hasCompleted(spills.front().request))
     spills.pop_front();
@@ -100,13 +100,13 @@ std::byte *Channel::draft(Index bytes) {
 }
 
 bool Channel::deliver() {
-  return !draftSpills && draftBytes > 0 && slots->deliver(slotOf(sent + 1), draftBytes);
+  return !reservedSpills && reservedBytes > 0 && slots->deliver(slotOf(sent + 1), reservedBytes);
 }
 
 std::uint64_t Channel::announce() {
   ++sent;
   const Stamp stamp = sent << lagBits | std::min(sent - taken, unknownLag);
-  if (!draftSpills) {
+  if (!reservedSpills) {
     lastInSlot[slotOf(sent)] = sent;
     slots->stamp(slotOf(sent), stamp);
     return sent;

@@ -66,7 +66,7 @@ public:
   virtual const std::byte *connect(std::uint64_t peerLocation) = 0;
 
   /// Where to write the payload for a slot; null if the slot cannot be reached.
-  virtual std::byte *draft(int slot) = 0;
+  virtual std::byte *reserve(int slot) = 0;
   /// Starts moving the payload into the slot, and returns whether that takes time.
   virtual bool deliver(int /*slot*/, Index /*bytes*/) { return false; }
   /// Stores the stamp, once the payload is in place.
@@ -75,7 +75,7 @@ public:
   virtual void refresh() {}
   /// A hint that the slot is free, and is the next to be written.
   virtual void reclaim(int /*slot*/) {}
-  /// Whether `draft` needs `connect`.
+  /// Whether `reserve` needs `connect`.
   virtual bool needsPeerToSend() const { return false; }
 };
 
@@ -96,9 +96,9 @@ public:
   bool canSendDirectly() { return !slots->needsPeerToSend() || isConnected(); }
 
   /// A message is sent in three steps, so that several channels can deliver at once: fill what
-  /// `draft` returns; `deliver`, which returns whether the payload is still under way; and
+  /// `reserve` returns; `deliver`, which returns whether the payload is still under way; and
   /// `announce`, which returns the message's number.
-  std::byte *draft(Index bytes);
+  std::byte *reserve(Index bytes);
   bool deliver();
   std::uint64_t announce();
 
@@ -150,8 +150,8 @@ private:
 
   std::uint64_t sent = 0, taken = 0, takenByPeer = 0;
   std::array<std::uint64_t, 2> lastInSlot{};
-  Index draftBytes = 0;
-  bool draftSpills = false;
+  Index reservedBytes = 0;
+  bool reservedSpills = false;
 
   Spill receivedSpill;
   bool peekedSpill = false;

@@ -27,7 +27,7 @@ const std::byte *SharedSlots::connect(std::uint64_t peerLocation) {
   return peerLocation == notShared ? nullptr : requirePeerAddress(peer, peerLocation);
 }
 
-std::byte *SharedSlots::draft(int slot) {
+std::byte *SharedSlots::reserve(int slot) {
   return buffer ? buffer->data : block ? payloadOf(slot) : nullptr;
 }
 

@@ -17,7 +17,7 @@ public:
 
   std::uint64_t location() const override { return block ? block->shared : notShared; }
   const std::byte *connect(std::uint64_t peerLocation) override;
-  std::byte *draft(int slot) override;
+  std::byte *reserve(int slot) override;
   bool deliver(int slot, Index bytes) override;
   void stamp(int slot, Stamp value) override;
   void reclaim(int slot) override;

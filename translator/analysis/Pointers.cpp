@@ -82,7 +82,8 @@ void Pointers::findPlainUses(const Stmt *node) {
       for (const Expr *argument : call->arguments())
         note(argument->getType()->isPointerType() ? targetsOf(argument) : Targets());
   } else if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(node)) {
-    if (!program.findArray(subscript->getBase()))
+    if (subscript->getBase()->IgnoreParenImpCasts()->getType()->isPointerType() &&
+        !program.findArray(subscript->getBase()))
       note(targetsOf(subscript->getBase()));
   } else if (const auto *member = dyn_cast<MemberExpr>(node); member && member->isArrow()) {
     note(targetsOf(member->getBase()));
@@ -214,7 +215,7 @@ bool Pointers::mayRunUnseenCode(const CallExpr *call) const {
   return kind == Calls::Kind::Unknown || (kind == Calls::Kind::Foreign && !callbacks().empty());
 }
 
-const Pointers::Stores &Pointers::storesOf(const Stmt *root) const {
+const Pointers::Stores &Pointers::ownStoresOf(const Stmt *root) const {
   const auto [known, isNew] = knownStores.try_emplace(root);
   Stores &stores = known->second;
   const auto add = [&](const Expr *target) {
@@ -225,43 +226,49 @@ const Pointers::Stores &Pointers::storesOf(const Stmt *root) const {
         target->getType()->isFloatingType() ? stores.ofFloatingType : stores.ofAnyType;
     objects.insert(objectsUnder(target).begin(), objectsUnder(target).end());
   };
-  llvm::SetVector<const Stmt *> bodies;
-  if (isNew)
-    bodies.insert(root);
-  for (size_t next = 0; next < bodies.size(); next++)
-    for (const Stmt *node : program.index.below(bodies[next])) {
-      const auto *name = dyn_cast<DeclRefExpr>(node);
-      const auto *call = dyn_cast<CallExpr>(node);
-      if (name && program.objectNames.contains(name) && !program.findArray(name))
-        add(name);
-      else if (const Expr *target = storeTarget(node))
-        add(target);
-      if (isa<AsmStmt, AtomicExpr>(node) || (call && calls.kindOf(call) == Calls::Kind::Unknown))
-        stores.ofAnyType.insert(nullptr);
-      if (!call || calls.kindOf(call) == Calls::Kind::Pure)
-        continue;
-      if (const FunctionDecl *callee = effects.definitionOf(call)) {
-        bodies.insert(callee->getBody());
-        continue;
-      }
-      for (const FunctionDecl *function : calls.defined())
-        if (calls.hasUnknownCallers(function) && mayRunUnseenCode(call))
-          bodies.insert(function->getBody());
-      // What a library is given from outside, such as a FILE, is its own.
-      for (const Expr *argument : call->arguments())
-        if (const QualType pointee = argument->getType()->getPointeeType();
-            !pointee.isNull() && !pointee.isConstQualified())
-          for (const Target &target : reachableFrom(argument))
-            if (target.object || pointee->isVoidType() || pointee->isIntegerType())
-              stores.ofAnyType.insert(target.object);
+  for (const Stmt *node : program.index.below(isNew ? root : nullptr)) {
+    const auto *name = dyn_cast<DeclRefExpr>(node);
+    const auto *call = dyn_cast<CallExpr>(node);
+    if (name && program.objectNames.contains(name) && !program.findArray(name))
+      add(name);
+    else if (const Expr *target = storeTarget(node))
+      add(target);
+    if (isa<AsmStmt, AtomicExpr>(node) || (call && calls.kindOf(call) == Calls::Kind::Unknown))
+      stores.ofAnyType.insert(nullptr);
+    if (!call || calls.kindOf(call) == Calls::Kind::Pure)
+      continue;
+    if (const FunctionDecl *callee = effects.definitionOf(call)) {
+      stores.callees.insert(callee);
+      continue;
     }
+    if (mayRunUnseenCode(call))
+      for (const FunctionDecl *function : calls.defined())
+        if (calls.hasUnknownCallers(function))
+          stores.callees.insert(function);
+    // What a library is given from outside, such as a FILE, is its own.
+    for (const Expr *argument : call->arguments())
+      if (const QualType pointee = argument->getType()->getPointeeType();
+          !pointee.isNull() && !pointee.isConstQualified())
+        for (const Target &target : reachableFrom(argument))
+          if (target.object || pointee->isVoidType() || pointee->isIntegerType())
+            stores.ofAnyType.insert(target.object);
+  }
   return stores;
 }
 
 bool Pointers::mayChange(const Objects &objects, QualType type, const Stmt *root) const {
-  const Stores &stores = storesOf(root);
-  return overlap(objects, stores.ofAnyType) || (!type->isIntegerType() && !type->isPointerType() &&
-                                                overlap(objects, stores.ofFloatingType));
+  const bool mayBeFloating = !type->isIntegerType() && !type->isPointerType();
+  llvm::SmallSetVector<const Stmt *, 16> bodies;
+  bodies.insert(root);
+  for (size_t next = 0; next < bodies.size(); next++) {
+    const Stores &stores = ownStoresOf(bodies[next]);
+    if (overlap(objects, stores.ofAnyType) ||
+        (mayBeFloating && overlap(objects, stores.ofFloatingType)))
+      return true;
+    for (const FunctionDecl *callee : stores.callees)
+      bodies.insert(callee->getBody());
+  }
+  return false;
 }
 
 bool Pointers::mayChange(const VarDecl *variable, const Stmt *root) const {

@@ -89,6 +89,7 @@ private:
   using Targets = std::set<Target>;
   struct Stores {
     Objects ofAnyType, ofFloatingType;
+    Calls::Functions callees; // whose own stores are not among those
   };
 
   // PointsTo.cpp
@@ -115,7 +116,7 @@ private:
   const Objects &objectsUnder(const clang::Expr *lvalue) const;
   bool overlap(const Objects &a, const Objects &b) const;
   bool isRestricted(const clang::Expr *lvalue, const clang::Expr *other) const;
-  const Stores &storesOf(const clang::Stmt *root) const;
+  const Stores &ownStoresOf(const clang::Stmt *root) const;
   bool mayChange(const Objects &objects, clang::QualType type, const clang::Stmt *root) const;
   const GlobalArray *findMustAlias(const GlobalArray &array) const;
 

@@ -59,10 +59,14 @@ void Pointers::solve() {
   llvm::copy_if(program.index.all(), std::back_inserter(flows), [](const Stmt *node) {
     if (const auto *conversion = dyn_cast<CastExpr>(node))
       return llvm::is_contained({CK_PointerToIntegral, CK_BitCast}, conversion->getCastKind());
+    if (const auto *call = dyn_cast<CallExpr>(node))
+      return !call->getType()->isArithmeticType() ||
+             llvm::any_of(call->arguments(),
+                          [](const Expr *given) { return !given->getType()->isArithmeticType(); });
     const Expr *target = storeTarget(node);
     return (target && mayHoldPointer(target->getType())) ||
            (isa<AtomicExpr>(node) && mayHoldPointer(cast<AtomicExpr>(node)->getValueType())) ||
-           isa<CallExpr, ReturnStmt, InitListExpr, CompoundLiteralExpr, AsmStmt>(node);
+           isa<ReturnStmt, InitListExpr, CompoundLiteralExpr, AsmStmt>(node);
   });
   // Pointers that are themselves members of a union are one object already.
   std::vector<Objects> unions;

@@ -364,6 +364,8 @@ std::string NestLowering::runChecks(const ForStmt *loop) {
   };
   if (const Level *level = levelOf(loop); level && isDivided(*level))
     return checksOver(local(*level, "_mine"));
+  if (const std::string piece = pieceOf(loop); !piece.empty())
+    return checksOver(piece);
   const std::string range = local("xmp_run"), code = checksOver(range);
   if (code.empty())
     return "";

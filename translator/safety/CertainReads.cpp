@@ -70,10 +70,21 @@ bool CertainReads::variableReachesResult(const VarDecl *variable, const Stmt *at
   const Stmt *scope = construct.tokens.contains(program.begin(at))
                           ? construct.body
                           : program.index.function(at)->getBody();
-  return program.index.any<DeclRefExpr>(scope, [&](const DeclRefExpr *name) {
-    return variableOf(name) == variable && program.begin(name) > program.begin(at) &&
-           accessOf(program, name).reads && reachesResult(accessOf(program, name).lvalue, seen);
-  });
+  // The next mention that assigns to the variable alone ends the value's life.
+  for (const Stmt *node : program.index.below(scope)) {
+    const auto *name = dyn_cast<DeclRefExpr>(node);
+    if (!name || variableOf(name) != variable || program.begin(name) <= program.begin(at))
+      continue;
+    const ElementAccess access = accessOf(program, name);
+    if (access.writes && !access.reads && access.lvalue == name &&
+        !program.index.any<DeclRefExpr>(program.index.user(name), [&](const DeclRefExpr *other) {
+          return other != name && variableOf(other) == variable;
+        }))
+      return false;
+    if (access.reads && !isConditional(program, name, scope) && reachesResult(access.lvalue, seen))
+      return true;
+  }
+  return false;
 }
 
 bool CertainReads::isResult(const Expr *target, llvm::DenseSet<const VarDecl *> &seen) const {
@@ -93,6 +104,15 @@ bool CertainReads::reachesResult(const Expr *value, llvm::DenseSet<const VarDecl
   if (const auto *binary = dyn_cast<BinaryOperator>(user)) {
     if (binary->isAssignmentOp())
       return binary->getRHS() == value && isResult(binary->getLHS(), seen);
+    // A table of weights may have zeros just where a shadow is left unfilled, as at the corners.
+    const Expr *other = binary->getLHS() == value ? binary->getRHS() : binary->getLHS();
+    const auto isEntryOfTable = [&](const ArraySubscriptExpr *entry) {
+      return usesIn(program, program.rangeOf(entry)).empty();
+    };
+    if (binary->getOpcode() == BO_Mul &&
+        (program.constant(other) == 0 ||
+         program.index.any<ArraySubscriptExpr>(other, isEntryOfTable)))
+      return false;
     if (binary->isComparisonOp() || binary->isLogicalOp() || binary->isCommaOp())
       return false;
   }

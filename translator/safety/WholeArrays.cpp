@@ -4,8 +4,6 @@
 #include "translator/print/TokenPrinter.h"
 #include "translator/safety/DefaultChecks.h"
 
-#include "llvm/ADT/SetVector.h"
-
 namespace penumbra {
 namespace {
 
@@ -154,13 +152,18 @@ void DefaultChecks::lowerCall(const CallExpr *call) {
 
 std::string DefaultChecks::plainPointerChecks(const Construct &loop) {
   const GlobalIndices globalIndices(program, program.nests.at(loop.at()));
-  llvm::SetVector<const Expr *> roots;
+  std::vector<std::pair<const Expr *, bool>> roots; // and whether it may be a row
   llvm::DenseSet<const VarDecl *> seen;
   for (const Stmt *node : program.index.below(loop.body)) {
     auto [root, index] = asOffsetPointer(node);
-    if (!root || !globalIndices.includes(index))
+    if (!root || !root->getType()->isPointerType() || !globalIndices.includes(index))
       continue;
     const auto *subscript = dyn_cast<ArraySubscriptExpr>(node);
+    const bool mayBeRow = !root->getType()->getPointeeType()->isArrayType() &&
+                          !isa<ArraySubscriptExpr>(root->IgnoreParenImpCasts()) &&
+                          !program.index.any<BinaryOperator>(index, [](const BinaryOperator *op) {
+                            return op->getOpcode() == BO_Mul;
+                          });
     while (isa<ArraySubscriptExpr>(root = root->IgnoreParenImpCasts()) &&
            root->getType()->isArrayType())
       root = cast<ArraySubscriptExpr>(root)->getBase();
@@ -171,16 +174,16 @@ std::string DefaultChecks::plainPointerChecks(const Construct &loop) {
                              : variable && variable->getType()->isPointerType() &&
                                    effects.isInvariant(variable, loop.body);
     if (isPlain && seen.insert(variable).second)
-      roots.insert(root);
+      roots.emplace_back(root, mayBeRow);
   }
   std::string code;
-  for (const Expr *root : roots) {
+  for (const auto &[root, mayBeRow] : roots) {
     const GlobalArray *array = program.findArray(root);
     const std::string name = variableOf(root)->getName().str();
-    code +=
-        call("xmprt_require_whole", {emitter.sharedSite(program.begin(root)), stringLiteral(name),
-                                     array ? emitter.pointerName(*array) : name}) +
-        ";\n";
+    code += call("xmprt_require_whole",
+                 {emitter.sharedSite(program.begin(root)), stringLiteral(name),
+                  array ? emitter.pointerName(*array) : name, mayBeRow ? "1" : "0"}) +
+            ";\n";
   }
   return code;
 }

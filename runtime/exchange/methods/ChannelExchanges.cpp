@@ -82,7 +82,7 @@ private:
         anyUnsent = true;
         continue;
       }
-      packer.pack(channel.draft(packer.bytes()), *arrays);
+      packer.pack(channel.reserve(packer.bytes()), *arrays);
       call.step = Step::Delivering;
       if (!channel.deliver())
         announce(call);
@@ -156,7 +156,8 @@ private:
   void sayReady(const Addresses &arrays) {
     if (!channel.canSendDirectly())
       return;
-    auto *locations = reinterpret_cast<std::uint64_t *>(channel.draft(bytesFor(access->offered())));
+    auto *locations =
+        reinterpret_cast<std::uint64_t *>(channel.reserve(bytesFor(access->offered())));
     access->locate(arrays, locations);
     reachable = allReachable(locations, access->offered());
     channel.deliver();
@@ -177,7 +178,7 @@ private:
     } else if (route.options.has(Option::Barriers)) {
       step = Step::Complete;
     } else {
-      channel.draft(0);
+      channel.reserve(0);
       number = channel.announce();
       step = Step::AwaitingDone;
     }

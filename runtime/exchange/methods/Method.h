@@ -20,6 +20,9 @@ struct CallStyle {
   bool async = false;
   /// Whether buffers are kept between calls. A gmove's are as large as its arrays, and are not.
   bool keepsBuffers = true;
+  /// Whether the final copies run as soon as a call is complete, after which freed arrays are
+  /// reused. Otherwise they run when the program waits for it.
+  bool finishesEarly = false;
 };
 
 /// The links of one round that one method serves. It outlives the exchanges made for it.

@@ -30,7 +30,7 @@ public:
     return slots ? slots->data : nullptr;
   }
 
-  std::byte *draft(int slot) override {
+  std::byte *reserve(int slot) override {
     return mapped ? mapped + outgoing.payloadAt(slot) : remote != 0 ? buffer->data : nullptr;
   }
 
@@ -89,21 +89,21 @@ private:
   std::vector<std::unique_ptr<RemoteCopy>> copies;
 };
 
-Transport shmemTransport() { return Transport::Shmem; }
+BackEndKind shmemBackEnd() { return BackEndKind::Shmem; }
 
-template <Transport (*transport)()>
+template <BackEndKind (*kind)()>
 struct MethodOver {
   static std::unique_ptr<Slots> makeSlots(const Route &route, int peer, SlotLayout outgoing,
                                           SlotLayout incoming) {
-    auto slots = std::make_unique<RemoteSlots>(*oneSided(transport()), peer, outgoing, incoming);
+    auto slots = std::make_unique<RemoteSlots>(*oneSided(kind()), peer, outgoing, incoming);
     if (slots->location() == 0)
       *route.obstacle =
-          transport() == Transport::Mpi ? "MPI_Win_attach failed" : "the symmetric heap is full";
+          kind() == BackEndKind::Mpi ? "MPI_Win_attach failed" : "the symmetric heap is full";
     return slots;
   }
 
   static std::unique_ptr<DirectAccess> makeAccess(const Route & /*route*/, const PeerLink &link) {
-    return std::make_unique<Put>(*oneSided(transport()), link);
+    return std::make_unique<Put>(*oneSided(kind()), link);
   }
 
   static std::unique_ptr<Exchange> create(const Route &route) {
@@ -112,10 +112,10 @@ struct MethodOver {
   }
 
   static std::string prepare() {
-    startOneSided(transport());
-    if (OneSided *layer = oneSided(transport()))
+    startOneSided(kind());
+    if (OneSided *layer = oneSided(kind()))
       layer->placeArrays();
-    return whyNoOneSided(transport());
+    return whyNoOneSided(kind());
   }
 
   static Method named(std::string_view name) {
@@ -127,7 +127,7 @@ struct MethodOver {
 
 } // namespace
 
-extern const Method rdmaMethod = MethodOver<chosenTransport>::named("rdma");
-extern const Method shmemMethod = MethodOver<shmemTransport>::named("shmem");
+extern const Method rdmaMethod = MethodOver<chosenBackEnd>::named("rdma");
+extern const Method shmemMethod = MethodOver<shmemBackEnd>::named("shmem");
 
 } // namespace penumbra::runtime

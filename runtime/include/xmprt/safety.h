@@ -38,8 +38,10 @@ XMPRT_INLINE xmprt_index xmprt_stored_in_cycle(const xmprt_site *site, const xmp
 void xmprt_require_bytes(const xmprt_site *site, const char *function, const volatile void *start,
                          __SIZE_TYPE__ bytes);
 
-/* Before a nest subscripts the plain pointer `name` with global indices. */
-void xmprt_require_whole(const xmprt_site *site, const char *name, const volatile void *pointer);
+/* Before a nest subscripts the plain pointer `name` with global indices. One that takes a single
+ * counter, as in `row[j]`, may point at an array's first row. */
+void xmprt_require_whole(const xmprt_site *site, const char *name, const volatile void *pointer,
+                         int may_be_row);
 
 /* Before an aligned pointer is given `count * size` bytes from malloc or its kin. Returns `size`.
  */

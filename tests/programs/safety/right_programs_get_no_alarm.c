@@ -76,6 +76,16 @@ int main(int argc, char **argv) {
   for (int i = 1; i < N; i++)
     v[i][2] = u[i - 1][2];
 
+  // The stale value is loaded, but not chosen, or has a weight of zero.
+  static const double weights[2] = {0, 1};
+#pragma xmp loop on t[i]
+  for (int i = 1; i < N; i++) {
+    const double below = u[i - 1][2], here = u[i][2];
+    v[i][2] = argc > 5 ? below : here;
+    for (int k = 0; k < 2; k++)
+      v[i][3] += weights[k] * u[i - 1 + k][2];
+  }
+
   // Plain C that keeps to this node's part.
   int first = N, last = -1;
 #pragma xmp loop on t[i]
