@@ -1,4 +1,5 @@
 // The check that this node stores each element that the program reads or writes.
+#include "translator/analysis/Layouts.h"
 #include "translator/analysis/Stencils.h"
 #include "translator/check/Devices.h"
 #include "translator/check/LoopShape.h"
@@ -6,7 +7,6 @@
 #include "translator/check/Selections.h"
 #include "translator/safety/DefaultChecks.h"
 
-#include "translator/analysis/Dependences.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace penumbra {

@@ -277,8 +277,8 @@ TEST(Array, LiveArraysHaveDistinctRemoteKeysThatAllNodesShare) {
   const Grid t({{0, 4}}, {block()}, p);
   const Aligned a({{4, 0, 0}}, t);
   const Aligned b({{4, 0, 0}}, t);
-  const std::uint64_t key = bind(&site, xmprt_field{b, b.data}).remoteKey;
-  EXPECT_NE(bind(&site, xmprt_field{a, a.data}).remoteKey, key);
+  const std::uint64_t key = bind(&site, xmprt_field{b, b.data}).record->remoteKey;
+  EXPECT_NE(bind(&site, xmprt_field{a, a.data}).record->remoteKey, key);
   std::uint64_t rootsKey = key;
   MPI_Bcast(&rootsKey, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
   EXPECT_EQ(key, rootsKey);
