@@ -1,4 +1,5 @@
 // Node arrays, references, templates and arrays, through the C interface, on six ranks.
+#include "runtime/arrays/ArrayStorage.h"
 #include "runtime/arrays/Binding.h"
 #include "runtime/arrays/Reference.h"
 #include "runtime/base/Startup.h"
