@@ -7,13 +7,27 @@ penumbra_add_plain_library(hydro_deck hydro/deck.c)
 
 penumbra_add_xmp_program(heat heat/heat.c)
 penumbra_add_plain_program(heat_serial heat/heat.c)
+penumbra_add_application(jacobi)
+penumbra_add_application(heat3d)
+penumbra_add_application(acoustic)
 penumbra_add_application(climate)
 penumbra_add_xmp_program(climate_checked climate/climate.c FLAGS -fxmp-check)
 penumbra_add_application(himeno)
 penumbra_add_application(hydro LIBRARIES hydro_deck)
 penumbra_add_application(shallow XMP_FLAGS -fxmp-auto-reflect)
+set(optimized -fxmp-optimize -DUNTIMED_EXCHANGES)
+penumbra_add_xmp_program(climate_optimized climate/climate.c FLAGS ${optimized})
+penumbra_add_xmp_program(hydro_optimized hydro/hydro.c FLAGS ${optimized} LIBRARIES hydro_deck)
+penumbra_add_xmp_program(shallow_optimized_omp shallow/shallow.c
+                         FLAGS ${optimized} -fxmp-auto-reflect -fopenmp)
 penumbra_add_device_builds(climate)
 penumbra_add_device_builds(hydro LIBRARIES hydro_deck)
+
+# Plain C, for -fxmp-parallelize. patterns/ has a Makefile of its own.
+set(solvers conjugate_gradients gauss_seidel multigrid)
+foreach(name IN LISTS solvers)
+  penumbra_add_plain_program(${name}_serial solvers/${name}.c)
+endforeach()
 
 # The local view. These have no serial build.
 foreach(threads IN ITEMS "" _omp)

@@ -76,9 +76,8 @@ function(penumbra_add_xmp_program name source)
   endif()
 endfunction()
 
-# NAME and NAME_serial from NAME/NAME.c, and NAME_mpi from NAME/NAME_mpi.c. NAME_optimized has
-# -fxmp-optimize. With _omp added, each but the serial one has OpenMP threads. XMP_FLAGS are for all
-# that xmpcc builds.
+# NAME and NAME_serial from NAME/NAME.c, and NAME_mpi from NAME/NAME_mpi.c if there is one. With _omp
+# added, each but the serial one has OpenMP threads. XMP_FLAGS are for all that xmpcc builds.
 function(penumbra_add_application name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES;XMP_FLAGS")
   set(annotated ${name}/${name}.c LIBRARIES ${arg_LIBRARIES})
@@ -87,11 +86,10 @@ function(penumbra_add_application name)
   penumbra_add_plain_program(${name}_serial ${annotated} FLAGS -Wno-unused-parameter)
   penumbra_add_xmp_program(${name} ${annotated} FLAGS ${arg_XMP_FLAGS})
   penumbra_add_xmp_program(${name}_omp ${annotated} FLAGS ${arg_XMP_FLAGS} -fopenmp)
-  penumbra_add_xmp_program(${name}_optimized ${annotated} FLAGS ${arg_XMP_FLAGS} -fxmp-optimize)
-  penumbra_add_xmp_program(${name}_optimized_omp ${annotated}
-                           FLAGS ${arg_XMP_FLAGS} -fxmp-optimize -fopenmp)
-  penumbra_add_plain_program(${name}_mpi ${twin})
-  penumbra_add_plain_program(${name}_mpi_omp ${twin} FLAGS -fopenmp)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${name}/${name}_mpi.c")
+    penumbra_add_plain_program(${name}_mpi ${twin})
+    penumbra_add_plain_program(${name}_mpi_omp ${twin} FLAGS -fopenmp)
+  endif()
 endfunction()
 
 # Links for NVIDIA what there may be no GPU to run. It needs gcc-12-offload-nvptx.

@@ -7,8 +7,10 @@ import platform
 import re
 from pathlib import Path
 
+from .applications import BUILDS
 from .bench import Bench, NotRunError
 from .benchmarks import BENCHMARKS
+from .comparisons import DEVITO
 from .launch import (
     REPOSITORY,
     Launcher,
@@ -32,6 +34,13 @@ def benchmark_name(text: str) -> str:
         choices = ", ".join(BENCHMARKS)
         raise argparse.ArgumentTypeError(f"no benchmark '{text}'; choose from {choices}")
     return text
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"'{text}': {error}") from error
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -62,6 +71,25 @@ def make_parser() -> argparse.ArgumentParser:
         help="a launcher that puts two ranks on two hosts (default: scripts/mpirun-two-hosts)",
     )
     add(
+        "--cases",
+        type=pattern,
+        metavar="PATTERN",
+        help="of the benchmarks with several programs, run only the rows that match",
+    )
+    add(
+        "--against",
+        action="append",
+        default=[],
+        choices=[*BUILDS, DEVITO],
+        help="run only this one of a row's baselines; may be repeated",
+    )
+    add(
+        "--devito",
+        type=lambda text: Path(text).absolute(),
+        metavar="FOLDER",
+        help="a Python virtual environment with Devito, which then gets a column",
+    )
+    add(
         "--publish",
         action="store_true",
         help="write each result to docs/performance.md and the README",
@@ -90,13 +118,14 @@ def describe_machine(bench: Bench) -> str:
     )
 
 
-def measure(bench: Bench, name: str) -> str:
-    """The benchmark's section of the page."""
+def measure(bench: Bench, name: str) -> tuple[str, bool]:
+    """The benchmark's section of the page, and whether any of its rows failed to run."""
     try:
-        body = markdown_table(BENCHMARKS[name](bench))
+        rows = BENCHMARKS[name](bench)
+        body = markdown_table(rows)
     except NotRunError as reason:
-        body = f"Not run: {reason}."
-    return f"{inspect.getdoc(BENCHMARKS[name])}\n\n{body}"
+        rows, body = [], f"Not run: {reason}."
+    return f"{inspect.getdoc(BENCHMARKS[name])}\n\n{body}", any(row.has_failed for row in rows)
 
 
 def main() -> int:
@@ -104,6 +133,10 @@ def main() -> int:
     options = parser.parse_intermixed_args()
     if options.launcher is None and options.ranks > len(os.sched_getaffinity(0)):
         parser.error(f"this host has too few cores to time {options.ranks} ranks")
+    if options.publish and (options.cases or options.against):
+        parser.error("part of a table is not for publishing")
+    if options.devito and not (options.devito / "bin/python3").exists():
+        parser.error(f"{options.devito} is not a virtual environment")
     bench = Bench(
         options.build,
         Launcher(options.launcher, options.timeout),
@@ -111,8 +144,12 @@ def main() -> int:
         options.ranks,
         options.repeats,
         options.seconds,
+        cases=options.cases,
+        only=options.against,
+        devito=options.devito,
     )
     treat_termination_as_interrupt()
+    status = 0
     try:
         machine = describe_machine(bench) if options.publish else ""
         if options.publish:
@@ -120,7 +157,8 @@ def main() -> int:
         names = options.names or list(BENCHMARKS)
         for number, name in enumerate(names, 1):
             note(f"[{number}/{len(names)}] {name}")
-            section = measure(bench, name)
+            section, has_failed = measure(bench, name)
+            status |= has_failed
             print(f"\n### {name}\n\n{section}\n", flush=True)
             if options.publish:
                 publish(PAGE, README, machine, {name: section}, BENCHMARKS)
@@ -129,4 +167,4 @@ def main() -> int:
         return 1
     except KeyboardInterrupt:
         return 130
-    return 0
+    return status

@@ -10,11 +10,35 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from operator import attrgetter
 
-from .applications import WINDOW_STYLES, Application, Problem, parse_problem
-from .bench import Bench, NotRunError, Rounds
+from .applications import (
+    APPLICATIONS,
+    BUILDS,
+    CONJUGATE_GRADIENTS,
+    DIRECTIVES,
+    GAUSS_SEIDEL,
+    HEAPSORT,
+    MESSAGE_STYLES,
+    MULTIGRID,
+    SERIAL,
+    Problem,
+    parse_problem,
+)
+from .bench import Bench, NotRunError
+from .comparisons import (
+    EXCHANGE_SECONDS,
+    against,
+    against_best,
+    against_one,
+    against_twins,
+    beside_memory,
+    by_hand,
+    each_case,
+    mean_of_all,
+)
 from .launch import REPOSITORY, RunError, note, run_command
-from .results import CALLS, WINDOW, Row, best_twin, geometric_mean, paired, within
-from .sweep import Run
+from .memory import memory_against_serial
+from .results import CALLS, WINDOW, Row, best_twin, geometric_mean, within
+from .sizes import in_cache, large
 
 Benchmark = Callable[[Bench], list[Row]]
 BENCHMARKS: dict[str, Benchmark] = {}
@@ -77,39 +101,26 @@ def tuner(bench: Bench) -> list[Row]:
     return [min(tried, key=lambda row: row.theirs) for tried in rows.values()]
 
 
+def on_two_hosts(bench: Bench) -> Bench:
+    try:
+        run_command([*bench.two_hosts.command(ranks=2, threads=1), "true"], 60)
+    except RunError as error:
+        note(str(error))
+        raise NotRunError("the launcher of --two-hosts does not work here") from error
+    return replace(bench, launcher=bench.two_hosts, ranks=2)
+
+
 @benchmark
 def two_hosts(bench: Bench) -> list[Row]:
     """The same exchanges between two hosts, with one rank on each.
 
     By default the hosts are simulated: two network namespaces of one machine, joined by TCP.
     """
-    try:
-        run_command([*bench.two_hosts.command(ranks=2, threads=1), "true"], 60)
-    except RunError as error:
-        note(str(error))
-        raise NotRunError("the launcher of --two-hosts does not work here") from error
-    remote = replace(bench, launcher=bench.two_hosts, ranks=2)
-    times = remote.typical_race("shapes", {"RACE_CONTENDERS": "xmp,mpi,bare"})
+    times = on_two_hosts(bench).typical_race("shapes", {"RACE_CONTENDERS": "xmp,mpi,bare"})
     if any("bare" in case for case in times.values()):
         raise NotRunError("the launcher of --two-hosts put both ranks on one host")
     rows = [raced(f"{case}, two hosts", t, 0.97) for case, t in times.items()]
     return [*rows, geometric_mean("two hosts", rows, 0.97)]
-
-
-Cost = Callable[[Run], float]
-SECONDS: Cost = attrgetter("seconds")
-EXCHANGE_SECONDS: Cost = attrgetter("exchange_seconds")
-
-
-def against(case: str, runs: Rounds, method: str, baseline: str, cost: Cost = SECONDS) -> Row:
-    rounds = zip(runs[method], runs[baseline], strict=True)
-    return paired(case, baseline, [(cost(ours), cost(theirs)) for ours, theirs in rounds])
-
-
-def against_twins(
-    case: str, runs: Rounds, method: str, target: float | None, cost: Cost = SECONDS
-) -> Row:
-    return best_twin([against(case, runs, method, kind, cost) for kind in (CALLS, WINDOW)], target)
 
 
 def whole_runs(
@@ -120,7 +131,7 @@ def whole_runs(
     memory: float | None = None,
 ) -> list[Row]:
     """Rows for the given targets. That of the exchanges is against messages."""
-    runs = bench.rounds(problem, ["auto", "mpi"])
+    runs = replace(bench, times_exchanges=bool(exchange)).rounds(problem, ["auto", "mpi"])
     rows = [against_twins(str(problem), runs, "auto", whole)]
     if exchange:
         row = against_twins(f"{problem}: exchanges", runs, "auto", None, EXCHANGE_SECONDS)
@@ -163,30 +174,13 @@ def climate(bench: Bench) -> list[Row]:
     ]
 
 
-def heat_problems() -> list[Problem]:
-    problems = []
-    for size, steps in ((16, 80000), (32, 20000), (64, 3000), (128, 300), (192, 80)):
-        solver = Application(
-            f"heat3d_{size}",
-            default_size=(size,) * 3,
-            default_steps=steps,
-            arguments=lambda _size, steps, _scratch: [str(steps)],
-            divided_axes=(0, 1),
-            twin_styles=("in-place", *WINDOW_STYLES),
-            folder="benchmarks",
-        )
-        problems.append(Problem(solver, solver.default_size, steps))
-    return problems
-
-
 @benchmark
 def heat(bench: Bench) -> list[Row]:
     """A 7-point heat solver against its twin."""
     brief = replace(bench, seconds=bench.seconds / 2)
-    rows = [
-        replace(whole_runs(brief, p, 0.97)[0], case=f"heat {p.size[0]}^3, {p.steps} steps")
-        for p in heat_problems()
-    ]
+    sizes_and_steps = ((16, 80000), (32, 20000), (64, 3000), (128, 300), (192, 80))
+    problems = [parse_problem(f"heat3d:{n}x{n}x{n}:{steps}") for n, steps in sizes_and_steps]
+    rows = [whole_runs(brief, problem, 0.97)[0] for problem in problems]
     return [*rows, geometric_mean("heat", rows, 1.1)]
 
 
@@ -209,44 +203,146 @@ def himeno(bench: Bench) -> list[Row]:
     ]
 
 
-def against_no_flag(problem: Problem, runs: Rounds, target: float | None) -> Row:
-    row = against(f"{problem}, optimised", runs, "optimized", "auto")
-    return replace(row, baseline="without the flag", target=target)
+STENCILS = [APPLICATIONS[name] for name in ("jacobi", "heat3d", "shallow", "acoustic")]
+BASELINES = ("native_omp", "native_mpi")
+TILING_TARGETS = {
+    "jacobi": 1.4,
+    "heat3d": 1.4,
+    "shallow": 2.2,
+    "acoustic": 1.0,
+    "hydro": 1.6,
+    "climate": 1.3,
+}
 
 
 @benchmark
 def tiling(bench: Bench) -> list[Row]:
-    """`-fxmp-optimize` on grids of 430 to 890 MiB, against the untiled twins and itself without.
+    """`xmpcc -O2` and no other flag, on arrays of ten times the last-level cache.
 
-    The times include the tuner's trials.
+    The times include the tuner's trials. The baselines have `gcc -O3 -march=native`. A sweep is
+    the time that the memory takes to deliver every array once, at the bandwidth measured beside it.
     """
-    rows = []
-    for text, target in (
-        ("shallow:3000x3000:40", 1.35),
-        ("climate:192x192x128:16", 1.2),
-        ("hydro:2000x2000:16", None),
-    ):
-        problem = parse_problem(text)
-        runs = bench.rounds(problem, ["optimized", "auto", "mpi"])
-        rows.append(against_twins(f"{problem}, optimised", runs, "optimized", target))
-        rows.append(against_no_flag(problem, runs, None))
-    return rows
+    brief = replace(bench, seconds=0)
+
+    def measure(problem: Problem) -> Row:
+        baselines = BASELINES if problem.application in STENCILS else ["native_mpi"]
+        target = TILING_TARGETS[problem.application.name]
+        row = by_hand(brief, problem, ["O2", *baselines, "unoptimized"], target)
+        return beside_memory(bench, problem, row)
+
+    stencils = each_case(bench, [large(bench, stencil, 100) for stencil in STENCILS], measure)
+    hydro, climate = APPLICATIONS["hydro"], APPLICATIONS["climate"]
+    models = each_case(bench, [large(bench, hydro, 30), large(bench, climate, 25)], measure)
+    return [*stencils, *mean_of_all("four stencils", stencils, len(STENCILS), 1.5), *models]
+
+
+@benchmark
+def tiling_in_cache(bench: Bench) -> list[Row]:
+    """The same four stencils on arrays of an eighth of the last-level cache."""
+    brief = replace(bench, seconds=bench.seconds / 2)
+    problems = [in_cache(bench, stencil) for stencil in STENCILS]
+    builds = ["O2", *BASELINES, "unoptimized"]
+    rows = each_case(bench, problems, lambda problem: by_hand(brief, problem, builds, 0.9))
+    return [*rows, *mean_of_all("four stencils", rows, len(STENCILS), 1.0)]
 
 
 @benchmark
 def optimizer_cost(bench: Bench) -> list[Row]:
-    """`-fxmp-optimize` on small and middling grids, where it has little to gain."""
+    """`xmpcc -O2` against itself with `-fno-xmp-optimize`, where there is little to gain.
+
+    The two benchmarks above have a column for this at their sizes.
+    """
     texts = (
-        *("shallow:32x32:60000", "shallow:256x256:1500", "shallow:600x600:200"),
-        *("climate:16x16x32:2000", "climate:64x64x64:50"),
-        *("hydro:96x96:1000", "hydro:480x480:50", "himeno:XS:2500", "himeno:M:20"),
+        *("jacobi:32x32:200000", "jacobi:1500x1500:250"),
+        *("heat3d:16x16x16:60000", "heat3d:128x128x128:200"),
+        *("acoustic:24x24x24:15000", "acoustic:128x128x128:80"),
+        *("shallow:32x32:30000", "shallow:600x600:150"),
+        *("climate:16x16x32:800", "climate:64x64x64:20"),
+        *("hydro:96x96:600", "hydro:480x480:30", "himeno:XS:1500", "himeno:M:20"),
     )
-    brief = replace(bench, seconds=bench.seconds / 2)
-    problems = [*map(parse_problem, texts), *heat_problems()[::2]]
+    brief = replace(bench, seconds=bench.seconds / 3)
+    return each_case(
+        bench,
+        map(parse_problem, texts),
+        lambda problem: against_one(brief, problem, "O2", "unoptimized", within(0.03)),
+    )
+
+
+@benchmark
+def serial_c(bench: Bench) -> list[Row]:
+    """The examples without their directives, under `xmpcc -O2 -fxmp-parallelize`.
+
+    The first four are the large grids of `tiling`, against its baselines. The last row is a program
+    with nothing to divide, where both builds have `-O3 -march=native`.
+    """
+    brief = replace(bench, seconds=0, devito=None)
+    stencils = each_case(
+        bench,
+        [large(bench, stencil, 100) for stencil in STENCILS],
+        lambda problem: by_hand(brief, problem, ["parallelized", *BASELINES, "O2"], None),
+    )
+    others = each_case(
+        bench,
+        map(parse_problem, ("hydro:960x960:20", "climate:64x64x128:15", "himeno:M:30")),
+        lambda problem: against_one(brief, problem, "parallelized", "O2", 0.9),
+    )
+    undivided = each_case(
+        bench,
+        [Problem(HEAPSORT, HEAPSORT.default_size, HEAPSORT.default_steps)],
+        lambda problem: against_one(brief, problem, "native_parallelized", "native", within(0.1)),
+    )
     return [
-        against_no_flag(problem, brief.rounds(problem, ["optimized", "auto"]), within(0.03))
-        for problem in problems
+        *stencils,
+        *mean_of_all("four stencils in serial C", stencils, len(STENCILS), 1.4),
+        *(row.against(DIRECTIVES, 0.9) for row in stencils if DIRECTIVES in row.kinds),
+        *others,
+        *undivided,
     ]
+
+
+@benchmark
+def solvers(bench: Bench) -> list[Row]:
+    """Solvers in plain C under `-fxmp-parallelize`, on arrays of ten times the last-level cache.
+
+    All builds have `-O3 -march=native`. With `-ffast-math` the serial one may reorder its sums.
+    """
+    targets = {
+        large(bench, GAUSS_SEIDEL, 30): 1.6,
+        large(bench, MULTIGRID, 10): 1.6,
+        large(bench, CONJUGATE_GRADIENTS, 40): 1.7,
+    }
+    builds = ["native_parallelized", "native", "fast_math"]
+
+    def measure(problem: Problem) -> Row:
+        runs = replace(bench, seconds=0).rounds(problem, builds)
+        return against_best(str(problem), runs, builds[0], [SERIAL], targets[problem])
+
+    return each_case(bench, targets, measure)
+
+
+@benchmark
+def memory(bench: Bench) -> list[Row]:
+    """Peak resident memory under `-fxmp-parallelize`: 1 GiB of arrays, and one `fwrite`."""
+    return [memory_against_serial(bench, side=8192, ranks=8, target=4)]
+
+
+@benchmark
+def deep_halos(bench: Bench) -> list[Row]:
+    """`jacobi` on 64x64 points between two hosts, for 20,000 steps. Its twin exchanges in each.
+
+    Penumbra has `-O2` and the twin `-O3 -march=native`.
+    """
+    remote = replace(on_two_hosts(bench), seconds=0, only=())
+    problem = Problem(replace(APPLICATIONS["jacobi"], twin_styles=MESSAGE_STYLES), (64, 64), 20000)
+    builds = {
+        f"jacobi, two hosts, {BUILDS[name].label}": name for name in ("inferred", "parallelized")
+    }
+
+    def measure(case: str) -> Row:
+        runs = remote.rounds(problem, [builds[case], "native_mpi"])
+        return best_twin([against(case, runs, builds[case], CALLS)], 1.5)
+
+    return each_case(bench, builds, measure)
 
 
 @benchmark
@@ -274,7 +370,9 @@ def shift(bench: Bench) -> list[Row]:
     MPI's calls are the better of the single-stage and the multi-stage shifter.
     """
     problem = parse_problem("shift:1500000:10").per_rank()
-    runs = dict(bench.rounds(problem, list(problem.application.ways)))
+    runs = dict(
+        replace(bench, times_exchanges=True).rounds(problem, list(problem.application.ways))
+    )
     runs[WINDOW] = runs["shared-window"]
     runs[CALLS] = min(
         runs["single-stage"], runs["multi-stage"], key=lambda way: sum(map(EXCHANGE_SECONDS, way))
@@ -304,7 +402,7 @@ def hydro_one_sided(bench: Bench) -> list[Row]:
     """The exchanges of `hydro` on 96x96 cells, 1,500 steps, by `XMP_REFLECT_METHOD` alone."""
     problem = parse_problem("hydro:96x96:1500")
     try:
-        runs = bench.rounds(problem, ["pack", "rdma", "shmem"])
+        runs = replace(bench, times_exchanges=True).rounds(problem, ["pack", "rdma", "shmem"])
     except RunError as error:
         if "built without OpenSHMEM" not in str(error):
             raise

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from .results import CALLS, MPI
+from .results import BY_HAND, CALLS, MPI
 
 # What a line says, and the benchmarks and the pattern of the cases that it sums up.
 HEADLINES = (
@@ -13,10 +13,11 @@ HEADLINES = (
     ("Climate model, whole runs", ("climate",), ".* steps"),
     ("Hydrodynamics and Himeno, whole runs", ("hydro", "himeno"), ".* steps"),
     (
-        "Three models on large grids, tiled by `-fxmp-optimize`; the twins are not",
+        "Four stencils on large grids at plain `-O2`, geometric mean; OpenMP counts as a twin",
         ("tiling",),
-        ".*",
+        ".*geometric mean",
     ),
+    ("Large hydrodynamics and climate at plain `-O2`", ("tiling",), "(hydro|climate) .*"),
     ("`gmove` of 2048² doubles, from rows to columns", ("transpose",), "gmove.*"),
     ("Coarrays: an 8-byte put", ("coarrays",), "8-byte put"),
     ("Coarrays: a strided put", ("coarrays",), "strided.*"),
@@ -38,6 +39,8 @@ def rows_of(section: str) -> list[dict[str, str]]:
 
 
 def span(cells: list[str]) -> str:
+    if not all(cells):
+        return ""
     ratios = sorted({cell.split()[0] for cell in cells}, key=float)
     return ratios[0] if len(ratios) == 1 else f"{ratios[0]} to {ratios[-1]}"
 
@@ -50,9 +53,11 @@ def headline_table(sections: Mapping[str, str]) -> str:
             row
             for name in names
             for row in rows_of(sections.get(name, ""))
-            if row["Baseline"] == MPI and row.get(CALLS) and re.fullmatch(pattern, row["Case"])
+            if row["Baseline"] in (MPI, BY_HAND) and re.fullmatch(pattern, row["Case"])
         ]
         if rows:
-            best, calls = (span([row[column] for row in rows]) for column in ("Ratio", CALLS))
+            best, calls = (
+                span([row.get(column, "") for row in rows]) for column in ("Ratio", CALLS)
+            )
             table += f"| {text} | {best} | {calls} |\n"
     return table

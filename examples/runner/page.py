@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .headlines import headline_table
 from .launch import RunError
-from .results import MPI
+from .results import BY_HAND, MPI
 
 PLOT = "images/performance.png"
 ELSEWHERE = "This table is from an earlier run."
@@ -16,7 +16,9 @@ PARTIAL_OR_WEAKER = ("RACE_CASES", "RACE_CONTENDERS", "TWIN_PAGES")
 GENERATED = re.compile(
     r"(?<=<!-- examples/benchmark writes from here -->\n).*(?=<!-- to here -->)", re.S
 )
-TIME_AGAINST_MPI = re.compile(rf"^\| (.*?) +\| \S+ [nµm]?s +\| {MPI} +\|.*?\| ([\d.]+)", re.M)
+TIME_AGAINST_MPI = re.compile(
+    rf"^\| (.*?) +\| \S+ [nµm]?s +\| (?:{MPI}|{BY_HAND}) +\|.*?\| ([\d.]+)", re.M
+)
 
 
 def generated_part(page: Path) -> str:

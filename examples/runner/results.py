@@ -9,6 +9,7 @@ MPI = "hand-written MPI"  # the best of all its kinds
 # The kinds: data moves by MPI's own calls, or by loads and stores in an MPI-3 shared window.
 CALLS = "MPI calls"
 WINDOW = "Shared window"
+BY_HAND = "OpenMP or MPI"  # the best of OpenMP and the twins
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,15 @@ class Row:
     unit: str = "s"
     error: float | None = None  # the standard error of the ratio, as a fraction of it
     kinds: Mapping[str, float] = field(default_factory=dict)  # the ratio against each kind of twin
+    figures: Mapping[str, str] = field(default_factory=dict)  # further columns
 
     @property
     def ratio(self) -> float:
         return self.theirs / self.ours if self.ours > 0 else float("inf")
+
+    @property
+    def has_failed(self) -> bool:
+        return math.isnan(self.ours)
 
     @property
     def met(self) -> bool:
@@ -41,6 +47,10 @@ def best_twin(rows: Sequence[Row], target: float | None = None) -> Row:
     """From rows of one case, each against one kind of twin, the one where Penumbra fares worst."""
     kinds = {row.baseline: row.ratio for row in rows}
     return replace(min(rows, key=lambda row: row.ratio), baseline=MPI, target=target, kinds=kinds)
+
+
+def failed(case: str) -> Row:
+    return Row(case, math.nan, "", math.nan)
 
 
 def within(fraction: float) -> float:
@@ -65,7 +75,8 @@ def paired(
 def geometric_mean(case: str, rows: Sequence[Row], target: float | None = None) -> Row:
     ours = statistics.geometric_mean(row.ours for row in rows)
     theirs = statistics.geometric_mean(row.theirs for row in rows)
-    kinds = {k: statistics.geometric_mean(row.kinds[k] for row in rows) for k in rows[0].kinds}
+    common = [kind for kind in rows[0].kinds if all(kind in row.kinds for row in rows)]
+    kinds = {kind: statistics.geometric_mean(row.kinds[kind] for row in rows) for kind in common}
     return Row(f"{case}, geometric mean", ours, rows[0].baseline, theirs, target, kinds=kinds)
 
 
@@ -80,13 +91,18 @@ def amount(value: float, unit: str) -> str:
 def markdown_table(rows: Sequence[Row]) -> str:
     """Padded, so that it reads well in a terminal too."""
     kinds = list(dict.fromkeys(kind for row in rows for kind in row.kinds))
-    cells = [["Case", "Penumbra", "Baseline", "Its cost", "Ratio", "Target", *kinds]]
+    figures = list(dict.fromkeys(name for row in rows for name in row.figures))
+    cells = [["Case", "Penumbra", "Baseline", "Its cost", "Ratio", "Target", *kinds, *figures]]
     for row in rows:
+        if row.has_failed:
+            cells.append([row.case, "failed", *[""] * (len(cells[0]) - 2)])
+            continue
         target = "" if row.target is None else f"{row.target:.2f} {'met' if row.met else 'missed'}"
         ours, theirs = amount(row.ours, row.unit), amount(row.theirs, row.unit)
         error = "" if row.error is None else f" ± {row.error * row.ratio:.2f}"
         cells.append([row.case, ours, row.baseline, theirs, f"{row.ratio:.2f}{error}", target])
         cells[-1] += [f"{row.kinds[kind]:.2f}" if kind in row.kinds else "" for kind in kinds]
+        cells[-1] += [row.figures.get(name, "") for name in figures]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in cells)

@@ -1,5 +1,6 @@
 """Runs problems in every variant, in turns, and sums the runs up."""
 
+import math
 import statistics
 import tempfile
 from collections import defaultdict
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from .applications import Problem, Size, Variant, variants_of
+from .applications import ROUGHLY, Problem, Size, Variant, variants_of
 from .launch import Launcher, RunError
 
 
@@ -31,7 +32,8 @@ class Run:
     seconds: float
     exchange_seconds: float
     mebibytes: float
-    answer: str
+    answer: str  # empty from a variant that rounds differently
+    estimate: float
     percent_in_huge_pages: float  # of the first rank's memory; NaN if the program does not say
 
 
@@ -64,13 +66,15 @@ def plan_jobs(
 class Sweep:
     """Runs jobs, and checks that all runs of one problem give one answer."""
 
-    def __init__(self, launcher: Launcher, programs: Path) -> None:
+    def __init__(self, launcher: Launcher, programs: Path, times_exchanges: bool = True) -> None:
         self.launcher = launcher
         self.programs = programs
-        self._first: dict[tuple[Problem, Size], Run] = {}
+        self.times_exchanges = times_exchanges
+        self._runs: dict[tuple[Problem, Size], list[Run]] = defaultdict(list)
 
     def run(self, job: Job) -> Run:
         application, size = job.problem.application, job.problem.size_on(job.ranks)
+        timed = self.times_exchanges and job.variant.method != "optimized"
         # Other hosts see the current folder, but not this host's temporary one.
         shared = None if self.launcher.words is None else Path.cwd()
         with tempfile.TemporaryDirectory(prefix="compare-", dir=shared) as scratch:
@@ -80,28 +84,46 @@ class Sweep:
                 arguments + job.variant.arguments(),
                 ranks=job.ranks,
                 threads=job.threads,
-                settings=job.variant.settings(),
+                settings=job.variant.settings() | {"TIME_EXCHANGES": str(int(timed))},
             )
         run = parse_run(job, output)
-        first = self._first.setdefault((job.problem, size), run)
-        if not application.agree(run.answer, first.answer):
-            raise RunError(
-                f"its {application.answer} is {run.answer}, but {first.job} gave {first.answer}"
-            )
+        earlier = self._runs[job.problem, size]
+        require_agreement(run, earlier)
+        earlier.append(run)
         return run
+
+
+def require_agreement(run: Run, earlier: Sequence[Run]) -> None:
+    application = run.job.problem.application
+    for other in earlier:
+        if run.answer and other.answer:
+            if not application.agree(run.answer, other.answer):
+                raise RunError(
+                    f"its {application.answer} is {run.answer}, but {other.job} gave {other.answer}"
+                )
+        elif not math.isclose(run.estimate, other.estimate, rel_tol=ROUGHLY):
+            raise RunError(
+                f"its {application.estimate} is {run.estimate}, "
+                f"but {other.job} gave {other.estimate}"
+            )
+
+
+def parse_lines(output: str) -> dict[str, str]:
+    return dict(line.split(": ", 1) for line in output.splitlines() if ": " in line)
 
 
 def parse_run(job: Job, output: str) -> Run:
     if output.count("total seconds: ") > 1:
         raise RunError("each rank ran alone: the launcher does not belong to the program's MPI")
-    lines = dict(line.split(": ", 1) for line in output.splitlines() if ": " in line)
+    lines, application = parse_lines(output), job.problem.application
     try:
         return Run(
             job,
             float(lines["total seconds"]),
-            float(lines["exchange seconds"]),
-            float(lines["MiB per rank"]),
-            lines[job.problem.application.answer].strip(),
+            float(lines.get("exchange seconds", "nan")),
+            float(lines.get("MiB per rank", "nan")),
+            lines[application.answer].strip() if job.variant.rounds_alike else "",
+            float(lines.get(application.estimate, "nan")),
             float(lines.get("percent in huge pages", "nan")),
         )
     except KeyError as missing:

@@ -8,9 +8,7 @@
 // neighbours NORTH and SOUTH of j, and EAST and WEST of i.
 #pragma once
 
-#include "../support/program.h"
-
-#include <inttypes.h>
+#include "../support/run.h"
 
 #define SPACING 1e5  // m
 #define TIME_STEP 90 // s
@@ -31,20 +29,11 @@ struct fluxes {
 #define STATE_OF(state) (state).u, (state).v, (state).p
 #define FLUXES_OF(fluxes) (fluxes).cu, (fluxes).cv, (fluxes).z, (fluxes).h
 
-struct run {
-  int nx, ny, steps;
-};
-
 static const char usage[] = "usage: shallow [NX NY STEPS]\n"
                             "  NX NY STEPS  cells along each axis, and time steps (default 256 256 200)";
 
-static inline struct run read_run(int argc, char **argv) {
-  if (argc == 1)
-    return (struct run){256, 256, 200};
-  if (argc != 4)
-    fail("expected the three numbers NX NY STEPS\n%s", usage);
-  return (struct run){parse_count("NX", argv[1], 2, 1000000), parse_count("NY", argv[2], 2, 1000000),
-                      parse_count("STEPS", argv[3], 0, 1000000000)};
+static inline struct run read_basin(int argc, char **argv) {
+  return read_run(argc, argv, (struct run){.nx = 256, .ny = 256, .steps = 200}, 2, usage);
 }
 
 // Four vortices. The stream function lives at the corners, so the wind has no divergence.
@@ -107,5 +96,5 @@ static inline void say_result(struct run run, double mass, double energy, uint64
   const double cells = (double)run.nx * run.ny;
   say("relative change of mass: %.3e", mass / cells / MEAN_GEOPOTENTIAL);
   say("mean kinetic energy: %.9f", energy / cells);
-  say("checksum: %016" PRIx64, checksum);
+  say_checksum(checksum);
 }

@@ -75,7 +75,7 @@ int main(int argc, char **argv) {
   start_program("shallow", xmpc_node_num());
   if (explained_usage(argc, argv, usage))
     return 0;
-  const struct run run = read_run(argc, argv);
+  const struct run run = read_basin(argc, argv);
   nx = run.nx;
   ny = run.ny;
 #pragma xmp template_fix t[ny][nx]

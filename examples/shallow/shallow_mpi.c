@@ -91,7 +91,7 @@ static void assess(struct run run, STATE()) {
 
 int main(int argc, char **argv) {
   start_twin("shallow_mpi", &argc, &argv);
-  const struct run run = read_run(argc, argv);
+  const struct run run = read_basin(argc, argv);
   tile = make_tile(run.ny, run.nx, true, block_range);
   nx = tile.range[AXIS_X].count;
   ny = tile.range[AXIS_Y].count;

@@ -11,13 +11,6 @@
 #else
 #define ALLOCATE(array, rows, ...) allocate_rows(rows, sizeof *(array))
 
-static inline void *allocate_rows(size_t rows, size_t row_bytes) {
-  void *memory = calloc(rows, row_bytes);
-  if (!memory)
-    fail("cannot allocate %zu rows of %zu bytes", rows, row_bytes);
-  return memory;
-}
-
 static inline int xmpc_node_num(void) { return 0; }
 static inline int xmp_num_nodes(void) { return 1; }
 #endif

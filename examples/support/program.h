@@ -14,10 +14,14 @@
 
 static const char *program_name;
 static int program_rank;
+// Only on request, because work that a compiler has put off must be done before a clock is read.
+static bool times_exchanges;
 
 static inline void start_program(const char *name, int rank) {
   program_name = name;
   program_rank = rank;
+  const char *request = getenv("TIME_EXCHANGES");
+  times_exchanges = request && strcmp(request, "1") == 0;
 }
 
 // Prints one line from the first rank.
@@ -72,6 +76,13 @@ static inline double parse_number(const char *what, const char *text, double lea
   return value;
 }
 
+static inline void *allocate_rows(size_t rows, size_t row_bytes) {
+  void *memory = calloc(rows, row_bytes);
+  if (!memory)
+    fail("cannot allocate %zu rows of %zu bytes", rows, row_bytes);
+  return memory;
+}
+
 // One element's share of a checksum. The shares add up to the same number in any order, and any
 // changed bit or misplaced element changes that number.
 static inline uint64_t checksum_term(uint64_t position, double value) {
@@ -92,12 +103,19 @@ static inline double wall_seconds(void) {
 // The time that this rank has spent in halo exchanges, waiting for its neighbours included.
 static double exchange_seconds;
 
-#ifdef _XMP_OPTIMIZE // to read the clock between two nests would keep them in their order
+#ifdef UNTIMED_EXCHANGES
 static inline void begin_exchange(void) {}
 static inline void end_exchange(void) {}
 #else
-static inline void begin_exchange(void) { exchange_seconds -= wall_seconds(); }
-static inline void end_exchange(void) { exchange_seconds += wall_seconds(); }
+static inline void begin_exchange(void) {
+  if (times_exchanges)
+    exchange_seconds -= wall_seconds();
+}
+
+static inline void end_exchange(void) {
+  if (times_exchanges)
+    exchange_seconds += wall_seconds();
+}
 #endif
 
 // One line of the kernel's summary of this rank's memory. NaN where the system does not say.

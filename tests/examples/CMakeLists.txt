@@ -3,7 +3,7 @@ set(environment ${PENUMBRA_MPI_TEST_ENVIRONMENT} "PENUMBRA_BUILD=${PROJECT_BINAR
                 "PENUMBRA_MPIEXEC=${MPIEXEC_EXECUTABLE}" "PYTHONPATH=${PROJECT_SOURCE_DIR}/examples"
                 PYTHONDONTWRITEBYTECODE=1)
 
-set(suites climate hydro optimized programs runner twins)
+set(suites climate hydro optimized plain_c programs runner twins)
 if(TARGET xmprt_netcdf)
   list(APPEND suites climate_files)
 endif()

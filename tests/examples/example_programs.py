@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from runner.launch import Launcher, run_command
+from runner.sweep import parse_lines
 
 BUILD = Path(os.environ["PENUMBRA_BUILD"])
 PROGRAMS = BUILD / "examples"
@@ -17,12 +18,8 @@ LAUNCHER = Launcher([os.environ["PENUMBRA_MPIEXEC"]], timeout=120)
 Report = dict[str, str]
 
 
-def parse_report(output: str) -> Report:
-    return dict(line.split(": ", 1) for line in output.splitlines() if ": " in line)
-
-
 def run_serial(program: str, *arguments: str | Path) -> Report:
-    return parse_report(run_command([str(PROGRAMS / program), *map(str, arguments)], 120))
+    return parse_lines(run_command([str(PROGRAMS / program), *map(str, arguments)], 120))
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ class Launch:
 def run_all(launches: Sequence[Launch]) -> Iterator[tuple[Launch, Report]]:
     """Two at a time, since a short job mostly waits for MPI to start."""
     with ThreadPoolExecutor(2) as pool:
-        yield from zip(launches, map(parse_report, pool.map(Launch.output, launches)), strict=True)
+        yield from zip(launches, map(parse_lines, pool.map(Launch.output, launches)), strict=True)
 
 
 class ExampleTest(unittest.TestCase):

@@ -11,8 +11,9 @@ import unittest
 from pathlib import Path
 
 import xarray
-from example_programs import PROGRAMS, ExampleTest, Launch, parse_report, run_serial
+from example_programs import PROGRAMS, ExampleTest, Launch, run_serial
 from runner.launch import LOCAL_ENVIRONMENT, RunError, run_command
+from runner.sweep import parse_lines
 
 GRID = ["13", "10", "6"]
 STORM = ["--amplitude", "10"]
@@ -26,7 +27,7 @@ def arguments(steps: int, **options: str | Path) -> list[str]:
 
 
 def checksum(ranks: int, words: list[str]) -> str:
-    return parse_report(Launch("climate", words, ranks).output())["checksum"]
+    return parse_lines(Launch("climate", words, ranks).output())["checksum"]
 
 
 class Files(ExampleTest):

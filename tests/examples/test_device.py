@@ -6,8 +6,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from example_programs import PROGRAMS, ExampleTest, Launch, parse_report, run_all, run_serial
+from example_programs import PROGRAMS, ExampleTest, Launch, run_all, run_serial
 from runner.launch import REPOSITORY
+from runner.sweep import parse_lines
 
 MANDATORY = {"OMP_TARGET_OFFLOAD": "MANDATORY"}
 WAVES = ["12", "10", "6", "8", "--amplitude", "10"]
@@ -46,7 +47,7 @@ class OnDevice(ExampleTest):
         Launch("climate_device", early, 2, MANDATORY).output()
         resumed = Launch("climate_device", [*WAVES, "--restart", saved], 1, MANDATORY).output()
         self.assertEqual(
-            parse_report(resumed)["checksum"], run_serial("climate_serial", *WAVES)["checksum"]
+            parse_lines(resumed)["checksum"], run_serial("climate_serial", *WAVES)["checksum"]
         )
 
     def test_hydro_gives_the_serial_energy(self) -> None:

@@ -79,10 +79,39 @@ class Heat(ExampleTest):
         self.assertEqual(report, run_serial("heat_serial"))
         self.assertGreater(float(report["mean temperature after 2000 steps"]), 5)
 
-    def test_cube_matches_its_twin(self) -> None:
-        programs = (("benchmarks/heat3d_16", 3), ("benchmarks/heat3d_16_mpi", 5))
-        (_, ours), (_, twin) = run_all([Launch(name, ["20"], ranks) for name, ranks in programs])
-        self.assertEqual(ours["checksum"], twin["checksum"])
+
+class Stencils(ExampleTest):
+    def assert_serial_bits(self, name: str, arguments: list[str], ranks: dict[str, int]) -> None:
+        expected = run_serial(f"{name}_serial", *arguments)["checksum"]
+        for launch, report in run_all([Launch(name + b, arguments, n) for b, n in ranks.items()]):
+            with self.subTest(launch):
+                self.assertEqual(report["checksum"], expected)
+
+    def test_jacobi(self) -> None:
+        self.assert_serial_bits("jacobi", ["19", "14", "21"], {"_omp": 4, "_mpi": 6})
+        # The one inner point becomes the mean of 100, 17, 23 and 11.
+        total = 3 * 100 + 17 + 151 / 4 + 23 + 24 + 11 + 14
+        report = run_serial("jacobi_serial", "3", "3", "1")
+        self.assert_close(report["mean temperature"], total / 9, 1e-9)
+
+    def test_heat3d(self) -> None:
+        self.assert_serial_bits("heat3d", ["9", "7", "16", "21"], {"": 3, "_mpi": 5})
+
+    def test_acoustic(self) -> None:
+        # On five ranks a slab is thinner than the stencil's reach.
+        self.assert_serial_bits("acoustic", ["13", "11", "15", "90"], {"": 5, "_omp": 2})
+
+    def test_mistakes_are_named(self) -> None:
+        self.assert_refused(["jacobi_serial", "8", "8"], "expected the numbers NX NY STEPS")
+        self.assert_refused(
+            ["acoustic_serial", "9", "9", "8", "1"], "NZ must be a whole number from 9"
+        )
+
+    def test_exchanges_are_timed_only_on_request(self) -> None:
+        launches = [Launch("himeno", ["XS", "3"], 2, s) for s in ({}, {"TIME_EXCHANGES": "1"})]
+        untimed, timed = (float(report["exchange seconds"]) for _, report in run_all(launches))
+        self.assertEqual(untimed, 0)
+        self.assertGreater(timed, 0)
 
 
 class Races(ExampleTest):

@@ -12,8 +12,18 @@ from pathlib import Path
 from unittest import mock
 
 from example_programs import BUILD, LAUNCHER, ExampleTest
-from runner.applications import MESSAGE_STYLES, WINDOW_STYLES, node_grid, parse_problem
+from runner.applications import (
+    APPLICATIONS,
+    BUILDS,
+    MESSAGE_STYLES,
+    OPENMP,
+    UNOPTIMIZED,
+    WINDOW_STYLES,
+    node_grid,
+    parse_problem,
+)
 from runner.bench import Bench, parse_race
+from runner.comparisons import by_hand, each_case, mean_of_all
 from runner.launch import REPOSITORY, Launcher, RunError
 from runner.page import publish, require_publishable
 from runner.results import (
@@ -27,6 +37,7 @@ from runner.results import (
     paired,
     within,
 )
+from runner.sizes import filling
 
 COMPARE = REPOSITORY / "examples/compare"
 FRAME = "before\n<!-- examples/benchmark writes from here -->\n{}<!-- to here -->\nafter\n"
@@ -117,6 +128,40 @@ class Compare(ExampleTest):
         )
         self.assertEqual({run.job.problem for runs in rounds.values() for run in runs}, {problem})
 
+    def playback(self, cases: str) -> Bench:
+        """Every program exists, and the script plays it."""
+        script = self.folder / "launcher"
+        script.write_text(PLAYBACK.format(cases=cases) + 'echo "mean temperature: ${mean:-20}"')
+        (self.folder / "examples/benchmarks").mkdir(parents=True, exist_ok=True)
+        for build in BUILDS:
+            (self.folder / f"examples/benchmarks/jacobi_{build}").touch()
+        self.enterContext(contextlib.chdir(self.folder))
+        self.enterContext(mock.patch.object(Bench, "make"))
+        launcher = Launcher(["sh", str(script)])
+        return Bench(self.folder, launcher, launcher, ranks=2, repeats=1, seconds=0)
+
+    def jacobi_by_hand(self, cases: str) -> Row:
+        bench, builds = self.playback(cases), ["O2", "native_omp", "native_mpi", "unoptimized"]
+        (row,) = each_case(bench, [parse_problem("jacobi")], lambda p: by_hand(bench, p, builds, 1))
+        return row
+
+    def test_the_fastest_baseline_counts_though_it_rounds_differently(self) -> None:
+        row = self.jacobi_by_hand(
+            "*'-n 1 '*THREADS=2*PROC_BIND*_omp*) seconds=3 answer=fused mean=20.000001;;\n"
+            "*EXCHANGES=0*_mpi*) seconds=4;;\n*_unoptimized*) seconds=1"
+        )
+        self.assertAlmostEqual(row.ratio, 1.5)
+        self.assertEqual(
+            {kind: round(ratio, 6) for kind, ratio in row.kinds.items()},
+            {OPENMP: 1.5, CALLS: 2, WINDOW: 2, UNOPTIMIZED: 0.5},
+        )
+
+    def test_a_wrong_answer_fails_its_row(self) -> None:
+        for cases in ("*_omp*) mean=21", "*_unoptimized*) answer=other"):
+            row = self.jacobi_by_hand(cases)
+            self.assertRegex(markdown_table([row]), r"jacobi 512x512, 5000 steps \| failed")
+            self.assertEqual(mean_of_all("all", [row], 1, 1.0), [])
+
     def blank_pages(self) -> tuple[Path, Path]:
         page, readme = self.folder / "page.md", self.folder / "README.md"
         page.write_text(FRAME.format(""))
@@ -184,6 +229,10 @@ class Arithmetic(unittest.TestCase):
     def test_node_grid(self) -> None:
         self.assertEqual([node_grid(n) for n in (2, 6, 7, 72)], [(2, 1), (3, 2), (7, 1), (9, 8)])
         self.assertEqual(parse_problem("himeno:XS").per_rank().size_on(6), (96, 64, 64))
+
+    def test_a_large_grid_is_never_too_small(self) -> None:
+        sizes = [filling(APPLICATIONS["heat3d"], 16 * 64**3 + more, 1).size for more in (0, 1)]
+        self.assertEqual(sizes, [(64, 64, 64), (72, 72, 72)])
 
     def test_the_fastest_variant_stands_for_a_baseline(self) -> None:
         line = '{{"case": "a", "contender": "{}", "seconds": {}}}\n'

@@ -34,9 +34,10 @@ class SharedWindows(ExampleTest):
             self.assert_close(energy, 1.05519267564374, 1e-10)
 
     def test_a_rank_without_cells(self) -> None:
-        ((_, ours),) = run_all([Launch("benchmarks/heat3d_16", ["20"], 1)])
-        twins = self.answers("benchmarks/heat3d_16_mpi", ["20"], 5, "checksum")
-        self.assertEqual(twins, [ours["checksum"]] * 3)
+        self.assert_serial_bits("heat3d", ["9", "7", "16", "21"], 5)
+
+    def test_padded_rows(self) -> None:
+        self.assert_serial_bits("jacobi", ["19", "14", "21"], 4)
 
 
 class Memory(ExampleTest):
