@@ -2,7 +2,8 @@
 # from their own paths. That is why its folders have fixed names.
 install(TARGETS ${PENUMBRA_RUNTIME_TARGETS} DESTINATION lib)
 install(DIRECTORY "${PENUMBRA_INCLUDE_DIR}/" DESTINATION include)
-install(FILES "${PENUMBRA_LIB_DIR}/penumbra/runtime.json" DESTINATION lib/penumbra)
+install(FILES "${PENUMBRA_LIB_DIR}/penumbra/runtime.json"
+              "${PENUMBRA_LIB_DIR}/penumbra/serial-program.map" DESTINATION lib/penumbra)
 if(NOT TARGET xmpcc)
   return()
 endif()

@@ -11,6 +11,8 @@ add_library(penumbra_translator STATIC
   safety/CertainReads.cpp
   safety/Freshness.cpp
   safety/WholeArrays.cpp
+  serial/Parallelize.cpp
+  serial/Refusals.cpp
   tokens/BackEndMacros.cpp
   tokens/Drain.cpp
   tokens/Markers.cpp

@@ -8,6 +8,8 @@
 #include "translator/check/Devices.h"
 #include "translator/lower/Lower.h"
 #include "translator/optimize/Decide.h"
+#include "translator/serial/Parallelize.h"
+#include "translator/serial/Refusals.h"
 #include "translator/tokens/Markers.h"
 #include "translator/warnings/Warnings.h"
 
@@ -37,10 +39,15 @@ public:
       : engine(engine), trap(engine), readsPlainC(readsPlainC) {}
 
   std::function<bool()> isNextBodyPlainC;
+  /// Those that had to be parsed, and have errors.
+  std::vector<const FunctionDecl *> failedFunctions;
 
   bool shouldSkipFunctionBody(Decl *function) override {
-    if (!isNextBodyPlainC())
+    if (!isNextBodyPlainC()) {
+      required = function->getAsFunction();
+      errorsBefore = engine.getClient()->getNumErrors();
       return false;
+    }
     if (!readsPlainC || engine.getSourceManager().isInSystemHeader(function->getLocation()))
       return true;
     onTrial = function->getAsFunction();
@@ -54,7 +61,9 @@ public:
       onTrial->setBody(nullptr);
       onTrial->setHasSkippedBody();
     }
-    onTrial = nullptr;
+    if (required && engine.getClient()->getNumErrors() > errorsBefore)
+      failedFunctions.push_back(required);
+    onTrial = required = nullptr;
     engine.setSuppressAllDiagnostics(false);
   }
 
@@ -62,7 +71,8 @@ private:
   DiagnosticsEngine &engine;
   DiagnosticErrorTrap trap;
   bool readsPlainC;
-  FunctionDecl *onTrial = nullptr;
+  FunctionDecl *onTrial = nullptr, *required = nullptr;
+  unsigned errorsBefore = 0;
 };
 
 class TranslateAction : public ASTFrontendAction {
@@ -90,7 +100,9 @@ protected:
     if (request.onlyPreprocesses)
       return listDirectives(tokens);
     Diagnostics diagnostics(tokens, request.flags);
-    const XmpSyntax syntax = findXmpSyntax(tokens, diagnostics);
+    const XmpSyntax syntax = findXmpSyntax(tokens, diagnostics, request.parallelizes);
+    if (request.parallelizes)
+      refuseXmpSyntax(syntax, diagnostics);
     if (diagnostics.hasErrors() || syntax.empty())
       return;
 
@@ -115,10 +127,14 @@ protected:
 
     Program program(tokens, syntax, compiler.getASTContext(), request.openMP);
     filter.releaseIfNeeded(tokens, program.context, program.index);
+    if (diagnostics.hasErrors() && request.parallelizes)
+      refuseUnparsedFunctions(tokens, skipper->failedFunctions, diagnostics);
     if (diagnostics.hasErrors())
       return;
     program.openMPSimd = request.openMPSimd;
     program.accelerator = request.accelerator;
+    if (request.parallelizes)
+      return parallelize(program, diagnostics);
     program.infersHalos = request.infersHalos;
     checkProgram(program, diagnostics);
     if ((request.infersHalos || request.optimizes) && !syntax.nestedFunctions.empty())
@@ -142,6 +158,15 @@ protected:
   }
 
 private:
+  void parallelize(const Program &program, Diagnostics &diagnostics) {
+    refuseWhatRanksCannotShare(program, diagnostics);
+    if (diagnostics.hasErrors())
+      return;
+    const Effects effects(program);
+    diagnostics.attempt(
+        [&] { translation.code = parallelizeProgram(program, effects, request, diagnostics); });
+  }
+
   /// For the parser. The tokens of a draft are those of C23 all the same.
   bool isC23() const {
     return getCompilerInstance().getLangOpts().C23 && !hasDraftOfC23(request.backEnd);

@@ -57,6 +57,7 @@ struct TranslationRequest {
   bool remarks = false;     // -Rxmp
   bool openMPSimd = false;  // -fopenmp-simd
   bool onlyPreprocesses = false;
+  bool parallelizes = false; // -fxmp-parallelize
 };
 
 struct Translation {

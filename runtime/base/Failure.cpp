@@ -14,6 +14,7 @@
 #include <mutex>
 #include <set>
 #include <thread>
+#include <unistd.h>
 
 namespace penumbra::runtime {
 
@@ -23,6 +24,7 @@ namespace {
 
 const Site *callerSite = nullptr;
 FailureHandler failureHandler = nullptr;
+thread_local bool isEnding = false;
 
 bool mpiIsUsable() {
   int initialized = 0;
@@ -73,7 +75,8 @@ void idle(double seconds) {
   });
 }
 
-void print(const std::string &line) { std::fprintf(stderr, "%s\n", line.c_str()); }
+/// Not through `stderr`, which under -fxmp-parallelize only rank 0 has.
+void print(const std::string &line) { dprintf(STDERR_FILENO, "%s\n", line.c_str()); }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
 void onMpiError(MPI_Comm * /*communicator*/, int *code, ...) {
@@ -86,11 +89,13 @@ std::string describe(const Site *site) {
   return site ? fmt::format("{}:{}", site->file, site->line) : std::string();
 }
 
+bool isEndingJob() { return isEnding; }
+
 void endJob(int status, const std::string &text) {
-  static thread_local bool ending = false;
   static std::mutex firstThread;
+  const bool wasEnding = std::exchange(isEnding, true);
   std::fflush(nullptr);
-  if (std::exchange(ending, true) || !mpiIsUsable()) {
+  if (wasEnding || !mpiIsUsable()) {
     print(text);
     std::_Exit(status);
   }

@@ -33,6 +33,9 @@ std::string describe(const Site *site);
 /// Prints `text` unless another rank is already ending the job, then ends it with `status`.
 [[noreturn]] void endJob(int status, const std::string &text);
 
+/// Whether this thread is in endJob, where it must not wait for other ranks.
+bool isEndingJob();
+
 /// Prints a warning, once per site and process. The caller chooses which ranks speak.
 void warn(const Site *site, std::string_view message);
 

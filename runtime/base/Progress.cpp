@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <ctime>
 #include <sched.h>
 #include <vector>
 
@@ -42,7 +43,14 @@ struct Progress {
 Progress &state() { return service<Progress>(); }
 std::vector<Entry> &table() { return state().table; }
 
-const std::chrono::steady_clock::time_point loadTime = std::chrono::steady_clock::now();
+/// Not by <chrono>: under -fxmp-parallelize, libstdc++ may be reading the program's shared clock.
+std::chrono::nanoseconds monotonicTime() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+const std::chrono::nanoseconds loadTime = monotonicTime();
 
 void relax() {
 #if defined(__x86_64__)
@@ -127,9 +135,7 @@ private:
 
 } // namespace
 
-double now() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - loadTime).count();
-}
+double now() { return std::chrono::duration<double>(monotonicTime() - loadTime).count(); }
 
 bool Waiter::pause() {
   if (!table().empty())
@@ -152,7 +158,9 @@ bool Waiter::pause() {
 }
 
 void Waiter::check(int awaitedRank) {
-  std::fflush(stdout); // the job may be about to be killed
+  // The job may be about to be killed. But when a serial program flushes is part of its output.
+  if (!(programNeeds() & XMPRT_NEEDS_SERIAL))
+    std::fflush(stdout);
   const std::optional<double> &timeout = state().timeout;
   if (timeout && now() - began >= *timeout)
     fail(site, "still waiting for {} after {} s (XMP_TIMEOUT)",

@@ -57,5 +57,7 @@ void detail::failNotRunning() {
 } // namespace penumbra::runtime
 
 void xmprt_register_v1(void (*declare)(), unsigned needs) {
-  penumbra::runtime::Runtime::instance().registerFile(declare, needs);
+  auto &runtime = penumbra::runtime::Runtime::instance();
+  runtime.hasXmpFiles |= !(needs & XMPRT_NEEDS_SERIAL);
+  runtime.registerFile(declare, needs);
 }

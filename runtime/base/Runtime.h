@@ -46,6 +46,8 @@ public:
   std::optional<int> exitStatus;
   /// Of every file that was registered at the start, on any node.
   unsigned needs = 0;
+  /// Whether some file was translated without -fxmp-parallelize.
+  bool hasXmpFiles = false;
 
 private:
   struct Owned {

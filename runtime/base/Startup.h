@@ -18,6 +18,11 @@ extern "C" {
 void xmprt_enter_main(int *argc, char ***argv);
 void xmprt_leave_main(void);
 
+/* For a program linked with -fxmp-parallelize: before its constructors, and after its destructors.
+ * Collective. Only rank 0 returns from the second. */
+void xmprt_begin_serial_program(int argc, char **argv);
+void xmprt_end_serial_program(void);
+
 /* xmp_init. */
 void xmprt_init(MPI_Comm communicator);
 

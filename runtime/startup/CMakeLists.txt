@@ -1,7 +1,8 @@
 target_sources(xmprt PRIVATE Lifetime.cpp Process.cpp)
 
 # What is linked into each program; see base/Startup.h.
-add_library(xmprt_startup STATIC OpenMp.c WrapCalls.c WrapInit.c WrapMain.c WrapWaits.c)
+add_library(xmprt_startup STATIC OpenMp.c SerialProgram.c WrapCalls.c WrapInit.c WrapMain.c
+                                WrapWaits.c)
 set_target_properties(xmprt_startup PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PENUMBRA_LIB_DIR}")
 target_link_libraries(xmprt_startup PUBLIC xmprt)
 target_compile_options(xmprt_startup PRIVATE -fno-lto)

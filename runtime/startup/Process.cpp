@@ -3,6 +3,7 @@
 #include "runtime/base/Startup.h"
 #include "runtime/base/World.h"
 #include "runtime/onesided/LazyAccess.h"
+#include "runtime/outside/Outside.h"
 #include "runtime/startup/Lifetime.h"
 #include "xmp.h"
 
@@ -18,6 +19,9 @@ namespace {
 /// The process that must end MPI when it exits; not a child that it has forked.
 pid_t owner = 0;
 bool returnedFromMain = false;
+/// Linked with -fxmp-parallelize. Its destructors still need XMP, so no exit handler ends that.
+bool isSerialProgram = false;
+int serialExitStatus = 0;
 
 bool mpiHasStarted() {
   int initialized = 0;
@@ -55,7 +59,7 @@ void endProcess(int status, void * /*unused*/) {
 
 /// Registered before the program's own exit handlers, so it runs after them.
 void endWithProcess() {
-  if (std::exchange(owner, getpid()) == 0)
+  if (std::exchange(owner, getpid()) == 0 && !isSerialProgram)
     on_exit(endProcess, nullptr);
 }
 
@@ -82,10 +86,44 @@ void startOwnMpi(int *argc, char ***argv) {
     parseChoice(threadLevelSetting, *level, {"serialized", "multiple"});
 }
 
+void requireOneKindOfProgram() {
+  if (isSerialProgram && Runtime::instance().hasXmpFiles)
+    fail(nullptr, "the program was linked with -fxmp-parallelize, but one of its files uses XMP "
+                  "or has 'void main', and was compiled without");
+  if (!isSerialProgram && (programNeeds() & XMPRT_NEEDS_SERIAL))
+    fail(nullptr, "a file of the program was compiled with -fxmp-parallelize, so the program must "
+                  "be linked with -fxmp-parallelize too");
+}
+
+/// The status is rank 0's alone: a launcher that saw it from another rank would kill rank 0, which
+/// may have more to write.
+void endSerialProgram(int status) {
+  const bool goesOn = world().rank == 0;
+  endProcess(status, nullptr);
+  if (!goesOn)
+    std::_Exit(0);
+}
+
 } // namespace
+
+void xmprt_begin_serial_program(int argc, char **argv) {
+  isSerialProgram = true;
+  Runtime::instance().needs |= XMPRT_NEEDS_SERIAL;
+  std::fflush(nullptr);
+  startOwnMpi(&argc, &argv);
+  startXmp(MPI_COMM_WORLD);
+  on_exit([](int status, void *) { serialExitStatus = status; }, nullptr);
+  startSharingOutside(endSerialProgram);
+}
+
+void xmprt_end_serial_program() {
+  stopSharingOutside(serialExitStatus);
+  endSerialProgram(serialExitStatus);
+}
 
 void xmprt_enter_main(int *argc, char ***argv) {
   startOwnMpi(argc, argv);
+  requireOneKindOfProgram();
   if (!isRunning())
     startXmp(MPI_COMM_WORLD);
 }

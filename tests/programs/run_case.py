@@ -12,21 +12,31 @@ the file (in main.c, for a folder) say how:
     // expect: run-error       the run fails in time, naming FILE:LINE of such a line
     // expect: error           either of the two
     // message: TEXT           the error message contains TEXT; may be repeated
+    // expect: serial          standard output, exit status and files equal those of a build by cc,
+                               also under XMP_DIVIDE=always, where each line marked "<- divided"
+                               must be in a divided nest
+    // compare: stderr         standard error too; the launcher may add lines after a failure
+    // args: 64 params.txt     the program's arguments
+    // stdin: answers.txt      its standard input
+
+A folder's other files are copied to where the program runs.
 """
 
 import argparse
+import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
-MARK = "<- here"
-EXPECTATIONS = ("pass", "compile-error", "run-error", "error")
+EXPECTATIONS = ("pass", "compile-error", "run-error", "error", "serial")
 SECONDS_PER_COMMAND = 120
 
 Result = subprocess.CompletedProcess[str]
@@ -47,6 +57,17 @@ class Case:
     places: list[str]
     messages: list[str]
     exchanges_halos: bool
+    divided: list[tuple[str, int]]
+    compares_stderr: bool
+    arguments: list[str]
+    stdin: str
+    inputs: list[Path]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    result: Result
+    files: dict[str, bytes]
 
 
 def read_case(path: Path) -> Case:
@@ -60,6 +81,14 @@ def read_case(path: Path) -> Case:
     def words(key: str) -> list[str]:
         return shlex.split(" ".join(lines(key)))
 
+    def marked(mark: str) -> list[tuple[str, int]]:
+        return [
+            (file.name, number)
+            for file, text in texts.items()
+            for number, line in enumerate(text.split("\n"), 1)
+            if mark in line
+        ]
+
     expect = " ".join(words("expect")) or "pass"
     if expect not in EXPECTATIONS:
         raise Failure(f"unknown expectation '{expect}'")
@@ -70,32 +99,32 @@ def read_case(path: Path) -> Case:
         never_with=words("never-with"),
         env=dict(pair.split("=", 1) for pair in words("env")),
         expect=expect,
-        places=[
-            f"{file.name}:{number}"
-            for file, text in texts.items()
-            for number, line in enumerate(text.split("\n"), 1)
-            if MARK in line
-        ],
+        places=[f"{name}:{line}" for name, line in marked("<- here")],
         messages=lines("message"),
         exchanges_halos=any(re.search(r"xmp +(reflect|reduce_shadow)", t) for t in texts.values()),
+        divided=marked("<- divided"),
+        compares_stderr="stderr" in words("compare"),
+        arguments=words("args"),
+        stdin="".join((path / name).read_text() for name in words("stdin")),
+        inputs=[file for file in path.glob("*") if file.is_file() and file not in files],
     )
 
 
-def run(command: list[str], folder: str, env: dict[str, str]) -> Result:
+def run(command: list[str], folder: str, env: dict[str, str], stdin: str = "") -> Result:
     print(shlex.join([*(f"{name}={value}" for name, value in env.items()), *command]), flush=True)
     with subprocess.Popen(
         command,
         cwd=folder,
         env=os.environ | env,
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        errors="replace",
+        errors="backslashreplace",
         start_new_session=True,
     ) as process:
         try:
-            out, err = process.communicate(timeout=SECONDS_PER_COMMAND)
+            out, err = process.communicate(stdin or None, timeout=SECONDS_PER_COMMAND)
         except subprocess.TimeoutExpired:
             process.terminate()  # lets mpirun end its ranks
             try:
@@ -117,15 +146,17 @@ def check_error(case: Case, result: Result) -> None:
             raise Failure(f"the message does not say '{text}'")
 
 
-def build(case: Case, xmpcc: list[str], folder: str) -> bool:
+def build(case: Case, compiler: list[str], folder: str) -> bool:
     """Returns false if the case is rightly refused."""
     if len(case.sources) == 1:
         steps = [[str(case.sources[0]), "-o", "case"]]
     else:
         steps = [["-c", str(source)] for source in case.sources]
         steps.append([*(f"{source.stem}.o" for source in case.sources), "-o", "case"])
+    if case.expect == "serial":
+        steps[-1].append("-lm")
     for step in steps:
-        result = run([*xmpcc, *step], folder, {})
+        result = run([*compiler, *step], folder, {})
         if result.returncode == 0:
             continue
         if case.expect not in ("compile-error", "error") or result.returncode < 0:
@@ -161,15 +192,85 @@ def check_run(case: Case, result: Result) -> None:
         check_error(case, result)
 
 
+def run_in_new_folder(case: Case, launcher: list[str], built: str, env: dict[str, str]) -> Outcome:
+    folder = Path(tempfile.mkdtemp(dir=built))
+    for file in case.inputs:
+        shutil.copyfile(file, folder / file.name)
+    result = run([*launcher, "../case", *case.arguments], str(folder), env, case.stdin)
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    return Outcome(result, {str(file.relative_to(folder)): file.read_bytes() for file in files})
+
+
+def run_serial_build(case: Case) -> Outcome:
+    with tempfile.TemporaryDirectory() as folder:
+        build(case, ["cc", "-O2", *(flag for flag in case.flags if "xmp" not in flag)], folder)
+        return run_in_new_folder(case, [], folder, case.env)
+
+
+def check_same_lines(stream: str, got: str, serial: str) -> None:
+    for line, right in zip_longest(got.split("\n"), serial.split("\n")):
+        if line != right:
+            raise Failure(f"{stream} has {line!r}, not {right!r}")
+
+
+def shell_status(result: Result) -> int:
+    return result.returncode if result.returncode >= 0 else 128 - result.returncode
+
+
+def check_same(case: Case, got: Outcome, serial: Outcome) -> None:
+    status = shell_status(serial.result)
+    if shell_status(got.result) != status:
+        raise Failure(f"exit status {got.result.returncode}, not {status}")
+    check_same_lines("standard output", got.result.stdout, serial.result.stdout)
+    if case.compares_stderr:
+        # Open MPI's remarks on a status other than 0 stand between rows of dashes.
+        said = re.sub(r"(?ms)^-{50,}\n.*?^-{50,}\n", "", got.result.stderr)
+        check_same_lines("standard error", said, serial.result.stderr)
+    for name in sorted(got.files.keys() | serial.files.keys()):
+        if got.files.get(name) != serial.files.get(name):
+            raise Failure(f"the file {name} differs")
+
+
+def check_divided(case: Case, report: Path) -> None:
+    nests = json.loads(report.read_text()).get("nests", []) if report.exists() else []
+    for name, line in case.divided:
+        if not any(
+            Path(nest["file"]).name == name
+            and nest["line"] <= line <= nest["end_line"]
+            and nest["divided_calls"]
+            for nest in nests
+        ):
+            raise Failure(f"{name}:{line} is in no divided nest")
+
+
+def compare_with_serial(case: Case, options: argparse.Namespace, folder: str) -> None:
+    """To save launches, only the largest count also runs as XMP_DIVIDE stands."""
+    serial = run_serial_build(case)
+    report = Path(folder, "report.json")
+    forced = {"XMP_DIVIDE": "always"} | ({"XMP_REPORT": str(report)} if case.divided else {})
+    for ranks, env in launches(case, options.methods, options.variants):
+        report.unlink(missing_ok=True)
+        launcher = [options.mpirun, "-n", ranks]
+        check_same(case, run_in_new_folder(case, launcher, folder, forced | env), serial)
+        if ranks != "1":
+            check_divided(case, report)
+    launcher = [options.mpirun, "-n", max(case.ranks, key=int)]
+    check_same(case, run_in_new_folder(case, launcher, folder, case.env), serial)
+
+
 def check(case: Case, options: argparse.Namespace) -> None:
     extra = [flag for flag in shlex.split(options.flags) if flag not in case.never_with]
     xmpcc = [options.xmpcc, "-O2", *case.flags, *extra]
     with tempfile.TemporaryDirectory() as folder:
         if options.also_cc:
             build(case, [*xmpcc, f"--cc={options.also_cc}"], folder)
-        if build(case, xmpcc, folder):
-            for ranks, env in launches(case, options.methods, options.variants):
-                check_run(case, run([options.mpirun, "-n", ranks, "./case"], folder, env))
+        if not build(case, xmpcc, folder):
+            return
+        if case.expect == "serial":
+            compare_with_serial(case, options, folder)
+            return
+        for ranks, env in launches(case, options.methods, options.variants):
+            check_run(case, run([options.mpirun, "-n", ranks, "./case"], folder, env))
 
 
 def main() -> int:

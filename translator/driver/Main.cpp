@@ -26,7 +26,8 @@ Compiles XcalableMP/C into an MPI program, to be started with mpirun.
   -fxmp-check                Stop at stale shadows, foreign elements and mismatched directives
   -fxmp-auto-reflect         Infer shadows and reflects from the subscripts
   -fxmp-optimize             Trim, skip, merge and overlap exchanges; tile across loops
-  -Rxmp                      Say what those two have done, and what they have not
+  -fxmp-parallelize          Run serial C, with no directives, on many ranks; link with it too
+  -Rxmp                      Say what those three have done, and what they have not
   --cc=COMPILER              Use this C compiler under mpicc
   --runtime=PREFIX           Use the runtime installed there, and its MPI
   --profile tlog             Trace every directive

@@ -46,6 +46,7 @@ struct Options {
   Information information = Information::None;
   Profile profile = Profile::None;
   bool checks = false, infersHalos = false, optimizes = false, remarks = false;
+  bool parallelizes = false;
   bool openMP = false, openMPSimd = false, openACC = false;
   bool offloads = false; // some flag names a device for OpenMP
   bool showsSteps = false, runsSteps = true;

@@ -12,6 +12,8 @@ using llvm::StringRef;
 using Words = std::vector<std::string>;
 
 Words predefinedMacros(const Options &options) {
+  if (options.parallelizes) // the program takes the branches of its serial build
+    return {};
   Words macros = {"-D_XCALABLEMP=1"};
   if (options.infersHalos)
     macros.emplace_back("-D_XMP_AUTO_REFLECT=1");
@@ -186,6 +188,7 @@ private:
     request.accelerator = options.accelerator();
     request.infersHalos = options.infersHalos;
     request.optimizes = options.optimizes;
+    request.parallelizes = options.parallelizes;
     request.remarks = options.remarks;
     request.openMPSimd = options.openMPSimd;
     return request;
@@ -374,6 +377,9 @@ std::vector<std::string> linkFlags(const Options &options, const Runtime &runtim
   Words flags = {"-L" + runtime.libraryDir(), "-Xlinker", "-rpath", "-Xlinker",
                  runtime.libraryDir()};
   append(flags, options.find("-shared") ? runtime.sharedLinkFlags : runtime.programLinkFlags);
+  if (options.parallelizes && !options.find("-shared"))
+    append(flags, {"-Wl,--undefined=xmprt_serial_program", "-Xlinker",
+                   "--version-script=" + runtime.libraryDir() + "/penumbra/serial-program.map"});
   append(flags, runtime.linkFlags);
   // The runtime's threads use whichever OpenMP library this compiler chooses. Naming one could put
   // two in the process. Unless it is asked for, only a program that calls it gets one.

@@ -63,6 +63,8 @@ bool mayFail(StringRef function) {
          llvm::any_of(families, [&](StringRef prefix) { return function.starts_with(prefix); });
 }
 
+} // namespace
+
 void lowerVoidMain(Emitter &emitter, TokenIndex type) {
   const Tokens &tokens = emitter.program.tokens;
   emitter.edits.replace(type, "int");
@@ -73,8 +75,6 @@ void lowerVoidMain(Emitter &emitter, TokenIndex type) {
     if (tokens[token].is(tok::kw_return) && tokens[token + 1].is(tok::semi))
       emitter.edits.replace(token, "return 0");
 }
-
-} // namespace
 
 void lowerLibraryCalls(Emitter &emitter) {
   const Program &program = emitter.program;

@@ -16,6 +16,7 @@ std::string templateFixCode(Emitter &emitter, const Construct &construct);
 
 /// Library.cpp: xmp_desc_of, xmp_malloc, the sites of library calls, `void main`.
 void lowerLibraryCalls(Emitter &emitter);
+void lowerVoidMain(Emitter &emitter, TokenIndex type);
 
 /// Tasks.cpp
 void lowerTask(Emitter &emitter, const Construct &construct);

@@ -253,8 +253,8 @@ void findNestedFunctions(const Tokens &tokens, XmpSyntax &syntax) {
       continue;
     const TokenRange body{open, tokens.endOfGroup(open)};
     if (mentionsXmp(tokens, syntax, {token, body.end}))
-      reject(token,
-             "a nested function that uses XMP is not implemented; define '{0}' at file scope",
+      reject(token, "a nested function {0} is not implemented; define '{1}' at file scope",
+             syntax.isSerialC ? "under -fxmp-parallelize" : "that uses XMP",
              tokens.spelling(token));
     syntax.nestedFunctions[token] = body;
     for (token = body.begin; token + 1 < body.end; token++)
@@ -270,8 +270,9 @@ bool ParsedDirective::governsStatement() const {
          as<frontend::Array>() || as<frontend::Gmove>() || as<frontend::Image>();
 }
 
-XmpSyntax findXmpSyntax(const Tokens &tokens, Diagnostics &diagnostics) {
+XmpSyntax findXmpSyntax(const Tokens &tokens, Diagnostics &diagnostics, bool isSerialC) {
   XmpSyntax syntax;
+  syntax.isSerialC = isSerialC;
   for (const auto &entry : tokens.pragmas)
     if (entry.second.isXmp)
       diagnostics.attempt([&] {
@@ -301,6 +302,8 @@ XmpSyntax findXmpSyntax(const Tokens &tokens, Diagnostics &diagnostics) {
 }
 
 bool mentionsXmp(const Tokens &tokens, const XmpSyntax &syntax, TokenRange range) {
+  if (syntax.isSerialC)
+    return !tokens.isInSystemHeader(std::min(range.end, tokens.size()) - 1);
   const auto hasKeyInRange = [&](const auto &map) {
     const auto found = map.lower_bound(range.begin);
     return found != map.end() && found->first < range.end;

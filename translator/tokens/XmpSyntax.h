@@ -66,14 +66,16 @@ struct XmpSyntax {
   llvm::StringSet<> calledMpiFunctions;
   bool alignsMembers = false;
   bool callsLibrary = false;
+  /// Under -fxmp-parallelize, where every function of the user's needs translating.
+  bool isSerialC = false;
 
   bool empty() const {
     return directives.empty() && sections.empty() && selectors.empty() && codimensions.empty() &&
-           descriptorQueries.empty() && !voidMain && !callsLibrary;
+           descriptorQueries.empty() && !voidMain && !callsLibrary && !isSerialC;
   }
 };
 
-XmpSyntax findXmpSyntax(const Tokens &tokens, Diagnostics &diagnostics);
+XmpSyntax findXmpSyntax(const Tokens &tokens, Diagnostics &diagnostics, bool isSerialC);
 
 /// Selectors.cpp: records the selector or the codimensions that start at `colon`.
 void addSelector(const Tokens &tokens, TokenIndex colon, bool isAtFileScope, XmpSyntax &syntax);

@@ -1,0 +1,1 @@
+int connect(int a, int b) { return a * b; }
