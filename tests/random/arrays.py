@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from programs import Kind, Slip
 from spaces import Axis, Space
-from writer import Halos, Writer, listed, plus, square, width
+from writer import Writer, listed, plus, square, width
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ ELEMENTS = (
     ),
 )
 COMMON_ELEMENTS = [element for element in ELEMENTS if element.type in ("double", "int", "long")]
-OF_CONSTANT_SIZE = ("static", "file pointer")
+MEMBERS = ("member pointer", "file member", "file member pointer")
+OF_CONSTANT_SIZE = ("static", "file pointer", *MEMBERS)
 
 
 @dataclass(frozen=True)
@@ -62,14 +64,41 @@ class Dimension:
 
 
 @dataclass(frozen=True)
+class Holder:
+    """A structure with aligned members: a variable of the file, or a local behind a pointer."""
+
+    tag: str
+    variable: str
+    is_pointer: bool
+
+    @property
+    def itself(self) -> str:
+        """A directive takes no `->`, so it names the structure, or a function's copy of it."""
+        return f"held_{self.variable}" if self.is_pointer else self.variable
+
+
+@dataclass(frozen=True)
 class Array:
     name: str
     element: Element
     space: Space
     dimensions: list[Dimension]
-    storage: str  # "file", "file pointer", "automatic", "static" or "pointer"
+    storage: str  # "file", "file pointer", "automatic", "static", "pointer" or one of MEMBERS
     macro: str | None  # stands for an element
     declares_shadow: bool = True  # if not, its widths only limit what the program reads
+    holder: Holder | None = None
+    has_levels: bool = False  # its first dimension holds time levels
+    level: str | None = None  # this is one such level, and has the other dimensions
+
+    @property
+    def reference(self) -> str:
+        if self.holder is None:
+            return self.name
+        return f"{self.holder.variable}{'->' if self.holder.is_pointer else '.'}{self.name}"
+
+    @property
+    def in_directive(self) -> str:
+        return f"{self.holder.itself}.{self.name}" if self.holder else self.name
 
     @property
     def is_pointer(self) -> bool:
@@ -85,8 +114,11 @@ class Array:
 
     def at(self, subscripts: Sequence[str]) -> str:
         if self.macro:
-            return f"{self.macro}({', '.join(subscripts)})"
-        return self.name + square(subscripts)
+            return f"{self.macro}({', '.join(filter(None, [self.level, *subscripts]))})"
+        return self.row(subscripts)
+
+    def row(self, subscripts: Sequence[str]) -> str:
+        return self.reference + square(filter(None, [self.level, *subscripts]))
 
     def declarator(self, *, as_pointer: bool, qualifier: str = "") -> str:
         first, *others = (d.extent_text for d in self.dimensions)
@@ -109,12 +141,14 @@ def random_array(
     kinds = ["pointer"] if space.fix else ["pointer", "automatic", "automatic", "static"]
     if space.at_file_scope:
         kinds += ["file pointer"] if space.fix else ["file pointer", "file", "file", "file"]
+        if dice.chance(0.15):
+            kinds = [kind for kind in MEMBERS if "pointer" in kind or not space.fix]
     if prefers_file and space.at_file_scope:
         kinds = [kind for kind in kinds if "file" in kind]
     if writer.shares_extents:
         kinds = [kind for kind in kinds if kind not in OF_CONSTANT_SIZE] or ["pointer"]
     storage = dice.choice(kinds)
-    may_vary = storage not in OF_CONSTANT_SIZE and writer.halos is not Halos.INFERRED
+    may_vary = storage not in OF_CONSTANT_SIZE and writer.kind is not Kind.INFERRED
 
     positions: list[int | None] = list(range(len(space.axes)))
     if not is_plain:
@@ -137,10 +171,18 @@ def random_array(
         else:
             text = writer.constant(extent, may_vary=may_vary)
         dimensions.append(with_shadow(writer, Dimension(extent, text, position, axis, offset)))
-    declares_shadow = writer.halos is not Halos.INFERRED or dice.chance(0.08)
+    declares_shadow = writer.kind is not Kind.INFERRED or writer.has_other_file or dice.chance(0.08)
     if not declares_shadow:
         dimensions = [replace(dimension, has_full_shadow=False) for dimension in dimensions]
-    return named(writer, Array("", element, space, dimensions, storage, None, declares_shadow))
+    array = Array("", element, space, dimensions, storage, None, declares_shadow)
+    if storage in MEMBERS:
+        holder = Holder(writer.name("fields"), writer.name("s"), "file" not in storage)
+        array = replace(array, holder=holder)
+    if writer.kind is Kind.STEPPING and is_plain and dice.chance(0.25):
+        levels = dice.pick(2, 3, 3)
+        dimensions = [Dimension(levels, str(levels)), *dimensions]
+        array = replace(array, dimensions=dimensions, has_levels=True)
+    return named(writer, array)
 
 
 def with_shadow(writer: Writer, dimension: Dimension) -> Dimension:
@@ -156,12 +198,34 @@ def with_shadow(writer: Writer, dimension: Dimension) -> Dimension:
 
 def named(writer: Writer, array: Array) -> Array:
     """The same array under a new name."""
-    name, macro = writer.name("a"), None
-    if writer.dice.chance(0.2):
-        macro, parameters = name.upper(), "wxyz"[: len(array.dimensions)]
-        element = f"(({name}){square(parameters)})"
-        writer.file_scope.append(f"#define {macro}({', '.join(parameters)}) {element}")
-    return replace(array, name=name, macro=macro)
+    array = replace(array, name=writer.name("a"), macro=None)
+    if not writer.dice.chance(0.2):
+        return array
+    macro, parameters = array.name.upper(), "wxyz"[: len(array.dimensions)]
+    element = f"(({array.reference}){square(parameters)})"
+    writer.header.append(f"#define {macro}({', '.join(parameters)}) {element}")
+    return replace(array, macro=macro)
+
+
+def families(arrays: Sequence[Array]) -> list[list[Array]]:
+    """Groups of arrays that differ only in name."""
+    groups: dict[int, list[Array]] = {}
+    for array in arrays:
+        groups.setdefault(id(array.dimensions), []).append(array)
+    return list(groups.values())
+
+
+def shadow_text(writer: Writer, array: Array) -> str:
+    def spelt(dimensions: Sequence[Dimension]) -> str:
+        return square("*" if d.has_full_shadow else width(d.below, d.above) for d in dimensions)
+
+    narrower = (
+        (Slip.NARROWED_SHADOW, spelt([less if d is old else d for d in array.dimensions]))
+        for old in array.dimensions
+        for less in (replace(old, below=old.below - 1), replace(old, above=old.above - 1))
+        if old.is_distributed and min(less.below, less.above) >= 0
+    )
+    return writer.fallible(spelt(array.dimensions), narrower, array.name)
 
 
 def mapping_directives(writer: Writer, array: Array) -> list[str]:
@@ -174,7 +238,7 @@ def mapping_directives(writer: Writer, array: Array) -> list[str]:
             if dimension.offset > 0:
                 # No distance can be inferred between a variable here and a literal in a loop.
                 offset = writer.constant(
-                    dimension.offset, may_vary=writer.halos is not Halos.INFERRED
+                    dimension.offset, may_vary=writer.kind is not Kind.INFERRED
                 )
                 targets[dimension.position] = f"{dummy} + {offset}"
     mapped = [d for d in array.dimensions if d.position is not None]
@@ -183,18 +247,45 @@ def mapping_directives(writer: Writer, array: Array) -> list[str]:
         sources, targets = ([s if s == "*" else ":" for s in side] for side in (sources, targets))
 
     alignment = f"{square(sources)} with {array.space.name}{listed(targets, dice.chance(0.4))}"
-    shadow = square("*" if d.has_full_shadow else width(d.below, d.above) for d in array.dimensions)
-    if not (array.has_shadow and array.declares_shadow):
-        return [writer.directive(f"align {array.name}{alignment}")]
+    name = f"{array.holder.tag}.{array.name}" if array.holder else array.name
+    # No shadow is inferred for an array that another file sees, not even one of no width.
+    is_needed = array.has_shadow or writer.kind is Kind.INFERRED and writer.has_other_file
+    if not (is_needed and array.declares_shadow):
+        return [writer.directive(f"align {name}{alignment}")]
+    shadow = shadow_text(writer, array)
     if dice.chance(0.2):
-        return [writer.directive(f"align {alignment}, shadow {shadow} :: {array.name}")]
+        return [writer.directive(f"align {alignment}, shadow {shadow} :: {name}")]
     return [
-        writer.directive(f"align {array.name}{alignment}"),
-        writer.directive(f"shadow {array.name}{shadow}"),
+        writer.directive(f"align {name}{alignment}"),
+        writer.directive(f"shadow {name}{shadow}"),
     ]
 
 
-def declaration(writer: Writer, array: Array) -> list[str]:
-    prefix = "" if array.storage in ("automatic", "pointer") else "static "
-    declarator = array.declarator(as_pointer=array.is_pointer)
-    return [f"{prefix}{declarator};", *mapping_directives(writer, array)]
+def declare(writer: Writer, family: Sequence[Array]) -> list[str]:
+    """Returns what must stand in the function."""
+    holder, storage = family[0].holder, family[0].storage
+    declarators = [array.declarator(as_pointer=array.is_pointer) for array in family]
+    directives = [line for array in family for line in mapping_directives(writer, array)]
+    if holder:
+        members = " ".join(f"{declarator};" for declarator in declarators)
+        writer.header += [f"struct {holder.tag} {{ int spare; {members} }};", *directives]
+        if holder.is_pointer:
+            return [f"struct {holder.tag} {holder.itself}, *{holder.variable} = &{holder.itself};"]
+        writer.define_variable(f"struct {holder.tag} {holder.variable}")
+    elif "file" in storage:
+        for declarator in declarators:
+            writer.define_variable(declarator)
+        writer.header += directives
+    else:
+        return [*("static " * (storage == "static") + f"{d};" for d in declarators), *directives]
+    return []
+
+
+def allocation(array: Array) -> list[str]:
+    extents = ", ".join(dimension.extent_text for dimension in array.dimensions)
+    return [f"{array.reference} = ALLOCATE({array.reference}, {extents});"] * array.is_pointer
+
+
+def release(array: Array) -> list[str]:
+    # A nest that calls another file exchanges every external array that is not null.
+    return [f"free({array.reference}); {array.reference} = NULL;"] * array.is_pointer

@@ -9,8 +9,9 @@ import writes
 from arrays import Array
 from halos import Window, owned_cells, random_exchange, whole_shadow
 from nests import Nest
+from programs import Kind
 from sections import array_assignment, gmove
-from writer import Halos, Writer, block
+from writer import Writer, block
 
 
 @dataclass
@@ -29,13 +30,16 @@ class Chain:
 
     @property
     def infers(self) -> bool:
-        return self.writer.halos is Halos.INFERRED
+        return self.writer.kind is Kind.INFERRED
 
     def time_step(self) -> list[str]:
         if self.constant and not self.infers and self.writer.dice.chance(0.3):
             # Later reflects of it deliver the same values, so this window stays valid.
             self.before_loop += self.reflects([self.constant])
-        return self.statements(self.writer.dice.randint(3, 6))
+        return self.statements(self.writer.dice.randint(2, 4)) + self.swaps()
+
+    def swaps(self) -> list[str]:
+        return steps.rotation(self.writer, [a for a in self.arrays if a is not self.constant])
 
     def statements(self, count: int) -> list[str]:
         """The contents of a block."""
@@ -112,9 +116,11 @@ class Chain:
             nest.record_variables()
         return [*nest.before, *nest.loop(), *nest.after]
 
+    def surroundings(self) -> sweeps.Surroundings:
+        return sweeps.Surroundings(self.scalars, self.has_parameters)
+
     def sweep_of(self, target: Array, windows: Sequence[Window]) -> list[str]:
-        around = sweeps.Surroundings(self.scalars, self.has_parameters)
-        return self.placed(sweeps.sweep(self.writer, target, windows, around))
+        return self.placed(sweeps.sweep(self.writer, target, windows, self.surroundings()))
 
     def sweep(self) -> list[str]:
         target = self.target()
@@ -155,7 +161,7 @@ class Chain:
         pairs = [
             (source, sums)
             for sums in self.arrays
-            if sums.element.type in ("int", "long") and not sums.has_full_shadow
+            if sums.element.type in ("int", "long") and not sums.declares_shadow
             for source in self.arrays
             if sums is not source and sums is not self.constant and axes(source) == axes(sums)
         ]
@@ -214,7 +220,7 @@ class Chain:
         windows = {new.name: (new, self.fresh.get(old.name)) for new, old in ((a, b), (b, a))}
         self.spoil(a, b)
         self.fresh |= {name: replace(w, array=new) for name, (new, w) in windows.items() if w}
-        return [steps.swap(a, b)]
+        return [steps.swap(self.writer, a, b)]
 
     def conditional(self) -> list[str]:
         dice = self.writer.dice
@@ -232,23 +238,28 @@ class Chain:
         body = replace(self, scalars=[*self.scalars, v]).statements(self.writer.dice.pick(1, 2))
         return [f"for (int {v} = 0; {v} < {self.writer.dice.pick(2, 3)}; {v}++)", *block(body)]
 
+    def function_body(self, has_parameters: bool) -> list[str]:
+        callee = replace(self, scalars=["time"], has_parameters=has_parameters)
+        return callee.statements(self.writer.dice.randint(1, 3))
+
     def call(self) -> list[str]:
         """Of a function that sees the arrays or is given them, perhaps again with two exchanged."""
         writer, dice = self.writer, self.writer.dice
         are_visible = all("file" in a.storage for a in self.arrays) and not self.has_parameters
         parameters = [] if are_visible and dice.chance(0.7) else list(self.arrays)
         twins = dice.shuffled(self.twins(self.target()))[:2]
-        calls_twice = bool(parameters) and len(twins) == 2 and dice.chance(0.6)
+        calls_twice = (
+            bool(parameters) and len(twins) == 2 and not twins[0].holder and dice.chance(0.6)
+        )
         if calls_twice:
             self.fresh.clear()
-        outer, writer.top = writer.top, []
-        callee = replace(self, scalars=["time"], has_parameters=bool(parameters))
-        body = callee.statements(dice.randint(1, 3))
-        body, writer.top = [*writer.top, "(void)time;", *body], outer
-        name = steps.function(writer, parameters, body, "int time")
+        file = writer.some_file()
+        with writer.inside(file) as top:
+            body = self.function_body(bool(parameters))
+        name = steps.function(writer, file, parameters, top + body)
         orders = [parameters]
         if calls_twice:
             self.fresh.clear()
             partner = {twins[0].name: twins[1], twins[1].name: twins[0]}
             orders.append([partner.get(array.name, array) for array in parameters])
-        return [f"{name}({', '.join(['time', *(a.name for a in order)])});" for order in orders]
+        return [steps.call(name, order) for order in orders]

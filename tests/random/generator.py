@@ -1,41 +1,26 @@
 """A random stencil program for each seed, valid as XMP/C on any number of nodes and as serial C."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import steps
-from arrays import COMMON_ELEMENTS, ELEMENTS, Array, declaration, named, random_array
+import writes
+from arrays import (
+    COMMON_ELEMENTS,
+    ELEMENTS,
+    Array,
+    allocation,
+    declare,
+    families,
+    named,
+    random_array,
+    release,
+)
 from chains import Chain
+from programs import Kind, Program
 from sections import gmove
 from spaces import random_space
-from writer import Dice, Halos, Writer, block, indented
-
-
-@dataclass(frozen=True)
-class Program:
-    seed: int
-    lines: list[str]
-    weaker_reflects: dict[str, list[str]]
-
-    def spoilt(self) -> "Program | None":
-        """The same with one reflect removed or narrowed, if it has one that is not periodic."""
-        if not self.weaker_reflects:
-            return None
-        dice = Dice(self.seed)
-        label = dice.choice(list(self.weaker_reflects))
-        new = f"{dice.choice(self.weaker_reflects[label])} /* spoilt */"
-        return replace(self, lines=[new if line.endswith(label) else line for line in self.lines])
-
-
-def source_file(programs: Sequence[Program]) -> str:
-    """Messages name each program as the file seedN.c."""
-    lines = ['#include "harness.h"']
-    for program in programs:
-        lines += ["", f'#line 1 "seed{program.seed}.c"', *program.lines]
-    # Were their addresses taken, any call of the harness might run them and read their halos.
-    calls = [f"if (begin_program({p.seed})) program_{p.seed}();" for p in programs]
-    body = block(["open_results(argc, argv);", *calls, "return close_results();"])
-    return "\n".join([*lines, "", "int main(int argc, char **argv)", *body, ""])
+from stepping import stepping_loop
+from writer import Writer, indented
 
 
 def random_arrays(writer: Writer) -> list[Array]:
@@ -57,10 +42,11 @@ def random_arrays(writer: Writer) -> list[Array]:
 def arrays_for_chains(writer: Writer) -> list[Array]:
     """Three or four on one template."""
     dice, space = writer.dice, random_space(writer)
-    is_plain, prefers_file = dice.chance(0.7), dice.chance(0.6)
+    is_stepping = writer.kind is Kind.STEPPING
+    is_plain, prefers_file = dice.chance(0.9 if is_stepping else 0.7), dice.chance(0.6)
     arrays: list[Array] = []
     for _ in range(dice.pick(3, 3, 4)):
-        if arrays and dice.chance(0.6 if arrays[-1].is_pointer else 0.3):
+        if arrays and dice.chance((0.6 if arrays[-1].is_pointer else 0.3) + 0.25 * is_stepping):
             arrays.append(named(writer, arrays[-1]))
         else:
             element = dice.choice(dice.pick(ELEMENTS, COMMON_ELEMENTS, COMMON_ELEMENTS))
@@ -85,50 +71,41 @@ def random_step(writer: Writer, arrays: Sequence[Array]) -> list[str]:
         lines = steps.section_step(writer, target, sources + [target] * dice.chance(0.4))
     else:
         lines = steps.stencil_step(writer, target, sources)
+    if dice.chance(0.15):
+        lines += writes.write_in_task(writes.random_point(writer, target))
     if not dice.chance(0.25):
         return lines
-    name = steps.function(writer, [target, *sources], lines)
-    return [f"{name}({', '.join(array.name for array in [target, *sources])});"]
-
-
-def swaps(arrays: Sequence[Array]) -> list[str]:
-    pairs = zip(arrays, arrays[1:], strict=False)
-    return [steps.swap(a, b) for a, b in pairs if a.is_pointer and a.dimensions is b.dimensions]
+    name = steps.function(writer, writer.some_file(), [target, *sources], lines)
+    return [steps.call(name, [target, *sources])]
 
 
 def time_loop(writer: Writer, arrays: Sequence[Array]) -> list[str]:
     dice = writer.dice
+    if writer.kind is Kind.STEPPING:
+        return stepping_loop(writer, arrays)
     if writer.has_chains:
         chain = Chain(writer, arrays, constant=arrays[-1] if dice.chance(0.5) else None)
-        body = chain.time_step() + swaps([a for a in arrays if a is not chain.constant])
+        body = chain.time_step()
         before, turns = chain.before_loop, dice.pick(*[3, 4] * 20, 40)
     else:
         body = [line for _ in range(dice.randint(2, 3)) for line in random_step(writer, arrays)]
-        body += swaps(arrays)
-        before, turns = [], dice.pick(*[2, 3] * 8, 60)
+        body += steps.rotation(writer, arrays)
+        before, turns = [], dice.pick(*[2, 3] * 20, 60)
     # The long runs take the tuner through its candidates.
     return [*before, f"for (int time = 0; time < {turns}; time++) {{", *indented(body), "}"]
 
 
-def generate(seed: int, halos: Halos) -> Program:
-    writer = Writer(seed, halos)
+def generate(seed: int, kind: Kind, attempt: int = 0) -> Program:
+    """Each attempt gives another program under the same names."""
+    writer = Writer(seed, kind, attempt)
     arrays = arrays_for_chains(writer) if writer.has_chains else random_arrays(writer)
     body: list[str] = []
     for space in {array.space.name: array.space for array in arrays}.values():
-        (writer.file_scope if space.at_file_scope else body).extend(space.directives)
+        (writer.header if space.at_file_scope else body).extend(space.directives)
         body += space.fix
-    for array in arrays:
-        lines = declaration(writer, array)
-        (writer.file_scope if "file" in array.storage else body).extend(lines)
-    pointers = [array for array in arrays if array.is_pointer]
-    for array in pointers:
-        extents = ", ".join(dimension.extent_text for dimension in array.dimensions)
-        body.append(f"{array.name} = ALLOCATE({array.name}, {extents});")
-    for array in arrays:
-        body += steps.initialization(writer, array)
+    body += [line for family in families(arrays) for line in declare(writer, family)]
+    body += [line for array in arrays for line in allocation(array)]
+    body += [line for family in families(arrays) for line in steps.initialization(writer, family)]
     body += time_loop(writer, arrays)
-    for array in arrays:
-        body += steps.digest(writer, array)
-    body += [f"free({array.name});" for array in pointers]
-    lines = [*writer.file_scope, f"static void program_{seed}(void)", *block(writer.top + body)]
-    return Program(seed, lines, writer.weaker_reflects)
+    body += [line for family in families(arrays) for line in steps.digest(writer, family)]
+    return writer.program(body + [line for array in arrays for line in release(array)])

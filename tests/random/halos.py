@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from arrays import Array
+from programs import Slip
 from writer import Writer, width
 
 
@@ -108,7 +109,7 @@ def reflect(
     pending: int | None,
 ) -> str:
     def spelt(widths: list[Reach] | None, has_corners: bool) -> str:
-        text = f"reflect ({', '.join(array.name for array in group)})"
+        text = f"reflect ({', '.join(array.in_directive for array in group)})"
         if widths:
             items = ("/periodic/" * w.is_periodic + width(w.below, w.above) for w in widths)
             text += f" width({', '.join(items)})"
@@ -119,15 +120,14 @@ def reflect(
     # Cells beyond an array's ends are the program's own, so no checker could miss their reflect.
     if widths and any(reach.is_periodic for reach in widths):
         return line
-    weaker = [""]
+    weaker = []
     if not any(array.has_full_shadow for array in group):
         if has_corners and len(group[0].dimensions) > 1:
             weaker.append(spelt(widths, False))
         if len({len(array.dimensions) for array in group}) == 1:
             weaker += [spelt(w, has_corners) for w in one_narrower(widths or common_shadow(group))]
-    label = f"/* {writer.name('halo')} */"
-    writer.weaker_reflects[label] = [text and f"#pragma xmp {text}" for text in weaker]
-    return f"{line} {label}"
+    narrowed = [(Slip.NARROWED_REFLECT, f"#pragma xmp {text}") for text in weaker]
+    return writer.fallible(line, [(Slip.DROPPED_REFLECT, ""), *narrowed])
 
 
 def one_narrower(widths: list[Reach]) -> list[list[Reach]]:

@@ -4,7 +4,6 @@
 #include "harness.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #ifndef _XCALABLEMP
 #define xmp_all_num_nodes() 1
@@ -14,7 +13,7 @@
 enum { mostDimensions = 4, mostNodes = 64 };
 
 static FILE *results;
-static int currentSeed, chosenCount;
+static int currentSeed = -1, chosenCount;
 static char **chosenSeeds;
 
 static unsigned long scramble(unsigned long x) {
@@ -34,6 +33,14 @@ unsigned long fingerprint(long place, double value) {
 }
 
 void overwrite(void *cell, const void *value, size_t size) { memcpy(cell, value, size); }
+
+void swap_bytes(void *a, void *b, size_t size) {
+  for (char *x = a, *y = b; size-- > 0; x++, y++) {
+    const char old = *x;
+    *x = *y;
+    *y = old;
+  }
+}
 
 int grid(unsigned salt, int rank, int dimension) {
   int extent = 1;
@@ -63,13 +70,25 @@ void open_results(int argc, char **argv) {
   chosenSeeds = argv + argc - chosenCount;
 }
 
-int begin_program(int seed) {
+/* A job that is stopped later still shows which programs ran to their ends. */
+static void end_program(void) {
+  if (currentSeed >= 0)
+    record("end", 0);
   fflush(results);
-  currentSeed = seed;
-  for (int i = 0; i < chosenCount; i++)
-    if (atoi(chosenSeeds[i]) == seed)
-      return 1;
-  return chosenCount == 0;
 }
 
-int close_results(void) { return fclose(results) != 0; }
+int begin_program(int seed) {
+  int isChosen = chosenCount == 0;
+  for (int i = 0; i < chosenCount; i++)
+    isChosen |= atoi(chosenSeeds[i]) == seed;
+  if (isChosen) {
+    end_program();
+    currentSeed = seed;
+  }
+  return isChosen;
+}
+
+int close_results(void) {
+  end_program();
+  return fclose(results) != 0;
+}

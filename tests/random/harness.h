@@ -5,15 +5,17 @@
 
 #include <complex.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define PRAGMA(...) _Pragma(#__VA_ARGS__)
 #define XMP(...) PRAGMA(xmp __VA_ARGS__)
+#define UNUSED __attribute__((unused))
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
 #ifdef _XCALABLEMP
 #include <xmp.h>
-#define EXTENT(name, value) static int name __attribute__((unused)) = value
+#define EXTENT(name, value) static int name UNUSED = value
 #define WRAP(index, extent) (index)
 #define ALLOCATE(array, first, ...) xmp_malloc(xmp_desc_of(array), first, ##__VA_ARGS__)
 #else
@@ -31,6 +33,10 @@ struct odd {
   unsigned char bytes[3];
 };
 
+struct settings {
+  double gain, weights[4];
+};
+
 /* For `main`. Ask of each program whether it is to run; the last gives the exit status. */
 void open_results(int argc, char **argv);
 int begin_program(int seed);
@@ -42,8 +48,9 @@ void record(const char *what, unsigned long value);
 /* A hash of the bits of one element and of its place, to be summed in any order. */
 unsigned long fingerprint(long place, double value) __attribute__((const));
 
-/* A write that the translator cannot see. */
+/* Writes that the translator cannot see. */
 void overwrite(void *cell, const void *value, size_t size);
+void swap_bytes(void *a, void *b, size_t size);
 
 /* One extent of a node array of `rank` dimensions that holds all nodes. */
 int grid(unsigned salt, int rank, int dimension);

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from programs import Kind
 from stencils import Index, Stencil
-from writer import Halos, Writer, block, indented, listed, plus, width
+from writer import Writer, block, indented, listed, plus, width
 
 Widths = Sequence[tuple[int, int]]  # below and above, for each axis of the template
 
@@ -51,7 +52,7 @@ class Nest:
         type = "int" if writer.is_c89 else type
         is_signed = type not in UNSIGNED
         wraps = any(subscript.wraps for subscript in self.stencil.subscripts)
-        if not is_signed and wraps and writer.halos is not Halos.INFERRED:
+        if not is_signed and wraps and writer.kind is not Kind.INFERRED:
             type, is_signed = "long", True
         self.type = type
         for depth, index in enumerate(self.order):
@@ -60,7 +61,7 @@ class Nest:
             if writer.shares_extents and not (is_face and index.low == 0):
                 low = self.from_end(index, index.low) if is_face else low
                 high = self.from_end(index, index.high)
-            elif not writer.shares_extents and is_signed and dice.chance(0.5):
+            elif not (writer.shares_extents or is_face) and is_signed and dice.chance(0.5):
                 high = self.from_end(index, index.high)
             if depth > 0 and is_signed and not is_dense and dice.chance(0.12):
                 outer, self.is_rectangular = dice.choice(self.order[:depth]).variable, False

@@ -30,7 +30,7 @@ class Triplet:
 
 def section(array: Array, triplets: Sequence[Triplet]) -> str:
     pairs = zip(triplets, array.dimensions, strict=True)
-    return array.name + square(t.section(None if array.is_pointer else d.extent) for t, d in pairs)
+    return array.row([t.section(None if array.is_pointer else d.extent) for t, d in pairs])
 
 
 def with_serial_twin(

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from arrays import Array, Dimension
 from halos import Reach, Window
-from writer import Dice, plus
+from programs import Slip
+from writer import Dice, Writer, plus
 
 
 @dataclass(eq=False)
@@ -54,6 +55,11 @@ class Subscript:
         return self.distance != 0 and (self.dimension.is_distributed or self.reach.is_periodic)
 
     @property
+    def is_owned(self) -> bool:
+        is_here = self.distances == (0, 0) and not self.is_scrambled
+        return is_here or not self.dimension.is_distributed
+
+    @property
     def wraps(self) -> bool:
         return self.reach.is_periodic and self.distances != (0, 0)
 
@@ -64,6 +70,20 @@ class Subscript:
         text = self.index.text(self.offset)
         return f"WRAP({text}, {self.dimension.extent})" if self.wraps else text
 
+    def fallible(self, writer: Writer, text: str) -> str:
+        """Lets a mistake reach one cell further than is valid, but not out of the array."""
+        is_plain = not (self.is_scrambled or self.wraps or self.is_clamped or self.spread)
+        if not is_plain or not self.dimension.is_distributed or self.reach.is_gathered:
+            return text
+        wider = [
+            (Slip.WIDENED_STENCIL, self.index.text(self.offset + side))
+            for side, edge in ((-1, -self.reach.below), (1, self.reach.above))
+            if self.distance == edge
+            and self.index.low + self.offset + side >= 0
+            and self.index.high + self.offset + side <= self.dimension.extent
+        ]
+        return writer.fallible(text, wider) if wider else text
+
 
 @dataclass(frozen=True)
 class Read:
@@ -72,6 +92,9 @@ class Read:
 
     def text(self) -> str:
         return self.window.array.at([subscript.text() for subscript in self.subscripts])
+
+    def fallible_text(self, writer: Writer) -> str:
+        return self.window.array.at([s.fallible(writer, s.text()) for s in self.subscripts])
 
 
 @dataclass
@@ -177,6 +200,12 @@ def random_stencil(
     for _ in range(dice.randint(2, 5) if windows else 0):
         stencil.add_read(dice, dice.choice(windows), lambda read: is_wanted(stencil, read))
     return stencil
+
+
+def leave_margins(dice: Dice, stencil: Stencil) -> None:
+    for index in stencil.indices:
+        if index.high - index.low > 6 and dice.chance(0.3):
+            index.low, index.high = index.low + 1, index.high - 1
 
 
 def fix_some_indices(dice: Dice, stencil: Stencil) -> None:

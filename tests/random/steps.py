@@ -1,13 +1,15 @@
 """The statements of a time step. Each brings its own reflects, so they may come in any order."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from arrays import Array, mapping_directives, parameter
 from halos import Exchange, Reach, Window, owned_cells, random_exchange
 from nests import Widths, new_nest
+from programs import File, Kind
 from sections import array_assignment
-from stencils import Read, Stencil, fix_some_indices, random_stencil, whole_array
-from writer import Writer, block
+from stencils import Read, Stencil, fix_some_indices, leave_margins, random_stencil, whole_array
+from writer import Writer
 
 
 def waited(writer: Writer, exchange: Exchange) -> list[str]:
@@ -16,58 +18,86 @@ def waited(writer: Writer, exchange: Exchange) -> list[str]:
     )
 
 
-def function(writer: Writer, arrays: Sequence[Array], body: Sequence[str], *first: str) -> str:
+def function(writer: Writer, file: File, arrays: Sequence[Array], body: Sequence[str]) -> str:
     """Returns the name of a new one, whose parameters hide the arrays and repeat their mappings."""
-    name, parameters = writer.name("kernel"), list(first)
+    name, parameters = writer.name("kernel"), {"time": "int time"}
     spaces = {a.space.name: a.space for a in arrays if not a.space.at_file_scope}
     lines = [line for space in spaces.values() for line in space.directives]
     for array in arrays:
-        parameters.append(parameter(array, writer.dice.pick("", "restrict ")))
-        lines += [*mapping_directives(writer, array), f"(void){array.name};"]
-    writer.file_scope += [f"static void {name}({', '.join(parameters)})", *block([*lines, *body])]
+        if (holder := array.holder) is None:
+            parameters[array.name] = parameter(array, writer.dice.pick("", "restrict "))
+            lines += mapping_directives(writer, array)
+        elif holder.is_pointer and holder.variable not in parameters:
+            parameters[holder.variable] = f"struct {holder.tag} *{holder.variable}"
+            lines.append(f"struct {holder.tag} {holder.itself} UNUSED = *{holder.variable};")
+    lines.append(" ".join(f"(void){unused};" for unused in parameters))
+    writer.define(file, f"void {name}({', '.join(parameters.values())})", [*lines, *body])
     return name
 
 
-def swap(a: Array, b: Array) -> str:
-    return f"{{ void *old = {a.name}; {a.name} = {b.name}; {b.name} = old; }}"
+def call(name: str, arrays: Sequence[Array]) -> str:
+    """Of such a function."""
+    passed = [a for a in arrays if a.holder is None or a.holder.is_pointer]
+    arguments = dict.fromkeys(a.holder.variable if a.holder else a.name for a in passed)
+    return f"{name}({', '.join(['time', *arguments])});"
+
+
+def swap(writer: Writer, first: Array, second: Array) -> str:
+    a, b = first.reference, second.reference
+    if writer.kind is not Kind.INFERRED and writer.dice.chance(0.12):
+        return f"swap_bytes(&{a}, &{b}, sizeof {a});"
+    type = writer.dice.pick("void *", f"__typeof__({a}) ")
+    return f"{{ {type}old = {a}; {a} = {b}; {b} = old; }}"
+
+
+def rotation(writer: Writer, arrays: Sequence[Array]) -> list[str]:
+    pairs = zip(arrays, arrays[1:], strict=False)
+    return [swap(writer, a, b) for a, b in pairs if a.is_pointer and a.dimensions is b.dimensions]
 
 
 def assignment(stencil: Stencil, value: str) -> str:
     return f"{stencil.element()} = {stencil.target.element.store.format(value)};"
 
 
-def update(stencil: Stencil) -> str:
+def update(writer: Writer, stencil: Stencil) -> str:
     """The old value counts, so that an iteration that runs twice shows."""
     old = stencil.target.element.load(stencil.element())
-    return assignment(stencil, f"0.3 * {old} + {stencil.value()} + ({stencil.loops[0].text()})")
+    value = stencil.value(lambda read: read.fallible_text(writer))
+    return assignment(stencil, f"0.3 * {old} + {value} + ({stencil.loops[0].text()})")
 
 
 def shaped(writer: Writer, stencil: Stencil) -> Stencil:
+    leave_margins(writer.dice, stencil)
     fix_some_indices(writer.dice, stencil)
     for index in stencil.loops:
         index.shift = writer.dice.pick(0, 0, 0, 0, -2, min(index.low, 1))
     return stencil
 
 
-def initialization(writer: Writer, array: Array) -> list[str]:
-    stencil = whole_array(array)
-    terms = (f"{index.variable} * {writer.dice.randrange(3, 40)}" for index in stencil.indices)
-    value = f"({' + '.join(terms)} + {writer.dice.randrange(9)}) % 53 * 1.1"
-    nest = new_nest(writer, stencil, assignment(stencil, value), is_dense=True)
+def initialization(writer: Writer, family: Sequence[Array]) -> list[str]:
+    stencil = whole_array(family[0])
+    nest = new_nest(writer, stencil, "", is_dense=True)
+    nest.body = []
+    for array in family:
+        terms = (f"{index.variable} * {writer.dice.randrange(3, 40)}" for index in stencil.indices)
+        value = f"({' + '.join(terms)} + {writer.dice.randrange(9)}) % 53 * 1.1"
+        nest.body.append(assignment(replace(stencil, target=array), value))
     return nest.around(nest.loop())
 
 
-def digest(writer: Writer, array: Array) -> list[str]:
-    stencil = whole_array(array)
+def digest(writer: Writer, family: Sequence[Array]) -> list[str]:
+    stencil = whole_array(family[0])
     place = " + ".join(f"{index.variable} * {64**n}" for n, index in enumerate(stencil.indices))
-    terms = (
-        f"fingerprint(({place}) * 2 + {number}, {part.format(stencil.element())})"
-        for number, part in enumerate(array.element.parts)
+    parts = (
+        part.format(replace(stencil, target=array).element())
+        for array in family
+        for part in array.element.parts
     )
+    terms = (f"fingerprint(({place}) * 8 + {n}, {part})" for n, part in enumerate(parts))
     nest = new_nest(writer, stencil, f"sum += {' + '.join(terms)};", is_dense=True)
     nest.before.append("unsigned long sum = 0;")
     nest.reductions.append("reduction(+: sum)")
-    nest.after.append(f'record("{array.name}", sum);')
+    nest.after.append(f'record("{",".join(array.name for array in family)}", sum);')
     return nest.around(nest.loop())
 
 
@@ -88,7 +118,7 @@ def rim_widths(stencil: Stencil) -> Widths | None:
 def sweep(writer: Writer, target: Array, exchange: Exchange) -> list[str]:
     dice = writer.dice
     stencil = shaped(writer, random_stencil(dice, target, exchange.windows))
-    nest = new_nest(writer, stencil, update(stencil))
+    nest = new_nest(writer, stencil, update(writer, stencil))
     nest.is_threaded = dice.chance(0.25)
     rim = rim_widths(stencil) if dice.chance(0.1 if exchange.pending is None else 0.8) else None
     for _ in range(dice.pick(0, 0, 1, 2)):
@@ -111,7 +141,7 @@ def stencil_step(writer: Writer, target: Array, sources: Sequence[Array]) -> lis
 def recurrence(writer: Writer, target: Array) -> list[str]:
     """Updates in place along the dimensions that are not distributed: the order matters."""
     stencil = shaped(writer, random_stencil(writer.dice, target, [owned_cells(target)]))
-    nest = new_nest(writer, stencil, update(stencil))
+    nest = new_nest(writer, stencil, update(writer, stencil))
     return nest.around(nest.loop())
 
 

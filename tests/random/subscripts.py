@@ -4,8 +4,9 @@ from dataclasses import dataclass, field, replace
 
 from arrays import mapping_directives, parameter
 from nests import UNSIGNED, Nest
+from programs import File, Kind
 from stencils import Read, Subscript
-from writer import Halos, Writer, block, indented, plus
+from writer import Writer, indented, plus
 
 SIGNED = ("int", "int", "long", "short", "long long")
 
@@ -21,11 +22,16 @@ class Term:
     loops: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
     turns: int = 1
+    may_count: bool = False
     table_index: str | None = None
+    after: list[str] = field(default_factory=list)  # shows how often a subscript was evaluated
 
     def added_to(self, total: str, read: Read, weight: float) -> list[str]:
+        # Other elements are named once for each of their parts.
+        self.may_count = read.window.array.element.is_real
         value = read.window.array.element.load(self.element(read))
         lines = [*self.lines, f"{total} += {weight / self.turns:.3} * {value};"]
+        lines += [f"{total} += 0.25 * ({count});" for count in self.after]
         for header in self.loops:
             lines = [f"{header} {{", *indented(lines), "}"]
         return lines
@@ -33,16 +39,27 @@ class Term:
     def element(self, read: Read) -> str:
         array, last = read.window.array, read.subscripts[-1]
         texts = [self.subscript(subscript) for subscript in read.subscripts[:-1]]
+        dice, type, along = self.writer.dice, f"const {array.element.type} *", last.dimension
+        is_whole = not (along.is_distributed or along.below or along.above or last.wraps)
+        # Inference follows a pointer only into one of the node's own rows.
+        is_followed = not self.infers or all(s.is_owned for s in read.subscripts)
+        if texts and is_whole and is_followed and dice.chance(0.3):
+            return f"{self.local(type, array.row(texts))}[{self.subscript(last)}]"
         is_plain = not (last.is_scrambled or last.wraps or last.is_clamped or last.spread)
-        is_adjacent = last.dimension.axis is None or last.dimension.axis.format != "cyclic"
-        if not (is_plain and is_adjacent and not self.infers and self.writer.dice.chance(0.06)):
+        is_adjacent = along.axis is None or along.axis.format != "cyclic"
+        if not (is_plain and is_adjacent and not self.infers and dice.chance(0.08)):
             return array.at([*texts, self.subscript(last)])
-        centre = array.at([*texts, last.centre()])
-        return f"{self.local(f'const {array.element.type} *', f'&{centre}')}[{last.distance}]"
+        centre = f"&{array.at([*texts, last.centre()])}"
+        if dice.chance(0.7) or len(array.element.parts) > 1:
+            return f"{self.local(type, centre)}[{last.distance}]"
+        name = self.writer.name("beside")
+        heading = f"{array.element.type} {name}({type}centre, int distance)"
+        self.writer.define(self.writer.some_file(File.PLAIN), heading, ["return centre[distance];"])
+        return f"{name}({centre}, {last.distance})"
 
     @property
     def infers(self) -> bool:
-        return self.writer.halos is Halos.INFERRED
+        return self.writer.kind is Kind.INFERRED
 
     def declared(self, type: str, name: str) -> str:
         """What stands before the `=` that first sets a new variable."""
@@ -66,6 +83,22 @@ class Term:
         return name
 
     def subscript(self, s: Subscript) -> str:
+        text = s.fallible(self.writer, self.index(s))
+        has_effect = self.may_count and self.writer.dice.chance(0.04)
+        return self.with_side_effect(s, text) if has_effect else text
+
+    def with_side_effect(self, s: Subscript, index: str) -> str:
+        # The serial build gives WRAP another value.
+        form = 0 if s.wraps and not self.infers else self.writer.dice.randrange(3)
+        if form == 0:
+            count = self.local("int", "0")
+            self.after.append(count)
+            return f"({count}++, {index})"
+        name = self.local("long", index if form == 1 else f"(long)({index}) + 1")
+        self.after.append(f"{name} % 3")
+        return f"{name}++" if form == 1 else f"--{name}"
+
+    def index(self, s: Subscript) -> str:
         dice = self.writer.dice
         if s.is_scrambled or s.index.is_fixed or not (s.distance or s.spread):
             return s.text()
@@ -154,8 +187,8 @@ class Term:
             self.lines += corrections(name, s.dimension.extent_text)
             return name
         name = self.writer.name("inside")
-        body = block([*corrections("x", "n"), "return x;"])
-        self.writer.file_scope += [f"static {type} {name}({type} x, int n)", *body]
+        body = [*corrections("x", "n"), "return x;"]
+        self.writer.define(self.writer.file, f"{type} {name}({type} x, int n)", body)
         return f"{name}({value}, {s.dimension.extent_text})"
 
     def through_function(self, read: Read, weight: float, *, passes_array: bool) -> str:
@@ -169,11 +202,16 @@ class Term:
             parameters.append(parameter(array))
             preamble = mapping_directives(writer, array) + preamble
         inner = replace(self, conditions=self.conditions[:1], may_share_variables=False)
-        body = ["double sum = 0;", *inner.added_to("sum", read, weight), "return sum;"]
-        for _ in range(writer.dice.pick(1, 1, 2)):
+        # Inference sees no wrap, full shadow or parameter in another file.
+        is_near = not passes_array and not any(
+            s.wraps or s.reach.is_gathered for s in read.subscripts
+        )
+        file = writer.some_file() if is_near or not self.infers else writer.file
+        with writer.inside(file):
+            body = ["double sum = 0;", *inner.added_to("sum", read, weight), "return sum;"]
+        for place in [file, writer.file][: writer.dice.pick(1, 1, 2)]:
             name = writer.name("term")
-            heading = f"static double {name}({', '.join(parameters)})"
-            writer.file_scope += [heading, *block(preamble + body)]
+            writer.define(place, f"double {name}({', '.join(parameters)})", preamble + body)
             call = f"{name}({', '.join(names)})"
             body = [f"return {call};"]
         return call

@@ -6,26 +6,29 @@ from dataclasses import dataclass, replace
 from arrays import Array
 from halos import Window
 from nests import Nest, new_nest
-from stencils import Read, Stencil, whole_array
+from programs import Kind
+from stencils import Read, Stencil, leave_margins, whole_array
 from steps import assignment, update
 from subscripts import Term
-from writer import Halos, Writer, block, width
+from writer import Writer, block, width
 
 
 @dataclass(frozen=True)
 class Surroundings:
     scalars: list[str]  # integers that are the same on all nodes
     has_parameters: bool  # that hide the arrays
+    inputs: Sequence[str] = ()  # numbers that change between nests; {} stands for any index
 
 
 def filled(writer: Writer, stencil: Stencil, windows: Sequence[Window]) -> Stencil:
     def is_wanted(read: Read) -> bool:
         # A constant at the far end is no offset from anything.
         wraps = any(s.wraps and s.index.is_fixed for s in read.subscripts)
-        return not (wraps and writer.halos is Halos.INFERRED)
+        return not (wraps and writer.kind is Kind.INFERRED)
 
     for window in [*windows, *writer.dice.choices(windows, k=len(windows) and 2)]:
         stencil.add_read(writer.dice, window, is_wanted)
+    leave_margins(writer.dice, stencil)
     for index in stencil.loops:
         index.shift = writer.dice.pick(*[0] * 8, -2, min(index.low, 1))
     return stencil
@@ -33,8 +36,9 @@ def filled(writer: Writer, stencil: Stencil, windows: Sequence[Window]) -> Stenc
 
 def sweep(writer: Writer, target: Array, windows: Sequence[Window], around: Surroundings) -> Nest:
     """A recurrence, if the target is among the windows."""
-    stencil = filled(writer, replace(whole_array(target), is_varied=True), windows)
-    nest = new_nest(writer, stencil, "", is_dense=writer.dice.chance(0.6))
+    is_usual = writer.kind is Kind.STEPPING and writer.dice.chance(0.75)
+    stencil = filled(writer, replace(whole_array(target), is_varied=not is_usual), windows)
+    nest = new_nest(writer, stencil, "", is_dense=is_usual or writer.dice.chance(0.6))
     is_recurrence = any(window.array is target for window in windows)
     nest.is_threaded = not is_recurrence and writer.dice.chance(0.2)
     nest.body = varied_body(nest, around)
@@ -49,6 +53,7 @@ def varied_body(nest: Nest, around: Surroundings) -> list[str]:
     conditions.append(f"{scalar} % 2 == 0")
     is_shared = writer.is_c89 and not nest.is_threaded
     start = dice.pick(f"0.3 * {old} + {first}", f"0.3 * {old} + {scalar} % 7", f"{first} * 0.7")
+    start += "".join(f" + {text.format(first)}" for text in around.inputs if dice.chance(0.7))
     if is_shared:
         writer.declare_at_top("double total;")
     lines = [f"{'' if is_shared else 'double '}total = {start};"]
@@ -56,15 +61,23 @@ def varied_body(nest: Nest, around: Surroundings) -> list[str]:
         term = Term(writer, nest, conditions, is_shared)
         array, weight = read.window.array, 0.6 / (len(stencil.reads) + number)
         is_visible = "file" in array.storage and not around.has_parameters
-        if is_visible and dice.chance(0.2):
+        may_pass = array.space.at_file_scope and not (nest.is_threaded or array.holder)
+        if array.level:
+            lines += term.added_to("total", read, weight)
+        elif is_visible and dice.chance(0.2):
             lines.append(f"total += {term.through_function(read, weight, passes_array=False)};")
-        elif array.space.at_file_scope and not nest.is_threaded and dice.chance(0.03):
+        elif may_pass and dice.chance(0.03):
             lines.append(f"total += {term.through_function(read, weight, passes_array=True)};")
         else:
             lines += term.added_to("total", read, weight)
     if dice.chance(0.08):
         value = target.element.store.format("total")
         return [*lines, f"{target.element.type} *cell = &{stencil.element()};", f"*cell = {value};"]
+    *outer, last = stencil.indices
+    along = last.dimension
+    if outer and not (along.is_distributed or along.below or along.above) and dice.chance(0.25):
+        row = f"{target.element.type} *row = {target.row([index.text() for index in outer])};"
+        return [*lines, row, f"row[{last.text()}] = {target.element.store.format('total')};"]
     guard = f"if ({dice.choice(conditions)}) " * dice.chance(0.1)
     return [*lines, guard + assignment(stencil, "total")]
 
@@ -94,7 +107,7 @@ def boundary(writer: Writer, own: Window, others: Sequence[Window]) -> Nest:
 
 def plainly(nest: Nest, read: Read) -> str:
     """A read at constant distances, as one expression."""
-    if nest.writer.halos is not Halos.INFERRED:
+    if nest.writer.kind is not Kind.INFERRED:
         return read.text()
     return read.window.array.at(
         [
@@ -116,7 +129,7 @@ def red_black(writer: Writer, own: Window) -> Nest:
 
     for _ in range(8):
         stencil.add_read(dice, own, has_other_colour)
-    nest = new_nest(writer, stencil, update(stencil), is_dense=True)
+    nest = new_nest(writer, stencil, update(writer, stencil), is_dense=True)
     *outer, last = nest.order
     total = " + ".join(index.variable for index in nest.order)
     if dice.chance(0.3):
@@ -156,5 +169,5 @@ def scatter(writer: Writer, source: Array, sums: Window) -> list[str]:
     if set(widths) == {"0"}:
         return nest.around(nest.loop())
     clause = f" width({', '.join(widths)})" * any("periodic" in text for text in widths)
-    directive = writer.directive(f"reduce_shadow ({sums.array.name}){clause}")
+    directive = writer.directive(f"reduce_shadow ({sums.array.in_directive}){clause}")
     return [*nest.around(nest.loop()), directive]

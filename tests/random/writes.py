@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from arrays import Array
+from programs import File, Slip
 from writer import Writer, block, indented, square
 
 
@@ -33,7 +34,10 @@ class Point:
         if self.is_replicated:
             return self.in_loop(statement.replace(self.element(), "@"))
         on = self.on([str(subscript) for subscript in self.subscripts])
-        return [self.writer.directive(f"task on {on}"), *block([statement])]
+        task = self.writer.fallible(
+            self.writer.directive(f"task on {on}"), [(Slip.DROPPED_TASK, "")]
+        )
+        return [task, *block([statement])]
 
     def in_loop(self, pattern: str) -> list[str]:
         """A nest of one iteration. The pattern has @ for the element."""
@@ -68,17 +72,27 @@ def write_in_other_file(point: Point) -> list[str]:
     return block([value, *point.in_task(f"overwrite(&{point.element()}, &value, sizeof value);")])
 
 
+def saved_pointer(point: Point) -> tuple[str, list[str]]:
+    """Its name, and what takes it. It is null on the nodes that do not own the element."""
+    pointer = point.writer.name("cell")
+    point.writer.define_variable(f"{point.array.element.type} *{pointer}")
+    if point.writer.dice.chance(0.5):
+        return pointer, point.in_loop(f"{pointer} = &@;")
+    return pointer, point.in_task(f"{pointer} = &{point.element()};")
+
+
 def write_through_pointer(point: Point) -> tuple[list[str], list[str]]:
     """What takes the pointer, long before; and what writes through it."""
-    writer, type = point.writer, point.array.element.type
-    pointer, function = writer.name("cell"), writer.name("poke")
-    if writer.dice.chance(0.5):
-        taking = point.in_loop(f"{pointer} = &@;")
-    else:
-        taking = point.in_task(f"{pointer} = &{point.element()};")
+    writer, function = point.writer, point.writer.name("poke")
+    pointer, taking = saved_pointer(point)
     write = [f"if ({pointer}) *{pointer} = {point.new_value()};"]
-    writer.file_scope.append(f"static {type} *{pointer};")
-    if writer.dice.chance(0.5):
+    if writer.dice.chance(0.4):
         return taking, write
-    writer.file_scope += [f"static void {function}(int time)", *block(write)]
+    file = writer.some_file(File.PLAIN)
+    if file is File.PLAIN:
+        type, keep = point.array.element.type, writer.name("keep")
+        writer.files[file].append(f"static {type} *{pointer};")
+        writer.define(file, f"void {keep}({type} *cell)", [f"{pointer} = cell;"])
+        taking.append(f"{keep}({pointer});")
+    writer.define(file, f"void {function}(int time)", write)
     return taking, [f"{function}(time);"]

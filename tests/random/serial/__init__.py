@@ -1,0 +1,1 @@
+"""Random programs with no directives, for -fxmp-parallelize."""
