@@ -79,7 +79,8 @@ Replacements clockCalls() {
   return {
       ASK_ONCE(time), ASK_ONCE(clock), onceAs<timeOfDay, Call::Query>("gettimeofday"),
       ASK_ONCE(clock_gettime), ASK_ONCE(clock_getres), ASK_ONCE(timespec_get), ASK_ONCE(times),
-      ASK_ONCE(getrusage), onceAs<byName<milliseconds, int, timeb *>, Call::Query>(milliseconds),
+      ASK_ONCE(getrusage), ASK_ONCE(clock_nanosleep), // which may wait for a time of rank 0's
+      onceAs<byName<milliseconds, int, timeb *>, Call::Query>(milliseconds),
       onceAs<byName<wallTime, double>, Call::Query>(wallTime)};
 }
 

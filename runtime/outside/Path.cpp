@@ -48,9 +48,10 @@ public:
     if (now() < nextLook)
       return;
     nextLook = now() + secondsUntilStuck;
-    if (own == atLastLook && !(own == told))
+    if (!(std::exchange(atLastLook, own) == own))
+      return;
+    if (!(own == told))
       tell(told = own);
-    atLastLook = own;
     listen();
   }
 

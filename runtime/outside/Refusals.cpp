@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <sys/shm.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -64,6 +65,13 @@ int setSignalAction(int number, const struct sigaction *action, struct sigaction
   return result;
 }
 
+/// A private segment is only memory, and OpenBLAS takes its huge pages that way.
+int getSegment(key_t key, std::size_t bytes, int flags) {
+  if (key != IPC_PRIVATE)
+    refuse(__builtin_return_address(0), "'shmget' with a key", "every rank would share it");
+  return shmget(key, bytes, flags);
+}
+
 long systemCall(long number, long a, long b, long c, long d, long e, long f) {
   constexpr std::array<long, 8> stayInProcess = {
       SYS_futex, SYS_gettid,     SYS_getcpu,        SYS_sched_yield,
@@ -92,7 +100,8 @@ void *refusalOf(const Import &import) {
 
 Replacements guardedCalls() {
   return {{"signal", setSignal},     {"__sysv_signal", setSignal},   {"sysv_signal", setSignal},
-          {"bsd_signal", setSignal}, {"sigaction", setSignalAction}, {"syscall", systemCall}};
+          {"bsd_signal", setSignal}, {"sigaction", setSignalAction}, {"syscall", systemCall},
+          {"shmget", getSegment}};
 }
 
 } // namespace penumbra::runtime

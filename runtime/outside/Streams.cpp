@@ -55,6 +55,7 @@ struct Stream {
   int descriptor = -1; // rank 0's
   std::vector<char> buffer;
   int errorOfLastWrite = 0;
+  bool isStandardInput = false;
 
   int ownDescriptor() const { return real ? fileno(real) : -1; }
 };
@@ -87,7 +88,7 @@ private:
 };
 
 OpenStreams &openStreams = *new OpenStreams; // the C library flushes after all destructors
-FILE *const standardOutput = stdout, *const standardError = stderr;
+FILE *const standardInput = stdin, *const standardOutput = stdout, *const standardError = stderr;
 
 bool isStandardOutput(FILE *stream) { return stream == standardOutput || stream == standardError; }
 
@@ -125,6 +126,8 @@ int seekStream(void *cookie, off64_t *position, int whence) {
   return *position < 0 ? -1 : 0;
 }
 
+void replaceStandardInput(const Opened &opened);
+
 /// fclose returns what this does, which after popen is the command's status.
 int closeStream(void *cookie) {
   const std::unique_ptr<Stream> stream(static_cast<Stream *>(cookie));
@@ -138,6 +141,9 @@ int closeStream(void *cookie) {
   });
   if (stream->real)
     std::fclose(stream->real);
+  // The C library's own stdin outlives fclose, and programs do reopen it.
+  if (stream->isStandardInput && stream->shown == stdin)
+    replaceStandardInput({});
   return status;
 }
 
@@ -164,15 +170,7 @@ void refuseEncoding(const char *mode, const void *caller) {
     refuse(caller, fmt::format("the mode \"{}\"", mode), "',ccs=' is not implemented");
 }
 
-template <typename Open>
-FILE *openStream(const Call &call, const char *mode, Open open, int (*close)(FILE *) = fclose) {
-  if (!sharesCalls())
-    return open();
-  auto stream = std::make_unique<Stream>();
-  const Opened opened = once(call, [&] { return describe(stream->real = open()); });
-  if (opened.descriptor < 0)
-    return nullptr;
-  stream->closeReal = close;
+FILE *show(std::unique_ptr<Stream> stream, const char *mode, const Opened &opened) {
   stream->descriptor = opened.descriptor;
   stream->buffer = bufferFor(mode, opened);
   stream->shown = fopencookie(stream.get(), accessOf(mode).c_str(),
@@ -182,6 +180,23 @@ FILE *openStream(const Call &call, const char *mode, Open open, int (*close)(FIL
   setBuffer(stream->shown, stream->buffer, opened);
   openStreams.add(stream.get());
   return stream.release()->shown;
+}
+
+template <typename Open>
+FILE *openStream(const Call &call, const char *mode, Open open, int (*close)(FILE *) = fclose) {
+  if (!sharesCalls())
+    return open();
+  auto stream = std::make_unique<Stream>();
+  stream->closeReal = close;
+  const Opened opened = once(call, [&] { return describe(stream->real = open()); });
+  return opened.descriptor < 0 ? nullptr : show(std::move(stream), mode, opened);
+}
+
+void replaceStandardInput(const Opened &opened) {
+  auto stream = std::make_unique<Stream>();
+  stream->real = world().rank == 0 ? standardInput : nullptr;
+  stream->isStandardInput = true;
+  stdin = show(std::move(stream), "r", opened);
 }
 
 FILE *openPath(const char *path, const char *mode) {
@@ -307,7 +322,8 @@ void startStreams(bool usesOpenMp, bool hasThreads) {
   needsLocks = hasThreads;
   if (world().rank != 0)
     silenceOutput();
-  stdin = openStream({Call::Effect, "stdin"}, "r", [] { return stdin; });
+  if (sharesCalls())
+    replaceStandardInput(once({Call::Effect, "stdin"}, [] { return describe(standardInput); }));
   // MPI's threads would make each putchar take a lock, which the serial program does not.
   if (!needsLocks)
     for (FILE *stream : {stdin, stdout})

@@ -41,7 +41,8 @@ function(penumbra_add_mpi_test name)
   endforeach()
 endfunction()
 
-foreach(folder IN ITEMS core collectives startup mapping plan copy gmove transform io reflect tiling)
+foreach(folder IN ITEMS core collectives startup mapping plan copy gmove transform io reflect tiling
+                       outside)
   add_subdirectory(${folder})
 endforeach()
 if(TARGET xmprt_netcdf)

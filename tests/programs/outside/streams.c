@@ -48,6 +48,7 @@ static void reopening(void) {
   TRY(freopen("first.txt", "a", file) == file);
   fputs("more\n", file);
   fclose(file);
+  TRY(fclose(stdin));
   TRY(freopen("first.txt", "r", stdin) == stdin);
   show_lines(stdin);
 }
