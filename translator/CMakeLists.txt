@@ -58,7 +58,10 @@ add_library(penumbra_translator STATIC
   analysis/Pointers.cpp
   analysis/PointsTo.cpp
   analysis/Stencils.cpp
-  optimize/Chains.cpp
+  kernels/Boxes.cpp
+  kernels/Observers.cpp
+  kernels/Outline.cpp
+  kernels/Types.cpp
   optimize/Decide.cpp
   optimize/Exchanges.cpp
   optimize/Flow.cpp
@@ -67,8 +70,6 @@ add_library(penumbra_translator STATIC
   optimize/InferShadows.cpp
   optimize/Needs.cpp
   optimize/OtherFiles.cpp
-  optimize/Pieces.cpp
-  optimize/StatementSummary.cpp
   warnings/CarriedValues.cpp
   warnings/CollectivesInTasks.cpp
   warnings/Halos.cpp
@@ -92,14 +93,16 @@ add_library(penumbra_translator STATIC
   lower/Exchanges.cpp
   lower/Images.cpp
   lower/Library.cpp
+  lower/KernelText.cpp
+  lower/LoopKernels.cpp
   lower/LoopLevels.cpp
-  lower/LoopPieces.cpp
   lower/LoopReductions.cpp
   lower/Loops.cpp
   lower/LoopVariables.cpp
   lower/Lower.cpp
   lower/OpenMP.cpp
   lower/Operands.cpp
+  lower/QueueMarks.cpp
   lower/Tasks.cpp
   print/FilePrinter.cpp
   print/TokenPrinter.cpp)

@@ -33,6 +33,7 @@ struct Arguments {
   bool async;
   const Device *device = nullptr;
   const xmprt_halo *halos = nullptr; // if each array has clauses of its own
+  void (*beforeBuilding)() = nullptr;
 
   xmprt_halo clausesOf(int k) const { return halos ? halos[k] : xmprt_halo{widths, flags}; }
 };
@@ -85,7 +86,7 @@ public:
   Directive(const Directive &) = delete;
   Directive &operator=(const Directive &) = delete;
 
-  void run(const Site *site, const Arguments &arguments, const HaloPolicy &policy, Index async) {
+  HaloCall prepare(const Site *site, const Arguments &arguments, const HaloPolicy &policy) {
     const auto found = std::find_if(schedules.begin(), schedules.end(), [&](const auto &schedule) {
       return bindsTo(*schedule, site, arguments);
     });
@@ -97,7 +98,7 @@ public:
     for (int k = 0; k < arguments.count; ++k)
       if (records[k])
         records[k]->shadow.filled |= current.request.fields[k].filledLayers;
-    current.schedule.call(site, arrays, async);
+    return {current.schedule, arrays};
   }
 
   /// Hands the record of its schedules to the report.
@@ -135,6 +136,8 @@ private:
 
   [[gnu::noinline]] void addSchedule(const Site *site, const Arguments &arguments,
                                      const HaloPolicy &policy) {
+    if (arguments.beforeBuilding)
+      arguments.beforeBuilding();
     HaloRequest request{arguments.kind, arguments.device, arguments.async, {}, executingSet()};
     arrays.clear();
     records.clear();
@@ -177,13 +180,17 @@ struct Halos {
 
 namespace {
 
-void exchange(Site *site, const Arguments &arguments, xmprt_index async) {
-  const AtSite at(site);
+HaloCall prepare(Site *site, const Arguments &arguments) {
   Halos &halos = service<Halos>();
   if (!site->cache)
     site->cache = &halos.directives.emplace_back(*site);
-  Directive &directive = *static_cast<Directive *>(site->cache);
-  directive.run(site, arguments, halos.policy, async);
+  return static_cast<Directive *>(site->cache)->prepare(site, arguments, halos.policy);
+}
+
+void exchange(Site *site, const Arguments &arguments, xmprt_index async) {
+  const AtSite at(site);
+  const auto [schedule, arrays] = prepare(site, arguments);
+  schedule.call(site, arrays, async);
   Channel::releaseClosed();
 }
 
@@ -226,6 +233,13 @@ void exchangeHalos(xmprt_site *site, int count, const xmprt_field *fields,
            async);
 }
 
+HaloCall prepareHalos(xmprt_site *site, int count, const xmprt_field *fields,
+                      const xmprt_halo *clauses, bool async, void (*beforeBuilding)()) {
+  return prepare(site, {HaloKind::Reflect, count, fields, nullptr, 0, async, nullptr, clauses, beforeBuilding});
+}
+
+const HaloPolicy &haloPolicy() { return service<Halos>().policy; }
+
 } // namespace penumbra::runtime
 
 using namespace penumbra::runtime;
@@ -233,6 +247,12 @@ using namespace penumbra::runtime;
 void xmprt_reflect(xmprt_site *site, int count, const xmprt_field *fields,
                    const xmprt_width *widths, unsigned flags, xmprt_index async) {
   exchange(site, {HaloKind::Reflect, count, fields, widths, flags, async != XMPRT_NONE}, async);
+}
+
+void xmprt_exchange(xmprt_site *site, int count, const xmprt_field *fields, const xmprt_halo *halos,
+                    int *is_done, xmprt_index async) {
+  if (!is_done || std::exchange(*is_done, 1) == 0)
+    exchangeHalos(site, count, fields, halos, async);
 }
 
 void xmprt_reduce_shadow(xmprt_site *site, int count, const xmprt_field *fields,

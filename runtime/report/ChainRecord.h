@@ -1,4 +1,5 @@
-// What the report says about one chain of -fxmp-optimize, as rank 0 ran it. Plain values.
+// What the report says about the tiling of one time loop, named by the exchange that begins its
+// steps. Plain values.
 #pragma once
 
 #include "runtime/report/HaloRecord.h"

@@ -12,6 +12,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <algorithm>
 
 namespace penumbra::runtime {
 namespace {
@@ -81,6 +82,7 @@ struct Report {
   fs::path file; // absolute, since the program may change directory; empty for the table
   HaloRecords records;
   std::vector<ChainRecord> chains;
+  std::vector<NestRecord> nests;
 };
 
 Report::~Report() {
@@ -88,8 +90,13 @@ Report::~Report() {
   HaloRecords own = mergedByDirective(std::move(records), &HaloRecord::addSchedule);
   // Only text that has been through the encoding compares equal to that of other ranks.
   own = decodeRecords(encodeRecords(own));
+  const auto byPlace = [](const auto &a, const auto &b) {
+    return std::tie(a.file, a.line) < std::tie(b.file, b.line);
+  };
+  std::sort(chains.begin(), chains.end(), byPlace);
+  std::sort(nests.begin(), nests.end(), byPlace);
   const RunSummary run{world().size, world().hostCount,
-                       mergeOverRanks(std::move(own), communicator), std::move(chains)};
+                       mergeOverRanks(std::move(own), communicator), std::move(chains), std::move(nests)};
   if (world().rank != 0)
     return;
   if (file.empty())
@@ -116,6 +123,11 @@ void addToReport(HaloRecord record) {
 void addToReport(ChainRecord record) {
   if (reportWanted())
     service<Report>().chains.push_back(std::move(record));
+}
+
+void addToReport(NestRecord record) {
+  if (reportWanted())
+    service<Report>().nests.push_back(std::move(record));
 }
 
 } // namespace penumbra::runtime

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/report/ChainRecord.h"
+#include "runtime/report/NestRecord.h"
 
 namespace penumbra::runtime {
 
@@ -16,5 +17,6 @@ bool reportWanted();
 /// Enters what one directive did on this rank.
 void addToReport(HaloRecord record);
 void addToReport(ChainRecord record);
+void addToReport(NestRecord record);
 
 } // namespace penumbra::runtime

@@ -43,12 +43,23 @@ std::string detailsOf(const HaloRecord &record) {
   return text + trialsOf(record) + fmt::format("    pin with: {}\n", record.setting);
 }
 
-std::string chainsOf(const RunSummary &run) {
+std::string loopsOf(const RunSummary &run) {
   std::string text;
   for (const ChainRecord &chain : run.chains)
     text +=
-        fmt::format("{}  chain of nests, {} calls: {}\n", placeOf(chain), chain.calls, chain.way) +
+        fmt::format("{}  time loop, {} steps: {}\n", placeOf(chain), chain.calls, chain.way) +
         trialsOf(chain);
+  for (const NestRecord &nest : run.nests) {
+    text += fmt::format("{}  nest, {} calls, {:.6f} s, {} bytes", placeOf(nest), nest.calls,
+                        nest.seconds, nest.bytes);
+    if (nest.dividedCalls > 0)
+      text += fmt::format("; {} divided", nest.dividedCalls);
+    if (nest.tiledCalls > 0)
+      text += fmt::format("; {} in tiles of {} rows{}, {} steps deep", nest.tiledCalls, nest.tileRows,
+                          nest.tileColumns > 0 ? fmt::format(" by {} columns", nest.tileColumns) : "",
+                          nest.tileSteps);
+    text += '\n';
+  }
   return text;
 }
 
@@ -58,7 +69,7 @@ std::string reportAsTable(const RunSummary &run) {
   std::string text = fmt::format("XMP report: {} rank{} on {} host{}\n", run.ranks,
                                  run.ranks == 1 ? "" : "s", run.hosts, run.hosts == 1 ? "" : "s");
   if (run.halos.empty())
-    return text + "No reflect or reduce_shadow ran.\n" + chainsOf(run);
+    return text + "No reflect or reduce_shadow ran.\n" + loopsOf(run);
   const std::string heading = "directive";
   std::size_t width = heading.size();
   for (const HaloRecord &record : run.halos)
@@ -73,7 +84,7 @@ std::string reportAsTable(const RunSummary &run) {
            record.bytesBetweenHosts, record.threads, fmt::format("{:.6f}", record.seconds));
     text += detailsOf(record);
   }
-  return text + chainsOf(run);
+  return text + loopsOf(run);
 }
 
 } // namespace penumbra::runtime

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/report/ChainRecord.h"
+#include "runtime/report/NestRecord.h"
 
 namespace penumbra::runtime {
 
@@ -10,6 +11,7 @@ struct RunSummary {
   int hosts = 1;
   HaloRecords halos;
   std::vector<ChainRecord> chains = {};
+  std::vector<NestRecord> nests = {};
 };
 
 std::string reportAsTable(const RunSummary &run);

@@ -23,9 +23,9 @@ bool startsLikeWholeArray(const ArrayRecord &record, bool isRow = false) {
 void xmprt_fail_not_stored(const xmprt_site *site, const xmprt_array *array, int dimension,
                            xmprt_index index) {
   const auto &[first, end, anchor, width, period] = array->stored[dimension];
-  const auto &self = static_cast<const Array &>(*array);
-  if (!self.layout)
-    self.with->requireFixed(site);
+  // A kernel has a copy of this part of the descriptor alone, with no kind.
+  if (array->object.kind != 0 && !static_cast<const Array &>(*array).layout)
+    static_cast<const Array &>(*array).with->requireFixed(site);
   fail(site,
        "index {} in dimension {} of '{}' is not on this node, which stores {}; a 'loop' or 'task' "
        "runs code where the element is, and 'gmove' fetches it",

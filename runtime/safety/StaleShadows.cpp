@@ -7,6 +7,7 @@
 #include "runtime/plan/HaloPlan.h"
 #include "runtime/transport/Messaging.h"
 #include "runtime/transport/RegionType.h"
+#include "runtime/tiling/Queue.h"
 #include "xmprt/safety.h"
 
 #include <cstring>
@@ -17,7 +18,7 @@ namespace penumbra::runtime {
 namespace {
 
 /// Elements that a nest is sure to read, and which bytes of each.
-struct Box {
+struct ReadBox {
   xmprt_type type;
   Index offset, size;
   PerDimension<Interval> indices{};
@@ -54,7 +55,7 @@ bool areEqualAs(const std::byte *a, const std::byte *b) {
 }
 
 /// The two zeros are equal, and so are values that differ in their padding.
-bool areEqual(const Box &box, const std::byte *a, const std::byte *b) {
+bool areEqual(const ReadBox &box, const std::byte *a, const std::byte *b) {
   return std::memcmp(a, b, box.size) == 0 || (box.type == XMPRT_FLOAT && areEqualAs<float>(a, b)) ||
          (box.type == XMPRT_DOUBLE && areEqualAs<double>(a, b)) ||
          (box.type == XMPRT_LONG_DOUBLE && areEqualAs<long double>(a, b));
@@ -68,14 +69,14 @@ struct HeldCells {
     Index at = sizeof(std::uint64_t);
     for (const Piece &piece : pieces)
       forEachPair(piece, [&](Index /*source*/, Index offset) {
-        for (const Box &box : boxes)
+        for (const ReadBox &box : boxes)
           if (!areEqual(box, &held[at + box.offset], &owners[at + box.offset]))
             failIfRead(box, offset, owner);
         at += elementSize;
       });
   }
 
-  void failIfRead(const Box &box, Index offset, int owner) const {
+  void failIfRead(const ReadBox &box, Index offset, int owner) const {
     std::string cell = name;
     for (int d = 0; d < section.rank; ++d) {
       const Index index = section.stored[d][offset / section.strides[d] % section.stored[d].size()];
@@ -94,7 +95,7 @@ struct HeldCells {
   std::string name;
   LocalSection section;
   Index elementSize;
-  std::vector<Box> boxes;
+  std::vector<ReadBox> boxes;
   Pieces pieces;
   Message held;
 };
@@ -117,7 +118,7 @@ public:
     });
   }
 
-  void begin(const Site *site, const Suspect &suspect, const std::vector<Box> &boxes) {
+  void begin(const Site *site, const Suspect &suspect, const std::vector<ReadBox> &boxes) {
     const ArrayRecord &record = *suspect.record;
     const NodeSet &nodes = suspect.array->nodes().set;
     const Stage stage = planReflect(record.layout, record.node, declaredWidths(record.layout),
@@ -263,17 +264,18 @@ int xmprt_begin_nest(xmprt_site *site, int count, const xmprt_nest_array *arrays
 }
 
 void xmprt_verify_shadows(const xmprt_site *site, const int *reads, const xmprt_index *spans) {
+  runQueue();
   const AtSite at(site);
   const auto spanAt = [spans](Index span) {
     return Interval{spans[2 * span], spans[2 * span + 1] + 1};
   };
   auto &verifier = service<Verifier>();
   for (const Suspect &suspect : verifier.suspects) {
-    std::vector<Box> boxes;
+    std::vector<ReadBox> boxes;
     for (const int *row = reads; row[0] >= 0; row += 6 + 2 * row[5]) {
       if (row[0] != suspect.number || spanAt(row[4]).empty())
         continue;
-      Box &box = boxes.emplace_back(Box{static_cast<xmprt_type>(row[1]), row[2], row[3]});
+      ReadBox &box = boxes.emplace_back(ReadBox{static_cast<xmprt_type>(row[1]), row[2], row[3]});
       for (int d = 0; d < row[5]; ++d)
         box.indices[d] = spanAt(row[6 + 2 * d]).shifted(row[7 + 2 * d]);
     }

@@ -17,7 +17,7 @@
 #include "runtime/report/Report.h"
 #include "runtime/report/Trace.h"
 #include "runtime/safety/StaleShadows.h"
-#include "runtime/tiling/Chains.h"
+#include "runtime/tiling/Queue.h"
 #include "runtime/transport/Channel.h"
 #include "xmprt/check.h"
 
@@ -53,7 +53,7 @@ void startServices(MPI_Comm communicator, unsigned needs) {
   startRemoteDevices();
   startStaleShadowChecks();
   startHalos();
-  startChains();
+  startQueue();
 }
 
 /// MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, while MPI still works.

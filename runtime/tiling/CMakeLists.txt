@@ -1,1 +1,2 @@
-target_sources(xmprt PRIVATE Chains.cpp ChainTuning.cpp Tiling.cpp)
+target_sources(xmprt PRIVATE Directives.cpp Queue.cpp Signals.cpp Steps.cpp Storages.cpp Tiling.cpp
+                             Ways.cpp)

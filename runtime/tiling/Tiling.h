@@ -1,5 +1,5 @@
-// Puts the nests and exchanges of a chain in an order that reuses the cache, or hides an exchange.
-// Pure.
+// Puts a chain, the nests and exchanges of the queue, in an order that reuses the cache or hides an
+// exchange. Pure.
 //
 // Each nest has a box of iterations on up to three axes. Its *interior* is the part that does not
 // depend on an exchange which has yet to arrive, and the rest is its *rim*:
@@ -67,14 +67,23 @@ struct UnaffectedCells {
 };
 
 struct Step {
-  enum class Kind { Nest, Reflect, Nothing };
+  enum class Kind { Nest, Reflect };
 
-  Kind kind = Kind::Nothing;
+  Kind kind = Kind::Nest;
   Box box{{{0, 1}, {0, 1}, {0, 1}}};
   std::vector<NestAccess> accesses;
   bool leadsWithFirstAxis = false;         ///< it runs axis 0 outermost and upwards
   bool accumulates = false;                ///< all its iterations keep their order
   std::vector<UnaffectedCells> unaffected; ///< of an exchange
+
+  /// Keeps the memory of its lists.
+  void reset(Kind newKind) {
+    kind = newKind;
+    box.fill({0, 1});
+    accesses.clear();
+    leadsWithFirstAxis = accumulates = false;
+    unaffected.clear();
+  }
 
   bool operator==(const Step &other) const {
     return kind == other.kind && box == other.box && accesses == other.accesses &&

@@ -31,6 +31,8 @@ public:
     int burstCalls = 5;
     /// The first calls of a burst find caches and buffers as the previous candidate left them.
     int untimedBurstCalls = 2;
+    /// False where the candidates' calls differ in how much work they cover.
+    bool mayJudgeByPeriod = true;
   };
 
   /// What one call must do, in this order.

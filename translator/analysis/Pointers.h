@@ -28,6 +28,10 @@ public:
 
   /// Whether two lvalues may lie in one object.
   bool mayAlias(const clang::Expr *a, const clang::Expr *b) const;
+  /// Whether it may be memory that this file does not know.
+  bool mayLieInOtherFile(const clang::Expr *lvalue) const {
+    return objectsUnder(lvalue).count(nullptr) != 0;
+  }
   /// Whether `root`, or anything that it calls, may store to it.
   bool mayChange(const clang::VarDecl *variable, const clang::Stmt *root) const;
   bool mayChange(const clang::Expr *lvalue, const clang::Stmt *root) const;

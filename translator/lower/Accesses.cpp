@@ -35,7 +35,7 @@ const Stmt *Accesses::outermostRegion(const Use &use) const {
     if (program.begin(node) < use.array->completedBy()->scope.begin || devices.givesAddresses(node))
       break;
     const Construct *construct = program.constructAt(parent);
-    if (program.assignments.contains(node) ||
+    if (program.assignments.contains(node) || kernels.contains(node) ||
         (construct && construct->as<frontend::Loop>() && construct->body == node))
       outermost = node;
   }
@@ -65,6 +65,7 @@ Accesses::Layout Accesses::layoutIn(const Stmt *region, const GlobalArray &array
   Strings declarators;
   const auto hoist = [&](std::string &value, const std::string &suffix) {
     const std::string name = emitter.name(emitter.stem(array) + suffix);
+    locals.names.emplace_back(name, nullptr);
     declarators.push_back(name + " = " + std::exchange(value, name));
   };
   for (const auto &[dimension, stride] : llvm::enumerate(layout.strides))
@@ -75,16 +76,20 @@ Accesses::Layout Accesses::layoutIn(const Stmt *region, const GlobalArray &array
   return shared->second = layout;
 }
 
-std::string Accesses::dataIn(const Stmt *region, const GlobalArray &array) {
+std::string Accesses::dataIn(const Stmt *region, const Use &use) {
+  const GlobalArray &array = *use.array;
   const auto *variable = dyn_cast<VarDecl>(array.declaration);
-  if (!region || !variable)
+  const bool isKernel = kernels.contains(region);
+  if (!region || (!variable && !isKernel))
     return "";
   Region &locals = regions[region];
-  const auto [data, isNew] = locals.data.try_emplace(&array);
-  if (isNew && (array.isArrayObject() || emitter.effects.isInvariant(variable, region))) {
-    data->second = emitter.name(emitter.stem(array) + "_data");
-    locals.declarations += formatted("{0} *const {1} = ({0} *){2};\n", emitter.elementType(array),
-                                     data->second, emitter.pointerName(array));
+  const std::string pointer = emitter.pointer(array, use.name);
+  const auto [data, isNew] = locals.data.try_emplace({&array, pointer});
+  if (isNew && (isKernel || array.isArrayObject() || emitter.effects.isInvariant(variable, region))) {
+    const std::string name = emitter.stem(array) + "_data";
+    data->second = variable ? emitter.name(name) : emitter.uniqueName(name + "_of_member");
+    locals.names.emplace_back(data->second, &array);
+    locals.declarations += formatted("{0} *const {1} = ({0} *){2};\n", emitter.elementType(array), data->second, pointer);
   }
   return data->second;
 }
@@ -235,8 +240,8 @@ void Accesses::lowerElement(const Use &use) {
   }
   const Stmt *region = outermostRegion(use);
   const std::string check = checks ? checks->openElementCheck(use) : "";
-  if (const std::string data = dataIn(region, *use.array); !data.empty())
-    emitter.edits.replace(program.begin(use.name), data);
+  if (const std::string data = dataIn(region, use); !data.empty())
+    emitter.edits.replace(program.rangeOf(use.name), data);
   else
     lowerName(use, "((" + emitter.elementType(*use.array) + " *)", ")");
   if (check.empty())

@@ -25,11 +25,18 @@ public:
   /// position of the iteration among this node's indices.
   void addCyclicLoop(const Nest &nest, const Level &level, std::string counter);
 
+  /// Says that the statement is the body of a kernel, so nothing in it changes an array's pointer.
+  void addKernel(const clang::Stmt *body) { kernels.insert(body); }
+
   void lower();
 
   /// The declarations that must stand above `region`, the body of a `loop` or an array assignment.
   std::string localsOf(const clang::Stmt *region) const {
     return regions.lookup(region).declarations;
+  }
+  /// What those declare: an index, or with an array a pointer to its elements.
+  std::vector<std::pair<std::string, const GlobalArray *>> localNamesOf(const clang::Stmt *region) const {
+    return regions.lookup(region).names;
   }
 
 private:
@@ -39,7 +46,9 @@ private:
   };
   struct Region {
     std::string declarations;
-    llvm::DenseMap<const GlobalArray *, std::string> data; // empty where the pointer may change
+    std::vector<std::pair<std::string, const GlobalArray *>> names;
+    /// By array and C for its pointer. Empty where that may change.
+    std::map<std::pair<const GlobalArray *, std::string>, std::string> data;
     llvm::StringMap<Layout> layouts;
   };
   struct CyclicLoop {
@@ -51,7 +60,7 @@ private:
   const clang::Stmt *outermostRegion(const Use &use) const;
   Layout layoutFromDescriptor(const GlobalArray &array);
   Layout layoutIn(const clang::Stmt *region, const GlobalArray &array);
-  std::string dataIn(const clang::Stmt *region, const GlobalArray &array);
+  std::string dataIn(const clang::Stmt *region, const Use &use);
   std::string knownPosition(const Use &use, unsigned dimension) const;
   std::string valueAt(const Use &use, const std::string &suffix, const std::string &value);
   Layout layoutOnDevice(const DeviceRegion &region, const GlobalArray &array);
@@ -74,6 +83,7 @@ private:
   std::map<std::pair<const DeviceRegion *, std::string>, const GlobalArray *> models;
   llvm::DenseMap<const clang::Stmt *, Region> regions;
   llvm::DenseMap<const clang::ForStmt *, CyclicLoop> cyclicLoops;
+  llvm::DenseSet<const clang::Stmt *> kernels;
 };
 
 } // namespace penumbra

@@ -432,7 +432,7 @@ void keepKernelsApart(Emitter &emitter) {
     const TokenIndex name = program.tokens.indexOf(kernel->getLocation());
     for (TokenIndex token = program.tokens.indexOf(kernel->getBeginLoc()); token < name; token++)
       if (program.tokens[token].is(tok::kw_static))
-        emitter.edits.append(token, " XMPRT_KERNEL");
+        emitter.edits.append(token, " XMPRT_NOT_INLINED");
   }
 }
 

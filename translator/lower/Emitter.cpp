@@ -261,6 +261,8 @@ std::string Emitter::startUp() const {
 std::string Emitter::finish() {
   for (const auto &[block, declarations] : blockTops)
     edits.appendInnermost(program.begin(block), declarations);
+  for (const auto &[token, code] : fileScopeCode)
+    edits.prepend(token, code);
   return prelude() + prologue + printMainFile(program.tokens, edits) + epilogue + startUp();
 }
 

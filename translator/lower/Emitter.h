@@ -99,6 +99,9 @@ public:
 
   /// Puts a declaration at the top of a block, above anything that a `goto` could skip.
   void declareAtTop(const clang::CompoundStmt *block, const std::string &declaration);
+  /// Puts file-scope code above the token, and above whatever else is put before that.
+  void putAbove(TokenIndex token, const std::string &code) { fileScopeCode[token].insert(0, code); }
+  std::vector<TokenRange> movedText; // into kernels
   /// Runs statements when XMP starts, in the order of their tokens.
   void runAtStart(TokenIndex token, const std::string &statements);
   /// File-scope code above the user's first line, and below the last.
@@ -133,7 +136,7 @@ private:
   llvm::DenseMap<const void *, std::string> stems, parameterExtents;
   llvm::StringMap<llvm::SmallPtrSet<const clang::FunctionDecl *, 4>> stemUsers; // null for the file
   llvm::MapVector<const clang::CompoundStmt *, std::string> blockTops;
-  std::map<TokenIndex, std::string> startStatements;
+  std::map<TokenIndex, std::string> startStatements, fileScopeCode;
   std::set<std::string> needs, headers;
 };
 

@@ -217,7 +217,7 @@ void NestLowering::lowerDirective(TokenRange whole) {
   const auto [firstValues, finalValues] = finalValuesCode();
   std::string before = emitter.comment(construct) + "\n{ " + firstValues + ownersCode() +
                        accesses.localsOf(construct.body) +
-                       (reducesItself ? reductions.before() : "");
+                       reductions.before();
   std::string after;
   if (directive.reshape && directive.reshape->async) {
     const std::string phase = local("xmp_phase");
@@ -235,13 +235,11 @@ void NestLowering::lowerDirective(TokenRange whole) {
     before += "if (" + llvm::join(tests, " && ") + ") {\n";
     after += " }";
   }
-  if (chained) {
-    before += openPiece();
-    after += " } }";
-  }
   emitter.edits.replace(construct.at(), "");
+  if (kernel)
+    lowerKernel();
   emitter.edits.wrap(whole, llvm::StringRef(before).rtrim().str() + " ",
-                     after + finalValues + (reducesItself ? reductions.after() : "") + " }");
+                     after + finalValues + reductions.after() + " }");
 }
 
 } // namespace penumbra

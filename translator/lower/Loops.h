@@ -12,6 +12,7 @@
 #include "translator/lower/Accesses.h"
 #include "translator/lower/LoopReductions.h"
 #include "translator/optimize/Decisions.h"
+#include "translator/lower/KernelText.h"
 
 namespace penumbra {
 
@@ -21,8 +22,10 @@ public:
   NestLowering(Emitter &emitter, Accesses &accesses, Devices &devices, Checks *checks,
                const Nest &nest);
 
-  void runInPieces(const ChainedNest &description) { chained = &description; }
-  void leaveReductionToChain() { reducesItself = false; }
+  void makeKernel(const Kernel &description, KernelText &text) {
+    kernel = &description;
+    kernelText = &text;
+  }
   void lowerExpressions() {
     reductions.markLocationStores();
     reductions.testExits();
@@ -31,7 +34,6 @@ public:
   /// For any loop of the nest, distributed or not.
   void lowerLoop(const clang::ForStmt *loop);
   void lowerDirective(TokenRange whole);
-  LoopReductions &reductionClause() { return reductions; }
 
 private:
   /// The text that goes around a loop and around its body.
@@ -87,12 +89,12 @@ private:
   /// What goes before the nest, and after it.
   std::pair<std::string, std::string> finalValuesCode() const;
 
-  // LoopPieces.cpp
+  // LoopKernels.cpp
   void planPieces();
   /// The range that the runtime gives the loop, or nothing.
   std::string pieceOf(const clang::ForStmt *loop) const;
   void lowerUndividedPiece(const clang::ForStmt *loop);
-  std::string openPiece();
+  void lowerKernel();
 
   Emitter &emitter;
   const Program &program;
@@ -104,8 +106,8 @@ private:
   const frontend::Loop &directive;
   std::string site, depthSuffix;
   LoopReductions reductions;
-  bool reducesItself = true;
-  const ChainedNest *chained = nullptr;
+  const Kernel *kernel = nullptr;
+  KernelText *kernelText = nullptr;
   Strings wholeRanges; // of the loops that may be cut
   /// OpenMP allows no code between collapsed loops, so theirs goes above the first of them.
   llvm::DenseMap<const clang::ForStmt *, const clang::ForStmt *> collapsedInto;

@@ -62,10 +62,12 @@ public:
         devices(emitter), accesses(emitter, devices, checks.get(), defaultChecks.get()) {}
 
   std::string run() {
+    for (const auto &[at, kernel] : decisions.kernels) {
+      kernelTexts.try_emplace(at, emitter, kernel.outline);
+      accesses.addKernel(kernel.outline.body);
+    }
     for (const auto &[at, nest] : program.nests)
       planNest(nest);
-    for (const Chain &chain : decisions.chains)
-      planChain(chain);
     exchanges.lowerSubscripts();
     accesses.lower();
     if (checks)
@@ -75,15 +77,18 @@ public:
     for (NestLowering &nest : nests)
       nest.lowerExpressions();
     for (const Stmt *node : llvm::reverse(program.index.all())) {
-      lowerChainsIn(node);
       lowerStatement(node);
       exchanges.resetExchangeFlags(node);
       devices.lowerConstructsOf(node);
+      for (const auto &[marked, mark] : llvm::make_range(decisions.queueMarks.equal_range(node)))
+        lowerQueueMark(emitter, mark);
     }
+    for (const FunctionDecl *function : decisions.queueKeepers)
+      emitter.epilogue += call("XMPRT_KEEPS_QUEUE", {function->getName().str()}) + "\n";
     lowerDeclarations(emitter, decisions);
     devices.lowerOtherDirectives();
     lowerCoarrayDeclarations(emitter);
-    lowerOpenMPPragmas(emitter);
+    lowerOpenMPPragmas(emitter, {0, program.tokens.size()});
     return emitter.finish();
   }
 
@@ -92,30 +97,21 @@ private:
   void planNest(const Nest &nest) {
     NestLowering &lowering = nests.emplace_back(emitter, accesses, devices, checks.get(), nest);
     nestAt[nest.construct->marker] = &lowering;
-    if (const auto found = decisions.chainedNests.find(nest.construct->at());
-        found != decisions.chainedNests.end())
-      lowering.runInPieces(found->second);
+    if (const auto found = decisions.kernels.find(nest.construct->at()); found != decisions.kernels.end())
+      lowering.makeKernel(found->second, kernelTexts.at(found->first));
     for (const Stmt *node : program.index.below(nest.construct->body))
       if (isa<ForStmt>(node))
         nestAt[node] = &lowering;
   }
 
-  void planChain(const Chain &chain) {
-    chainsByParent.emplace(program.index.parent(chain.statements.front()), &chain);
-    for (const Nest *nest : chain.reductions)
-      nestAt.lookup(nest->construct->marker)->leaveReductionToChain();
-  }
-
-  void lowerChainsIn(const Stmt *parent) {
-    for (const auto &[node, chain] : llvm::make_range(chainsByParent.equal_range(parent))) {
-      std::string before, after;
-      for (const Nest *nest : chain->reductions) {
-        LoopReductions &reductions = nestAt.lookup(nest->construct->marker)->reductionClause();
-        before += reductions.before();
-        after += reductions.after();
-      }
-      lowerChain(emitter, *chain, before, after);
-    }
+  void lowerTaskKernel(const Construct &task) {
+    const auto found = decisions.kernels.find(task.at());
+    if (found == decisions.kernels.end())
+      return;
+    KernelText &text = kernelTexts.at(task.at());
+    text.takeBody();
+    emitter.edits.replace(found->second.outline.tokens.begin,
+                          accesses.localsOf(task.body) + kernelCall(emitter, accesses, found->second, text, {}));
   }
 
   void lowerStatement(const Stmt *node) {
@@ -143,6 +139,7 @@ private:
           std::min(whole.begin, startOfLoopPragmas(program, cast<ForStmt>(construct.body)));
       nestAt.lookup(construct.marker)->lowerDirective(whole);
     } else if (construct.as<frontend::Task>()) {
+      lowerTaskKernel(construct);
       lowerTask(emitter, construct);
     } else if (construct.as<frontend::Tasks>()) {
       lowerTasks(emitter, construct);
@@ -216,7 +213,7 @@ private:
   Accesses accesses;
   std::deque<NestLowering> nests;
   llvm::DenseMap<const Stmt *, NestLowering *> nestAt;
-  std::multimap<const Stmt *, const Chain *> chainsByParent;
+  std::map<TokenIndex, KernelText> kernelTexts;
 };
 
 } // namespace

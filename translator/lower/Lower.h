@@ -7,6 +7,9 @@
 
 namespace penumbra {
 
+class Accesses;
+class KernelText;
+
 std::string lowerProgram(const Program &program, const Effects &effects, const Decisions &decisions,
                          const TranslationRequest &request);
 
@@ -32,11 +35,17 @@ std::string communicationCode(Emitter &emitter, const Construct &construct);
 void lowerArrayAssignment(Emitter &emitter, const ArrayAssignment &assignment,
                           const std::string &locals);
 
-/// LoopPieces.cpp. The two texts go round the chain.
-void lowerChain(Emitter &emitter, const Chain &chain, const std::string &before,
-                const std::string &after);
+/// LoopKernels.cpp. Prints the kernel whose body has been taken, and returns the statement that runs
+/// it. `ranges` are this node's parts of its loops.
+std::string kernelCall(Emitter &emitter, const Accesses &accesses, const Kernel &kernel,
+                       KernelText &text, const Strings &ranges);
 
-/// OpenMP.cpp
-void lowerOpenMPPragmas(Emitter &emitter);
+/// QueueMarks.cpp
+void lowerQueueMark(Emitter &emitter, const QueueMark &mark);
+/// Has `test` see the address and size of the lvalue, each time that it is evaluated.
+void lowerAccessTest(Emitter &emitter, const clang::Expr *lvalue, llvm::StringRef test, bool writes);
+
+/// OpenMP.cpp. For those among the tokens that have not moved to a kernel.
+void lowerOpenMPPragmas(Emitter &emitter, TokenRange tokens);
 
 } // namespace penumbra

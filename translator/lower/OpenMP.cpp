@@ -62,11 +62,13 @@ static void lowerPragma(Emitter &emitter, const OpenMPPragma &pragma) {
                         call("_Pragma", {stringLiteral(llvm::join(clauses, " "))}));
 }
 
-void lowerOpenMPPragmas(Emitter &emitter) {
-  for (const auto &[token, pragma] : emitter.program.tokens.pragmas)
-    if (const std::optional<OpenMPPragma> openMP =
-            OpenMPPragma::readEither(emitter.program, pragma))
+void lowerOpenMPPragmas(Emitter &emitter, TokenRange tokens) {
+  const std::map<TokenIndex, Pragma> &pragmas = emitter.program.tokens.pragmas;
+  for (const auto &[token, pragma] : llvm::make_range(pragmas.lower_bound(tokens.begin), pragmas.lower_bound(tokens.end))) {
+    const std::optional<OpenMPPragma> openMP = OpenMPPragma::readEither(emitter.program, pragma);
+    if (openMP && llvm::none_of(emitter.movedText, [token = token](TokenRange moved) { return moved.contains(token); }))
       lowerPragma(emitter, *openMP);
+  }
 }
 
 } // namespace penumbra

@@ -1,6 +1,6 @@
 #include "translator/optimize/Decide.h"
 
-#include "translator/optimize/Chains.h"
+#include "translator/kernels/Boxes.h"
 #include "translator/optimize/Exchanges.h"
 #include "translator/optimize/Inference.h"
 
@@ -96,11 +96,13 @@ void describeInferredExchanges(const Program &program, Decisions &decisions) {
 const char *obstacleToFlow(const FileAnalysis &analysis) {
   if (analysis.program.hasDeviceDirectives)
     return "-fxmp-optimize does not handle a file with device directives";
+  if (!analysis.program.syntax.nestedFunctions.empty())
+    return "the effects of a nested function are not known";
   return analysis.calls.hasHiddenFlow() ? "'setjmp' or a cleanup function hides the flow of control"
                                         : nullptr;
 }
 
-const char *obstacleToChains(const TranslationRequest &request) {
+const char *obstacleToKernels(const TranslationRequest &request) {
   if (request.checks)
     return "-fxmp-check looks at whole nests";
   return request.profile == Profile::None ? nullptr : "--profile times whole nests";
@@ -113,6 +115,36 @@ void remarkOnFile(const Program &program, Decisions &decisions, const std::strin
   if (const auto first = llvm::find_if(program.constructs, isExecutable);
       first != program.constructs.end())
     decisions.remarks.insert({first->first, text});
+}
+
+/// Only code that runs several times repays a kernel, which is compiled for several machines.
+bool isRepeated(const FileAnalysis &analysis, const Construct &construct) {
+  const SyntaxIndex &index = analysis.program.index;
+  return analysis.calls.mayRunWithin(construct.marker, [&](const Stmt *outer) {
+    return isa<ForStmt, WhileStmt, DoStmt>(outer) ||
+           (!index.parent(outer) && analysis.calls.hasUnknownCallers(index.function(outer)));
+  });
+}
+
+void queueKernels(const FileAnalysis &analysis, Decisions &decisions) {
+  for (const auto &[at, footprint] : analysis.footprints) {
+    const Construct &construct = *footprint.construct;
+    if (construct.as<frontend::Array>() || !isRepeated(analysis, construct))
+      continue;
+    std::variant<Kernel, Obstacle> lifted =
+        decisions.scatters.count(at) != 0 ? Obstacle{at, "it adds to a shadow"} : kernelOf(analysis, footprint);
+    if (const auto *obstacle = std::get_if<Obstacle>(&lifted)) {
+      decisions.whyNoKernel[at] = *obstacle;
+      continue;
+    }
+    const Kernel &kernel = decisions.kernels[at] = std::move(std::get<Kernel>(lifted));
+    decisions.remarks.insert(
+        {at, kernel.runsAtOnce ? "this nest is a kernel; it ends the queue, since its result is needed next"
+                               : formatted("this {0} is a kernel, and is queued where that measures faster",
+                                           construct.as<frontend::Loop>() ? "nest" : "task")});
+  }
+  decisions.queuesExchanges = true;
+  findObservers(analysis, decisions);
 }
 
 void optimiseExchangesAndNests(const FileAnalysis &analysis, const TranslationRequest &request,
@@ -131,10 +163,10 @@ void optimiseExchangesAndNests(const FileAnalysis &analysis, const TranslationRe
   if (!request.optimizes)
     return;
   mergeAdjacentReflects(analysis, decisions);
-  if (const char *obstacle = obstacleToChains(request))
+  if (const char *obstacle = obstacleToKernels(request))
     remarkOnFile(program, decisions, formatted("no nest is tiled or overlapped: {0}", obstacle));
   else
-    findChains(analysis, decisions);
+    queueKernels(analysis, decisions);
 }
 
 } // namespace

@@ -5,14 +5,9 @@
 
 #include "translator/check/Program.h"
 #include "translator/optimize/Halo.h"
+#include "translator/kernels/Observers.h"
 
 namespace penumbra {
-
-/// A global array, with an expression that names its storage.
-struct Field {
-  const GlobalArray *array = nullptr;
-  const clang::Expr *name = nullptr;
-};
 
 /// The part of an exchange that fills the halo of one array.
 struct HaloUpdate {
@@ -98,44 +93,6 @@ struct WrappedSubscript {
   int64_t below = 0, above = 0; // the layers in which to look for it
 };
 
-/// A nest that the runtime may run in pieces. An axis is a position among an array's dimensions,
-/// counted from its first aligned one.
-struct ChainedNest {
-  static constexpr unsigned axisCount = 3;
-
-  struct Loop {
-    LoopShape shape;
-    const Level *level = nullptr;
-    unsigned axis = 0;
-    bool mayTrap = false; // its bounds are evaluated only if the loops around it are not empty
-  };
-  /// Subscripts less the variable of the loop along the axis, if there is such a loop.
-  struct Span {
-    std::optional<unsigned> axis;
-    std::string low, high; // empty if unknown
-  };
-  struct Access {
-    Field field;
-    bool writes = false;
-    std::vector<Span> spans; // by dimension
-  };
-
-  std::vector<Loop> loops; // outermost first
-  std::vector<Access> accesses;
-  bool leadsWithFirstAxis = false; // its outermost loop counts up along axis 0
-  bool accumulates = false;        // in variables, so its iterations keep their order
-  bool isThreaded = false;
-};
-
-/// Consecutive statements that may be run any number of times, if only their nests and exchanges
-/// are held back. The runtime does that, to run those in another order.
-struct Chain {
-  std::vector<const clang::Stmt *> statements;
-  std::vector<const Nest *> reductions; // whose clauses go round the whole chain
-  bool isCollective = false;            // every run of it exchanges halos among all nodes
-  bool hasSeveralNests = false;
-};
-
 struct Remark {
   TokenIndex token = 0;
   std::string text;
@@ -152,8 +109,12 @@ struct Decisions {
   std::map<TokenIndex, std::vector<WatchedArray>> watches;
   std::vector<WatchedSubscript> watchedSubscripts;
   std::map<const clang::ArraySubscriptExpr *, WrappedSubscript> wrappedSubscripts;
-  std::vector<Chain> chains;
-  std::map<TokenIndex, ChainedNest> chainedNests;
+  std::map<TokenIndex, Kernel> kernels;
+  std::map<TokenIndex, Obstacle> whyNoKernel;
+  bool queuesExchanges = false;
+  std::multimap<const clang::Stmt *, QueueMark> queueMarks;
+  /// Functions that other files may call with the queue open.
+  std::vector<const clang::FunctionDecl *> queueKeepers;
   std::set<Remark> remarks;
 };
 

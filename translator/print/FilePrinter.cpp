@@ -180,15 +180,20 @@ private:
     return rest.take_while([](char c) { return c == ' ' || c == '\t'; });
   }
 
-  /// Every line of `text` gets the line number of `location`.
+  /// Every line of `text` gets the line number of `location`, or of the latest `#line` in it.
   void printLines(llvm::StringRef text, SourceLocation location, llvm::StringRef indentation) {
     if (!text.contains('\n')) {
       output += text;
       return;
     }
-    const std::string renumber = formatted("#line {0}\n", sources.getPresumedLineNumber(location));
+    std::string renumber = formatted("#line {0}\n", sources.getPresumedLineNumber(location));
     bool isFirst = true;
     for (llvm::StringRef line : llvm::split(text, '\n')) {
+      if (line.starts_with("#line ")) {
+        renumber = line.str() + "\n";
+        output += "\n" + renumber;
+        continue;
+      }
       const size_t lineStart = output.rfind('\n') + 1;
       const bool isBlank = llvm::StringRef(output).substr(lineStart).trim().empty();
       if (isBlank && !(isFirst && line == "{"))

@@ -35,6 +35,7 @@ public:
       : tokens(tokens), sources(tokens.preprocessor.getSourceManager()) {}
 
   std::string text;
+  bool keepsLines = false;
 
   /// A range that starts or ends in the middle of a call's expansion cannot be printed as that
   /// call.
@@ -51,6 +52,8 @@ public:
         return originOf(piece.token->getLocation()) == origin;
       })
                                                     : pieces.take_front();
+      if (keepsLines)
+        moveToLineOf(run.front());
       if (!origin.call || !printCall(*origin.call, run))
         for (const Piece &piece : run)
           printPiece(piece);
@@ -59,6 +62,15 @@ public:
   }
 
 private:
+  void moveToLineOf(const Piece &piece) {
+    const clang::PresumedLoc place = sources.getPresumedLoc(piece.token->getLocation());
+    std::string next = "#line " + std::to_string(place.getLine()) + " " + stringLiteral(place.getFilename()) + "\n";
+    if (next == line)
+      return;
+    line = std::move(next);
+    text += "\n" + line + std::string(piece.token->isAtStartOfLine() ? place.getColumn() - 1 : 0, ' ');
+  }
+
   /// The outermost call in whose expansion `location` lies, arguments included.
   const SystemMacroCall *enclosingCall(SourceLocation location) const {
     const SystemMacroCall *outermost = nullptr;
@@ -198,11 +210,10 @@ private:
   const Tokens &tokens;
   const clang::SourceManager &sources;
   llvm::DenseSet<const SystemMacroCall *> openCalls;
+  std::string line; // the latest `#line`
 };
 
-} // namespace
-
-std::string printTokens(const Tokens &tokens, const Edits &edits, TokenRange range) {
+std::string printRange(const Tokens &tokens, const Edits &edits, TokenRange range, bool keepsLines) {
   std::vector<Piece> pieces;
   for (TokenIndex token = range.begin; token < range.end;) {
     const Pragma *pragma = tokens.pragmaAt(token);
@@ -211,6 +222,7 @@ std::string printTokens(const Tokens &tokens, const Edits &edits, TokenRange ran
     token = pragma ? pragma->tokens.end : token + 1;
   }
   Printer printer(tokens);
+  printer.keepsLines = keepsLines;
   if (range.begin > 0 && !range.empty()) {
     printer.openCallsAcross(tokens[range.begin].getLocation(),
                             tokens[range.begin - 1].getLocation());
@@ -218,6 +230,16 @@ std::string printTokens(const Tokens &tokens, const Edits &edits, TokenRange ran
   }
   printer.print(pieces);
   return std::move(printer.text);
+}
+
+} // namespace
+
+std::string printTokens(const Tokens &tokens, const Edits &edits, TokenRange range) {
+  return printRange(tokens, edits, range, /*keepsLines=*/false);
+}
+
+std::string printTokensWithLines(const Tokens &tokens, const Edits &edits, TokenRange range) {
+  return printRange(tokens, edits, range, /*keepsLines=*/true);
 }
 
 std::string stringLiteral(llvm::StringRef text) {

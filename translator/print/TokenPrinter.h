@@ -11,6 +11,9 @@ namespace penumbra {
 
 std::string printTokens(const Tokens &tokens, const Edits &edits, TokenRange range);
 
+/// The same, with a `#line` wherever the line changes. For text that moves.
+std::string printTokensWithLines(const Tokens &tokens, const Edits &edits, TokenRange range);
+
 /// `text` as a C string literal.
 std::string stringLiteral(llvm::StringRef text);
 

@@ -165,9 +165,8 @@ std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
 
 void DefaultChecks::surround(const Construct &construct, TokenRange whole) {
   const auto footprint = footprints.find(construct.at());
-  // A tiled nest runs in pieces, and a device has copies that the host does not see.
-  if (footprint == footprints.end() || decisions.chainedNests.count(construct.at()) != 0 ||
-      program.hasDeviceDirectives)
+  // A device has copies that the host does not see.
+  if (footprint == footprints.end() || program.hasDeviceDirectives)
     return;
   const std::string checks = (construct.as<frontend::Loop>() ? plainPointerChecks(construct) : "") +
                              shadowChecks(footprint->second);

@@ -17,11 +17,11 @@
 #define XMPRT_BEGIN_HEADER                                                                         \
   _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wunused\"")
 #define XMPRT_END_HEADER _Pragma("clang diagnostic pop")
-#define XMPRT_KERNEL
+#define XMPRT_NOT_INLINED
 #else
 /* Inlined into a time loop, a nest overflows gcc 12's estimates of how often code runs. Its
  * vectorised loop then looks rare, and loses its registers to the remainder loop. */
-#define XMPRT_KERNEL __attribute__((__noinline__))
+#define XMPRT_NOT_INLINED __attribute__((__noinline__))
 #define XMPRT_BEGIN_HEADER
 #define XMPRT_END_HEADER
 #define XMPRT_INDEPENDENT _Pragma("GCC ivdep")
@@ -47,6 +47,7 @@
 #include "check.h"
 #include "coarrays.h"
 #include "device.h"
+#include "kernels.h"
 #include "loops.h"
 #include "optimize.h"
 #include "safety.h"

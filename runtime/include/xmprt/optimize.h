@@ -89,48 +89,6 @@ XMPRT_INLINE xmprt_index xmprt_stored_image(xmprt_index index, const xmprt_array
   return index + turns * xmprt_extent(array, dimension);
 }
 
-/* ---- Chains. Their statements run again and again, each time with other work let through. ---- */
-
-typedef struct xmprt_chain xmprt_chain;
-
-enum {
-  XMPRT_COLLECTIVE = 1, /* every run has an exchange that spans all nodes */
-  XMPRT_SEVERAL_NESTS = 2
-};
-
-xmprt_chain *xmprt_begin_chain(xmprt_site *site, unsigned flags);
-int xmprt_repeat_chain(xmprt_chain *chain);
-
-enum { XMPRT_WHOLE_PASS, XMPRT_NOTING_PASS, XMPRT_PIECE_PASS };
-extern __thread int xmprt_pass __attribute__((__tls_model__("initial-exec")));
-
-XMPRT_INLINE int xmprt_runs_whole(void) { return xmprt_pass == XMPRT_WHOLE_PASS; }
-XMPRT_INLINE int xmprt_is_noting(void) { return xmprt_pass == XMPRT_NOTING_PASS; }
-
-#define XMPRT_NO_AXIS (-1)
-
-/* The least and the greatest subscript, less the variable of the nest's loop along the axis if it
- * has one. Either may be XMPRT_NONE. */
-typedef struct {
-  int axis;
-  xmprt_index low, high;
-} xmprt_offsets;
-
-typedef struct {
-  xmprt_field field;
-  int writes;
-  const xmprt_offsets *dimensions;
-} xmprt_nest_access;
-
-enum { XMPRT_LEADS_WITH_FIRST_AXIS = 1, XMPRT_ACCUMULATES = 2, XMPRT_THREADED = 4 };
-
-/* `ranges` are this node's parts of the loops that may be cut. Returns 0. */
-int xmprt_note_nest(int loop_count, const int *axes, const xmprt_range *ranges, int access_count,
-                    const xmprt_nest_access *accesses, unsigned flags) __attribute__((__cold__));
-
-/* Returns whether the nest has a piece to run now, and if so cuts the ranges down to that. */
-int xmprt_take_piece(xmprt_range *ranges);
-
 #ifdef __cplusplus
 }
 #endif

@@ -30,5 +30,6 @@ int main(void) {
   xmp_fread_all(reader, seen, 1, 3);
   xmp_fclose_all(reader);
   xmp_finalize();
+  MPI_Finalize();
   return 1;
 }
