@@ -137,10 +137,10 @@ protected:
       return parallelize(program, diagnostics);
     program.infersHalos = request.infersHalos;
     checkProgram(program, diagnostics);
-    if ((request.infersHalos || request.optimizes) && !syntax.nestedFunctions.empty())
-      diagnostics.error({syntax.nestedFunctions.begin()->first,
-                         "a nested function beside XMP is not implemented under -fxmp-optimize or "
-                         "-fxmp-auto-reflect"});
+    if (request.infersHalos && !syntax.nestedFunctions.empty())
+      diagnostics.error(
+          {syntax.nestedFunctions.begin()->first,
+           "a nested function beside XMP is not implemented under -fxmp-auto-reflect"});
     if (request.checks)
       refuseDeviceCode(program, diagnostics, "-fxmp-check");
     if (diagnostics.hasErrors())

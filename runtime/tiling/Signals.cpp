@@ -6,6 +6,8 @@
 
 #include <array>
 #include <csignal>
+#include <cstdio>
+#include <cstring>
 
 namespace penumbra::runtime {
 namespace {
@@ -16,8 +18,10 @@ struct Fault {
   struct sigaction previous;
 };
 
-std::array<Fault, 4> faults{
-    {{SIGSEGV, "SIGSEGV", {}}, {SIGBUS, "SIGBUS", {}}, {SIGFPE, "SIGFPE", {}}, {SIGILL, "SIGILL", {}}}};
+std::array<Fault, 4> faults{{{SIGSEGV, "SIGSEGV", {}},
+                             {SIGBUS, "SIGBUS", {}},
+                             {SIGFPE, "SIGFPE", {}},
+                             {SIGILL, "SIGILL", {}}}};
 const Site *const volatile *runningKernel = nullptr;
 
 // On return the instruction faults again, under the previous handler.
@@ -27,10 +31,10 @@ void onFault(int number, siginfo_t *cause, void * /*context*/) {
       continue;
     if (const Site *site = *runningKernel) {
       std::array<char, 1024> text{};
-      const auto end = fmt::format_to_n(text.data(), text.size(),
-                                        "{}:{}: error on rank {}: {} in this loop\n", site->file,
-                                        site->line, world().rank, fault.name);
-      [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), end.out - text.data());
+      std::snprintf(text.data(), text.size(), "%s:%d: error on rank %d: %s in this loop\n",
+                    site->file, site->line, world().rank, fault.name);
+      [[maybe_unused]] const auto written =
+          write(STDERR_FILENO, text.data(), std::strlen(text.data()));
     }
     sigaction(number, &fault.previous, nullptr);
     if (cause->si_code <= 0) // another process sent it
@@ -43,7 +47,7 @@ void onFault(int number, siginfo_t *cause, void * /*context*/) {
 void nameKernelOnFault(const Site *const volatile *running) {
   if (std::exchange(runningKernel, running))
     return;
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_sigaction = onFault;
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   for (Fault &fault : faults)

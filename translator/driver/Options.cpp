@@ -31,8 +31,6 @@ const llvm::StringMap<void (*)(Options &)> switches = {
     {"-fno-xmp-check", [](Options &o) { o.checks = false; }},
     {"-fxmp-auto-reflect", [](Options &o) { o.infersHalos = true; }},
     {"-fno-xmp-auto-reflect", [](Options &o) { o.infersHalos = false; }},
-    {"-fxmp-optimize", [](Options &o) { o.optimizes = true; }},
-    {"-fno-xmp-optimize", [](Options &o) { o.optimizes = false; }},
     {"-fxmp-parallelize", [](Options &o) { o.parallelizes = true; }},
     {"-fno-xmp-parallelize", [](Options &o) { o.parallelizes = false; }},
     {"-Rxmp", [](Options &o) { o.remarks = true; }},
@@ -103,6 +101,7 @@ public:
     readPending();
     if (!problem.empty())
       return llvm::createStringError(problem);
+    options.optimizes = optimizes.value_or(isOptimized);
     if (options.openACC)
       options.arguments.push_back({Role::Preprocessor, {"-D_XCALABLEACC=1"}});
     return std::move(options);
@@ -162,6 +161,8 @@ private:
       readInput(word);
     else if (isUnimplemented(word))
       problem = ("'" + word + "' is not implemented").str();
+    else if (word == "-fxmp-optimize" || word == "-fno-xmp-optimize")
+      optimizes = word == "-fxmp-optimize";
     else if (const auto found = switches.find(word); found != switches.end())
       found->second(options);
     else if (word.starts_with("-fxmp-"))
@@ -240,6 +241,8 @@ private:
 
     if (word == "-M" || word == "-MM")
       aimAt(options, Goal::Preprocess);
+    else if (word.starts_with("-O"))
+      isOptimized = !llvm::is_contained({"-O", "-O0", "-O1", "-Og", "-Os", "-Oz"}, word);
     else if (word == "-v")
       options.showsSteps = true;
     else if (word.split('=').first == "-fopenmp" || word == "-fno-openmp")
@@ -256,6 +259,8 @@ private:
   std::deque<std::string> pending;
   std::vector<std::string> wrapped; // for the preprocessor
   bool isUnwrapped = false;
+  bool isOptimized = false; // by the last -O flag
+  std::optional<bool> optimizes;
   Options options;
   std::string language;
   std::string problem;

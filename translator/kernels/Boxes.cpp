@@ -1,13 +1,13 @@
 #include "translator/kernels/Boxes.h"
 
+#include "translator/analysis/Definitions.h"
 #include "translator/analysis/Dependences.h"
 #include "translator/analysis/Distances.h"
+#include "translator/analysis/Stencils.h"
 #include "translator/check/LoopShape.h"
 #include "translator/check/OpenMP.h"
 #include "translator/kernels/Outline.h"
 #include "translator/kernels/Types.h"
-#include "translator/analysis/Definitions.h"
-#include "translator/analysis/Stencils.h"
 
 namespace penumbra {
 namespace {
@@ -72,13 +72,15 @@ private:
       reject(program.begin(footprint.calls.front()), "the effects of this call are not known");
     for (const OtherAccess &other : footprint.others) {
       if (other.writes)
-        reject(program.begin(other.expression), "this stores to memory that is not part of a global array");
+        reject(program.begin(other.expression),
+               "this stores to memory that is not part of a global array");
       if (other.expression->getType().isVolatileQualified())
         reject(program.begin(other.expression), "this is volatile");
       // With an origin, the run tests it.
-      if (other.origin.empty() && (analysis.arraysOf(other).any() ||
-                                   analysis.pointers.mayLieInOtherFile(other.expression)))
-        reject(program.begin(other.expression), "this may read a global array through a plain pointer");
+      if (other.origin.empty() &&
+          (analysis.arraysOf(other).any() || analysis.pointers.mayLieInOtherFile(other.expression)))
+        reject(program.begin(other.expression),
+               "this may read a global array through a plain pointer");
     }
     for (const ArrayAccess &access : footprint.accesses)
       if (access.at->getType().isVolatileQualified())
@@ -103,7 +105,8 @@ private:
     }
     for (const auto &[token, operand] : construct.operands)
       if (!program.objectNames.contains(operand) &&
-          (operand->HasSideEffects(program.context) || !usesIn(program, program.rangeOf(operand)).empty() ||
+          (operand->HasSideEffects(program.context) ||
+           !usesIn(program, program.rangeOf(operand)).empty() ||
            (directive && !llvm::all_of(analysis.effects.loads(operand), rootVariable))))
         reject(program.begin(operand), "this may not have the same value each time");
   }
@@ -138,8 +141,10 @@ private:
       hasTeam |= openMP && openMP->has("parallel");
       isOutside |= openMP && !hasTeam && words.size() > 1 && words[1] != "simd";
       hasLoopPragmas |= openMP.has_value();
-      if (!entry->second.isXmp && ((llvm::is_contained(words, "simd") && llvm::is_contained(words, "reduction")) ||
-                                   llvm::is_contained(words, "vectorize")))
+      if (!entry->second.isXmp &&
+          (((program.openMP || program.openMPSimd) && llvm::is_contained(words, "simd") &&
+            llvm::is_contained(words, "reduction")) ||
+           llvm::is_contained(words, "vectorize")))
         reject(entry->first, "the width of its vectors may decide its result");
     }
     if (isOutside)
@@ -181,16 +186,22 @@ private:
   }
 
   void findOutline() {
-    OutlineRequest request{construct.body, tokens, accumulators, {}, boxedLoops(),
+    OutlineRequest request{construct.body,
+                           tokens,
+                           accumulators,
+                           {},
+                           boxedLoops(),
                            [this](const Expr *lvalue) { return isUnchanged(lvalue); },
-                           [](const VarDecl *) { return false; }, {}};
+                           [](const VarDecl *) { return false; },
+                           {}};
     for (const VarDecl *variable : footprint.outerStores)
       if (!llvm::is_contained(accumulators, variable))
         request.scratch.push_back(variable);
     for (SymbolId id = 0; id < footprint.symbols.count(); id++)
       if (footprint.symbols[id].kind == Symbol::Kind::Invariant)
         addIdentifiers(footprint.symbols[id].text, request.otherNames);
-    for (const auto &[token, operand] : directive ? construct.operands : decltype(construct.operands)())
+    for (const auto &[token, operand] :
+         directive ? construct.operands : decltype(construct.operands)())
       addIdentifiers(program.spell(operand), request.otherNames);
     std::variant<Outline, Obstacle> outline = outlineOf(program, analysis.effects, request);
     if (const auto *obstacle = std::get_if<Obstacle>(&outline))
@@ -199,10 +210,12 @@ private:
   }
 
   void readVariable(const VarDecl *variable) {
-    if (variable->getType().isConstant(program.context) || llvm::is_contained(kernel.variablesRead, variable))
+    if (variable->getType().isConstant(program.context) ||
+        llvm::is_contained(kernel.variablesRead, variable))
       return;
     const ValueDecl *visible = lookUp(program, construct.marker, variable->getName());
-    if (visible && visible->getCanonicalDecl() == variable && !visible->getType()->isIncompleteType())
+    if (visible && visible->getCanonicalDecl() == variable &&
+        !visible->getType()->isIncompleteType())
       kernel.variablesRead.push_back(variable);
     else
       kernel.pointersRead.insert("0");
@@ -232,10 +245,11 @@ private:
     // A helper reads an aligned pointer when it runs, and the program may have swapped it by then.
     for (const ArrayAccess &access : footprint.accesses)
       if (const VarDecl *pointer = rootVariable(access.use->name);
-          !tokens.contains(program.begin(access.use->name)) && pointer && pointer->hasGlobalStorage() &&
-          !access.use->array->isArrayObject())
+          !tokens.contains(program.begin(access.use->name)) && pointer &&
+          pointer->hasGlobalStorage() && !access.use->array->isArrayObject())
         readVariable(pointer);
-      else if (!tokens.contains(program.begin(access.use->name)) && isa<MemberExpr>(access.use->name))
+      else if (!tokens.contains(program.begin(access.use->name)) &&
+               isa<MemberExpr>(access.use->name))
         kernel.pointersRead.insert("0");
   }
 
@@ -311,7 +325,8 @@ private:
 
   bool isShort(const LoopShape &shape) const {
     const Constant first = program.constant(shape.first), bound = program.constant(shape.bound);
-    return first && bound && std::abs(static_cast<double>(*bound) - static_cast<double>(*first)) <= mostUnrolledTurns;
+    return first && bound &&
+           std::abs(static_cast<double>(*bound) - static_cast<double>(*first)) <= mostUnrolledTurns;
   }
 
   /// A short loop is cut only where an exchange makes that necessary.

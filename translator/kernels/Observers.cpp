@@ -16,7 +16,8 @@ using Kind = QueueMark::Kind;
 
 bool isInquiry(StringRef name) {
   return llvm::is_contained({"xmp_node_num", "xmpc_node_num", "xmp_num_nodes", "xmp_all_node_num",
-                             "xmpc_all_node_num", "xmp_all_num_nodes", "__assert_fail", "__builtin_expect"},
+                             "xmpc_all_node_num", "xmp_all_num_nodes", "__assert_fail",
+                             "__builtin_expect"},
                             name) ||
          name == descriptorMarker;
 }
@@ -66,11 +67,12 @@ public:
         commit(function);
       else
         searchLoops(body, decided);
-      if (plan && (hasWork(body) || plan->size() == Plan().size()) && function->isExternallyVisible() &&
-          !function->isInlined() && !function->isWeak())
+      if (plan && (hasWork(body) || plan->size() == Plan().size()) &&
+          function->isExternallyVisible() && !function->isInlined() && !function->isWeak())
         decisions.queueKeepers.push_back(function);
     }
-    for (size_t next = 0; next < decided.callees.size(); next++) // NOLINT(modernize-loop-convert): it grows
+    for (size_t next = 0; next < decided.callees.size();
+         next++) // NOLINT(modernize-loop-convert): it grows
       commit(decided.callees[next]);
     for (const QueueMark &mark : decided.marks)
       decisions.queueMarks.emplace(mark.node, mark);
@@ -84,14 +86,25 @@ private:
     const Plan &plan = *planOf(function);
     llvm::append_range(decided.marks, plan.marks);
     llvm::append_range(decided.callees, plan.callees);
-    llvm::append_range(decided.remarks, plan.remarks);
+    const auto isTimeLoop = [&](const Stmt *outer) {
+      return isa<ForStmt, WhileStmt, DoStmt>(outer);
+    };
+    const auto isRepeated = [&](const CallExpr *call) {
+      return analysis.calls.mayRunWithin(call, isTimeLoop);
+    };
+    if (hasWork(function->getBody()) &&
+        (program.index.contains<ForStmt, WhileStmt, DoStmt>(function->getBody()) ||
+         analysis.calls.hasUnknownCallers(function) ||
+         llvm::any_of(analysis.calls.callsOf(function), isRepeated)))
+      llvm::append_range(decided.remarks, plan.remarks);
   }
 
   bool isOfOtherFile(const CallExpr *call) const {
     const FunctionDecl *callee = call->getDirectCallee();
     return callee && !callee->isDefined() && !callee->isImplicit() && !callee->getBuiltinID() &&
            !callee->isNoReturn() && !callee->getName().starts_with("__xmp") &&
-           !program.context.getSourceManager().isInSystemHeader(callee->getFirstDecl()->getLocation());
+           !program.context.getSourceManager().isInSystemHeader(
+               callee->getFirstDecl()->getLocation());
   }
 
   /// Marks all that holds or may call a kernel or an exchange.
@@ -137,7 +150,8 @@ private:
   bool hasUnnamedObjects(const Stmt *root) const {
     return llvm::any_of(program.index.below(root), [&](const Stmt *node) {
       const Expr *object = addressedBy(program, node);
-      return ((object && !rootVariable(object) && !rootPointer(object) && program.index.contains<CompoundLiteralExpr>(object)) ||
+      return ((object && !rootVariable(object) && !rootPointer(object) &&
+               program.index.contains<CompoundLiteralExpr>(object)) ||
               (isa<CallExpr>(node) && calleeName(cast<CallExpr>(node)).ends_with("alloca"))) &&
              !analysis.footprintAround(program.begin(node));
     });
@@ -163,17 +177,20 @@ private:
       return isa<ForStmt, WhileStmt, DoStmt>(outer) && !hasWork(outer);
     };
     const auto runsOverElements = [&](const CallExpr *call) {
-      return analysis.calls.mayRunWithin(call, isOverElements) || analysis.footprintAround(program.begin(call));
+      return analysis.calls.mayRunWithin(call, isOverElements) ||
+             analysis.footprintAround(program.begin(call));
     };
     if (hasWork(body))
       plan.marks.push_back({Kind::Open, body});
-    else if (plan.size() != Plan().size() && llvm::any_of(analysis.calls.callsOf(function), runsOverElements))
+    else if (plan.size() != Plan().size() &&
+             llvm::any_of(analysis.calls.callsOf(function), runsOverElements))
       return nullptr;
     return &known->second.emplace(std::move(plan));
   }
 
   bool hasOpenMP(TokenIndex token) const {
-    for (const Pragma *pragma : llvm::reverse(program.tokens.pragmasAbove(token)))
+    const std::vector<const Pragma *> above = program.tokens.pragmasAbove(token);
+    for (const Pragma *pragma : llvm::reverse(above))
       if (pragma->isXmp || OpenMPPragma::read(program, *pragma))
         return !pragma->isXmp;
     return false;
@@ -182,7 +199,8 @@ private:
   /// Opens the queue in the outermost loops that allow it.
   void searchLoops(const Stmt *node, Plan &plan) {
     if (!node || !hasWork(node) || isa<Expr>(node) || hasOpenMP(program.begin(node)) ||
-        analysis.footprintAround(program.begin(node)) || program.nests.count(program.begin(node)) != 0)
+        analysis.footprintAround(program.begin(node)) ||
+        program.nests.count(program.begin(node)) != 0)
       return;
     if (isa<ForStmt, WhileStmt, DoStmt>(node) && !hasEntries(node) && !hasUnnamedObjects(node)) {
       const auto before = plan.size();
@@ -191,7 +209,8 @@ private:
         return plan.marks.push_back({Kind::Open, node});
       } catch (const Mistake &obstacle) {
         plan.resize(before);
-        plan.remarks.push_back({obstacle.token, "no step of this loop is queued: " + obstacle.message});
+        plan.remarks.push_back(
+            {obstacle.token, "no step of this loop is queued: " + obstacle.message});
       }
     }
     for (const Stmt *child : node->children())
@@ -220,7 +239,8 @@ private:
 
   void planStatement(const Stmt *statement, Plan &plan) {
     const Construct *construct = program.constructAt(statement);
-    if (!(construct && construct->as<frontend::Loop>() && decisions.kernels.count(construct->at()) != 0) &&
+    if (!(construct && construct->as<frontend::Loop>() &&
+          decisions.kernels.count(construct->at()) != 0) &&
         (hasOpenMP(program.begin(statement)) ||
          (isa<CompoundStmt>(statement) && hasOpenMP(program.statementRange(statement).end - 1))))
       reject(program.begin(statement), "other threads may look at the arrays");
@@ -237,7 +257,8 @@ private:
       if (!child)
         continue;
       const Construct *inner = program.constructAt(child);
-      const bool cannotBeWrapped = isa<DeclStmt>(child) || (inner && inner->as<frontend::Declarations>()) ||
+      const bool cannotBeWrapped = isa<DeclStmt>(child) ||
+                                   (inner && inner->as<frontend::Declarations>()) ||
                                    (isa<Expr>(child) && !isStatement(program, cast<Expr>(child)));
       cannotBeWrapped ? planStatement(child, plan) : planOrPause(child, plan);
     }
@@ -262,7 +283,8 @@ private:
       planFullExpression(cast<Expr>(child), plan);
     for (const Decl *declaration : declarations->decls())
       if (const auto *variable = dyn_cast<VarDecl>(declaration);
-          variable && escaping.contains(variable) && !program.arraysByDeclaration.contains(variable))
+          variable && escaping.contains(variable) &&
+          !program.arraysByDeclaration.contains(variable))
         guard(plan, {Kind::GuardVariable, declarations, variable});
   }
 
@@ -284,13 +306,15 @@ private:
   void planDirective(const Construct &construct, Plan &plan) {
     if (decisions.kernels.count(construct.at()) != 0 || isQueuedReflect(construct))
       return requirePlainOperands(construct);
-    if (const auto why = decisions.whyNoKernel.find(construct.at()); why != decisions.whyNoKernel.end())
+    if (const auto why = decisions.whyNoKernel.find(construct.at());
+        why != decisions.whyNoKernel.end())
       reject(why->second.token, "it is no kernel, since {0}", why->second.reason);
     const auto isOwnSpace = [&](const IndexSpace &space) { return space.declaredBy == &construct; };
     if (!construct.as<frontend::Declarations>() || llvm::any_of(program.spaces, isOwnSpace))
       reject(construct.at(), "it is the directive '{0}'", construct.parsed->directive.name);
     requirePlainOperands(construct);
-    if (llvm::any_of(construct.arrays, [](const auto &entry) { return entry.second->isArrayObject(); }))
+    if (llvm::any_of(construct.arrays,
+                     [](const auto &entry) { return entry.second->isArrayObject(); }))
       guard(plan, {Kind::GuardArrays, construct.marker});
   }
 
@@ -302,7 +326,8 @@ private:
     // A call beside an access might queue a kernel between the test and the access.
     for (const Stmt *call : program.index.below(expression))
       for (const QueueMark &mark : ArrayRef(plan.marks).drop_front(first))
-        if (isa<CallExpr>(call) && hasWork(call) && (mark.kind == Kind::Load || mark.kind == Kind::Store) &&
+        if (isa<CallExpr>(call) && hasWork(call) &&
+            (mark.kind == Kind::Load || mark.kind == Kind::Store) &&
             !llvm::is_contained(program.index.below(call), mark.node))
           reject(program.begin(mark.node), "this is evaluated beside a call that queues nests");
   }
@@ -345,15 +370,20 @@ private:
     if (const Plan *inner = callee && !callee->isMain() ? planOf(callee) : nullptr) {
       if (inner->size() != Plan().size())
         plan.callees.push_back(callee);
+      if (!hasWork(callee->getBody()) && !inner->remarks.empty())
+        plan.remarks.push_back(
+            {program.begin(call), formatted("queued nests may run inside '{0}'", name)});
       return true;
     }
     if (!callee && effects.isPure(call))
       return true;
     addMark(isOfOtherFile(call) ? Kind::PauseUnlessKept : Kind::PauseCall, call, plan);
-    remark(plan, program.begin(call),
-           name.empty()          ? "the effects of this call are not known"
-           : isOfOtherFile(call) ? formatted("'{0}' may look at the arrays, unless its own file queues nests too", name)
-                                 : formatted("'{0}' may look at the arrays", name));
+    remark(
+        plan, program.begin(call),
+        name.empty() ? "the effects of this call are not known"
+        : isOfOtherFile(call)
+            ? formatted("'{0}' may look at the arrays, unless its own file queues nests too", name)
+            : formatted("'{0}' may look at the arrays", name));
     return isOfOtherFile(call);
   }
 
@@ -363,9 +393,10 @@ private:
     const VarDecl *variable = rootVariable(lvalue);
     const bool isElement = variable && variable->getType()->isArrayType() &&
                            program.arraysByDeclaration.contains(variable);
-    const bool isOfMemberArray = program.index.any<MemberExpr>(lvalue, [&](const MemberExpr *member) {
-      return member != lvalue && program.findArray(member);
-    });
+    const bool isOfMemberArray =
+        program.index.any<MemberExpr>(lvalue, [&](const MemberExpr *member) {
+          return member != lvalue && program.findArray(member);
+        });
     if (kind == Kind::Load && program.findArray(lvalue))
       return;
     if (variable && !isElement && !isOfMemberArray &&
@@ -414,8 +445,10 @@ TokenRange withPragmas(const Program &program, const Stmt *statement) {
   TokenRange range = program.statementRange(statement);
   range.end = program.lastPrintedToken(range) + 1;
   if (construct && construct->as<frontend::Loop>())
-    range.begin = std::min(range.begin, startOfLoopPragmas(program, cast<ForStmt>(construct->body)));
-  for (const Pragma *pragma : llvm::reverse(program.tokens.pragmasAbove(range.begin))) {
+    range.begin =
+        std::min(range.begin, startOfLoopPragmas(program, cast<ForStmt>(construct->body)));
+  const std::vector<const Pragma *> above = program.tokens.pragmasAbove(range.begin);
+  for (const Pragma *pragma : llvm::reverse(above)) {
     if (pragma->isXmp)
       break;
     range.begin = pragma->tokens.begin;

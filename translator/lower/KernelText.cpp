@@ -15,16 +15,19 @@ using namespace clang;
 using Kind = Capture::Kind;
 
 static std::string nameAt(Emitter &emitter, const char *stem, const Outline &outline) {
-  return emitter.uniqueName(formatted("{0}{1}", stem, emitter.program.lineOf(outline.tokens.begin)));
+  return emitter.uniqueName(
+      formatted("{0}{1}", stem, emitter.program.lineOf(outline.tokens.begin)));
 }
 
 /// Its attributes come before what Clang calls its beginning, and so may pragmas about it.
 static TokenIndex startOf(const Program &program, const FunctionDecl *function) {
   const Tokens &tokens = program.tokens;
   TokenIndex start = tokens.indexOf(function->getBeginLoc());
-  while (start > 0 && tokens.pragmasAbove(start).empty() && !tokens[start - 1].isOneOf(tok::semi, tok::r_brace))
+  while (start > 0 && tokens.pragmasAbove(start).empty() &&
+         !tokens[start - 1].isOneOf(tok::semi, tok::r_brace))
     start--;
-  for (const Pragma *pragma : llvm::reverse(tokens.pragmasAbove(start))) {
+  const std::vector<const Pragma *> above = tokens.pragmasAbove(start);
+  for (const Pragma *pragma : llvm::reverse(above)) {
     if (pragma->isXmp || !llvm::any_of(pragma->words, [](const std::string &word) {
           return word == "simd" || word == "variant" || word == "routine";
         }))
@@ -36,9 +39,10 @@ static TokenIndex startOf(const Program &program, const FunctionDecl *function) 
 
 KernelText::KernelText(Emitter &emitter, const Outline &outline)
     : box(emitter.name("xmp_box")), arguments(emitter.name("xmp_arguments")),
-      function(nameAt(emitter, "xmp_kernel", outline)), descriptor(nameAt(emitter, "xmp_nest", outline)),
-      emitter(emitter), program(emitter.program), outline(outline),
-      enclosing(program.index.function(outline.body)), tag(nameAt(emitter, "xmp_arguments", outline)) {
+      function(nameAt(emitter, "xmp_kernel", outline)),
+      descriptor(nameAt(emitter, "xmp_nest", outline)), emitter(emitter), program(emitter.program),
+      outline(outline), enclosing(program.index.function(outline.body)),
+      tag(nameAt(emitter, "xmp_arguments", outline)) {
   for (const Expr *load : outline.hoistedLoads) {
     const std::string name = emitter.name(formatted("xmp_loaded{0}", hoisted.size() + 1));
     emitter.edits.replace(program.rangeOf(load),
@@ -56,13 +60,14 @@ void KernelText::takeBody() {
     if (capture.kind == Kind::Constant && mentions(capture.variable->getName()))
       addIdentifiers(emitter.text(capture.variable->getInit()), mentioned);
   for (const EnumConstantDecl *enumerator : outline.enumerators)
-    locals += formatted("enum {{ {0} = {1} };\n", enumerator->getName(), enumerator->getInitVal().getExtValue());
+    locals += formatted("enum {{ {0} = {1} };\n", enumerator->getName(),
+                        enumerator->getInitVal().getExtValue());
   for (const Capture &capture : outline.captures)
     passCapture(capture);
   for (const auto &[text, entry] : hoisted) {
     const auto &[name, load] = entry;
-    const std::string type =
-        *spellAbove(program, enclosing, load->getType().getUnqualifiedType(), [](unsigned) { return ""; });
+    const std::string type = *spellAbove(program, enclosing, load->getType().getUnqualifiedType(),
+                                         [](unsigned) { return ""; });
     addArgument(type + " " + name, text);
     locals += formatted("{0} const {1} XMPRT_UNUSED = {2}->{1};\n", type, name, arguments);
   }
@@ -92,7 +97,8 @@ void KernelText::passDescriptor(const std::string &name) {
 std::string KernelText::typeOf(const Capture &capture, bool isInKernel) {
   const VarDecl *variable = capture.variable;
   const QualType type = capturedType(program, capture);
-  const bool isRenamed = program.arraysByDeclaration.contains(variable) && variable->getType()->isArrayType();
+  const bool isRenamed =
+      program.arraysByDeclaration.contains(variable) && variable->getType()->isArrayType();
   const std::string name = variable->getName().str() + (isRenamed ? "_xmp" : "");
   if (type->isVariablyModifiedType() && !isInKernel)
     return "const volatile void *";
@@ -101,30 +107,35 @@ std::string KernelText::typeOf(const Capture &capture, bool isInKernel) {
   // A copy of an array is filled after its declaration.
   Qualifiers dropped;
   const bool isFilledLater = type->isArrayType() && capture.kind == Kind::Value;
-  return *spellAbove(program, enclosing, isFilledLater ? program.context.getUnqualifiedArrayType(type, dropped) : type, [&](unsigned depth) {
-    std::string lvalue = "(1 ? 0 : " + name + ")";
-    for (unsigned level = 0; level < depth; level++)
-      lvalue += "[0]";
-    const std::string extent = formatted("xmp_{0}_extent{1}", name, depth);
-    addArgument("xmprt_index " + extent, call("XMPRT_EXTENT_OF", {lvalue}));
-    return arguments + "->" + extent;
-  });
+  return *spellAbove(program, enclosing,
+                     isFilledLater ? program.context.getUnqualifiedArrayType(type, dropped) : type,
+                     [&](unsigned depth) {
+                       std::string lvalue = "(1 ? 0 : " + name + ")";
+                       for (unsigned level = 0; level < depth; level++)
+                         lvalue += "[0]";
+                       const std::string extent = formatted("xmp_{0}_extent{1}", name, depth);
+                       addArgument("xmprt_index " + extent, call("XMPRT_EXTENT_OF", {lvalue}));
+                       return arguments + "->" + extent;
+                     });
 }
 
 void KernelText::passCapture(const Capture &capture) {
   const VarDecl *variable = capture.variable;
   const QualType captured = capturedType(program, capture);
   const bool isGlobalArray = program.arraysByDeclaration.contains(variable);
-  const std::string name =
-      variable->getName().str() + (isGlobalArray && variable->getType()->isArrayType() ? "_xmp" : "");
-  if (!isGlobalArray && (!mentions(name) || capture.kind == Kind::Constant || capture.kind == Kind::Scratch))
+  const std::string name = variable->getName().str() +
+                           (isGlobalArray && variable->getType()->isArrayType() ? "_xmp" : "");
+  if (!isGlobalArray &&
+      (!mentions(name) || capture.kind == Kind::Constant || capture.kind == Kind::Scratch))
     afterValues += formatted("(void)sizeof(__typeof__({0}) *);\n", name);
   if (!mentions(name))
     return;
   const std::string type = typeOf(capture, /*isInKernel=*/true), given = arguments + "->" + name;
   const auto declare = [&](const std::string &value) {
     const std::string declaration = formatted("{0} {1} XMPRT_UNUSED{2}", type, name, value);
-    locals += (variable->isFileVarDecl() ? call("XMPRT_HIDING", {declaration}) : declaration + ";") + "\n";
+    locals +=
+        (variable->isFileVarDecl() ? call("XMPRT_HIDING", {declaration}) : declaration + ";") +
+        "\n";
   };
   if (capture.kind == Kind::Scratch) {
     declare("");
@@ -160,18 +171,27 @@ void KernelText::print(const std::vector<unsigned> &axes, const std::string &fla
       program.context.getSourceManager().getPresumedLoc(program.tokens[first].getLocation());
   std::string text = "\n" + lineDirective(program.tokens, first);
   text += "struct " + tag + " { " + llvm::join(members, " ") + " };\n";
-  text += formatted("static XMPRT_KERNEL {0}void {1}(const void *{2}, const xmprt_range *{3} XMPRT_UNUSED) ",
-                    outline.inlinesCalls ? "__attribute__((__flatten__)) " : "", function, given, ranges) + "{\n";
-  text += formatted("const struct {0} *const {1} XMPRT_UNUSED = (const struct {0} *){2};\n", tag, arguments, given);
+  text +=
+      formatted(
+          "static XMPRT_KERNEL {0}void {1}(const void *{2}, const xmprt_range *{3} XMPRT_UNUSED) ",
+          outline.inlinesCalls ? "__attribute__((__flatten__)) " : "", function, given, ranges) +
+      "{\n";
+  text += formatted("const struct {0} *const {1} XMPRT_UNUSED = (const struct {0} *){2};\n", tag,
+                    arguments, given);
   if (!axes.empty())
-    text += formatted("const xmprt_range {0}[] XMPRT_UNUSED = ", box) + "{" + commaSeparated(copiedRanges) + "};\n";
-  text += locals + beforeBody + body + "\n" + afterBody + copiesOut + "}\n" + lineDirective(program.tokens, first);
-  text += "static XMPRT_UNUSED xmprt_kernel " + descriptor + " = {" +
-          commaSeparated({"{" + formatted("{0}, {1}, 0", stringLiteral(place.getFilename()), place.getLine()) + "}",
-                          std::to_string(program.lineOf(outline.tokens.end - 1)), function,
-                          "sizeof(struct " + tag + ")", flags.empty() ? "0" : flags, std::to_string(axes.size()),
-                          "{" + (axes.empty() ? "0" : commaSeparated(axisNumbers)) + "}"}) +
-          "};\n";
+    text += formatted("const xmprt_range {0}[] XMPRT_UNUSED = ", box) + "{" +
+            commaSeparated(copiedRanges) + "};\n";
+  text += locals + beforeBody + body + "\n" + afterBody + copiesOut + "}\n" +
+          lineDirective(program.tokens, first);
+  text +=
+      "static XMPRT_UNUSED xmprt_kernel " + descriptor + " = {" +
+      commaSeparated(
+          {"{" + formatted("{0}, {1}, 0", stringLiteral(place.getFilename()), place.getLine()) +
+               "}",
+           std::to_string(program.lineOf(outline.tokens.end - 1)), function,
+           "sizeof(struct " + tag + ")", flags.empty() ? "0" : flags, std::to_string(axes.size()),
+           "{" + (axes.empty() ? "0" : commaSeparated(axisNumbers)) + "}"}) +
+      "};\n";
   emitter.putAbove(start, text + lineDirective(program.tokens, start));
 }
 
