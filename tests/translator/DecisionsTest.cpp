@@ -336,47 +336,38 @@ TEST(Optimiser, SeesStoresAndReadsThatPointersHide) {
       });
 }
 
-TEST(Optimiser, ChainsNestsOrSaysWhyNot) {
+TEST(Optimiser, QueuesKernelsOrSaysWhyNot) {
   const std::string first = "\n@reflect (u)" + inner("v[i] = u[i - 1];"),
                     second = line("u[i] = v[i];");
+  const char *nothingRunsThem = "!queued nests run";
   expectAll("-fxmp-optimize",
             {
-                {inTime(first + second),
-                 "2 nests and 1 exchange, up to line 9, are tiled and overlapped"},
-                {inMain(first + second), "!tiled"},
+                {inTime(first + second), "this nest is a kernel, and is queued"},
+                {inMain(first + second), "!kernel"},
                 {"void one(void) {" + first + "}\nvoid two(void) {" + second + "}" +
                      inTime("one(); two();"),
-                 "2 nests"},
-                {inTime("for (int stage = 0; stage < 3; stage++) {" + first + second + "}"),
-                 "6 nests and 3 exchanges"},
+                 nothingRunsThem},
+                {inTime("for (int stage = 0; stage < n; stage++) {" + first + second + "}"),
+                 nothingRunsThem},
                 {inMain("int k; double z;\nfor (int step = 0; step < n; step++) {" + first +
                         "@loop on t[k]\nfor (k = 0; k < 16; k++) { z = v[k]; u[k] = z * z; } }"),
-                 "2 nests"},
+                 "!ends the queue"},
                 {inTime("double sum = 0;\n@loop on t[i] reduction(+:sum)\nfor (int i = 0; i < 16; "
-                        "i++) sum += u[i];" +
-                        second),
-                 "2 nests"},
-                {inTime("double z = 2;" + inner("v[i] *= z;") + line("z = v[i]; u[i] = z;")),
-                 "across this: this changes 'z'"},
-                {inTime(first + "const double z = 2;" + second + line("v[i] = z;")), "3 nests"},
-                {inMain("int row;\nfor (int step = 0; step < n; step++) { double sum = 0;" +
-                        plane("b[j][i] = 1;") +
-                        "row = step;\n@loop on s[row][i] reduction(+:sum)\n"
-                        "for (int i = 0; i < 16; i++) sum += b[row][i]; }"),
-                 "across this: this changes 'row'"},
-                {inTime(first + "x += 1;" + second),
-                 "across this: this stores to memory that outlives it"},
-                {inTime("int k = 0;" + first + "k++;" + second), "across this: this changes 'k'"},
+                        "i++) sum += u[i];"),
+                 "it ends the queue, since its result is needed next"},
+                {inTime(first + "x += 1;" + second), nothingRunsThem},
+                {inTime("int k = 0;" + first + "k++;" + second), nothingRunsThem},
+                {inTime(first + "\n@task on t[3]\nv[3] += x;" + second), "this task is a kernel"},
                 {"int puts(const char *);" + inTime(first + "puts(\"\");" + second),
-                 "'puts' may have effects"},
-                {inTime(first + "x = 0; if (u[3] > 0) continue;" + second), "!2 nests"},
+                 "queued nests run before this: 'puts' may look at the arrays"},
+                {inTime(first + "\n@barrier\n" + second), "it is the directive 'barrier'"},
                 {inTime(first + line("plain[i] = v[i];")),
                  "this stores to memory that is not part of a global array"},
-                {inTime("pointer = &v[0];" + first + line("u[i] = pointer[i];")),
-                 "through a plain pointer"},
+                {inTime("typedef double real;" + first + line("u[i] = (real)v[i];")),
+                 "the type 'real' belongs to the function"},
                 {"void nested(void) { int inside(void) { return 1; } }" +
                      inTime(first + "nested();" + second),
-                 "'nested' may have effects"},
+                 "'nested' may look at the arrays"},
             });
 }
 

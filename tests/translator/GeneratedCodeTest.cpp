@@ -117,8 +117,8 @@ TEST(GeneratedCode, GivesAParameterADescriptorOnlyIfItIsUsedWhole) {
 
 TEST(GeneratedCode, KeepsKernelsApartUnlessTheyAreInline) {
   const std::string kernel = "void kernel(void) {\n" + overT("u[i] = 0;") + "}";
-  EXPECT_TRUE(generates("static " + kernel, "static XMPRT_KERNEL void kernel"));
-  EXPECT_FALSE(generates("static inline " + kernel, "XMPRT_KERNEL"));
+  EXPECT_TRUE(generates("static " + kernel, "static XMPRT_NOT_INLINED void kernel"));
+  EXPECT_FALSE(generates("static inline " + kernel, "XMPRT_NOT_INLINED"));
 }
 
 TEST(GeneratedCode, IndexesCyclicArraysByTheLoopCounter) {

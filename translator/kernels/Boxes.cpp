@@ -200,9 +200,12 @@ private:
     for (SymbolId id = 0; id < footprint.symbols.count(); id++)
       if (footprint.symbols[id].kind == Symbol::Kind::Invariant)
         addIdentifiers(footprint.symbols[id].text, request.otherNames);
-    for (const auto &[token, operand] :
-         directive ? construct.operands : decltype(construct.operands)())
-      addIdentifiers(program.spell(operand), request.otherNames);
+    for (const auto &[token, operand] : construct.operands)
+      for (const Stmt *node : program.index.below(operand))
+        if (const auto *name = dyn_cast<DeclRefExpr>(node);
+            name && directive &&
+            name->getDecl()->getLocation() != program.tokens[construct.at()].getLocation())
+          request.otherNames.insert(name->getDecl()->getName());
     std::variant<Outline, Obstacle> outline = outlineOf(program, analysis.effects, request);
     if (const auto *obstacle = std::get_if<Obstacle>(&outline))
       reject(obstacle->token, "{0}", obstacle->reason);

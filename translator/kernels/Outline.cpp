@@ -3,6 +3,7 @@
 #include "translator/analysis/Calls.h"
 #include "translator/analysis/Stencils.h"
 #include "translator/check/LoopShape.h"
+#include "translator/check/OpenMP.h"
 #include "translator/kernels/Types.h"
 
 #include "clang/AST/Attr.h"
@@ -39,6 +40,11 @@ public:
     findHoistedLoads();
     for (const Stmt *node : program.index.below(request.body))
       visit(node);
+    for (const auto &word : privateNames)
+      if (const auto *variable =
+              dyn_cast_or_null<VarDecl>(lookUp(program, request.body, word.getKey()));
+          variable && !seen.contains(variable->getCanonicalDecl()))
+        add({variable->getCanonicalDecl(), Kind::Scratch});
     for (const auto &word : otherNames)
       if (const ValueDecl *declaration = lookUp(program, request.body, word.getKey()))
         capture(declaration);
@@ -73,14 +79,20 @@ private:
     for (TokenIndex token = request.tokens.begin; token < request.tokens.end; token++) {
       if (const Pragma *pragma = program.tokens.pragmaAt(token); pragma && !pragma->isXmp) {
         addIdentifiers(pragma->text, words);
-        addIdentifiers(llvm::join(pragma->words, " "), otherNames);
+        if (program.openMP || program.openMPSimd)
+          addIdentifiers(llvm::join(pragma->words, " "), otherNames);
+        if (const std::optional<OpenMPPragma> openMP = OpenMPPragma::read(program, *pragma))
+          for (const OpenMPPragma::Clause &clause : openMP->clauses)
+            if (clause.name == "private")
+              addIdentifiers(llvm::join(openMP->arguments(clause), " "), privateNames);
       } else if (program.tokens[token].is(tok::identifier)) {
         words.insert(program.tokens.spelling(token));
       }
     }
     const SourceManager &sources = program.context.getSourceManager();
     const auto isInFunction = [&](SourceLocation location) {
-      return location.isValid() && sources.isPointWithin(location, sources.getExpansionLoc(function->getBeginLoc()),
+      return location.isValid() &&
+             sources.isPointWithin(location, sources.getExpansionLoc(function->getBeginLoc()),
                                    sources.getExpansionLoc(function->getEndLoc()));
     };
     const Preprocessor &preprocessor = program.tokens.preprocessor;
@@ -89,7 +101,8 @@ private:
                preprocessor.getIdentifierInfo(word.getKey()));
            macro; macro = macro->getPrevious())
         if (isInFunction(macro->getLocation()))
-          reject(request.tokens.begin, "the macro '{0}' changes inside the function", word.getKey());
+          reject(request.tokens.begin, "the macro '{0}' changes inside the function",
+                 word.getKey());
     for (const Decl *declaration : function->decls())
       if (const auto *type = dyn_cast<TypeDecl>(declaration);
           type && type->getIdentifier() && !isInside(type) && words.contains(type->getName()))
@@ -115,7 +128,8 @@ private:
 
   bool isInvariant(const Expr *expression) const {
     const auto varies = [&](const DeclRefExpr *name) {
-      return isInside(name->getDecl()) || program.findArray(name) || stored.contains(variableOf(name));
+      return isInside(name->getDecl()) || program.findArray(name) ||
+             stored.contains(variableOf(name));
     };
     return !expression->HasSideEffects(program.context) &&
            !program.index.contains<CallExpr, CompoundLiteralExpr, StmtExpr>(expression) &&
@@ -127,7 +141,8 @@ private:
   /// A member of a variable that is copied needs no hoisting.
   bool isHoistable(const Expr *lvalue) const {
     const VarDecl *root = rootVariable(lvalue);
-    return !variableOf(lvalue) && lvalue->getType()->isScalarType() && !lvalue->refersToBitField() &&
+    return !variableOf(lvalue) && lvalue->getType()->isScalarType() &&
+           !lvalue->refersToBitField() &&
            !(root && (isSmall(root->getType()) || keepsItsName(root))) &&
            !isInHeader(program, lvalue, request.boxedLoops) &&
            !lvalue->getType()->isVariablyModifiedType() && isInvariant(lvalue) &&
@@ -164,26 +179,28 @@ private:
   }
 
   void visit(const Stmt *node) {
-    if (isa<PredefinedExpr>(node) && !program.context.getSourceManager().isInSystemMacro(node->getBeginLoc()))
+    if (isa<PredefinedExpr>(node) &&
+        !program.context.getSourceManager().isInSystemMacro(node->getBeginLoc()))
       reject(program.begin(node), "this names the function");
     const auto *name = dyn_cast<DeclRefExpr>(node);
     if (!name || isInside(name->getDecl()) || isInHeader(program, name, request.boxedLoops))
       return;
     const auto *member = dyn_cast_or_null<MemberExpr>(program.index.user(name));
     if (const GlobalArray *array = member ? program.findArray(member) : nullptr) {
-      if (!llvm::any_of(usesIn(program, program.rangeOf(member)), [&](const Use &use) {
-            return use.subscripts.size() == array->rank();
-          }))
+      if (!llvm::any_of(usesIn(program, program.rangeOf(member)),
+                        [&](const Use &use) { return use.subscripts.size() == array->rank(); }))
         reject(program.begin(name), "this member is used other than by its elements");
       return; // its address is taken above the nest
     }
     capture(name->getDecl());
     const VarDecl *variable = variableOf(name);
-    const auto found = llvm::find_if(outline.captures, [&](const Capture &one) { return one.variable == variable; });
+    const auto found = llvm::find_if(outline.captures,
+                                     [&](const Capture &one) { return one.variable == variable; });
     if (found == outline.captures.end() || program.findArray(name))
       return;
     const auto *cast = dyn_cast_or_null<CastExpr>(program.index.parent(name));
-    if (found->kind == Kind::Reference && !(cast && cast->getCastKind() == CK_ArrayToPointerDecay) &&
+    if (found->kind == Kind::Reference &&
+        !(cast && cast->getCastKind() == CK_ArrayToPointerDecay) &&
         !isa<ParenExpr>(program.index.parent(name)))
       reject(program.begin(name), "'{0}' is used as a whole", variable->getName());
     if (found->kind == Kind::Reference && isa<ParenExpr>(program.index.parent(name)) &&
@@ -217,19 +234,22 @@ private:
     const Expr *value = variable->getInit();
     const auto isKnown = [&](const DeclRefExpr *name) {
       const VarDecl *other = variableOf(name);
-      return !other || (other != variable && (other->isFileVarDecl() ? keepsItsName(other) : isConstant(other)));
+      return !other || (other != variable &&
+                        (other->isFileVarDecl() ? keepsItsName(other) : isConstant(other)));
     };
     return value && !isa<ParmVarDecl>(variable) && neverChanges(variable) &&
            !program.context.getBaseElementType(variable->getType())->isPointerType() &&
            variable->getType()->isConstantSizeType() && !value->HasSideEffects(program.context) &&
-           !program.index.contains<CallExpr, UnaryExprOrTypeTraitExpr, CStyleCastExpr, StmtExpr>(value) &&
+           !program.index.contains<CallExpr, UnaryExprOrTypeTraitExpr, CStyleCastExpr, StmtExpr>(
+               value) &&
            !program.index.any<DeclRefExpr>(value, std::not_fn(isKnown)) &&
            llvm::all_of(effects.loads(value), variableOf);
   }
 
   void claimName(const ValueDecl *declaration) {
     if (names.try_emplace(declaration->getName(), declaration).first->second != declaration)
-      reject(request.tokens.begin, "it needs two things that are named '{0}'", declaration->getName());
+      reject(request.tokens.begin, "it needs two things that are named '{0}'",
+             declaration->getName());
   }
 
   void add(Capture capture) {
@@ -242,17 +262,19 @@ private:
     if (!(variable->isFileVarDecl() || typeAbove(capturedType(program, capture))) ||
         (needsAddress && variable->getStorageClass() == SC_Register) ||
         (capture.kind == Kind::Result && variable->getType()->isVariablyModifiedType()))
-      reject(request.tokens.begin, "the type of '{0}' cannot be passed to a kernel", variable->getName());
+      reject(request.tokens.begin, "the type of '{0}' cannot be passed to a kernel",
+             variable->getName());
     outline.captures.push_back(capture);
   }
 
   bool isThreadLocal(const VarDecl *variable) const {
     return variable->getTLSKind() != VarDecl::TLS_None ||
            (variable->hasGlobalStorage() &&
-            llvm::any_of(llvm::make_second_range(program.tokens.pragmas), [&](const Pragma &pragma) {
-              return llvm::is_contained(pragma.words, "threadprivate") &&
-                     llvm::is_contained(pragma.words, variable->getName());
-            }));
+            llvm::any_of(llvm::make_second_range(program.tokens.pragmas),
+                         [&](const Pragma &pragma) {
+                           return llvm::is_contained(pragma.words, "threadprivate") &&
+                                  llvm::is_contained(pragma.words, variable->getName());
+                         }));
   }
 
   void capture(const ValueDecl *declaration) {
@@ -265,7 +287,8 @@ private:
       return outline.enumerators.push_back(enumerator);
     const auto *variable = dyn_cast<VarDecl>(declaration);
     if (!isAbove && (!variable || variable->isFileVarDecl() || variable->hasExternalStorage()))
-      reject(request.tokens.begin, "'{0}' is not declared above the function", declaration->getName());
+      reject(request.tokens.begin, "'{0}' is not declared above the function",
+             declaration->getName());
     if (variable)
       captureVariable(variable);
   }
@@ -316,7 +339,7 @@ private:
   const FunctionDecl *function;
   TokenIndex start; // of the function
   Outline outline;
-  llvm::StringSet<> otherNames;
+  llvm::StringSet<> otherNames, privateNames; // the latter by OpenMP's clause
   llvm::DenseSet<const Decl *> seen, stored;
   llvm::StringMap<const ValueDecl *> names;
 };
@@ -347,7 +370,8 @@ void addIdentifiers(StringRef text, llvm::StringSet<> &names) {
 const ValueDecl *lookUp(const Program &program, const Stmt *at, StringRef name) {
   const auto among = [&](const auto &declarations) -> const ValueDecl * {
     for (const Decl *declaration : declarations)
-      if (isa<VarDecl, EnumConstantDecl>(declaration) && cast<ValueDecl>(declaration)->getName() == name)
+      if (isa<VarDecl, EnumConstantDecl>(declaration) &&
+          cast<ValueDecl>(declaration)->getName() == name)
         return cast<ValueDecl>(declaration);
     return nullptr;
   };
@@ -357,7 +381,8 @@ const ValueDecl *lookUp(const Program &program, const Stmt *at, StringRef name) 
       if (earlier == node)
         break;
       const auto *statement = dyn_cast_or_null<DeclStmt>(earlier);
-      for (const Decl *declaration : statement ? llvm::to_vector(statement->decls()) : llvm::SmallVector<Decl *>())
+      for (const Decl *declaration :
+           statement ? llvm::to_vector(statement->decls()) : llvm::SmallVector<Decl *>())
         if (const auto *enumeration = dyn_cast<EnumDecl>(declaration); enumeration && !found)
           found = among(enumeration->enumerators());
       found = statement && !found ? among(statement->decls()) : found;

@@ -216,8 +216,7 @@ void NestLowering::lowerDirective(TokenRange whole) {
   }
   const auto [firstValues, finalValues] = finalValuesCode();
   std::string before = emitter.comment(construct) + "\n{ " + firstValues + ownersCode() +
-                       accesses.localsOf(construct.body) +
-                       reductions.before();
+                       accesses.localsOf(construct.body) + reductions.before();
   std::string after;
   if (directive.reshape && directive.reshape->async) {
     const std::string phase = local("xmp_phase");
@@ -238,6 +237,9 @@ void NestLowering::lowerDirective(TokenRange whole) {
   emitter.edits.replace(construct.at(), "");
   if (kernel)
     lowerKernel();
+  // A node that has no iterations waits in the reduction too.
+  if (kernel && !directive.reductions.empty())
+    after += "\nxmprt_empty_queue();";
   emitter.edits.wrap(whole, llvm::StringRef(before).rtrim().str() + " ",
                      after + finalValues + reductions.after() + " }");
 }

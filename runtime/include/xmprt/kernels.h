@@ -88,11 +88,16 @@ void xmprt_touch(const volatile void *start, __SIZE_TYPE__ size, int writes);
 
 XMPRT_INLINE int xmprt_takes_kernels(void) { return xmprt_queue.is_open & xmprt_queue.is_wanted; }
 
+XMPRT_INLINE void xmprt_empty_queue(void) {
+  if (xmprt_queue.is_pending)
+    xmprt_run_queue();
+}
+
 /* Returns whether it was open. */
 XMPRT_INLINE int xmprt_set_open(int is_open) {
   const int was_open = xmprt_queue.is_open;
-  if (!is_open && xmprt_queue.is_pending)
-    xmprt_run_queue();
+  if (!is_open)
+    xmprt_empty_queue();
   xmprt_queue.is_open = is_open;
   return was_open;
 }
@@ -109,8 +114,7 @@ XMPRT_INLINE void xmprt_end_variable(const xmprt_plain_read *variable) {
 }
 XMPRT_INLINE void xmprt_end_arrays(const int *unused) {
   (void)unused;
-  if (xmprt_queue.is_pending)
-    xmprt_run_queue();
+  xmprt_empty_queue();
 }
 
 /* These declare a variable, and hold to the end of its block. */
@@ -132,8 +136,8 @@ typedef void (*xmprt_function)(void);
   extern __attribute__((__visibility__("hidden"))) xmprt_function xmp_keeps_queue_##function;      \
   xmprt_function xmp_keeps_queue_##function = (xmprt_function)(function);
 #define XMPRT_MAY_KEEP_QUEUE(function)                                                             \
-  extern __attribute__((__visibility__("hidden"), __weak__))                                       \
-  xmprt_function xmp_keeps_queue_##function;                                                       \
+  extern __attribute__((__visibility__("hidden"),                                                  \
+                        __weak__)) xmprt_function xmp_keeps_queue_##function;                      \
   xmprt_function xmp_keeps_queue_##function = 0;
 #define XMPRT_PAUSED_UNLESS_KEPT(name, function, ...)                                              \
   (__extension__({                                                                                 \
@@ -152,17 +156,17 @@ typedef void (*xmprt_function)(void);
 
 /* ---- Instruction sets ----
  *
- * Without -march, a kernel is also compiled for wider vectors, and the loader chooses. Its bits must
- * be those of the user's flags, which allow no fused multiply-add. AVX-512 has that instruction, and
- * only gcc can be told not to use it. */
+ * Without -march, a kernel is also compiled for wider vectors, and the loader chooses. Its bits
+ * must be those of the user's flags, which allow no fused multiply-add. AVX-512 has that
+ * instruction, and only gcc can be told not to use it. */
 #if defined __x86_64__ && defined __OPTIMIZE__ && !defined __AVX__ && !defined __FAST_MATH__ &&    \
     !defined __OPTIMIZE_SIZE__ && !defined __SANITIZE_THREAD__ && defined __SSE2_MATH__
 #ifdef __clang__
 #define XMPRT_KERNEL __attribute__((__target_clones__("avx2", "default")))
 #else
 #define XMPRT_KERNEL                                                                               \
-  __attribute__((__target_clones__("avx512f", "avx2", "default"),                                  \
-                 __optimize__("fp-contract=off")))
+  __attribute__((__target_clones__("avx512f", "avx2", "default"), __optimize__("fp-contract="      \
+                                                                               "off")))
 #endif
 #else
 #define XMPRT_KERNEL __attribute__((__noinline__))
