@@ -1,0 +1,1 @@
+long peek(const long *element) { return *element; }
