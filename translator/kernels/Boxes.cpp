@@ -98,8 +98,6 @@ private:
         reject(program.begin(use.name), "the type of its elements belongs to the function");
     }
     for (const IndexSpace *space : templates) {
-      if (space->declaredBy->block)
-        reject(construct.at(), "the template '{0}' belongs to the function", space->name);
       if (llvm::any_of(space->dimensions, std::mem_fn(&IndexSpace::Dimension::isCyclic)))
         reject(construct.at(), "the template is cyclic");
     }

@@ -17,15 +17,21 @@ namespace penumbra {
 
 using namespace clang;
 
-static std::string footprintArguments(Emitter &emitter, const Kernel &kernel, const KernelText &text) {
+static std::string footprintArguments(Emitter &emitter, const Kernel &kernel,
+                                      const KernelText &text) {
   Strings accesses, reads;
   for (const auto &[field, writes, spans] : kernel.accesses) {
     Strings values;
     for (const auto &[axis, low, high] : spans)
-      values.push_back("{" + commaSeparated({axis ? std::to_string(*axis) : "XMPRT_NO_AXIS",
-                          low.empty() ? "XMPRT_NONE" : low, high.empty() ? "XMPRT_NONE" : high}) + "}");
-    accesses.push_back("\n{" + commaSeparated({fieldValue(emitter, field), writes ? "1" : "0",
-                                       arrayLiteral("xmprt_offsets", values)}) + "}");
+      values.push_back(
+          "{" +
+          commaSeparated({axis ? std::to_string(*axis) : "XMPRT_NO_AXIS",
+                          low.empty() ? "XMPRT_NONE" : low, high.empty() ? "XMPRT_NONE" : high}) +
+          "}");
+    accesses.push_back("\n{" +
+                       commaSeparated({fieldValue(emitter, field), writes ? "1" : "0",
+                                       arrayLiteral("xmprt_offsets", values)}) +
+                       "}");
   }
   for (const VarDecl *variable : kernel.variablesRead)
     reads.push_back("{" + formatted("&{0}, sizeof {0}", variable->getName()) + "}");
@@ -34,16 +40,18 @@ static std::string footprintArguments(Emitter &emitter, const Kernel &kernel, co
     pointers.insert(pointer);
   for (const std::string &pointer : pointers)
     reads.push_back("{" + pointer + ", 0}");
-  return commaSeparated({std::to_string(accesses.size()), arrayLiteral("xmprt_nest_access", accesses),
-                         std::to_string(reads.size()), arrayLiteral("xmprt_plain_read", reads)});
+  return commaSeparated({std::to_string(accesses.size()),
+                         arrayLiteral("xmprt_nest_access", accesses), std::to_string(reads.size()),
+                         arrayLiteral("xmprt_plain_read", reads)});
 }
 
 static std::string flagsOf(const Kernel &kernel) {
   Strings flags;
-  for (const auto &[isSet, name] : {std::pair(kernel.leadsWithFirstAxis, "XMPRT_LEADS_WITH_FIRST_AXIS"),
-                                    std::pair(kernel.accumulates, "XMPRT_ACCUMULATES"),
-                                    std::pair(kernel.isThreaded, "XMPRT_THREADED"),
-                                    std::pair(kernel.runsAtOnce, "XMPRT_RUNS_AT_ONCE")})
+  for (const auto &[isSet, name] :
+       {std::pair(kernel.leadsWithFirstAxis, "XMPRT_LEADS_WITH_FIRST_AXIS"),
+        std::pair(kernel.accumulates, "XMPRT_ACCUMULATES"),
+        std::pair(kernel.isThreaded, "XMPRT_THREADED"),
+        std::pair(kernel.runsAtOnce, "XMPRT_RUNS_AT_ONCE")})
     if (isSet)
       flags.emplace_back(name);
   return llvm::join(flags, " | ");
@@ -54,12 +62,17 @@ std::string kernelCall(Emitter &emitter, const Accesses &accesses, const Kernel 
   const Program &program = emitter.program;
   const FunctionDecl *function = program.index.function(kernel.outline.body);
   for (const auto &[name, array] : accesses.localNamesOf(kernel.outline.body))
-    text.pass(array ? *spellAbove(program, function, array->element, [](unsigned) { return ""; }) + " *"
+    text.pass(array ? *spellAbove(program, function, array->element, [](unsigned) { return ""; }) +
+                          " *"
                     : "xmprt_index",
               name);
   for (const Use &use : usesIn(program, kernel.outline.tokens))
     if (use.array->alignedBy->block)
       text.passDescriptor(emitter.descriptor(*use.array));
+  // The queue is run before a template's block ends.
+  for (const IndexSpace &space : program.spaces)
+    if (space.declaredBy->block && space.declaredBy->scope.contains(kernel.outline.tokens.begin))
+      text.pass(space.isTemplate ? "xmprt_template *" : "xmprt_nodes *", emitter.descriptor(space));
   std::vector<unsigned> axes;
   for (const Kernel::Loop &loop : kernel.loops)
     axes.push_back(loop.axis);
@@ -82,7 +95,8 @@ std::string kernelCall(Emitter &emitter, const Accesses &accesses, const Kernel 
   if (!tests.empty())
     code += "if (" + llvm::join(tests, " && ") + ") ";
   return code + "{\n" + text.argumentsCode() + "if (xmprt_takes_kernels())\n" +
-         call("xmprt_submit", {"&" + text.descriptor, "&" + text.arguments, box, footprintArguments(emitter, kernel, text)}) +
+         call("xmprt_submit", {"&" + text.descriptor, "&" + text.arguments, box,
+                               footprintArguments(emitter, kernel, text)}) +
          ";\nelse\n" + call(text.function, {"&" + text.arguments, box}) + "; } }";
 }
 
@@ -102,7 +116,8 @@ void NestLowering::planPieces() {
 }
 
 void NestLowering::lowerUndividedPiece(const ForStmt *loop) {
-  for (const auto &[shape, level, axis, mayTrap] : kernel ? kernel->loops : std::vector<Kernel::Loop>())
+  for (const auto &[shape, level, axis, mayTrap] :
+       kernel ? kernel->loops : std::vector<Kernel::Loop>())
     if (shape.loop == loop && !(level && isDivided(*level)))
       replaceBounds(shape, pieceOf(loop) + ".xmp_first", pieceOf(loop) + ".xmp_end", "");
 }
@@ -111,7 +126,8 @@ void NestLowering::lowerKernel() {
   kernelText->takeBody();
   for (unsigned axis = 0; axis < nest.axes.size(); axis++)
     kernelText->pass("xmprt_owner", owner(axis));
-  emitter.edits.replace(construct.at(), kernelCall(emitter, accesses, *kernel, *kernelText, wholeRanges));
+  emitter.edits.replace(construct.at(),
+                        kernelCall(emitter, accesses, *kernel, *kernelText, wholeRanges));
 }
 
 } // namespace penumbra

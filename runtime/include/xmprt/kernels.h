@@ -161,15 +161,21 @@ typedef void (*xmprt_function)(void);
  * instruction, and only gcc can be told not to use it. */
 #if defined __x86_64__ && defined __OPTIMIZE__ && !defined __AVX__ && !defined __FAST_MATH__ &&    \
     !defined __OPTIMIZE_SIZE__ && !defined __SANITIZE_THREAD__ && defined __SSE2_MATH__
-#ifdef __clang__
-#define XMPRT_KERNEL __attribute__((__target_clones__("avx2", "default")))
-#else
-#define XMPRT_KERNEL                                                                               \
-  __attribute__((__target_clones__("avx512f", "avx2", "default"), __optimize__("fp-contract="      \
-                                                                               "off")))
+#define XMPRT_HAS_CLONES 1
 #endif
-#else
+
+#if defined __clang__ && defined XMPRT_HAS_CLONES
+#define XMPRT_KERNEL __attribute__((__target_clones__("avx2", "default")))
+#elif defined __clang__ || __GNUC__ < 12 || !defined __OPTIMIZE__ || defined __OPTIMIZE_SIZE__
+/* Before version 12, gcc's `optimize` attribute drops flags of the command line. */
 #define XMPRT_KERNEL __attribute__((__noinline__))
+#elif defined XMPRT_HAS_CLONES
+#define XMPRT_KERNEL                                                                               \
+  __attribute__((__target_clones__("avx512f", "avx2", "default"),                                  \
+                 __optimize__("O3", "fp-contract=off")))
+#else
+/* -O3 unrolls a short loop over neighbours, so that the loop around it vectorises. */
+#define XMPRT_KERNEL __attribute__((__noinline__, __optimize__("O3")))
 #endif
 
 #ifdef __cplusplus
