@@ -133,8 +133,13 @@ bool carriesScalar(const Program &program, const ForStmt *loop, const VarDecl *v
 Independence independenceOf(const Program &program, const Effects &effects,
                             const LoopShape &shape) {
   const Stmt *body = shape.loop->getBody();
-  if (program.index
-          .contains<ForStmt, WhileStmt, DoStmt, BreakStmt, GotoStmt, ReturnStmt, LabelStmt>(body) ||
+  // The C compiler unrolls a short loop over neighbours, which leaves this one innermost.
+  const auto isLong = [&](const ForStmt *inner) {
+    const LoopShape *range = effects.countedShape(inner);
+    return !range || !hasAtMostTurns(program, *range, 16);
+  };
+  if (program.index.any<ForStmt>(body, isLong) ||
+      program.index.contains<WhileStmt, DoStmt, BreakStmt, GotoStmt, ReturnStmt, LabelStmt>(body) ||
       effects.hasOpaqueCall(shape.loop) || !effects.isInvariant(shape.bound, shape.loop) ||
       !effects.isPrivate(shape.variable) || hasSection(program, body))
     return Independence::Unknown;

@@ -242,6 +242,12 @@ bool hasOwnBreak(const Program &program, const ForStmt *loop) {
       loop, [&](const BreakStmt *jump) { return targetOf(program, jump) == loop; });
 }
 
+bool hasAtMostTurns(const Program &program, const LoopShape &shape, int64_t turns) {
+  const Constant first = program.constant(shape.first);
+  const Constant bound = shape.bound ? program.constant(shape.bound) : std::nullopt;
+  return first && bound && __int128{*bound} - *first <= turns && __int128{*first} - *bound <= turns;
+}
+
 Constant constantStep(const Program &program, const LoopShape &shape) {
   const Constant step = shape.step ? program.constant(shape.step) : 1;
   return step && shape.subtractsStep ? llvm::checkedSub<int64_t>(0, *step) : step;

@@ -29,6 +29,9 @@ const clang::Stmt *targetOf(const Program &program, const clang::BreakStmt *jump
 /// Whether some `break` ends this loop.
 bool hasOwnBreak(const Program &program, const clang::ForStmt *loop);
 
+/// Whether its first value and its bound are constants, no further apart than that.
+bool hasAtMostTurns(const Program &program, const LoopShape &shape, int64_t turns);
+
 /// With its sign.
 Constant constantStep(const Program &program, const LoopShape &shape);
 

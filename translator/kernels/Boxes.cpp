@@ -324,12 +324,6 @@ private:
     return std::nullopt;
   }
 
-  bool isShort(const LoopShape &shape) const {
-    const Constant first = program.constant(shape.first), bound = program.constant(shape.bound);
-    return first && bound &&
-           std::abs(static_cast<double>(*bound) - static_cast<double>(*first)) <= mostUnrolledTurns;
-  }
-
   /// A short loop is cut only where an exchange makes that necessary.
   bool isWorthCutting(const LoopShape &shape, unsigned axis) const {
     const auto hasShadowAlong = [&](const ArrayAccess &access) {
@@ -338,7 +332,8 @@ private:
                (entry.value().below != 0 || entry.value().above != 0);
       });
     };
-    return axis == 0 || !isShort(shape) || llvm::any_of(footprint.accesses, hasShadowAlong);
+    return axis == 0 || !hasAtMostTurns(program, shape, mostUnrolledTurns) ||
+           llvm::any_of(footprint.accesses, hasShadowAlong);
   }
 
   void addLoop(const ForStmt *loop, size_t depth) {

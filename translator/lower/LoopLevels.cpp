@@ -324,7 +324,14 @@ void NestLowering::lowerIterationTests(const Level &level, Surroundings &around)
 std::string NestLowering::independenceMark(const ForStmt *loop) const {
   const std::optional<LoopShape> shape = shapeIn(program, nest, loop);
   const Level *level = levelOf(loop);
-  const bool hasOwnPragmas = startOfLoopPragmas(program, loop) != program.begin(loop);
+  const auto isIgnored = [&](const Pragma *pragma) {
+    return pragma->isXmp || (!program.openMP && !program.openMPSimd && !pragma->words.empty() &&
+                             pragma->words[0] == "omp");
+  };
+  const bool hasOwnPragmas =
+      startOfLoopPragmas(program, loop) != program.begin(loop) &&
+      (program.hasDeviceDirectives ||
+       !llvm::all_of(program.tokens.pragmasAbove(program.begin(loop)), isIgnored));
   // gcc cannot attach the mark to a condition that branches, and warns.
   const bool conditionBranches =
       program.index.contains<AbstractConditionalOperator>(loop->getCond()) ||
@@ -334,6 +341,9 @@ std::string NestLowering::independenceMark(const ForStmt *loop) const {
   if (!shape || hasOwnPragmas || collapsedInto.contains(loop) ||
       (conditionBranches && !(level && isDivided(*level))) || reductions.hasLocations() ||
       (level && (level->entersTask || !level->testedAxes.empty())))
+    return "";
+  // Clang would vectorise this loop in place of unrolling those inside it.
+  if (emitter.request.backEnd.isClang && program.index.contains<ForStmt>(loop->getBody()))
     return "";
   switch (independenceOf(program, emitter.effects, *shape)) {
   case Independence::Complete:
