@@ -42,6 +42,9 @@ std::string backEndProbe();
 
 enum class Profile { None, Selected, All };
 
+/// How a loop adds floating-point terms: -fxmp-sums.
+enum class Sums { Fast, Exact, Serial };
+
 struct TranslationRequest {
   std::string path;
   /// Flags for Clang that bear on preprocessing, the language or our diagnostics: -I, -D, -U,
@@ -58,6 +61,7 @@ struct TranslationRequest {
   bool openMPSimd = false;  // -fopenmp-simd
   bool onlyPreprocesses = false;
   bool parallelizes = false; // -fxmp-parallelize
+  Sums sums = Sums::Fast;
 };
 
 struct Translation {

@@ -1,5 +1,7 @@
 #include "translator/check/Updates.h"
 
+#include "llvm/ADT/TypeSwitch.h"
+
 namespace penumbra {
 namespace {
 
@@ -30,6 +32,26 @@ bool isInChain(const Program &program, const Expr *target, const Expr *chain, Op
   return isInChain(program, target, binary->getLHS(), kind) ||
          (binary->getOpcode() != BO_Sub && binary->getOpcode() != BO_Div &&
           isInChain(program, target, binary->getRHS(), kind));
+}
+
+/// Follows `+` and `-` down to the target, and collects the operands on either side of that path.
+bool collectTerms(const Program &program, const Expr *target, const Expr *chain,
+                  std::vector<SumTerm> &terms) {
+  chain = chain->IgnoreParenImpCasts();
+  if (const auto *cast = dyn_cast<CStyleCastExpr>(chain))
+    return program.context.hasSameUnqualifiedType(cast->getType(), target->getType()) &&
+           collectTerms(program, target, cast->getSubExpr(), terms);
+  const auto *binary = dyn_cast<BinaryOperator>(chain);
+  if (!binary || !binary->isAdditiveOp())
+    return areAlike(program, target, chain);
+  const bool subtracts = binary->getOpcode() == BO_Sub;
+  if (collectTerms(program, target, binary->getLHS(), terms))
+    terms.push_back({binary->getRHS(), subtracts});
+  else if (!subtracts && collectTerms(program, target, binary->getRHS(), terms))
+    terms.insert(terms.begin(), {binary->getLHS(), false});
+  else
+    return false;
+  return true;
 }
 
 /// What `if (condition) target = value` computes, if the condition compares the two.
@@ -135,6 +157,43 @@ std::optional<Operator> reductionKindOf(const Program &program, const Expr *stor
   if (!guard || !llvm::is_contained(program.index.below(guard->getThen()), store))
     return std::nullopt;
   return extremeOf(program, guard->getCond(), target, value);
+}
+
+std::optional<std::vector<SumTerm>> termsOf(const Program &program, const Expr *store) {
+  const auto *assignment = dyn_cast<BinaryOperator>(store);
+  if (!assignment || !isValueDiscarded(program, store))
+    return std::nullopt;
+  const BinaryOperatorKind opcode = assignment->getOpcode();
+  if (opcode == BO_AddAssign || opcode == BO_SubAssign)
+    return std::vector<SumTerm>{{assignment->getRHS(), opcode == BO_SubAssign}};
+  std::vector<SumTerm> terms;
+  if (opcode != BO_Assign || assignment->getLHS()->HasSideEffects(program.context) ||
+      !collectTerms(program, assignment->getLHS(), assignment->getRHS(), terms) || terms.empty())
+    return std::nullopt;
+  return terms;
+}
+
+bool isValueDiscarded(const Program &program, const Expr *expression) {
+  const Stmt *user = program.index.user(expression);
+  const auto is = [&](const Expr *operand) {
+    return operand && operand->IgnoreParenImpCasts() == expression->IgnoreParenImpCasts();
+  };
+  if (const auto *comma = dyn_cast<BinaryOperator>(user); comma && comma->isCommaOp())
+    return is(comma->getLHS()) || isValueDiscarded(program, comma);
+  if (const auto *cast = dyn_cast<CastExpr>(user))
+    return cast->getType()->isVoidType();
+  if (const auto *block = dyn_cast<CompoundStmt>(user)) {
+    const auto *value = dyn_cast_or_null<StmtExpr>(program.index.parent(block));
+    return !value || !is(dyn_cast<Expr>(block->body_back())) || isValueDiscarded(program, value);
+  }
+  return llvm::TypeSwitch<const Stmt *, bool>(user)
+      .Case<IfStmt, ForStmt, WhileStmt, DoStmt>([&](auto *node) { return !is(node->getCond()); })
+      .Default(llvm::IsaPred<SwitchCase, LabelStmt>);
+}
+
+bool isFloatingSum(const Construct &construct, const frontend::Reduced &item) {
+  return item.kind == Operator::Sum &&
+         construct.selection(item.variable).element.getAtomicUnqualifiedType()->isFloatingType();
 }
 
 Operator withoutLocations(Operator kind) {

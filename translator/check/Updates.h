@@ -33,6 +33,22 @@ const clang::Expr *assignedValue(const clang::Stmt *store);
 /// The reduction that the store is a step of, if any. It is none of the kinds with locations.
 std::optional<frontend::Operator> reductionKindOf(const Program &program, const clang::Expr *store);
 
+struct SumTerm {
+  const clang::Expr *value = nullptr; // with its implicit conversions
+  bool isSubtracted = false;
+};
+
+/// What `sum += a`, `sum -= a`, `sum = sum + a - b` or `sum = a + sum` adds to its target, in the
+/// order of the text. Nothing for any other store, or if the program uses the store's value. A term
+/// may itself name the target.
+std::optional<std::vector<SumTerm>> termsOf(const Program &program, const clang::Expr *store);
+
+/// Whether the expression is evaluated for its effects alone.
+bool isValueDiscarded(const Program &program, const clang::Expr *expression);
+
+/// Whether the item is a `+` or `-` reduction whose result depends on the order of its terms.
+bool isFloatingSum(const Construct &construct, const frontend::Reduced &item);
+
 /// `max` for `firstmax` and `lastmax`, and likewise `min`.
 frontend::Operator withoutLocations(frontend::Operator kind);
 
