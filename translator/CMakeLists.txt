@@ -72,6 +72,7 @@ add_library(penumbra_translator STATIC
   optimize/OtherFiles.cpp
   warnings/CarriedValues.cpp
   warnings/CollectivesInTasks.cpp
+  warnings/GlobalSizes.cpp
   warnings/Halos.cpp
   warnings/InPlaceSweeps.cpp
   warnings/LoopExits.cpp
@@ -79,6 +80,7 @@ add_library(penumbra_translator STATIC
   warnings/PartialResults.cpp
   warnings/RandomNumbers.cpp
   warnings/ReductionKinds.cpp
+  warnings/RepeatedReductions.cpp
   warnings/ValueFlow.cpp
   warnings/Warnings.cpp
   lower/Accesses.cpp

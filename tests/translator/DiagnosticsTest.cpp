@@ -251,17 +251,17 @@ TEST(Diagnostics, Allocation) {
 TEST(Diagnostics, Loops) {
   expectErrorInMain("$@loop on t[i]\nwhile (n) n--;", "followed by a 'for'");
   expectErrorInMain("@loop on t[i]\nfor (int i = 1; i < 8; $i *= 2);", "fixed integer step");
-  for (const std::string condition :
-       {"i == 0", "i * 2 < 8", "i + i < 8", "i < 8 && n", "n < 8", "(char)i < 8"})
+  for (const std::string condition : {"i == 0", "i * 2 < 8", "i + i < 8", "n < 8", "(char)i < 8"})
     expectErrorInMain("@loop on t[i]\nfor (int i = 0; $" + condition + "; i++);",
                       "<, <=, >, >= or !=");
+  expectErrorInMain("@loop on t[i]\nfor (int i = 0; $i < 8 && i < n; i++);", "have one bound");
   expectErrorInMain("@loop on t[i]\nfor (int i = 0; i != 8; $i += n);", "have a constant step");
   for (const std::string header : {"i = 8; $i-- > 0;", "i = 7; $i != ~0U; i--"})
     expectErrorInMain("@loop on t[i]\n#pragma omp parallel for\nfor (unsigned " + header + ");",
                       "make 'i' signed");
   expectErrorInMain("@loop on t[i]\nfor (int i = 8; i-- > 0; $i--);", "by a fixed integer step");
   expectErrorInMain("@loop on t[i]\nfor (int i = 0, k = 0; i < 8; $i++, k++);",
-                    "by a fixed integer step");
+                    "step its variable alone");
   expectErrorInMain("@loop on t[i]\nfor (int i = 0; i + $n < 8; i++) n++;",
                     "must not change while it runs");
   expectErrorInMain("@loop on t[i]\nfor (int i = 0; i < 8; $i--);", "step towards its bound");

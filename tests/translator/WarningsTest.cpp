@@ -39,6 +39,13 @@ TEST(Warnings, ForgottenReduction) {
   expect(program("s = norm();" + printS, "double norm(void) { double sum = 0;\n" + overT +
                                              "$sum += u[i];\nreturn sqrt(sum); }\n"),
          "reduction(+:sum)");
+  const std::string total = "void total(double *sum) { *sum = 0;\n" + overT;
+  expect(program("total(&s);" + printS, total + "$*sum += u[i]; }\n"), "reduction(+:sum)");
+  expectSilence(program("total(&s);\n@reduction (+:s)" + printS, total + "*sum += u[i]; }\n"));
+  expect(program("struct sums all; add(&all); s = all.e;" + printS,
+                 "struct sums { double e; }; void add(struct sums *to) {\n" + overT +
+                     "$to->e += u[i]; }\n"),
+         "reduce a local variable");
   expect(program(overT + "$n++;\n@task on p[0]\nprintf(n == 12 ? \"right\" : \"wrong\");"),
          "reduction(+:n)");
 
@@ -92,7 +99,35 @@ TEST(Warnings, ReductionKind) {
   expectSilence(program(sumLoop("reduction(max:s)") + "if (!(u[i] <= s)) s = u[i];"));
 }
 
+TEST(Warnings, RepeatedReduction) {
+  const std::string clause = sumLoop("reduction(+:s)") + "s += u[i];\n";
+  const std::string steps = "for (int step = 0; step < 9; step++) {\n";
+  expectOne(program(clause + "$@reduction (+:s)"), "repeated-reduction", "remove one");
+  expectOne(program(steps + overT + "s += u[i];\n$@reduction (+:s)\n}"), "repeated-reduction",
+            "set it to 0");
+  expectSilence(program(steps + "s = 0;\n" + overT + "s += u[i];\n@reduction (+:s)\n}"));
+  expectSilence(program(steps + clause + "}"));
+  expectSilence(program(clause + "s -= x;\n@reduction (+:s)"));
+  expectSilence(program(clause + "@reduction (max:s)"));
+}
+
+TEST(Warnings, GlobalSize) {
+  const std::string fill = "void fill(double *f, int m) { while (m--) f[m] = 1; }\n";
+  expectOne(program("fill($v, 16); fill(u, 16);", fill), "global-size", "align 'f' with 't'");
+  expectOne(program("zero($a);", "void zero(double f[16][16]) { f[15][15] = 0; }\n"), "global-size",
+            "align 'f' with 's'");
+  expectSilence(program("fill(v, n); fill(v, 4); fill(local, 16);", fill));
+  const std::string aligned =
+      "void inner(double *f, int m) {\n@align f[i] with t[i]\n" + overT + "f[i] = m; }\n";
+  expectSilence(program("inner(v, 16); outer(v, 16); elsewhere(v, 16);",
+                        aligned + "void outer(double *f, int m) { inner(f, m); }\n"
+                                  "void elsewhere(double *, int);\n"));
+}
+
 TEST(Warnings, CarriedValue) {
+  expectSilence(program("double lost = 0;\n" + sumLoop("reduction(+:s)") +
+                        "{ double y = u[i] - lost, z = s + y; lost = z - s - y; s = z; }" +
+                        printS));
   expectOne(program(overT + "{ u[i] = $s; v[i] = s; s += 0.5; }" + printS), "carried-value",
             "compute 's' from the loop's variable");
   expectOne(program(overT + "{ v[i] = u[i] - $s; s = u[i]; }"), "carried-value", "compute 's'");
@@ -120,6 +155,10 @@ TEST(Warnings, SameRandomNumbers) {
   expectOne(
       program("unsigned seed = 1;\n" + overT + "u[i] = $rand_r(&seed);", "int rand_r(unsigned *);"),
       "same-random", "own seed");
+  const std::string own = "static unsigned state = 1;\n"
+                          "double next(void) { state = 69069 * state + 1; return state; }\n";
+  expectOne(program(overT + "u[i] = $next();", own), "same-random", "own seed");
+  expectSilence(program(overT + "{ state = i; u[i] = next(); }", own));
   expectSilence(program("int me = xmpc_node_num(); srand(me + 1);\n" + overT + "u[i] = rand();"));
   expectSilence(program(overT + "{ srand(i); u[i] = rand(); }"));
 }
@@ -146,6 +185,23 @@ TEST(Warnings, ReductionInTask) {
   expectOne(program("@task on p[0]\nprintf(\"%g\", $total());", total), "reduction-in-task",
             "above the task");
   expectSilence(program("s = total();" + printS, total));
+}
+
+TEST(Warnings, LoopInTask) {
+  expectOne(program("@task on p[0]\n{\n$" + overT + "printf(\"%g\", u[i]); }"), "loop-in-task",
+            "'gmove'");
+  expectSilence(
+      program("@task on p[0]\n{\n@loop on t[i]\nfor (int i = 0; i < 2; i++) u[i] = 0; }"));
+}
+
+TEST(Warnings, LostWrite) {
+  const std::string read = "\n" + overT + "v[i] = u[i];";
+  expectOne(inMain(overT + "{ u[i] -= v[i]; $u[i + 1] += v[i]; }" + read), "lost-write",
+            "reduce_shadow (u)");
+  expectOne(inMain(overT + "$u[i + 1] = v[i];" + read), "lost-write", "loop on t[i + 1]");
+  expectSilence(inMain(overT + "u[i + 1] += v[i];\n@reduce_shadow (u)" + read));
+  expectSilence(inMain(overT + "{ u[i] = i; u[i + 1] = i + 1; }" + read));
+  expectSilence(inMain(overT + "u[i + 1] = i;\n" + overT + "v[i] = u[i + 1];"));
 }
 
 TEST(Warnings, LoopExit) {

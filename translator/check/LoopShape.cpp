@@ -180,6 +180,10 @@ std::variant<LoopShape, Mistake> distributedShapeOf(const Program &program, cons
   shape.first = shape.first->IgnoreImpCasts();
   if (!shape.variable->getType()->isIntegerType())
     return mistake(loop->getInit(), "have an integer variable");
+  if (const BinaryOperator *test = asBinary(loop->getCond()); test && test->isLogicalOp())
+    return mistake(test, "have one bound; write 'i < a && i < b' as 'i < (a < b ? a : b)'");
+  if (const BinaryOperator *steps = asBinary(loop->getInc()); steps && steps->isCommaOp())
+    return mistake(steps, "step its variable alone; compute the others from it in the body");
   ConditionReader condition(program, shape);
   if (!condition.read())
     return mistake(loop->getCond(), "compare its variable with a bound by <, <=, >, >= or !=");

@@ -54,30 +54,6 @@ void requireDirectSubscript(const Program &program, const Use &use) {
            "subscript the global array '{0}' itself, as in 'c ? {0}[i] : ...'", use.array->name());
 }
 
-/// `memset(a, 0, sizeof a)` is right in the serial program alone.
-void warnOfGlobalSize(const Program &program, const CallExpr *call, Diagnostics &diagnostics) {
-  const bool takesBytes = llvm::is_contained(
-      {"memset", "memcpy", "memmove", "memcmp", "bzero", "fread", "fwrite", "read", "write"},
-      calleeName(call));
-  for (const Expr *argument : call->arguments()) {
-    const GlobalArray *array =
-        takesBytes ? program.findArray(argument->IgnoreParenCasts()) : nullptr;
-    const auto isItsSize = [&](const UnaryExprOrTypeTraitExpr *size) {
-      return !size->isArgumentType() && program.findArray(size->getArgumentExpr()) == array;
-    };
-    if (array && array->isArrayObject() && llvm::any_of(call->arguments(), [&](const Expr *other) {
-          const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(other->IgnoreParenCasts());
-          return size && isItsSize(size);
-        }))
-      return diagnostics.warn(
-          "xmp-global-size",
-          {program.begin(argument),
-           formatted("'{0}' points at this node's part of the array, but 'sizeof {0}' is the size "
-                     "of all of it; use a 'loop' or 'array'",
-                     array->name())});
-  }
-}
-
 void addUse(Program &program, const Expr *name) {
   const TokenIndex at = program.tokens.indexOf(name->getExprLoc());
   const GlobalArray *array = program.findArray(name);
@@ -207,8 +183,6 @@ void findDescriptorQueries(Program &program, Diagnostics &diagnostics) {
           checkMalloc(program, call);
         else if (calleeName(call).starts_with("xmp_"))
           addWholeSections(program, call);
-        else
-          warnOfGlobalSize(program, call, diagnostics);
       });
 }
 

@@ -54,6 +54,15 @@ bool mayBeCollapsed(const Program &program, const ForStmt *loop) {
   return false;
 }
 
+/// As `u[0][j]` and `u[N - 1][j]` are: a boundary condition, not a way to fill shadows by hand.
+bool isAtEnd(const Program &program, const Use &use) {
+  return llvm::all_of(llvm::enumerate(use.subscripts), [&](const auto &subscript) {
+    const Constant index = program.constant(subscript.value()->getIdx());
+    return !use.array->isDistributed(subscript.index()) || index == 0 ||
+           (index && use.array->dimensions[subscript.index()].extent == *index + 1);
+  });
+}
+
 } // namespace
 
 std::optional<std::pair<int64_t, int64_t>> layersOf(const Program &program,
@@ -80,7 +89,7 @@ DefaultChecks::DefaultChecks(Emitter &emitter, const Decisions &decisions)
         mentionsOfFunctions.emplace(function->getCanonicalDecl(), name);
   for (const auto &[token, use] : program.uses)
     if (use.subscripts.size() == use.array->rank() && !isInAny(footprints, token) &&
-        accessOf(program, use.subscripts.back()).writes &&
+        accessOf(program, use.subscripts.back()).writes && !isAtEnd(program, use) &&
         !isRunOnlyByStencils(program.index.function(use.name)))
       writtenByPlainCode.insert(use.array);
 }

@@ -1,8 +1,10 @@
 #include "translator/safety/CertainReads.h"
 
 #include "translator/analysis/Stencils.h"
+#include "translator/check/FunctionBodies.h"
 #include "translator/check/LoopShape.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace penumbra {
@@ -17,15 +19,71 @@ std::string fold(StringRef function, const Strings &values) {
   return folded;
 }
 
+/// Whether the callee may fill a shadow behind the nest's back, as one that receives messages does.
+bool isUnknown(const CallExpr *call) {
+  const FunctionDecl *callee = call->getDirectCallee();
+  return !callee || !(callee->getBuiltinID() != 0 || callee->isNoReturn() ||
+                      (callee->isDefined(callee) && callee->hasSkippedBody()));
+}
+
+/// Whether the result may not depend on an argument, as that of an upwind flux does not.
+bool mayIgnoreArgument(const Program &program, const CallExpr *call) {
+  const TokenRange body = bodyTokens(program, call->getDirectCallee());
+  return llvm::any_of(llvm::seq(body.begin, body.end), [&](TokenIndex token) {
+    return program.tokens[token].isOneOf(tok::kw_if, tok::question, tok::kw_switch, tok::kw_for,
+                                         tok::kw_while, tok::kw_void, tok::less, tok::greater,
+                                         tok::lessequal, tok::greaterequal);
+  });
+}
+
+/// Whether the jump stands in `body`, or is a whole branch's end in an `if` that does. The rest of
+/// `body` then runs just where the other branch's facts hold.
+bool endsOneBranch(const Program &program, const Stmt *jump, const Stmt *body) {
+  const Stmt *outer = program.index.parent(jump);
+  if (outer != body && isa<CompoundStmt>(outer))
+    outer = program.index.parent(outer);
+  return outer == body || (isa<IfStmt>(outer) && program.index.parent(outer) == body);
+}
+
+/// The innermost statement that holds both.
+const Stmt *commonAncestor(const Program &program, const Stmt *first, const Stmt *later) {
+  while (program.begin(later) > program.begin(first))
+    later = program.index.parent(later);
+  return later;
+}
+
+/// Whether control that passes `first` is sure to come to `later`.
+bool isSureToFollow(const Program &program, const Stmt *first, const Stmt *later) {
+  const Stmt *block = commonAncestor(program, first, later), *statement = later;
+  if (!isa<CompoundStmt>(block))
+    return isa<DeclStmt>(block) && !isConditional(program, later, block);
+  while (program.index.parent(statement) != block)
+    statement = program.index.parent(statement);
+  const bool isReturned = isa<ReturnStmt>(statement);
+  return !isConditional(program, later,
+                        isReturned ? cast<ReturnStmt>(statement)->getRetValue() : statement) &&
+         llvm::none_of(program.index.jumpsBelow(block), [&](const Stmt *jump) {
+           return program.begin(first) < program.begin(jump) &&
+                  program.begin(jump) < program.begin(statement);
+         });
+}
+
+/// Whether they stand in the two branches of one `if`.
+bool areAlternatives(const Program &program, const Stmt *first, const Stmt *later) {
+  const auto *choice = dyn_cast<IfStmt>(commonAncestor(program, first, later));
+  return choice && program.begin(first) >= program.begin(choice->getThen());
+}
+
 } // namespace
 
 CertainReads::CertainReads(Emitter &emitter, const Footprint &footprint)
-    : emitter(emitter), program(emitter.program), symbols(footprint.symbols),
+    : emitter(emitter), program(emitter.program), footprint(footprint), symbols(footprint.symbols),
       construct(*footprint.construct), hasExactFacts(hasOnlySimpleBranches(construct.body, 0)) {
+  isRegular =
+      !footprint.directive && !footprint.irregularity && llvm::none_of(footprint.calls, isUnknown);
   const frontend::Loop &loop = *construct.as<frontend::Loop>();
   const Nest &nest = program.nests.at(construct.at());
-  isRegular =
-      !loop.reshape && !footprint.directive && !footprint.irregularity && footprint.calls.empty();
+  isRegular &= !loop.reshape;
   for (const auto &[axis, subscript] : llvm::zip_equal(nest.axes, loop.on.subscripts->items))
     isRegular &=
         axis.role == Nest::Role::Unrestricted ||
@@ -37,8 +95,8 @@ CertainReads::CertainReads(Emitter &emitter, const Footprint &footprint)
       unitCounters.insert(counter);
 }
 
-/// An access's facts are all that decide whether it happens only if no two paths have joined
-/// before.
+/// An access's facts are all that decide whether it happens, unless paths have joined of which one
+/// had lost a part by a jump.
 bool CertainReads::hasOnlySimpleBranches(const Stmt *root, int depth) const {
   constexpr int deepestCall = 6;
   return depth <= deepestCall && llvm::all_of(program.index.below(root), [&](const Stmt *node) {
@@ -46,16 +104,11 @@ bool CertainReads::hasOnlySimpleBranches(const Stmt *root, int depth) const {
              const FunctionDecl *callee = emitter.effects.definitionOf(called);
              return !callee || hasOnlySimpleBranches(callee->getBody(), depth + 1);
            }
-           if (const auto *binary = dyn_cast<BinaryOperator>(node);
-               binary && binary->isLogicalOp()) {
-             const Stmt *user = program.index.user(binary);
-             const auto *choice = dyn_cast<IfStmt>(user);
-             const auto *outer = dyn_cast<BinaryOperator>(user);
-             return binary->getOpcode() == BO_LAnd &&
-                    ((choice && !choice->getElse()) || (outer && outer->isLogicalOp()));
-           }
            if (isa<ReturnStmt>(node))
-             return depth > 0 && cast<CompoundStmt>(root)->body_back() == node;
+             return depth > 0 && endsOneBranch(program, node, root);
+           if (const auto *loop =
+                   isa<ContinueStmt>(node) ? program.index.enclosing<ForStmt>(node) : nullptr)
+             return endsOneBranch(program, node, loop->getBody());
            return !isa<BreakStmt, ContinueStmt, GotoStmt, SwitchStmt, WhileStmt, DoStmt>(node);
          });
 }
@@ -73,7 +126,8 @@ bool CertainReads::variableReachesResult(const VarDecl *variable, const Stmt *at
   // The next mention that assigns to the variable alone ends the value's life.
   for (const Stmt *node : program.index.below(scope)) {
     const auto *name = dyn_cast<DeclRefExpr>(node);
-    if (!name || variableOf(name) != variable || program.begin(name) <= program.begin(at))
+    if (!name || variableOf(name) != variable || program.begin(name) <= program.begin(at) ||
+        areAlternatives(program, at, name))
       continue;
     const ElementAccess access = accessOf(program, name);
     if (access.writes && !access.reads && access.lvalue == name &&
@@ -81,7 +135,7 @@ bool CertainReads::variableReachesResult(const VarDecl *variable, const Stmt *at
           return other != name && variableOf(other) == variable;
         }))
       return false;
-    if (access.reads && !isConditional(program, name, scope) && reachesResult(access.lvalue, seen))
+    if (access.reads && isSureToFollow(program, at, name) && reachesResult(access.lvalue, seen))
       return true;
   }
   return false;
@@ -129,8 +183,9 @@ bool CertainReads::reachesResult(const Expr *value, llvm::DenseSet<const VarDecl
     });
   const auto *choice = dyn_cast<ConditionalOperator>(user);
   const auto *unary = dyn_cast<UnaryOperator>(user);
-  if (!isa<Expr>(user) || (choice && choice->getCond() == value) ||
-      (unary && unary->getOpcode() == UO_LNot))
+  const auto *called = dyn_cast<CallExpr>(user);
+  if (!isa<Expr>(user) || (called && mayIgnoreArgument(program, called)) ||
+      (choice && choice->getCond() == value) || (unary && unary->getOpcode() == UO_LNot))
     return false;
   return reachesResult(cast<Expr>(user), seen);
 }
@@ -167,8 +222,14 @@ bool CertainReads::addFact(const Affine &form, const std::string &least, Domain 
 
 std::optional<CertainReads::Domain> CertainReads::domainOf(const ArrayAccess &access) const {
   Domain domain;
+  // Both branches of an earlier choice on data leave a guard behind.
+  bool isAlwaysMade = !access.isInCallee && !isConditional(program, access.at, construct.body);
+  for (const auto *loop = program.index.enclosing<ForStmt>(access.at);
+       loop && construct.tokens.contains(program.begin(loop));
+       loop = program.index.enclosing<ForStmt>(loop))
+    isAlwaysMade &= footprint.counters.contains(loop);
   for (const Affine &fact : access.facts)
-    if (!addFact(fact, "", domain))
+    if (!(isAlwaysMade && fact == Affine::of(Symbols::guard)) && !addFact(fact, "", domain))
       return std::nullopt;
   for (const auto &[place, ownerIndex] : access.ownerIndices) {
     const auto &[space, axis] = place;

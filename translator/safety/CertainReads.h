@@ -45,6 +45,7 @@ private:
 
   Emitter &emitter;
   const Program &program;
+  const Footprint &footprint;
   const Symbols &symbols;
   const Construct &construct;
   bool isRegular, hasExactFacts;

@@ -21,6 +21,14 @@ static void judge(Review &review, const Nest &nest, const ForStmt *loop, const E
   };
   if (!llvm::all_of(storesBelow(program, loop, {variable}), isRegular))
     return;
+  // Kahan's correction comes from the running sum, so each node rightly has its own.
+  if (program.index.any<DeclRefExpr>(assignedValue(store),
+                                     [&](const DeclRefExpr *name) {
+                                       return reducedItem(*nest.construct, placeOf(name)) &&
+                                              variableOf(name) != variable;
+                                     }) &&
+      !reductionKindOf(program, store))
+    return;
   const Trail trail = review.flow.follow(
       {variable}, loop->getCond()->IgnoreParens(), [](const Expr *) { return true; }, loop);
   const auto sink = llvm::find_if(trail.sinks, [&](const Sink &found) {

@@ -1,5 +1,7 @@
 // -Wxmp-reduction-in-task: a task that is there to print also holds a call such as `norm()`, whose
 // reduction then covers the task's nodes alone.
+//
+// -Wxmp-loop-in-task: a task on one node holds a `loop` over the whole template.
 #include "translator/warnings/Rules.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -56,7 +58,36 @@ static void judge(Review &review, const Construct &task) {
   }
 }
 
+static void judge(Review &review, const Nest &nest) {
+  const Program &program = review.program;
+  const Construct *task = review.taskAround(nest.construct->marker);
+  const Level &level = nest.levels.front();
+  if (!task || !review.isOnFirstNode(nest.construct->marker) || !nest.on->isTemplate ||
+      !level.axis || !isSplit(nest, level) || !level.shape.isCanonical() ||
+      nest.on->declaredBy->at() > task->at() || nest.on->onto->declaredBy->block ||
+      task->as<frontend::Task>()->on.name.text != nest.on->onto->name)
+    return;
+  const Constant first = program.constant(level.shape.first),
+                 bound = program.constant(level.shape.bound),
+                 size = nest.on->dimensions[*level.axis].size;
+  const VarDecl *limit = variableOf(level.shape.bound);
+  if (first &&
+      (bound && size ? std::abs(*bound - *first) > *size / 2 + 1
+                     : limit && sizesTemplate(program, *nest.on, limit->getName())) &&
+      review.isFirst(task, nest.on))
+    review.diagnostics.warn(
+        "xmp-loop-in-task",
+        {nest.construct->at(),
+         "only the task's node comes to this loop, so it runs only that node's iterations", "",
+         std::pair(
+             task->at(),
+             "move the loop out of the task; to print a whole array, first copy it by 'gmove'")});
+}
+
 void warnAboutCollectivesInTasks(Review &review) {
+  for (const auto &[at, nest] : review.program.nests)
+    if (!nest.levels.empty())
+      judge(review, nest);
   for (const auto &[at, construct] : review.program.constructs)
     if (construct.as<frontend::Task>())
       judge(review, construct);

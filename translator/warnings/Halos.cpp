@@ -1,5 +1,6 @@
-// -Wxmp-beyond-shadow, -Wxmp-missing-reflect and -Wxmp-orthogonal-corner: a stencil cannot get the
-// values that the serial program reads. Each needs proof, and is given once for an array.
+// -Wxmp-beyond-shadow, -Wxmp-missing-reflect, -Wxmp-orthogonal-corner and -Wxmp-lost-write: a
+// stencil cannot get or leave the values that the serial program does. Each needs proof, and is
+// given once for an array.
 #include "translator/analysis/Pointers.h"
 #include "translator/analysis/Stencils.h"
 #include "translator/check/LoopShape.h"
@@ -45,7 +46,8 @@ public:
 
   void judge() {
     llvm::DenseSet<const GlobalArray *> warned;
-    for (const auto warn : {&HaloJudge::warnIfBeyondShadow, &HaloJudge::warnIfNeverFilled})
+    for (const auto warn : {&HaloJudge::warnIfBeyondShadow, &HaloJudge::warnIfNeverFilled,
+                            &HaloJudge::warnIfWriteIsLost})
       for (const auto &[nest, stencil] : stencils)
         for (const StencilAccess &access : stencil)
           if (!access.isConditional && !warned.contains(access.use->array) &&
@@ -90,25 +92,10 @@ private:
     if (const Constant high = program.constant(highest); low && high && along.size)
       return *high - *low > *along.size / 2 + 1;
     return low && program.index.any<DeclRefExpr>(highest, [&](const DeclRefExpr *name) {
-      return sizesTemplate(*nest.on, name->getDecl()->getName());
+      return sizesTemplate(program, *nest.on, name->getDecl()->getName());
     }) && !program.index.any<BinaryOperator>(highest, [](const BinaryOperator *op) {
       return !op->isAdditiveOp();
     });
-  }
-
-  bool sizesTemplate(const IndexSpace &space, StringRef variable) const {
-    const auto mentions = [&](const Construct &construct) {
-      for (TokenIndex token = construct.tokens.begin; token < construct.tokens.end; token++)
-        if (program.tokens.isWord(token, variable))
-          return true;
-      return false;
-    };
-    return mentions(*space.declaredBy) ||
-           (space.defersShape &&
-            llvm::any_of(llvm::make_second_range(program.constructs), [&](const Construct &c) {
-              return c.as<frontend::TemplateFix>() &&
-                     &c.space(c.as<frontend::TemplateFix>()->target) == &space && mentions(c);
-            }));
   }
 
   /// How far beyond the node's block the access is sure to go; zero where that is not known.
@@ -225,6 +212,52 @@ private:
          formatted("this reads a corner of the shadow of '{0}', which 'orthogonal' leaves out",
                    array.name()),
          "", std::pair(clause, "remove 'orthogonal'"), Mistake::Fix{{clause, clause + 1}, ""}});
+    return true;
+  }
+
+  bool warnIfWriteIsLost(const Nest &nest, const StencilAccess &access) {
+    const GlobalArray &array = *access.use->array;
+    if (!array.shadow || !access.element.writes || !isWhole || callsMpi() ||
+        nest.construct->as<frontend::Loop>()->reshape ||
+        llvm::all_of(llvm::seq(array.rank()), [&](unsigned dimension) {
+          return array.dimensions[dimension].hasFullShadow ||
+                 excess(nest, access, dimension).isZero();
+        }))
+      return false;
+    for (const auto &[declaration, directives] : exchanges)
+      for (const Construct *directive : directives)
+        if (directive->as<frontend::Reflect>()->reduces &&
+            (declaration == array.declaration || pointers.hasOtherAccessPaths(array)))
+          return false;
+    // A plain store may repeat what the owner computes, or be read back from the same place.
+    const auto *store = dyn_cast<Expr>(program.index.user(access.element.lvalue));
+    if (!store || !storeTarget(store))
+      return false;
+    const bool adds = reductionKindOf(program, store) == frontend::Operator::Sum;
+    bool isReadByOwner = false;
+    for (const auto &[other, stencil] : stencils)
+      for (const StencilAccess &use : stencil)
+        if (use.use->array == &array && &use != &access) {
+          if (!adds && other == &nest && use.element.writes)
+            return false;
+          isReadByOwner |= use.element.reads && use.isOwnElement();
+        }
+    if (!isReadByOwner)
+      return false;
+    diagnostics.warn(
+        "xmp-lost-write",
+        {program.begin(access.use->name),
+         formatted("at the edge of a node's block this writes to the shadow of '{0}', which the "
+                   "owner never sees",
+                   array.name()),
+         "",
+         std::pair(
+             nest.construct->at(),
+             adds
+                 ? formatted(
+                       "clear the shadow, and add '#pragma xmp reduce_shadow ({0})' after the loop",
+                       array.name())
+                 : "divide the loop by the element that it writes, as in 'loop on t[i + 1]'")});
     return true;
   }
 

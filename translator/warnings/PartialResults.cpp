@@ -143,7 +143,9 @@ void report(Review &review, const Part &part, const Sink &sink) {
   const Expr *target = storeTarget(part.store);
   while (const auto *element = dyn_cast<ArraySubscriptExpr>(target))
     target = element->getBase()->IgnoreParenImpCasts();
-  const std::string name = program.spell(target);
+  // A reduction names the pointer for the one object that it points to.
+  const auto *pointee = dyn_cast<UnaryOperator>(target->IgnoreParens());
+  const std::string name = program.spell(pointee ? pointee->getSubExpr() : target);
   const TokenIndex use = program.begin(sink.read);
   Mistake mistake{
       program.begin(part.store),
@@ -157,6 +159,9 @@ void report(Review &review, const Part &part, const Sink &sink) {
                     formatted("align '{0}' with '{1}' and read it in a 'loop' or by 'gmove'; or "
                               "remove the 'loop' directive, so that every node fills all of it",
                               name, part.nest->on->name)};
+  } else if (program.index.any<MemberExpr>(target, std::mem_fn(&MemberExpr::isArrow))) {
+    mistake.note = {construct.at(),
+                    formatted("reduce a local variable, and then assign that to '{0}'", name)};
   } else if (construct.tokens.contains(use)) {
     const TokenIndex end = program.statementRange(part.level->shape.loop).end;
     const std::string line = "#pragma xmp reduction " + item;

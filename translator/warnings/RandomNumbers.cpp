@@ -1,7 +1,9 @@
-// -Wxmp-same-random: a divided loop draws from the C library's generator, which starts alike on
+// -Wxmp-same-random: a divided loop draws from a generator that starts alike on
 // every node. The blocks of an array then repeat one another.
 #include "translator/check/FunctionBodies.h"
 #include "translator/warnings/Rules.h"
+
+#include "llvm/ADT/Sequence.h"
 
 namespace penumbra {
 
@@ -64,12 +66,47 @@ static bool drawsFromCommonState(const Review &review, const Nest &nest, const C
              .empty();
 }
 
+/// Whether the callee is a generator of the program's own, with `state = state * ...` or
+/// `state ^= state << ...`, whose static state nothing else can seed.
+static bool isUnseededGenerator(const Program &program, const CallExpr *call) {
+  const Tokens &tokens = program.tokens;
+  const TokenRange body = bodyTokens(program, call->getDirectCallee());
+  for (TokenIndex step = body.begin; step + 4 < body.end && call->getNumArgs() == 0; step++) {
+    const TokenIndex operand = step + (tokens[step + 2].is(tok::l_paren) ? 3 : 2);
+    const auto isState = [&](TokenIndex token) {
+      return tokens[token].is(tok::identifier) && !tokens.isInSystemHeader(token) &&
+             tokens[token].getIdentifierInfo() == tokens[step].getIdentifierInfo();
+    };
+    if (!isState(step) || !tokens[step + 1].isOneOf(tok::equal, tok::caretequal) ||
+        !((isState(operand) && tokens[operand + 1].isOneOf(tok::star, tok::lessless)) ||
+          (tokens[operand + 1].is(tok::star) && isState(operand + 2))))
+      continue;
+    const auto all = llvm::seq<TokenIndex>(0, tokens.size());
+    const TokenIndex declared = *llvm::find_if(all, isState);
+    TokenIndex start = declared;
+    while (start > 0 &&
+           !tokens[start].isOneOf(tok::kw_static, tok::semi, tok::l_brace, tok::l_paren))
+      start--;
+    return tokens[start].is(tok::kw_static) &&
+           llvm::none_of(all,
+                         [&](TokenIndex token) {
+                           return token != declared && !body.contains(token) && isState(token);
+                         }) &&
+           llvm::none_of(llvm::seq(body.begin, body.end), [&](TokenIndex token) {
+             return tokens[token].isOneOf(tok::kw_if, tok::question); // a first call may seed it
+           });
+  }
+  return false;
+}
+
 void warnAboutRandomNumbers(Review &review) {
   const Program &program = review.program;
   for (const auto &[at, nest] : program.nests)
     for (const Stmt *node : program.index.below(nest.construct->body))
       if (const auto *call = dyn_cast<CallExpr>(node);
-          call && (draws(program, call) || drawsFromCommonState(review, nest, call)) &&
+          call &&
+          (draws(program, call) || drawsFromCommonState(review, nest, call) ||
+           isUnseededGenerator(program, call)) &&
           review.splitLevelAround(call)) {
         if (!draws(program, call) || isSeededAlike(review))
           review.diagnostics.warn(

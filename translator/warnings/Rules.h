@@ -30,6 +30,9 @@ struct Review {
   bool isUnderNodeTest(const clang::Stmt *node) const;
 };
 
+/// Whether the directives that give the template its shape name the variable.
+bool sizesTemplate(const Program &program, const IndexSpace &space, llvm::StringRef variable);
+
 /// As a reduction clause spells it.
 const char *spell(frontend::Operator kind);
 
@@ -40,6 +43,7 @@ inline Mistake::Fix lineAbove(TokenIndex token, const std::string &line) {
 
 void warnAboutCarriedValues(Review &review);
 void warnAboutCollectivesInTasks(Review &review);
+void warnAboutGlobalSizes(Review &review);
 void warnAboutHalos(Review &review);
 void warnAboutInPlaceSweeps(Review &review);
 void warnAboutLoopExits(Review &review);
@@ -47,5 +51,6 @@ void warnAboutMissingBroadcasts(Review &review);
 void warnAboutPartialResults(Review &review);
 void warnAboutRandomNumbers(Review &review);
 void warnAboutReductionKinds(Review &review);
+void warnAboutRepeatedReductions(Review &review);
 
 } // namespace penumbra

@@ -131,9 +131,28 @@ private:
       return;
     for (const CFGBlock *next : point.block->succs())
       push(value, {next, 0, point.function});
-    if (point.block->succ_empty() && value.place.variable->hasGlobalStorage() && !within)
+    if (point.block->succ_empty() && !within)
       for (const CallExpr *call : callsOf(point.function))
-        pushAfter(value, call, program.index.function(call));
+        if (const Place kept = placeAfter(call, value.place); kept.variable)
+          pushAfter({kept, value.form}, call, program.index.function(call));
+  }
+
+  /// Where the caller finds the value: in a global, or in the `sum` of `total(&sum)`.
+  Place placeAfter(const CallExpr *call, Place place) const {
+    if (place.variable->hasGlobalStorage())
+      return place;
+    const auto *parameter = dyn_cast<ParmVarDecl>(place.variable);
+    if (!parameter || !parameter->getType()->isPointerType() ||
+        parameter->getDeclContext() != flow.effects.definitionOf(call) ||
+        parameter->getFunctionScopeIndex() >= call->getNumArgs())
+      return {};
+    const auto *address = dyn_cast<UnaryOperator>(
+        call->getArg(parameter->getFunctionScopeIndex())->IgnoreParenImpCasts());
+    const VarDecl *given =
+        address && address->getOpcode() == UO_AddrOf ? variableOf(address->getSubExpr()) : nullptr;
+    return given && (place.member ? place.member : given)->getType()->isArithmeticType()
+               ? Place{given, place.member}
+               : Place();
   }
 
   /// Notes what `node` does with the value, and says whether the variable still has it.

@@ -44,6 +44,21 @@ bool Review::isUnderNodeTest(const Stmt *node) const {
                       [&](const Expr *guard) { return flow.dependsOnNode(guard); });
 }
 
+bool sizesTemplate(const Program &program, const IndexSpace &space, StringRef variable) {
+  const auto mentions = [&](const Construct &construct) {
+    for (TokenIndex token = construct.tokens.begin; token < construct.tokens.end; token++)
+      if (program.tokens.isWord(token, variable))
+        return true;
+    return false;
+  };
+  return mentions(*space.declaredBy) ||
+         (space.defersShape &&
+          llvm::any_of(llvm::make_second_range(program.constructs), [&](const Construct &c) {
+            return c.as<frontend::TemplateFix>() &&
+                   &c.space(c.as<frontend::TemplateFix>()->target) == &space && mentions(c);
+          }));
+}
+
 const char *spell(frontend::Operator kind) {
   static constexpr std::array names = {"+",        "*",       "&",      "|",   "^",
                                        "&&",       "||",      "max",    "min", "firstmax",
@@ -58,7 +73,9 @@ void warnAboutProgram(const Program &program, const Effects &effects, Diagnostic
     warnAboutInPlaceSweeps(review);
   }
   warnAboutLoopExits(review);
+  warnAboutGlobalSizes(review);
   warnAboutReductionKinds(review);
+  warnAboutRepeatedReductions(review);
   warnAboutCarriedValues(review); // before the next, which would ask for a reduction of them
   warnAboutPartialResults(review);
   warnAboutMissingBroadcasts(review);

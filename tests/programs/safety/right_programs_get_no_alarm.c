@@ -26,6 +26,8 @@ static void copy_from_below(int column) {
     v[i][column] = u[i - 1][column];
 }
 
+static double upwind(int wind, double below, double here) { return wind > 5 ? below : here; }
+
 static int count_wrong(int column, double offset, double slope) {
   int wrong = 0;
 #pragma xmp loop on t[i] reduction(+ : wrong)
@@ -84,6 +86,15 @@ int main(int argc, char **argv) {
     v[i][2] = argc > 5 ? below : here;
     for (int k = 0; k < 2; k++)
       v[i][3] += weights[k] * u[i - 1 + k][2];
+  }
+
+  // Branches and helpers pass the stale cells by.
+#pragma xmp loop on t[i]
+  for (int i = 1; i < N; i++) {
+    v[i][2] = upwind(argc, u[i - 1][2], u[i][2]);
+    if (i == 0 || i > 5)
+      continue;
+    v[i][2] = u[i - 1][2];
   }
 
   // Plain C that keeps to this node's part.
