@@ -174,7 +174,7 @@ void KernelText::print(const std::vector<unsigned> &axes, const std::string &fla
   text +=
       formatted(
           "static XMPRT_KERNEL {0}void {1}(const void *{2}, const xmprt_range *{3} XMPRT_UNUSED) ",
-          outline.inlinesCalls ? "__attribute__((__flatten__)) " : "", function, given, ranges) +
+          outline.inlinesCalls ? "XMPRT_INLINES_CALLS " : "", function, given, ranges) +
       "{\n";
   text += formatted("const struct {0} *const {1} XMPRT_UNUSED = (const struct {0} *){2};\n", tag,
                     arguments, given);

@@ -82,6 +82,9 @@ typedef struct {
 /* Only the thread that started XMP ever wants kernels. */
 extern __thread xmprt_queue_state xmprt_queue __attribute__((__tls_model__("initial-exec")));
 
+/* For xmprt/serial.h: memory may be stale, or touched by the queue. It is 0 while a kernel runs. */
+extern int xmprt_is_watching;
+
 void xmprt_run_queue(void);
 /* Runs the queue if it may write those bytes, or read them and `writes` is set. */
 void xmprt_touch(const volatile void *start, __SIZE_TYPE__ size, int writes);
@@ -162,6 +165,12 @@ typedef void (*xmprt_function)(void);
 #if defined __x86_64__ && defined __OPTIMIZE__ && !defined __AVX__ && !defined __FAST_MATH__ &&    \
     !defined __OPTIMIZE_SIZE__ && !defined __SANITIZE_THREAD__ && defined __SSE2_MATH__
 #define XMPRT_HAS_CLONES 1
+#endif
+
+#if defined __clang__ && defined XMPRT_HAS_CLONES
+#define XMPRT_INLINES_CALLS /* Clang cannot combine the two */
+#else
+#define XMPRT_INLINES_CALLS __attribute__((__flatten__))
 #endif
 
 #if defined __clang__ && defined XMPRT_HAS_CLONES
