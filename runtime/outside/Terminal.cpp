@@ -9,6 +9,7 @@
 #include <fstream>
 #include <string>
 #include <sys/stat.h>
+#include <termios.h>
 #include <unistd.h>
 
 namespace penumbra::runtime {
@@ -51,6 +52,13 @@ void lookBehindLauncher() {
     fstat(descriptor, &relayed[descriptor].channel);
     relayed[descriptor].endsAtTerminal = !S_ISREG(relayed[descriptor].channel.st_mode) &&
                                          startsWithAny(end, {"/dev/pts", "/dev/tty"});
+  }
+  // Open MPI's terminal changes no character, yet the kernel would still pass on each line by
+  // itself.
+  if (termios modes{};
+      hasLauncher && tcgetattr(STDOUT_FILENO, &modes) == 0 && !(modes.c_oflag & ONLCR)) {
+    modes.c_oflag &= ~OPOST;
+    tcsetattr(STDOUT_FILENO, TCSANOW, &modes);
   }
   static std::array<char, 4096> buffer; // as the C library chooses for a pipe or a file
   std::setvbuf(stdout, buffer.data(), isTerminal(STDOUT_FILENO) ? _IOLBF : _IOFBF, buffer.size());
