@@ -21,6 +21,7 @@ from .applications import (
     MULTIGRID,
     SERIAL,
     Problem,
+    grid_arguments,
     parse_problem,
 )
 from .bench import Bench, NotRunError
@@ -231,7 +232,11 @@ def tiling(bench: Bench) -> list[Row]:
         return beside_memory(bench, problem, row)
 
     stencils = each_case(bench, [large(bench, stencil, 100) for stencil in STENCILS], measure)
-    hydro, climate = APPLICATIONS["hydro"], APPLICATIONS["climate"]
+    hydro = APPLICATIONS["hydro"]
+    # Small waves on a fine grid are so exact that their error would depend on how a build rounds.
+    climate = replace(
+        APPLICATIONS["climate"], arguments=lambda *run: [*grid_arguments(*run), "--amplitude", "1"]
+    )
     models = each_case(bench, [large(bench, hydro, 30), large(bench, climate, 25)], measure)
     return [*stencils, *mean_of_all("four stencils", stencils, len(STENCILS), 1.5), *models]
 
