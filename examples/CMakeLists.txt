@@ -27,6 +27,7 @@ penumbra_add_device_builds(hydro LIBRARIES hydro_deck)
 set(solvers conjugate_gradients gauss_seidel multigrid)
 foreach(name IN LISTS solvers)
   penumbra_add_plain_program(${name}_serial solvers/${name}.c)
+  penumbra_add_xmp_program(${name} solvers/${name}.c FLAGS -fxmp-parallelize)
 endforeach()
 
 # The local view. These have no serial build.
