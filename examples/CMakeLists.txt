@@ -15,11 +15,6 @@ penumbra_add_xmp_program(climate_checked climate/climate.c FLAGS -fxmp-check)
 penumbra_add_application(himeno)
 penumbra_add_application(hydro LIBRARIES hydro_deck)
 penumbra_add_application(shallow XMP_FLAGS -fxmp-auto-reflect)
-set(optimized -fxmp-optimize -DUNTIMED_EXCHANGES)
-penumbra_add_xmp_program(climate_optimized climate/climate.c FLAGS ${optimized})
-penumbra_add_xmp_program(hydro_optimized hydro/hydro.c FLAGS ${optimized} LIBRARIES hydro_deck)
-penumbra_add_xmp_program(shallow_optimized_omp shallow/shallow.c
-                         FLAGS ${optimized} -fxmp-auto-reflect -fopenmp)
 penumbra_add_device_builds(climate)
 penumbra_add_device_builds(hydro LIBRARIES hydro_deck)
 

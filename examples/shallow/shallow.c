@@ -1,5 +1,5 @@
 // Shallow water in three nests a step, with no shadow and no reflect: build it with
-// -fxmp-auto-reflect, and add -fxmp-optimize to have the nests tiled. Also serial C.
+// -fxmp-auto-reflect. Also serial C, and OpenMP C.
 #include "../support/annotated.h"
 #include "scheme.h"
 

@@ -103,10 +103,6 @@ static inline double wall_seconds(void) {
 // The time that this rank has spent in halo exchanges, waiting for its neighbours included.
 static double exchange_seconds;
 
-#ifdef UNTIMED_EXCHANGES
-static inline void begin_exchange(void) {}
-static inline void end_exchange(void) {}
-#else
 static inline void begin_exchange(void) {
   if (times_exchanges)
     exchange_seconds -= wall_seconds();
@@ -116,7 +112,6 @@ static inline void end_exchange(void) {
   if (times_exchanges)
     exchange_seconds += wall_seconds();
 }
-#endif
 
 // One line of the kernel's summary of this rank's memory. NaN where the system does not say.
 static inline double mebibytes_of(const char *heading) {

@@ -11,7 +11,7 @@ from pathlib import Path
 from example_programs import BUILD, ExampleTest, Launch, run_all, run_serial
 from runner.launch import REPOSITORY, run_command
 
-TILED = {"XMP_TILE": "3", "XMP_OVERLAP": "on"}
+TILED = {"XMP_TILE": "3", "XMP_TILE_STEPS": "2", "XMP_OVERLAP": "on"}
 
 
 def stripped(source: str) -> str:
@@ -68,14 +68,17 @@ class Tiled(ExampleTest):
         start = run_serial("shallow_serial", *arguments[:2], "0")
         self.assert_close(serial["mean kinetic energy"], float(start["mean kinetic energy"]), 1e-2)
         self.assertNotEqual(serial["checksum"], start["checksum"])
-        programs = (("shallow", 3), ("shallow_mpi", 4), ("shallow_optimized_omp", 4))
+        programs = (("shallow", 3), ("shallow_mpi", 4), ("shallow_omp", 4))
         for launch, report in run_all([Launch(name, arguments, n, TILED) for name, n in programs]):
             with self.subTest(launch):
                 self.assertEqual(report["checksum"], serial["checksum"])
 
-    def test_climate_and_hydro(self) -> None:
+    def test_tiles_change_no_bit(self) -> None:
         wall = str(REPOSITORY / "examples/hydro/decks/wall.in")
         for name, arguments, answer in (
+            ("jacobi", ["40", "50", "21"], "checksum"),
+            ("heat3d", ["9", "12", "60", "21"], "checksum"),
+            ("acoustic", ["12", "14", "120", "21"], "checksum"),
             ("climate", ["24", "40", "8", "5"], "checksum"),
             ("hydro", [wall], "kinetic energy"),
         ):
@@ -84,13 +87,13 @@ class Tiled(ExampleTest):
                 settings = TILED | {"XMP_REPORT": str(file)}
                 (_, plain), (_, tiled) = run_all(
                     [
-                        Launch(name, arguments, 4),
-                        Launch(f"{name}_optimized", arguments, 4, settings),
+                        Launch(name, arguments, 4, {"XMP_TILE": "off", "XMP_OVERLAP": "off"}),
+                        Launch(name, arguments, 4, settings),
                     ]
                 )
                 self.assertEqual(tiled[answer], plain[answer])
                 ways = {chain["way"] for chain in json.loads(file.read_text())["chains"]}
-                self.assertEqual(ways, {"tiles of 3 rows with overlap"})
+                self.assertIn("tiles of 3 rows, 2 steps deep, with overlap", ways)
 
 
 if __name__ == "__main__":

@@ -33,7 +33,9 @@ class Solvers(ExampleTest):
             with self.subTest(name):
                 serial = run_serial(f"{name}_serial", *arguments)
                 # Exact sums steer the conjugate gradients a rounding error away from serial ones.
-                (_, exact), (_, divided) = run_all([Launch(name, arguments, n, DIVIDED) for n in (1, 3)])
+                (_, exact), (_, divided) = run_all(
+                    [Launch(name, arguments, n, DIVIDED) for n in (1, 3)]
+                )
                 self.assertEqual(divided["checksum"], exact["checksum"])
                 self.assert_close(divided["mean potential"], float(serial["mean potential"]), 1e-9)
                 if name != "conjugate_gradients":
@@ -64,7 +66,9 @@ class Patterns(ExampleTest):
         program = self.make("serial")
         table = run_command([str(program), str(self.input)], 60)
         picture = self.picture.read_bytes()
-        self.assertEqual([line.split()[0] for line in table.splitlines()[1:]], ["100", "200", "300"])
+        self.assertEqual(
+            [line.split()[0] for line in table.splitlines()[1:]], ["100", "200", "300"]
+        )
         header, _, pixels = picture.partition(b"255\n")
         self.assertEqual((header, len(pixels)), (b"P5\n40 30\n", 40 * 30))
         self.assertEqual(min(pixels), 0)
