@@ -11,7 +11,15 @@ add_library(penumbra_translator STATIC
   safety/CertainReads.cpp
   safety/Freshness.cpp
   safety/WholeArrays.cpp
+  serial/Library.cpp
+  serial/Nests.cpp
+  serial/NestText.cpp
   serial/Parallelize.cpp
+  serial/PlainCode.cpp
+  serial/Scalars.cpp
+  serial/SliceExpressions.cpp
+  serial/SlicePruning.cpp
+  serial/SliceStatements.cpp
   serial/Refusals.cpp
   tokens/BackEndMacros.cpp
   tokens/Drain.cpp

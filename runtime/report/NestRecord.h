@@ -11,7 +11,7 @@ struct NestRecord {
   int line = 0, endLine = 0;
   std::int64_t calls = 0, tiledCalls = 0;
   std::int64_t dividedCalls = 0; ///< under -fxmp-parallelize
-  double seconds = 0;
+  double seconds = 0, undividedSeconds = 0;
   std::int64_t bytes = 0; ///< that it reads and writes, each counted once a call
   /// Of the latest tiled call. No columns means whole rows.
   std::int64_t tileRows = 0, tileColumns = 0, tileSteps = 0;

@@ -75,7 +75,7 @@ Json toJson(const std::vector<NestRecord> &nests) {
                     {"calls", nest.calls},
                     {"divided_calls", nest.dividedCalls},
                     {"tiled_calls", nest.tiledCalls},
-                    {"seconds", nest.seconds},
+                    {"seconds", nest.seconds}, {"undivided_seconds", nest.undividedSeconds},
                     {"bytes", nest.bytes},
                     {"tile", {{"rows", nest.tileRows}, {"columns", nest.tileColumns}, {"steps", nest.tileSteps}}}});
   return list;

@@ -19,6 +19,7 @@
 #include "runtime/safety/StaleShadows.h"
 #include "runtime/tiling/Queue.h"
 #include "runtime/transport/Channel.h"
+#include "runtime/serial/Serial.h"
 #include "xmprt/check.h"
 
 #include <algorithm>
@@ -54,6 +55,7 @@ void startServices(MPI_Comm communicator, unsigned needs) {
   startStaleShadowChecks();
   startHalos();
   startQueue();
+  startSerial();
 }
 
 /// MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, while MPI still works.

@@ -10,6 +10,7 @@
 #include <cstring>
 
 __thread xmprt_queue_state xmprt_queue;
+int xmprt_is_watching = 0;
 
 namespace penumbra::runtime {
 namespace {
@@ -50,6 +51,8 @@ Queue::Queue()
     : isReported(reportWanted()),
       current(waysFor(settings, caches, /*bytesPerNode=*/farAway, /*mayOverlap=*/false).front()) {
   current.overlaps = false;
+  if (!mayOverlap)
+    settings.overlaps.reset();
   xmprt_queue.is_wanted = 1;
 }
 
@@ -63,7 +66,7 @@ Queue::~Queue() {
 
 void Queue::beginStep(const Site *site, std::optional<WayTuning> &tuning, Index bytesPerNode) {
   if (!tuning)
-    tuning.emplace(waysFor(settings, caches, bytesPerNode, world().hostCount > 1), bytesPerNode);
+    tuning.emplace(waysFor(settings, caches, bytesPerNode, mayOverlap && world().hostCount > 1), bytesPerNode);
   if (tuning->startsBatch() || tuning->way().overlaps != current.overlaps)
     run();
   tuning->beginStep(site, seconds);
@@ -91,19 +94,36 @@ Queue::Entry &Queue::addEntry(Step::Kind kind) {
   return entries[queued.size() - 1];
 }
 
-Step &Queue::addKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box) {
+Queue::Entry &Queue::addCall(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box) {
   nameKernelOnFault(&runningKernel);
   Entry &entry = addEntry(Step::Kind::Nest);
   entry.kernel = &kernel;
   entry.arguments.resize(kernel.argument_bytes / sizeof(Block) + 1);
   std::memcpy(entry.arguments.data(), arguments, kernel.argument_bytes);
+  std::copy_n(box, kernel.loop_count, entry.box.begin());
+  return entry;
+}
+
+Step &Queue::addKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box) {
+  Entry &entry = addCall(kernel, arguments, box);
+  entry.turns.reset();
   Step &step = queued.back();
   step.leadsWithFirstAxis = (kernel.flags & XMPRT_LEADS_WITH_FIRST_AXIS) != 0;
   step.accumulates = (kernel.flags & XMPRT_ACCUMULATES) != 0;
-  for (int k = 0; k < kernel.loop_count; ++k) {
-    entry.box[k] = box[k];
-    step.box[kernel.axes[k]] = {xmprt_low(box[k]), xmprt_high(box[k])};
-  }
+  for (int k = 0; k < kernel.loop_count; ++k)
+    step.box[entry.axes[k] = kernel.axes[k]] = {xmprt_low(box[k]), xmprt_high(box[k])};
+  return step;
+}
+
+Step &Queue::addPart(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box, const Box &turns, const std::array<int, XMPRT_AXES> &axes) {
+  Entry &entry = addCall(kernel, arguments, box);
+  entry.axes = axes;
+  entry.turns = turns;
+  Step &step = queued.back();
+  step.leadsWithFirstAxis = axes[0] == 0;
+  for (int k = 0; k < kernel.loop_count; ++k)
+    if (axes[k] != noTileAxis)
+      step.box[axes[k]] = turns[k];
   return step;
 }
 
@@ -117,6 +137,8 @@ Step &Queue::addExchange(const Site *site, Schedule &schedule, const Addresses &
 }
 
 void Queue::finishEntry() {
+  if (queued.empty())
+    return;
   const xmprt_kernel *kernel = entries[queued.size() - 1].kernel;
   if (current.isAsWritten() || (kernel && (kernel->flags & XMPRT_RUNS_AT_ONCE) != 0) ||
       queued.size() >= (steps.leader() ? mostEntries : entriesWithoutSteps))
@@ -176,8 +198,12 @@ NestRecord &Queue::recordOf(xmprt_kernel &kernel) {
 
 void Queue::runKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box) {
   const double began = isReported ? now() : 0;
+  // The functions that it calls must neither test their accesses nor queue anything.
+  const int wasOpen = std::exchange(xmprt_queue.is_open, 0), wasWatching = std::exchange(xmprt_is_watching, 0);
   runningKernel = &kernel.site;
   kernel.run(arguments, box);
+  xmprt_queue.is_open = wasOpen;
+  xmprt_is_watching = wasWatching;
   runningKernel = nullptr;
   if (isReported)
     recordOf(kernel).seconds += now() - began;
@@ -186,8 +212,10 @@ void Queue::runKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_r
 void Queue::runPiece(const Entry &entry, const Box &piece) {
   xmprt_kernel &kernel = *entry.kernel;
   std::array<xmprt_range, XMPRT_AXES> box = entry.box;
-  for (int k = 0; k < kernel.loop_count; ++k)
-    box[k] = xmprt_within(box[k], piece[kernel.axes[k]].begin, piece[kernel.axes[k]].end);
+  for (int k = 0; k < kernel.loop_count; ++k) {
+    const Interval along = entry.axes[k] == noTileAxis ? entry.turns.value_or(piece)[k] : piece[entry.axes[k]];
+    box[k] = entry.turns ? xmprt_slice_of(box[k], along.begin, along.end) : xmprt_within(box[k], along.begin, along.end);
+  }
   runKernel(kernel, entry.arguments.data(), box.data());
 }
 
@@ -196,10 +224,10 @@ void Queue::countCalls(const Tiling &tiling) {
     if (!entries[k].kernel)
       continue;
     NestRecord &record = recordOf(*entries[k].kernel);
-    ++record.calls;
+    record.calls += entries[k].turns ? 0 : 1;
     record.bytes += bytesMoved(queued[k], storages);
     if (tiling.height > 0 && queued.size() > 1) {
-      ++record.tiledCalls;
+      record.tiledCalls = std::min(record.tiledCalls + 1, record.calls);
       record.tileRows = tiling.height;
       record.tileColumns = tiling.width < farAway ? tiling.width : 0;
       record.tileSteps = current.depth;
@@ -211,7 +239,6 @@ void Queue::run() {
   if (queued.empty())
     return;
   const double began = now();
-  const int wasOpen = std::exchange(xmprt_queue.is_open, 0);
   xmprt_queue.is_pending = 0;
   storages.joinOverlapping(queued);
   const Tiling tiling = queued.size() > 1 ? current.tilingFor(size()) : Tiling{0, farAway, current.overlaps};
@@ -236,15 +263,21 @@ void Queue::run() {
   std::move(queued.rbegin(), queued.rend(), std::back_inserter(spareSteps));
   queued.clear();
   storages.clear();
-  xmprt_queue.is_open = wasOpen;
   seconds += now() - began;
 }
 
 void Queue::runAlone(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box) {
-  run();
   if (isReported)
     ++recordOf(kernel).calls;
+  runPart(kernel, arguments, box);
+}
+
+void Queue::runPart(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box) {
+  run();
+  const bool isTimed = xmprt_queue.is_wanted != 0;
+  const double began = isTimed ? now() : 0;
   runKernel(kernel, arguments, box);
+  seconds += isTimed ? now() - began : 0;
 }
 
 void Queue::runAlone(const Site *site, Schedule &schedule, const Addresses &arrays) {

@@ -8,6 +8,7 @@
 #include "runtime/report/NestRecord.h"
 #include "runtime/tiling/Steps.h"
 #include "runtime/tiling/Storages.h"
+#include "runtime/base/Runtime.h"
 #include "xmprt/kernels.h"
 
 #include <deque>
@@ -38,6 +39,8 @@ public:
 
   /// These two return the step, to which the caller adds what it touches, by way of `storages`.
   Step &addKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box);
+  /// The same for a part of a call, with the axis of each loop. Its coordinates count the loops' turns.
+  Step &addPart(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box, const Box &turns, const std::array<int, XMPRT_AXES> &axes);
   /// The schedule is asynchronous if the way overlaps.
   Step &addExchange(const Site *site, Schedule &schedule, const Addresses &arrays);
   /// After the caller has done so. Runs the queue if it is due.
@@ -46,6 +49,8 @@ public:
   void run();
   /// Runs a kernel that is not to be queued, after the queue.
   void runAlone(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box);
+  /// The same for a part of a call, which the caller counts.
+  void runPart(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box);
   /// The same for an exchange.
   void runAlone(const Site *site, Schedule &schedule, const Addresses &arrays);
 
@@ -61,6 +66,8 @@ private:
     xmprt_kernel *kernel = nullptr;
     std::vector<Block> arguments;
     std::array<xmprt_range, XMPRT_AXES> box{};
+    std::array<int, XMPRT_AXES> axes{};
+    std::optional<Box> turns; // of a part
     const Site *site = nullptr; // of an exchange
     Schedule *schedule = nullptr;
     Addresses arrays;
@@ -73,6 +80,7 @@ private:
 
   void beginStep(const Site *site, std::optional<WayTuning> &tuning, Index bytesPerNode);
   Entry &addEntry(Step::Kind kind);
+  Entry &addCall(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box);
   QueueSize size();
   const std::vector<Action> &orderFor(const Tiling &tiling);
   void runPiece(const Entry &entry, const Box &piece);
@@ -83,6 +91,8 @@ private:
   Caches caches = Caches::measure();
   std::thread::id mainThread = std::this_thread::get_id();
   bool isReported;
+  /// The schedules of serial C are all blocking.
+  bool mayOverlap = (programNeeds() & XMPRT_NEEDS_SERIAL) == 0;
   Steps steps;
   Way current;
   int smallKernels = 0; // seen before the first exchange

@@ -78,7 +78,6 @@ private:
     llvm::StringSet<> words;
     for (TokenIndex token = request.tokens.begin; token < request.tokens.end; token++) {
       if (const Pragma *pragma = program.tokens.pragmaAt(token); pragma && !pragma->isXmp) {
-        addIdentifiers(pragma->text, words);
         if (program.openMP || program.openMPSimd)
           addIdentifiers(llvm::join(pragma->words, " "), otherNames);
         if (const std::optional<OpenMPPragma> openMP = OpenMPPragma::read(program, *pragma))
@@ -89,20 +88,8 @@ private:
         words.insert(program.tokens.spelling(token));
       }
     }
-    const SourceManager &sources = program.context.getSourceManager();
-    const auto isInFunction = [&](SourceLocation location) {
-      return location.isValid() &&
-             sources.isPointWithin(location, sources.getExpansionLoc(function->getBeginLoc()),
-                                   sources.getExpansionLoc(function->getEndLoc()));
-    };
-    const Preprocessor &preprocessor = program.tokens.preprocessor;
-    for (const auto &word : words)
-      for (const MacroDirective *macro = preprocessor.getLocalMacroDirectiveHistory(
-               preprocessor.getIdentifierInfo(word.getKey()));
-           macro; macro = macro->getPrevious())
-        if (isInFunction(macro->getLocation()))
-          reject(request.tokens.begin, "the macro '{0}' changes inside the function",
-                 word.getKey());
+    if (changesMacros(program, function, request.tokens))
+      reject(request.tokens.begin, "a macro that it names changes inside the function");
     for (const Decl *declaration : function->decls())
       if (const auto *type = dyn_cast<TypeDecl>(declaration);
           type && type->getIdentifier() && !isInside(type) && words.contains(type->getName()))
@@ -353,6 +340,40 @@ std::variant<Outline, Obstacle> outlineOf(const Program &program, const Effects 
   } catch (const Mistake &mistake) {
     return Obstacle{mistake.token, mistake.message};
   }
+}
+
+// Its attributes come before what Clang calls its beginning, and so may pragmas about it.
+TokenIndex startOf(const Program &program, const FunctionDecl *function) {
+  const Tokens &tokens = program.tokens;
+  TokenIndex start = tokens.indexOf(function->getBeginLoc());
+  while (start > 0 && tokens.pragmasAbove(start).empty() &&
+         !tokens[start - 1].isOneOf(tok::semi, tok::r_brace))
+    start--;
+  const std::vector<const Pragma *> above = tokens.pragmasAbove(start);
+  for (const Pragma *pragma : llvm::reverse(above)) {
+    if (pragma->isXmp || !llvm::any_of(pragma->words, [](const std::string &word) {
+          return word == "simd" || word == "variant" || word == "routine";
+        }))
+      break;
+    start = pragma->tokens.begin;
+  }
+  return start;
+}
+
+bool changesMacros(const Program &program, const FunctionDecl *function, TokenRange tokens) {
+  llvm::StringSet<> words;
+  for (TokenIndex token = tokens.begin; token < tokens.end; token++)
+    if (const Pragma *pragma = program.tokens.pragmaAt(token); pragma && !pragma->isXmp)
+      addIdentifiers(pragma->text, words);
+    else if (program.tokens[token].is(tok::identifier))
+      words.insert(program.tokens.spelling(token));
+  const SourceManager &sources = program.context.getSourceManager();
+  const Preprocessor &preprocessor = program.tokens.preprocessor;
+  for (const auto &word : words)
+    for (const MacroDirective *macro = preprocessor.getLocalMacroDirectiveHistory(preprocessor.getIdentifierInfo(word.getKey())); macro; macro = macro->getPrevious())
+      if (macro->getLocation().isValid() && sources.isPointWithin(macro->getLocation(), sources.getExpansionLoc(function->getBeginLoc()), sources.getExpansionLoc(function->getEndLoc())))
+        return true;
+  return false;
 }
 
 void addIdentifiers(StringRef text, llvm::StringSet<> &names) {

@@ -26,6 +26,11 @@ struct OutlineRequest {
 std::variant<Outline, Obstacle> outlineOf(const Program &program, const Effects &effects,
                                           const OutlineRequest &request);
 
+/// The token before which code may be put, to stand above the function.
+TokenIndex startOf(const Program &program, const clang::FunctionDecl *function);
+/// Whether the function defines or undefines a macro that those tokens name.
+bool changesMacros(const Program &program, const clang::FunctionDecl *function, TokenRange tokens);
+
 /// Adds the identifiers in a piece of C, other than the names of members.
 void addIdentifiers(llvm::StringRef text, llvm::StringSet<> &names);
 

@@ -100,7 +100,7 @@ public:
   /// Puts a declaration at the top of a block, above anything that a `goto` could skip.
   void declareAtTop(const clang::CompoundStmt *block, const std::string &declaration);
   /// Puts file-scope code above the token, and above whatever else is put before that.
-  void putAbove(TokenIndex token, const std::string &code) { fileScopeCode[token].insert(0, code); }
+  void putAbove(TokenIndex token, const std::string &code) { fileScopeCode[token] += code; }
   std::vector<TokenRange> movedText; // into kernels
   /// Runs statements when XMP starts, in the order of their tokens.
   void runAtStart(TokenIndex token, const std::string &statements);

@@ -19,24 +19,6 @@ static std::string nameAt(Emitter &emitter, const char *stem, const Outline &out
       formatted("{0}{1}", stem, emitter.program.lineOf(outline.tokens.begin)));
 }
 
-/// Its attributes come before what Clang calls its beginning, and so may pragmas about it.
-static TokenIndex startOf(const Program &program, const FunctionDecl *function) {
-  const Tokens &tokens = program.tokens;
-  TokenIndex start = tokens.indexOf(function->getBeginLoc());
-  while (start > 0 && tokens.pragmasAbove(start).empty() &&
-         !tokens[start - 1].isOneOf(tok::semi, tok::r_brace))
-    start--;
-  const std::vector<const Pragma *> above = tokens.pragmasAbove(start);
-  for (const Pragma *pragma : llvm::reverse(above)) {
-    if (pragma->isXmp || !llvm::any_of(pragma->words, [](const std::string &word) {
-          return word == "simd" || word == "variant" || word == "routine";
-        }))
-      break;
-    start = pragma->tokens.begin;
-  }
-  return start;
-}
-
 KernelText::KernelText(Emitter &emitter, const Outline &outline)
     : box(emitter.name("xmp_box")), arguments(emitter.name("xmp_arguments")),
       function(nameAt(emitter, "xmp_kernel", outline)),

@@ -42,8 +42,6 @@ std::string kernelCall(Emitter &emitter, const Accesses &accesses, const Kernel 
 
 /// QueueMarks.cpp
 void lowerQueueMark(Emitter &emitter, const QueueMark &mark);
-/// Has `test` see the address and size of the lvalue, each time that it is evaluated.
-void lowerAccessTest(Emitter &emitter, const clang::Expr *lvalue, llvm::StringRef test, bool writes);
 
 /// OpenMP.cpp. For those among the tokens that have not moved to a kernel.
 void lowerOpenMPPragmas(Emitter &emitter, TokenRange tokens);

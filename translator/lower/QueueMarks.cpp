@@ -6,7 +6,7 @@ namespace penumbra {
 using namespace clang;
 using Kind = QueueMark::Kind;
 
-void lowerAccessTest(Emitter &emitter, const Expr *lvalue, StringRef test, bool writes) {
+static void lowerAccessTest(Emitter &emitter, const Expr *lvalue, StringRef test, bool writes) {
   emitter.edits.wrap(emitter.program.rangeOf(lvalue),
                      formatted("(*XMPRT_TOUCHED({0}, {1}, {2}, &", test, emitter.uniqueName("xmp_at"), writes ? 1 : 0),
                      "))");

@@ -29,7 +29,8 @@ enum {
   XMPRT_LEADS_WITH_FIRST_AXIS = 1, /* its outermost loop counts up along axis 0 */
   XMPRT_ACCUMULATES = 2,           /* in variables, so its iterations keep their order */
   XMPRT_THREADED = 4,
-  XMPRT_RUNS_AT_ONCE = 8 /* its results are needed next, or its inputs may not last */
+  XMPRT_RUNS_AT_ONCE = 8, /* its results are needed next */
+  XMPRT_WRITES_TEXT = 16 /* it may store chars */
 };
 
 typedef struct {

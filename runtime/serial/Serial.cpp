@@ -1,0 +1,279 @@
+// Runs one call of a nest: inspect, plan, exchange, this rank's part, and the results.
+#include "runtime/serial/Serial.h"
+
+#include "runtime/base/Settings.h"
+#include "runtime/base/World.h"
+#include "runtime/collectives/Collectives.h"
+#include "runtime/outside/Outside.h"
+#include "runtime/tiling/Queue.h"
+#include "runtime/report/Report.h"
+
+int xmprt_divides_always = 0;
+
+namespace penumbra::runtime {
+namespace {
+
+using Parallelism = Footprint::Parallelism;
+
+/// What an exchange costs, as the bytes that a nest could touch in that time.
+constexpr double exchangeOnHost = 128 << 10, exchangeBetweenHosts = 1 << 20;
+/// A plan that recurs gets the tuner. After so many calls that gained nothing, a nest asks less often.
+constexpr int usesBeforeTuning = 2, mostWastedCalls = 64;
+/// In bytes touched: the work that hides an inspection and a new plan.
+constexpr double workToPlanFor = 4 << 20;
+/// For each rank. More blocks fill the pipeline sooner, but make shorter loops and more messages.
+constexpr std::array<Index, 3> blockCounts{8, 4, 24};
+
+using Ranges = std::array<xmprt_range, XMPRT_AXES>;
+
+Ranges rangesOf(const xmprt_kernel &kernel, const xmprt_range *box, const OrdinalBox &part) {
+  Ranges ranges{};
+  for (int k = 0; k < kernel.loop_count; ++k)
+    ranges[k] = xmprt_slice_of(box[k], part[k].begin, part[k].end);
+  return ranges;
+}
+
+bool isEmpty(const OrdinalBox &box) {
+  return std::any_of(box.begin(), box.end(), [](Interval along) { return along.empty(); });
+}
+
+std::unique_ptr<Messages> messagesIfAny(const Site *site, const Transfers &transfers) {
+  return transfers.sends.empty() && transfers.receives.empty() ? nullptr : std::make_unique<Messages>(site, transfers);
+}
+
+std::vector<PipelineBlock> pipelineOf(const Site *site, const CallPlan &plan, Index blockCount) {
+  const Footprint &footprint = plan.footprint->footprint;
+  const Index length = ceilDiv(footprint.counts[1], blockCount);
+  std::vector<PipelineBlock> blocks;
+  for (Index first = 0; first < footprint.counts[1]; first += length) {
+    const Interval ordinals{first, std::min(first + length, footprint.counts[1])};
+    Transfers transfers = planBlock(footprint, *plan.division, ordinals, world().rank);
+    blocks.push_back({ordinals, messagesIfAny(site, {{}, transfers.receives}), messagesIfAny(site, {transfers.sends, {}})});
+  }
+  return blocks;
+}
+
+} // namespace
+
+Serial::Serial()
+    : memory(*new Memory),
+      setting(choiceSetting<Setting>("XMP_DIVIDE", {{"auto", Setting::Auto}, {"always", Setting::Always}, {"never", Setting::Never}}).value_or(Setting::Auto)),
+      calls(memory) {
+  xmprt_divides_always = setting == Setting::Always ? 1 : 0;
+  beforeOutsideCall = runQueue;
+  takeOverFree(memory);
+}
+
+Serial::~Serial() {
+  beforeOutsideCall = nullptr;
+  xmprt_queue.is_open = xmprt_is_watching = xmprt_has_strips_to_retire = 0;
+  for (auto &[nest, state] : nests)
+    nest->state = nullptr;
+}
+
+void Serial::runNow(const Work &work, const OrdinalBox &part) {
+  if (isEmpty(part))
+    return;
+  results.moveTo(part[0].begin, work.call.inspection.steps);
+  service<Queue>().runPart(work.kernel, work.arguments, rangesOf(work.kernel, work.box, part).data());
+  results.noteRunTo(part[0].end);
+}
+
+void Serial::runOrQueue(const Work &work, const OrdinalBox &part) {
+  auto &queue = service<Queue>();
+  CallPlan &plan = work.plan;
+  const Footprint &footprint = plan.footprint->footprint;
+  const Site *site = &work.kernel.site;
+  if (plan.messages)
+    queue.noteExchange(site, [&] {
+      Index largest = 0;
+      for (const Access &access : footprint.accesses)
+        largest = std::max(largest, access.hull().size());
+      return largest / world().size;
+    });
+  const bool mayQueue = xmprt_queue.is_wanted != 0 && !hasRunningVariables;
+  if (mayQueue && plan.queuedGeneration != memory.objects.generation) {
+    memory.objects.generation += calls.shapes.learnFrom(footprint, memory.objects) ? 1 : 0;
+    plan.queued = calls.shapes.describe(footprint, part, plan.call ? plan.call->before : Transfers(), memory.objects);
+    plan.queuedGeneration = memory.objects.generation;
+  }
+  const QueuedCall &queued = plan.queued;
+  if (!mayQueue || !queued.isQueueable || !queue.wants(queued.largestBytes / world().size)) {
+    queue.run();
+    if (plan.messages)
+      queue.runAlone(site, plan.messages->schedule(), plan.messages->addresses(memory.objects));
+    return runNow(work, part);
+  }
+
+  if (plan.messages) {
+    Step &step = queue.addExchange(site, plan.messages->schedule(), plan.messages->addresses(memory.objects));
+    for (UnaffectedCells cells : queued.unaffected) {
+      cells.storage = queue.storages.add(queued.views[cells.storage.view], /*writes=*/true);
+      step.unaffected.push_back(cells);
+    }
+  }
+  for (const auto &[ordinals, accesses] : queued.parts) {
+    Step &step = queue.addPart(work.kernel, work.arguments, work.box, ordinals, queued.axes);
+    step.accumulates = results.keepOrder();
+    for (NestAccess access : accesses) {
+      access.storage = queue.storages.add(queued.views[access.storage.view], access.writes);
+      step.accesses.push_back(access);
+    }
+  }
+  for (const Interval bytes : work.call.plainReads)
+    queue.storages.addPlainRead(bytes);
+  if (results.any() || work.call.readsStack)
+    queue.run();
+  else
+    queue.finishEntry();
+}
+
+void Serial::runPipeline(const Work &work, const OrdinalBox &part) {
+  CallPlan &plan = work.plan;
+  const Site *site = &work.kernel.site;
+  if (plan.uses == usesBeforeTuning) {
+    const Tuner::Pace pace{/*warmUpCalls=*/0, /*screeningCalls=*/1, /*finalBursts=*/2, /*burstCalls=*/1, /*untimedBurstCalls=*/0, /*mayJudgeByPeriod=*/false};
+    plan.tuning = std::make_unique<Tuning>(Tuner(blockCounts.size(), Tuner::Start::Together, pace), world().entire);
+  }
+  const int candidate = !plan.tuning ? 0 : plan.tuning->tuner().choice() ? *plan.tuning->tuner().choice() : plan.tuning->beginCall(site, plan.seconds);
+  plan.pipelines.resize(blockCounts.size());
+  if (plan.pipelines[candidate].empty())
+    plan.pipelines[candidate] = pipelineOf(site, plan, blockCounts[candidate] * world().size);
+  const double began = now();
+  for (const auto &[ordinals, before, after] : plan.pipelines[candidate]) {
+    if (before)
+      before->run(memory.objects);
+    runNow(work, {part[0], ordinals, part[2]});
+    if (after)
+      after->run(memory.objects);
+  }
+  plan.seconds += now() - began;
+}
+
+void Serial::runInTurn(const Work &work, const OrdinalBox &part) {
+  CallPlan &plan = work.plan;
+  const Site *site = &work.kernel.site;
+  const bool hasFlow = plan.footprint->footprint.parallelism[0] != Parallelism::Full;
+  if (hasFlow && plan.pipelines.empty())
+    plan.pipelines.push_back(pipelineOf(site, plan, 1));
+  const PipelineBlock none, &block = hasFlow ? plan.pipelines[0][0] : none;
+  const int own = plan.division->positionOf(world().rank);
+  // A rank must take its values before it joins the broadcast that their sender waits for.
+  const bool passesSums = results.needAllBefore();
+  for (int position = 0; position < world().size; ++position) {
+    if (position == own) {
+      if (block.before)
+        block.before->run(memory.objects);
+      runNow(work, part);
+    }
+    if (passesSums)
+      results.takeSerialSumsOf(site, plan.division->positionOf(position));
+    if (position == own && block.after)
+      block.after->run(memory.objects);
+  }
+}
+
+/// An exact sum must not round differently for being asked less often on fewer ranks.
+void Serial::noteWaste(xmprt_serial_nest &nest, NestState &state, bool isWasted) const {
+  state.wastedCalls = isWasted ? state.wastedCalls + 1 : 0;
+  if (state.wastedCalls < mostWastedCalls || setting == Setting::Always || results.hasExactSums())
+    return;
+  state.wastedCalls = 0;
+  nest.least_iterations = std::min(4 * nest.least_iterations + 4, INT64_MAX / 8);
+}
+
+bool Serial::run(xmprt_serial_nest &nest, const void *arguments, const xmprt_range *box, const Index *inputs, xmprt_result *given, int resultCount) {
+  const Site *site = &nest.kernel->site;
+  const AtSite at(site);
+  const int savedErrno = errno;
+  if (!nest.state)
+    nest.state = &nests.emplace_back(&nest, NestState()).second;
+  auto &state = *static_cast<NestState *>(nest.state);
+  auto &queue = service<Queue>();
+  calls.trim();
+  results.begin(given, resultCount);
+  variables.clear();
+  for (int k = 0; k < resultCount; ++k)
+    variables.push_back(bytesAt(given[k].address, given[k].size));
+  const InspectedCall &call = calls.inspect(state, nest, box, inputs, variables);
+  hasRunningVariables = false;
+  bool isDescribed = call.footprint != nullptr;
+  for (const xmprt_result *result = given; result != given + resultCount; ++result) {
+    hasRunningVariables = hasRunningVariables || result->kind == XMPRT_RESULT_RUNNING;
+    isDescribed = isDescribed && (result->kind != XMPRT_RESULT_RUNNING || call.inspection.steps[result->link]);
+    if (result->kind != XMPRT_RESULT_SCRATCH)
+      xmprt_before_use(result->address, result->size, XMPRT_STORES);
+  }
+  NestRecord *record = reportWanted() ? &queue.recordOf(*nest.kernel) : nullptr;
+  if (record)
+    ++record->calls;
+  if (!isDescribed) {
+    noteWaste(nest, state, true);
+    errno = savedErrno;
+    return false;
+  }
+
+  const double exchangeCost = world().hostCount > 1 ? exchangeBetweenHosts : exchangeOnHost;
+  bool isNew = false;
+  CallPlan &plan = calls.planFor(call, {setting == Setting::Always, setting == Setting::Never, results.keepOrder(), results.needAllBefore(), exchangeCost}, isNew);
+  const Footprint &footprint = plan.footprint->footprint;
+  noteWaste(nest, state, isNew ? footprint.work < workToPlanFor : !plan.division && plan.fetched.empty() && footprint.work < exchangeOnHost / 8);
+  notePassed(plan.footprint->hash);
+  ++plan.uses;
+  const Work work{*nest.kernel, arguments, box, call, plan};
+  if (record) {
+    record->dividedCalls += plan.division ? 1 : 0;
+    record->undividedSeconds -= plan.division ? 0 : now();
+  }
+
+  if (!plan.division) {
+    memory.fetch(plan.fetched);
+    runOrQueue(work, footprint.box());
+    results.finishWhole();
+    for (int k = 0; (nest.kernel->flags & XMPRT_THREADED) != 0 && k < resultCount; ++k)
+      if (given[k].kind != XMPRT_RESULT_SCRATCH && given[k].type != XMPRT_OPAQUE)
+        broadcast(site, world().entire, 0, given[k].address, given[k].size);
+    memory.noteNest(memory.owners(), false);
+    if (record)
+      record->undividedSeconds += now();
+    errno = savedErrno;
+    return true;
+  }
+
+  if (plan.call->hasTransfers && plan.uses <= usesBeforeTuning) {
+    queue.run();
+    plan.messages = plan.uses < usesBeforeTuning ? std::make_unique<Messages>(site, plan.call->before) : std::make_unique<Messages>(site, *plan.call);
+  }
+  const Division &division = *plan.division;
+  const OrdinalBox part = division.partOf(footprint, world().rank);
+  if (division.positionOf(world().rank) > 0)
+    results.startLaterPart();
+  if (division.parallelism == Parallelism::Full) {
+    runOrQueue(work, part);
+  } else {
+    queue.run();
+    if (plan.messages)
+      queue.runAlone(site, plan.messages->schedule(), plan.messages->addresses(memory.objects));
+    division.parallelism == Parallelism::Pipeline ? runPipeline(work, part) : runInTurn(work, part);
+  }
+  results.moveTo(footprint.counts[0], call.inspection.steps);
+  if (results.any()) {
+    queue.run();
+    results.combine(site, division, !isEmpty(part));
+  }
+  memory.noteNest(plan.after, plan.footprint->writesText);
+  errno = savedErrno;
+  return true;
+}
+
+void startSerial() {
+  if ((programNeeds() & XMPRT_NEEDS_SERIAL) != 0)
+    startService<Serial>();
+}
+
+} // namespace penumbra::runtime
+
+int xmprt_run_nest(xmprt_serial_nest *nest, const void *arguments, const xmprt_range *box, const xmprt_index *inputs, int result_count, xmprt_result *results) {
+  using penumbra::runtime::Serial;
+  return penumbra::runtime::service<Serial>().run(*nest, arguments, box, inputs, results, result_count) ? 1 : 0;
+}

@@ -1,0 +1,25 @@
+// What -fxmp-parallelize knows of the functions that a program calls but does not define.
+#pragma once
+
+#include "translator/analysis/Effects.h"
+
+namespace penumbra {
+
+/// Without `__builtin_`.
+llvm::StringRef plainCalleeName(const clang::CallExpr *call);
+
+/// Whether it is declared by a header of the C library or of OpenMP, or is built in. Such a function
+/// touches no memory of the program's but what it is given.
+bool isOfCLibrary(const Program &program, const clang::CallExpr *call);
+/// Whether it may be defined by another of the user's files.
+bool isOfOtherFile(const Program &program, const clang::CallExpr *call);
+
+/// Whether ranks may call it any number of times, in any order.
+bool isPureInNest(const Effects &effects, const clang::CallExpr *call);
+/// The same, except that it stores one number through each pointer, as `modf` does.
+bool isMathematicsWithOutput(const clang::CallExpr *call);
+
+/// Whether it goes on using a buffer after it has returned, as `setvbuf` does.
+bool keepsBuffer(const clang::CallExpr *call);
+
+} // namespace penumbra

@@ -1,0 +1,67 @@
+// The C for a nest of serial code: its kernel, its slice, and the call that stands before the nest.
+#pragma once
+
+#include "translator/lower/KernelText.h"
+#include "translator/serial/Nests.h"
+
+namespace penumbra {
+
+/// Prints slices at the end of the file, where every variable has been declared.
+class SlicePrinter {
+public:
+  SlicePrinter(Emitter &emitter, Slices &slices) : emitter(emitter), slices(slices) {}
+
+  /// Returns its name.
+  std::string print(const Slice &slice, const std::string &stem);
+  /// For nests in other files. Does nothing if the function has no slice.
+  void exportFunction(const clang::FunctionDecl *function);
+
+private:
+  std::string pointerTo(const clang::FunctionDecl *function);
+
+  Emitter &emitter;
+  Slices &slices;
+  std::map<const clang::FunctionDecl *, std::string> pointers;
+};
+
+/// Copies of helpers without the tests of plain code, for kernels to call.
+class UntestedCopies {
+public:
+  explicit UntestedCopies(Emitter &emitter) : emitter(emitter) {}
+
+  /// Makes the calls below `root` go to the copies, in the emitter's present edits.
+  void redirectCalls(const clang::Stmt *root);
+
+private:
+  std::string copyOf(const clang::FunctionDecl *function, const clang::FunctionDecl *caller);
+
+  Emitter &emitter;
+  std::map<const clang::FunctionDecl *, std::string> names;
+};
+
+class NestText {
+public:
+  /// Prints the kernel and the slice. Before the plain code has been edited.
+  NestText(Emitter &emitter, const SerialNest &nest, SlicePrinter &slices, UntestedCopies &copies);
+
+  /// A statement that sets `done` if the runtime has taken the nest. Before the nest's own place has
+  /// been wrapped, but after its accesses have been given their tests.
+  std::string call(const std::string &done) const;
+
+private:
+  void lowerBounds();
+  void lowerScalar(const Scalar &scalar);
+  void lowerExactSum(const Scalar &scalar, const std::string &result, const std::string &number);
+  std::string kindOf(const Scalar &scalar) const;
+  std::string rangeOf(const LoopShape &shape) const;
+  std::string resultsCode() const;
+
+  Emitter &emitter;
+  const Program &program;
+  const SerialNest &nest;
+  std::optional<KernelText> text;
+  std::vector<const Scalar *> results;
+  std::string name, resultsName;
+};
+
+} // namespace penumbra

@@ -1,0 +1,196 @@
+// Drops the instructions that no address needs, and numbers what is left.
+#include "translator/serial/Slice.h"
+
+namespace penumbra {
+namespace {
+
+using Code = std::vector<xmprt_instruction>;
+using NeedsOf = llvm::function_ref<const std::vector<xmprt_need> *(const clang::FunctionDecl *)>;
+
+bool opensBlock(const xmprt_instruction &instruction) {
+  return instruction.operation >= XMPRT_OP_IF && instruction.operation <= XMPRT_OP_BOXED_LOOP;
+}
+bool isAccess(const xmprt_instruction &instruction) {
+  return instruction.operation >= XMPRT_OP_READ && instruction.operation <= XMPRT_OP_WRITE;
+}
+bool isJump(const xmprt_instruction &instruction) {
+  return instruction.operation >= XMPRT_OP_BREAK && instruction.operation <= XMPRT_OP_RETURN;
+}
+
+/// The fields that name registers which it reads. A call's are not among them.
+llvm::SmallVector<int *, 2> operandsOf(xmprt_instruction &instruction) {
+  llvm::SmallVector<int *, 2> operands;
+  const int operation = instruction.operation;
+  if (instruction.left >= 0 && operation != XMPRT_OP_BOXED_LOOP && operation != XMPRT_OP_CALL)
+    operands.push_back(&instruction.left);
+  if (instruction.right >= 0 && operation != XMPRT_OP_LOAD && operation != XMPRT_OP_CALL)
+    operands.push_back(&instruction.right);
+  return operands;
+}
+
+class Pruner {
+public:
+  Pruner(Slice &slice, NeedsOf needsOf)
+      : slice(slice), code(slice.code), needsOf(needsOf), needs(slice.registerCount), isKept(code.size()), blockOf(code.size(), -1) {
+    std::vector<int> open;
+    for (int at = 0; at < static_cast<int>(code.size()); at++) {
+      blockOf[at] = open.empty() ? -1 : open.back();
+      if (code[at].operation == XMPRT_OP_END)
+        open.pop_back();
+      else if (opensBlock(code[at]) && code[at].operation != XMPRT_OP_ELSE)
+        open.push_back(at);
+    }
+  }
+
+  void run(llvm::ArrayRef<int> kept) {
+    for (const int number : kept)
+      needs[number] = XMPRT_FOR_ADDRESS;
+    std::fill_n(needs.begin(), slice.resultCount, XMPRT_FOR_RESULT);
+    while (std::exchange(hasGrown, false))
+      for (int at = static_cast<int>(code.size()) - 1; at >= 0; at--)
+        visit(at);
+    findWhatIgnoresLoop();
+    rewrite();
+  }
+
+private:
+  void need(int number, xmprt_need level) {
+    hasGrown |= level > needs[number];
+    needs[number] = std::max(needs[number], level);
+  }
+
+  void keep(int at) {
+    for (; at >= 0 && !isKept[at]; at = blockOf[at])
+      isKept[at] = hasGrown = true;
+  }
+
+  int loopAround(int at) const {
+    while ((at = blockOf[at]) >= 0 && code[at].operation == XMPRT_OP_IF) {
+    }
+    return at;
+  }
+
+  xmprt_need needOfResults(const xmprt_instruction &call) const {
+    xmprt_need level = XMPRT_UNUSED_VALUE;
+    for (int k = 0; k < call.right; k++)
+      level = std::max(level, needs[call.target + k]);
+    return level;
+  }
+
+  void visitCall(int at) {
+    const xmprt_instruction &call = code[at];
+    const std::vector<xmprt_need> *parameters = needsOf(std::get<const clang::FunctionDecl *>(slice.addresses[call.value]));
+    keep(at);
+    for (int k = call.right; k < call.left; k++) {
+      const size_t position = k - call.right;
+      const xmprt_need wanted = parameters && position < parameters->size() ? (*parameters)[position] : XMPRT_FOR_ADDRESS;
+      need(call.target + k, wanted == XMPRT_FOR_RESULT ? std::max(needOfResults(call), XMPRT_FOR_CONDITION) : wanted);
+    }
+  }
+
+  void visit(int at) {
+    xmprt_instruction &instruction = code[at];
+    const int operation = instruction.operation;
+    if (operation == XMPRT_OP_CALL)
+      return visitCall(at);
+    xmprt_need level = XMPRT_UNUSED_VALUE;
+    if (isAccess(instruction) || operation == XMPRT_OP_BOXED_LOOP)
+      level = XMPRT_FOR_ADDRESS;
+    else if (operation <= XMPRT_OP_LOAD)
+      level = needs[instruction.target];
+    else if (operation == XMPRT_OP_IF)
+      level = isKept[at] ? XMPRT_FOR_CONDITION : level;
+    else if (operation == XMPRT_OP_RETURN || (operation != XMPRT_OP_LOOP && isKept[isJump(instruction) ? loopAround(at) : blockOf[at]]))
+      level = XMPRT_FOR_ADDRESS;
+    if (level == XMPRT_UNUSED_VALUE)
+      return;
+    keep(at);
+    for (const int *operand : operandsOf(instruction))
+      need(*operand, level);
+  }
+
+  /// A time loop is the usual case: each turn writes the same arrays, or a few in rotation.
+  void findWhatIgnoresLoop() {
+    std::vector<bool> follows(slice.registerCount);
+    for (const auto &[variable, number] : slice.runningRegisters)
+      follows[number] = true;
+    for (int pass = 0; pass < 4; pass++)
+      for (xmprt_instruction &instruction : code) {
+        const int operation = instruction.operation;
+        if (operation == XMPRT_OP_BOXED_LOOP && instruction.left == 0)
+          follows[instruction.target] = true;
+        for (int k = 0; operation == XMPRT_OP_CALL && k < instruction.right; k++)
+          follows[instruction.target + k] = std::count(follows.begin() + instruction.target, follows.begin() + instruction.target + instruction.left, true) > 0;
+        if (operation > XMPRT_OP_LOAD || isRotation(instruction))
+          continue;
+        for (const int *operand : operandsOf(instruction))
+          follows[instruction.target] = follows[instruction.target] || follows[*operand];
+      }
+    bool hasFollower = false, hasOther = false;
+    for (const xmprt_instruction &instruction : code) {
+      if (instruction.operation == XMPRT_OP_WRITE)
+        (follows[instruction.left] ? hasFollower : hasOther) = true;
+      if (instruction.operation == XMPRT_OP_CALL)
+        hasFollower |= std::count(follows.begin() + instruction.target, follows.begin() + instruction.target + instruction.left, true) > 0;
+    }
+    slice.ignoresOutermostLoop = hasOther && !hasFollower;
+  }
+
+  bool isRotation(const xmprt_instruction &instruction) const {
+    constexpr int64_t mostLevels = 8;
+    const auto isSmall = [&](const xmprt_instruction &other) {
+      return other.target == instruction.right && other.operation == XMPRT_OP_CONSTANT && other.value <= mostLevels;
+    };
+    return (instruction.operation == XMPRT_OP_REMAINDER || instruction.operation == XMPRT_OP_AND) && llvm::any_of(code, isSmall);
+  }
+
+  void rewrite() {
+    const int fixed = slice.resultCount + slice.parameterCount;
+    slice.parameterNeeds.assign(needs.begin() + slice.resultCount, needs.begin() + fixed);
+    // A call's registers are neighbours, so all keep their order.
+    std::vector<int> renumbered(slice.registerCount);
+    for (const auto &[at, instruction] : llvm::enumerate(code))
+      for (int k = 0; isKept[at] && instruction.target >= 0 && k < (instruction.operation == XMPRT_OP_CALL ? instruction.left : 1); k++)
+        renumbered[instruction.target + k] = 1;
+    slice.registerCount = 0;
+    for (auto [number, next] : llvm::enumerate(renumbered))
+      next = next != 0 || needs[number] != XMPRT_UNUSED_VALUE || static_cast<int>(number) < fixed ? slice.registerCount++ : 0;
+
+    Code pruned;
+    std::vector<size_t> open;
+    for (auto [at, instruction] : llvm::enumerate(code)) {
+      if (!isKept[at])
+        continue;
+      xmprt_instruction next = instruction;
+      if (next.operation == XMPRT_OP_LOAD)
+        next.value = needs[next.target];
+      if (next.operation == XMPRT_OP_CALL)
+        next.right = needOfResults(instruction);
+      for (int *operand : operandsOf(next))
+        *operand = renumbered[*operand];
+      next.target = next.target < 0 || renumbered.empty() ? next.target : renumbered[next.target];
+      if (next.operation == XMPRT_OP_ELSE || next.operation == XMPRT_OP_END) {
+        pruned[open.back()].value = static_cast<int64_t>(pruned.size());
+        open.pop_back();
+      }
+      if (opensBlock(next))
+        open.push_back(pruned.size());
+      pruned.push_back(next);
+    }
+    code = std::move(pruned);
+  }
+
+  Slice &slice;
+  Code &code;
+  NeedsOf needsOf;
+  std::vector<xmprt_need> needs; // by register
+  std::vector<bool> isKept;
+  std::vector<int> blockOf; // the IF or loop that an instruction stands in, or ends
+  bool hasGrown = true;
+};
+
+} // namespace
+
+void prune(Slice &slice, llvm::ArrayRef<int> kept, NeedsOf needsOf) { Pruner(slice, needsOf).run(kept); }
+
+} // namespace penumbra
