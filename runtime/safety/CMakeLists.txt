@@ -1,1 +1,1 @@
-target_sources(xmprt PRIVATE LocalSections.cpp StaleShadows.cpp)
+target_sources(xmprt PRIVATE LocalSections.cpp ReadTable.cpp StaleShadows.cpp)

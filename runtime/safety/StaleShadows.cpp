@@ -5,24 +5,21 @@
 #include "runtime/copy/Copy.h"
 #include "runtime/onesided/Striding.h"
 #include "runtime/plan/HaloPlan.h"
+#include "runtime/safety/ReadTable.h"
+#include "runtime/tiling/Queue.h"
 #include "runtime/transport/Messaging.h"
 #include "runtime/transport/RegionType.h"
-#include "runtime/tiling/Queue.h"
 #include "xmprt/safety.h"
 
 #include <cstring>
 #include <list>
+#include <map>
 #include <thread>
 
 namespace penumbra::runtime {
 namespace {
 
-/// Elements that a nest is sure to read, and which bytes of each.
-struct ReadBox {
-  xmprt_type type;
-  Index offset, size;
-  PerDimension<Interval> indices{};
-};
+using Read = ReadTable::Read;
 
 struct Suspect {
   int number; ///< among the nest's arrays
@@ -55,35 +52,37 @@ bool areEqualAs(const std::byte *a, const std::byte *b) {
 }
 
 /// The two zeros are equal, and so are values that differ in their padding.
-bool areEqual(const ReadBox &box, const std::byte *a, const std::byte *b) {
-  return std::memcmp(a, b, box.size) == 0 || (box.type == XMPRT_FLOAT && areEqualAs<float>(a, b)) ||
-         (box.type == XMPRT_DOUBLE && areEqualAs<double>(a, b)) ||
-         (box.type == XMPRT_LONG_DOUBLE && areEqualAs<long double>(a, b));
+bool areEqual(const Read &read, const std::byte *a, const std::byte *b) {
+  return std::memcmp(a, b, read.size) == 0 ||
+         (read.type == XMPRT_FLOAT && areEqualAs<float>(a, b)) ||
+         (read.type == XMPRT_DOUBLE && areEqualAs<double>(a, b)) ||
+         (read.type == XMPRT_LONG_DOUBLE && areEqualAs<long double>(a, b));
 }
 
 /// What a shadow held of one peer's elements when a suspect nest began.
 struct HeldCells {
-  void compareWith(int owner, const Message &owners) const {
+  void compareWith(int owner, const Message &owners) {
     if (owners.size() != held.size() || owners == held)
       return;
     Index at = sizeof(std::uint64_t);
     for (const Piece &piece : pieces)
       forEachPair(piece, [&](Index /*source*/, Index offset) {
-        for (const ReadBox &box : boxes)
-          if (!areEqual(box, &held[at + box.offset], &owners[at + box.offset]))
-            failIfRead(box, offset, owner);
+        for (const Read &read : reads)
+          if (!areEqual(read, &held[at + read.offset], &owners[at + read.offset]))
+            failIfRead(read, offset, owner);
         at += elementSize;
       });
   }
 
-  void failIfRead(const ReadBox &box, Index offset, int owner) const {
+  void failIfRead(const Read &read, Index offset, int owner) {
+    PerDimension<Index> element{};
+    for (int d = 0; d < section.rank; ++d)
+      element[d] = section.stored[d][offset / section.strides[d] % section.stored[d].size()];
+    if (!table.reaches(read, element))
+      return;
     std::string cell = name;
-    for (int d = 0; d < section.rank; ++d) {
-      const Index index = section.stored[d][offset / section.strides[d] % section.stored[d].size()];
-      if (!box.indices[d].contains(index))
-        return;
-      cell += fmt::format("[{}]", index);
-    }
+    for (int d = 0; d < section.rank; ++d)
+      cell += fmt::format("[{}]", element[d]);
     fail(
         site,
         "this loop computes from a stale shadow: {} is not what its owner, rank {}, now holds; put "
@@ -95,7 +94,8 @@ struct HeldCells {
   std::string name;
   LocalSection section;
   Index elementSize;
-  std::vector<ReadBox> boxes;
+  ReadTable table;
+  std::vector<Read> reads;
   Pieces pieces;
   Message held;
 };
@@ -118,7 +118,7 @@ public:
     });
   }
 
-  void begin(const Site *site, const Suspect &suspect, const std::vector<ReadBox> &boxes) {
+  void begin(const Site *site, const Suspect &suspect, const ReadTable &table) {
     const ArrayRecord &record = *suspect.record;
     const NodeSet &nodes = suspect.array->nodes().set;
     const Stage stage = planReflect(record.layout, record.node, declaredWidths(record.layout),
@@ -129,13 +129,11 @@ public:
         send(nodes[node], pack(suspect, sourcesOf(pieces)));
     for (const auto &[node, pieces] : stage.receives)
       if (executingSet().contains(nodes[node]))
-        awaited[{nodes[node], suspect.key}] = {site,
-                                               suspect.array->object.name,
-                                               record.layout.sectionOf(record.node),
-                                               record.elementSize,
-                                               boxes,
-                                               pieces,
-                                               pack(suspect, targetsOf(pieces))};
+        awaited.insert_or_assign({nodes[node], suspect.key},
+                                 HeldCells{site, suspect.array->object.name,
+                                           record.layout.sectionOf(record.node), record.elementSize,
+                                           table, table.readsOf(suspect.number), pieces,
+                                           pack(suspect, targetsOf(pieces))});
   }
 
   /// Once a neighbour has stayed away, no later check waits at all.
@@ -212,12 +210,13 @@ std::optional<std::uintptr_t> countSuspectRun(Site &site) {
   return run <= 4 || (run & (run - 1)) == 0 ? std::optional(run) : std::nullopt;
 }
 
-/// A nest that updates a storage in place may be a stage of a pipeline, whose shadow the program
-/// fills with values that the owner has yet to compute, as seen from here.
-bool isWritten(const xmprt_nest_array *first, const xmprt_nest_array *last,
-               const volatile void *data) {
+/// A nest that updates elements in place may be a stage of a pipeline, whose shadow the program
+/// fills with values that the owner has yet to compute, as seen from here. The translator has left
+/// out such reads where it is the same name that is written.
+bool isWrittenByOtherName(const xmprt_nest_array *first, const xmprt_nest_array *last,
+                          const xmprt_nest_array &read) {
   return std::any_of(first, last, [&](const xmprt_nest_array &array) {
-    return array.writes != 0 && array.field.data == data;
+    return &array != &read && array.writes != 0 && array.field.data == read.field.data;
   });
 }
 
@@ -245,13 +244,12 @@ int xmprt_begin_nest(xmprt_site *site, int count, const xmprt_nest_array *arrays
     if (!record || !array.layout)
       continue;
     ShadowState &shadow = record->shadow;
-    if (writes != 0) {
-      shadow.noteWrite();
-      shadow.isWrittenByProgram |= (writes & XMPRT_WRITES_SHADOW) != 0;
-    } else if ((reads & ~shadow.filled) != 0 && !shadow.isWrittenByProgram &&
-               !isWritten(arrays, arrays + count, data)) {
+    shadow.isWrittenByProgram |= (writes & XMPRT_WRITES_SHADOW) != 0;
+    if ((reads & ~shadow.filled) != 0 && !shadow.isWrittenByProgram &&
+        !isWrittenByOtherName(arrays, arrays + count, arrays[k]))
       suspects.push_back({k, &array, record, shadow.writes});
-    }
+    if (writes != 0)
+      shadow.noteWrite();
   }
   const std::optional<std::uintptr_t> run =
       suspects.empty() ? std::nullopt : countSuspectRun(*site);
@@ -263,23 +261,11 @@ int xmprt_begin_nest(xmprt_site *site, int count, const xmprt_nest_array *arrays
   return 1;
 }
 
-void xmprt_verify_shadows(const xmprt_site *site, const int *reads, const xmprt_index *spans) {
+void xmprt_verify_shadows(const xmprt_site *site, const int *table, const xmprt_index *values) {
   runQueue();
   const AtSite at(site);
-  const auto spanAt = [spans](Index span) {
-    return Interval{spans[2 * span], spans[2 * span + 1] + 1};
-  };
   auto &verifier = service<Verifier>();
-  for (const Suspect &suspect : verifier.suspects) {
-    std::vector<ReadBox> boxes;
-    for (const int *row = reads; row[0] >= 0; row += 6 + 2 * row[5]) {
-      if (row[0] != suspect.number || spanAt(row[4]).empty())
-        continue;
-      ReadBox &box = boxes.emplace_back(ReadBox{static_cast<xmprt_type>(row[1]), row[2], row[3]});
-      for (int d = 0; d < row[5]; ++d)
-        box.indices[d] = spanAt(row[6 + 2 * d]).shifted(row[7 + 2 * d]);
-    }
-    verifier.begin(site, suspect, boxes);
-  }
+  for (const Suspect &suspect : verifier.suspects)
+    verifier.begin(site, suspect, ReadTable(table, values));
   verifier.awaitComparisons(site);
 }

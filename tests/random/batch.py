@@ -31,6 +31,7 @@ ENVIRONMENT = {
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
 }
 PLACE = r"seed(\d+)(?:-\w+)?\.c:\d+"  # in a message
+REMARK = r".*: remark: .*\n(?:(?: .*|.*: note: .*)\n)*"
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Batch:
         """Returns the compiler's remarks."""
         ending = self.run(*words, *COMMON_FLAGS)
         if ending.status:
-            raise BuildError(str(ending))
+            raise BuildError(re.sub(REMARK, "", str(ending)))
         return ending.errors
 
     def build(self, name: str, programs: Sequence[Program], *compiler: str) -> str:

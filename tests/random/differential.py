@@ -23,7 +23,7 @@ from batch import HERE, Batch, BuildError, Launch
 from programs import Kind, Program, source_files
 
 METHODS = ["auto", "datatype", "pack", "rdma", "shared", "neighbor"]
-TILES = ["1", "2", "3", "5", "off"]
+TILES = ["1", "2", "3", "5", "2x3", "off"]
 # Optimising takes several times as long as all the rest, and gcc longer than Clang.
 UNOPTIMISED = ["--cc=clang-19 -O0", "-O0", "--cc=clang-19 -O0"] * 3
 BUILDS = [*UNOPTIMISED, "-O2", *UNOPTIMISED, "--cc=clang-19 -O2"]

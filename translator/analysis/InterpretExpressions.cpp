@@ -9,6 +9,10 @@ using namespace clang;
 
 constexpr int mostFollowedCalls = 20000;
 
+/// The fact that follows a guard if the others do not tell the whole condition. It differs between
+/// the two branches, and so is gone once they have joined.
+static Affine untold(int branch) { return Affine::of(Symbols::guard) + (branch + 1); }
+
 Affine Interpreter::number(const Expr *expression) {
   const Value value = evaluate(expression);
   return value.number ? *value.number : symbols.add();
@@ -283,7 +287,7 @@ std::pair<Interpreter::State, Interpreter::State> Interpreter::test(const Expr *
     auto second = state.isReached ? test(binary->getRHS()) : std::pair(state, state);
     State &either = isAnd ? second.second : second.first;
     either = merge(std::move(either), decided);
-    either.facts.push_back(Affine::of(Symbols::guard));
+    llvm::append_values(either.facts, Affine::of(Symbols::guard), untold(isAnd));
     return second;
   }
   const bool isComparison = binary && binary->isComparisonOp();
@@ -337,6 +341,8 @@ Interpreter::State Interpreter::assuming(BinaryOperatorKind comparison,
   };
   if (added.empty() || (!difference->isConstant() && llvm::none_of(difference->terms, isCounter)))
     result.facts.push_back(Affine::of(Symbols::guard));
+  if (added.empty())
+    result.facts.push_back(untold(comparison));
   return result;
 }
 

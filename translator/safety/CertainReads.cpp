@@ -1,25 +1,64 @@
 #include "translator/safety/CertainReads.h"
 
+#include "translator/analysis/Dependences.h"
 #include "translator/analysis/Stencils.h"
+#include "translator/check/ElementTypes.h"
 #include "translator/check/FunctionBodies.h"
 #include "translator/check/LoopShape.h"
 
 #include "llvm/ADT/Sequence.h"
-#include "llvm/ADT/StringExtras.h"
 
 namespace penumbra {
 namespace {
 
 using namespace clang;
 
-std::string fold(StringRef function, const Strings &values) {
-  std::string folded = values.front();
-  for (const std::string &value : llvm::drop_begin(values))
-    folded = call(function, {folded, value});
-  return folded;
+std::optional<std::string> numberOf(int64_t value) {
+  return llvm::isInt<32>(value) ? std::optional(std::to_string(value)) : std::nullopt;
 }
 
-/// Whether the callee may fill a shadow behind the nest's back, as one that receives messages does.
+/// One number within an element.
+struct Part {
+  QualType type;
+  int64_t offset;
+};
+
+/// The numbers that an access reads. None for a struct, whose padding may differ, or for a member
+/// whose place is not known.
+std::vector<Part> partsOf(const Program &program, const ArrayAccess &access) {
+  const ASTContext &context = program.context;
+  const QualType type = access.at->getType();
+  int64_t offset = 0;
+  if (access.use->subscripts.size() == access.use->array->rank() && !access.isThroughPointer) {
+    const ElementAccess element = accessOf(program, access.use->subscripts.back());
+    if (element.lvalue->IgnoreParens() != access.at->IgnoreParens() ||
+        element.lvalue->refersToBitField() ||
+        context.getTypeSizeInChars(type).getQuantity() != element.size)
+      return {};
+    offset = element.offset;
+  } else if (!context.hasSameUnqualifiedType(type, access.array().element)) {
+    return {};
+  }
+  const auto *complex = type->getAs<ComplexType>();
+  if (!complex)
+    return type->isRealType() ? std::vector<Part>{{type, offset}} : std::vector<Part>();
+  const QualType half = complex->getElementType();
+  const Part real{half, offset};
+  const Part imaginary{half, offset + context.getTypeSizeInChars(half).getQuantity()};
+  const Stmt *user = program.index.user(access.at);
+  if (const auto *called = dyn_cast_or_null<CallExpr>(user)) {
+    if (calleeName(called).starts_with("creal"))
+      return {real};
+    if (calleeName(called).starts_with("cimag"))
+      return {imaginary};
+  }
+  // A conversion or `__real__` may drop one half.
+  const auto *binary = dyn_cast_or_null<BinaryOperator>(user);
+  return binary && binary->getType()->isAnyComplexType() ? std::vector{real, imaginary}
+                                                         : std::vector<Part>();
+}
+
+/// Such a callee may fill a shadow that it is given, as one that receives messages does.
 bool isUnknown(const CallExpr *call) {
   const FunctionDecl *callee = call->getDirectCallee();
   return !callee || !(callee->getBuiltinID() != 0 || callee->isNoReturn() ||
@@ -77,22 +116,29 @@ bool areAlternatives(const Program &program, const Stmt *first, const Stmt *late
 } // namespace
 
 CertainReads::CertainReads(Emitter &emitter, const Footprint &footprint)
-    : emitter(emitter), program(emitter.program), footprint(footprint), symbols(footprint.symbols),
+    : emitter(emitter), program(emitter.program), footprint(footprint),
       construct(*footprint.construct), hasExactFacts(hasOnlySimpleBranches(construct.body, 0)) {
-  isRegular =
-      !footprint.directive && !footprint.irregularity && llvm::none_of(footprint.calls, isUnknown);
-  const frontend::Loop &loop = *construct.as<frontend::Loop>();
+  const auto mayFillShadow = [](const CallExpr *called) {
+    return isUnknown(called) && llvm::any_of(called->arguments(), [](const Expr *argument) {
+             return !argument->getType()->isArithmeticType();
+           });
+  };
+  isRegular = !footprint.directive && !footprint.irregularity &&
+              llvm::none_of(footprint.calls, mayFillShadow);
+  const auto *loop = construct.as<frontend::Loop>();
+  if (!loop)
+    return;
   const Nest &nest = program.nests.at(construct.at());
-  isRegular &= !loop.reshape;
-  for (const auto &[axis, subscript] : llvm::zip_equal(nest.axes, loop.on.subscripts->items))
+  isRegular &= !loop->reshape;
+  for (const auto &[axis, subscript] : llvm::zip_equal(nest.axes, loop->on.subscripts->items))
     isRegular &=
         axis.role == Nest::Role::Unrestricted ||
         (axis.role != Nest::Role::Varies && subscript.kind == frontend::Subscript::Kind::Index);
   for (const auto &[counted, counter] : footprint.counters)
     if (const std::optional<LoopShape> shape = shapeIn(program, nest, counted);
         shape && !shape->endsByWrapping && !(shape->mustMeetBound && shape->countsDown) &&
-        std::abs(constantStep(program, *shape).value_or(0)) == 1)
-      unitCounters.insert(counter);
+        constantStep(program, *shape))
+      regularCounters.insert(counter);
 }
 
 /// An access's facts are all that decide whether it happens, unless paths have joined of which one
@@ -109,17 +155,19 @@ bool CertainReads::hasOnlySimpleBranches(const Stmt *root, int depth) const {
            if (const auto *loop =
                    isa<ContinueStmt>(node) ? program.index.enclosing<ForStmt>(node) : nullptr)
              return endsOneBranch(program, node, loop->getBody());
-           return !isa<BreakStmt, ContinueStmt, GotoStmt, SwitchStmt, WhileStmt, DoStmt>(node);
+           return !isa<BreakStmt, ContinueStmt, GotoStmt, SwitchStmt, WhileStmt, DoStmt,
+                       BinaryConditionalOperator>(node);
          });
 }
 
 bool CertainReads::variableReachesResult(const VarDecl *variable, const Stmt *at,
-                                         llvm::DenseSet<const VarDecl *> &seen) const {
+                                         Seen &seen) const {
   if (!seen.insert(variable).second)
     return false;
-  for (const frontend::Reduced &item : construct.as<frontend::Loop>()->reductions)
-    if (variableOf(construct.selection(item.variable).base) == variable)
-      return construct.selection(item.variable).element->isFloatingType();
+  if (const auto *loop = construct.as<frontend::Loop>())
+    for (const frontend::Reduced &item : loop->reductions)
+      if (variableOf(construct.selection(item.variable).base) == variable)
+        return construct.selection(item.variable).element->isFloatingType();
   const Stmt *scope = construct.tokens.contains(program.begin(at))
                           ? construct.body
                           : program.index.function(at)->getBody();
@@ -141,10 +189,14 @@ bool CertainReads::variableReachesResult(const VarDecl *variable, const Stmt *at
   return false;
 }
 
-bool CertainReads::isResult(const Expr *target, llvm::DenseSet<const VarDecl *> &seen) const {
+bool CertainReads::isResult(const Expr *target, Seen &seen) const {
   const TokenIndex first = program.begin(target);
   if (const auto uses = usesIn(program, program.rangeOf(target));
       !uses.empty() && program.begin((*uses.begin()).name) == first)
+    return true;
+  if (llvm::any_of(footprint.accesses, [&](const ArrayAccess &access) {
+        return access.writes && access.at->IgnoreParens() == target->IgnoreParens();
+      }))
     return true;
   for (const Stmt *node : program.index.below(target))
     if (const auto *name = dyn_cast<DeclRefExpr>(node); name && program.begin(name) == first)
@@ -153,7 +205,7 @@ bool CertainReads::isResult(const Expr *target, llvm::DenseSet<const VarDecl *> 
 }
 
 /// Whether the value goes into a global array or a floating-point reduction.
-bool CertainReads::reachesResult(const Expr *value, llvm::DenseSet<const VarDecl *> &seen) const {
+bool CertainReads::reachesResult(const Expr *value, Seen &seen) const {
   const Stmt *user = program.index.parent(value);
   if (const auto *binary = dyn_cast<BinaryOperator>(user)) {
     if (binary->isAssignmentOp())
@@ -184,107 +236,157 @@ bool CertainReads::reachesResult(const Expr *value, llvm::DenseSet<const VarDecl
   const auto *choice = dyn_cast<ConditionalOperator>(user);
   const auto *unary = dyn_cast<UnaryOperator>(user);
   const auto *called = dyn_cast<CallExpr>(user);
-  if (!isa<Expr>(user) || (called && mayIgnoreArgument(program, called)) ||
+  if (!isa<Expr>(user) ||
+      (called && ((isUnknown(called) && llvm::is_contained(footprint.calls, called)) ||
+                  mayIgnoreArgument(program, called))) ||
       (choice && choice->getCond() == value) || (unary && unary->getOpcode() == UO_LNot))
     return false;
   return reachesResult(cast<Expr>(user), seen);
 }
 
-/// Whether it has C that cannot trap on a node where the nest is empty.
-bool CertainReads::isSpellable(const Affine &form) const {
-  return symbols.isInvariant(form) && llvm::all_of(form.terms, [&](const Affine::Term &term) {
-           const std::string &text = symbols[term.first].text;
-           return !text.empty() && text.find_first_of("/%[") == std::string::npos;
-         });
+/// A pointer that may have several values gives a run of accesses, of which only one happens.
+bool CertainReads::hasOneTarget(const ArrayAccess &access) const {
+  const auto isTwin = [&](const ArrayAccess &other) { return other.at == access.at; };
+  return !access.isThroughPointer || llvm::count_if(footprint.accesses, isTwin) == 1;
 }
 
-/// Adds `form >= least`, if that bounds one counter or none. `least` is C, or empty for 0.
-bool CertainReads::addFact(const Affine &form, const std::string &least, Domain &domain) const {
-  const auto addOnce = [](Strings &list, const std::string &text) {
-    if (!llvm::is_contained(list, text))
-      list.push_back(text);
-  };
-  if (isSpellable(form)) {
-    addOnce(domain.conditions, symbols.spell(form) + " >= " + (least.empty() ? "0" : least));
-    return true;
+bool CertainReads::mayBeWrittenHere(const ArrayAccess &read) const {
+  return llvm::any_of(footprint.accesses, [&](const ArrayAccess &other) {
+    return other.writes && &other.array() == &read.array() &&
+           program.spell(other.name->name) == program.spell(read.name->name) &&
+           mayDepend(footprint, read, other);
+  });
+}
+
+CertainReads::Entry CertainReads::listOf(const std::vector<Entry> &items) {
+  if (llvm::is_contained(items, std::nullopt))
+    return std::nullopt;
+  const auto [known, isNew] = lists.try_emplace(items, std::to_string(table.size()));
+  if (isNew) {
+    table.push_back(std::to_string(items.size()));
+    for (const Entry &item : items)
+      table.push_back(item.value_or(""));
   }
-  for (const auto &[counter, factor] : form.terms)
-    if (const Affine rest = form.substituted(counter, {});
-        unitCounters.contains(counter) && std::abs(factor) == 1 && isSpellable(rest)) {
-      Bounds &bounds = domain.counters[counter];
-      addOnce(factor > 0 ? bounds.lower : bounds.upper,
-              symbols.spell(rest * -factor) +
-                  (least.empty() ? "" : (factor > 0 ? " + " : " - ") + least));
-      return true;
-    }
-  return false;
+  return known->second;
 }
 
-std::optional<CertainReads::Domain> CertainReads::domainOf(const ArrayAccess &access) const {
-  Domain domain;
-  // Both branches of an earlier choice on data leave a guard behind.
-  bool isAlwaysMade = !access.isInCallee && !isConditional(program, access.at, construct.body);
-  for (const auto *loop = program.index.enclosing<ForStmt>(access.at);
-       loop && construct.tokens.contains(program.begin(loop));
-       loop = program.index.enclosing<ForStmt>(loop))
-    isAlwaysMade &= footprint.counters.contains(loop);
-  for (const Affine &fact : access.facts)
-    if (!(isAlwaysMade && fact == Affine::of(Symbols::guard)) && !addFact(fact, "", domain))
+CertainReads::Entry CertainReads::valueOf(const std::string &text) {
+  if (!llvm::is_contained(values, text))
+    values.push_back(text);
+  return listOf({"XMPRT_SYMBOL_VALUE", numberOf(llvm::find(values, text) - values.begin())});
+}
+
+/// A case with no facts is one of several that a table or a loop may give.
+CertainReads::Entry CertainReads::choiceOf(const Symbol &symbol) {
+  std::vector<Entry> items = {"XMPRT_SYMBOL_CHOICE"};
+  for (auto [value, facts] : symbol.cases) {
+    if (symbol.limit)
+      facts = {value, -value + *symbol.limit};
+    else if (facts.empty() || !hasExactFacts)
       return std::nullopt;
+    if (const Entry form = formOf(value), condition = listOf(formsOf(facts)); form && condition)
+      llvm::append_values(items, form, condition);
+  }
+  return items.size() > 1 ? listOf(items) : std::nullopt;
+}
+
+CertainReads::Entry CertainReads::symbolOf(SymbolId id) {
+  if (const auto known = symbols.find(id); known != symbols.end())
+    return known->second;
+  const Symbol &symbol = footprint.symbols[id];
+  Entry entry;
+  if (symbol.kind == Symbol::Kind::Counter) {
+    if (!construct.as<frontend::Loop>() || regularCounters.contains(id))
+      entry = listOf({"XMPRT_SYMBOL_COUNTER", numberOf(id)});
+  } else if (symbol.kind == Symbol::Kind::Invariant) {
+    // Its C must not trap on a node where the nest is empty.
+    if (!symbol.text.empty() && symbol.text.find('[') == std::string::npos)
+      entry = valueOf(footprint.symbols.spell(Affine::of(id)));
+  } else if (symbol.remainder) {
+    entry = listOf({"XMPRT_SYMBOL_REMAINDER", formOf(symbol.remainder->dividend),
+                    formOf(symbol.remainder->modulus)});
+  } else {
+    entry = choiceOf(symbol);
+  }
+  return symbols[id] = entry;
+}
+
+CertainReads::Entry CertainReads::formOf(const Affine &form, const std::vector<Entry> &moreTerms) {
+  std::vector<Entry> items = {numberOf(form.constant)};
+  for (const auto &[symbol, factor] : form.terms)
+    llvm::append_values(items, symbolOf(symbol), numberOf(factor));
+  llvm::append_range(items, moreTerms);
+  return form.isSafeFromOverflow() ? listOf(items) : std::nullopt;
+}
+
+// A bare guard adds nothing to exact facts. An untold condition has no entry, nor then has its
+// list.
+std::vector<CertainReads::Entry> CertainReads::formsOf(const Facts &facts) {
+  std::vector<Entry> forms;
+  for (const Affine &fact : facts)
+    if (fact != Affine::of(Symbols::guard))
+      forms.push_back(formOf(fact));
+  return forms;
+}
+
+CertainReads::Entry CertainReads::factsOf(const ArrayAccess &access) {
+  std::vector<Entry> forms = formsOf(access.facts);
   for (const auto &[place, ownerIndex] : access.ownerIndices) {
     const auto &[space, axis] = place;
-    const std::string own = formatted("{0}->axes[{1}].own_", emitter.descriptor(*space), axis);
-    if (space->dimensions[axis].isCyclic() || !addFact(ownerIndex.index, own + "first", domain) ||
-        !addFact(-ownerIndex.index - 1, "-" + own + "end", domain))
+    if (space->dimensions[axis].isCyclic())
       return std::nullopt;
+    const std::string own = formatted("{0}->axes[{1}].own_", emitter.descriptor(*space), axis);
+    forms.push_back(formOf(ownerIndex.index, {valueOf(own + "first"), "-1"}));
+    forms.push_back(formOf(-ownerIndex.index - 1, {valueOf(own + "end"), "1"}));
   }
-  return domain;
+  // The footprint may not know who computes an `array` statement.
+  const bool hasAllOwners = construct.as<frontend::Loop>() ||
+                            access.ownerIndices.size() == access.array().with->dimensions.size();
+  return hasAllOwners ? listOf(forms) : std::nullopt;
 }
 
-std::optional<CertainRead> CertainReads::describe(const ArrayAccess &access) const {
-  llvm::DenseSet<const VarDecl *> seen;
-  if (!isRegular || !access.reads || access.writes || access.isThroughPointer ||
-      (!hasExactFacts &&
-       (access.isInCallee || isConditional(program, access.at, construct.body))) ||
-      !reachesResult(access.at, seen))
-    return std::nullopt;
-  std::optional<Domain> domain = domainOf(access);
-  if (!domain)
-    return std::nullopt;
+CertainReads::Entry CertainReads::indicesOf(const ArrayAccess &access) {
+  std::vector<Entry> forms;
+  for (const Affine &index : access.indices)
+    forms.push_back(formOf(index));
+  return listOf(forms);
+}
 
-  std::map<SymbolId, Span> unused;
-  for (const auto &[counter, bounds] : domain->counters) {
-    if (bounds.lower.empty() || bounds.upper.empty())
-      return std::nullopt;
-    unused[counter] = {fold("xmprt_max", bounds.lower), fold("xmprt_min", bounds.upper)};
+bool CertainReads::isCertain(const ArrayAccess &access) {
+  Seen seen;
+  return isRegular && access.reads && !access.writes && !access.isPassedOut &&
+         (hasExactFacts ||
+          (!access.isInCallee && !isConditional(program, access.at, construct.body))) &&
+         !partsOf(program, access).empty() && hasOneTarget(access) &&
+         reachesResult(access.at, seen) && factsOf(access) && indicesOf(access) &&
+         !mayBeWrittenHere(access);
+}
+
+void CertainReads::add(size_t array, const ArrayAccess &access) {
+  std::map<SymbolId, Entry> counters;
+  for (const Affine &fact : access.facts)
+    for (const auto &[symbol, factor] : fact.terms)
+      if (footprint.symbols[symbol].kind == Symbol::Kind::Counter)
+        counters[symbol] = symbolOf(symbol);
+  const auto outermostFirst = llvm::make_second_range(counters);
+  for (const auto &[type, offset] : partsOf(program, access)) {
+    const Entry read =
+        listOf({std::to_string(array), runtimeTypeName(program.context, type), numberOf(offset),
+                numberOf(program.context.getTypeSizeInChars(type).getQuantity()),
+                listOf({outermostFirst.begin(), outermostFirst.end()}), factsOf(access),
+                indicesOf(access)});
+    if (read && !llvm::is_contained(reads, read))
+      reads.push_back(read);
   }
-  CertainRead read;
-  for (const Affine &index : access.indices) {
-    Affine rest = index - index.constant;
-    Span span;
-    // A counter in two subscripts would make a diagonal, not a box.
-    for (const auto &[symbol, factor] : index.terms)
-      if (const auto counter =
-              std::abs(factor) == 1 ? unused.extract(symbol) : decltype(unused)::node_type()) {
-        const auto &[first, last] = counter.mapped();
-        span.first += factor > 0 ? " + " + first : " - (" + last + ")";
-        span.second += factor > 0 ? " + " + last : " - (" + first + ")";
-        rest = rest.substituted(symbol, {});
-        // Two empty spans could add up to one that is not.
-        if (llvm::count_if(index.terms, [&](const Affine::Term &term) {
-              return domain->counters.count(term.first) != 0;
-            }) > 1)
-          domain->conditions.push_back(first + " <= " + last);
-      }
-    if (!isSpellable(rest) || !llvm::isInt<32>(index.constant))
-      return std::nullopt;
-    const std::string start = symbols.spell(rest);
-    read.indices.push_back({{start + span.first, start + span.second}, index.constant});
-  }
-  for (const auto &[counter, span] : unused)
-    domain->conditions.push_back(span.first + " <= " + span.second);
-  read.condition = domain->conditions.empty() ? "1" : llvm::join(domain->conditions, " && ");
-  return read;
+}
+
+std::string CertainReads::verification(const std::string &site) {
+  const Entry listOfReads = listOf(reads);
+  table[0] = listOfReads.value_or("");
+  table[1] = std::to_string(values.size());
+  const std::string name = emitter.name("xmp_reads");
+  return "{\nstatic const int " + name + "[] = {" + commaSeparated(table) + "};\n" +
+         call("xmprt_verify_shadows", {site, name, arrayLiteral("xmprt_index", values)}) + "; }\n";
 }
 
 } // namespace penumbra

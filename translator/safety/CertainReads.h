@@ -1,7 +1,9 @@
-// The boxes of elements that a nest is sure to read on this node, and to compute results from.
+// The reads that a nest is sure to make on this node, and to compute results from.
 //
-// An alarm about a stale shadow must never be false, so a read is left out at any doubt: if data
-// decide whether it happens, if its loop takes larger steps, or if its value is only compared.
+// Each is written into a table as its subscripts and the inequalities under which it happens, so
+// that the runtime can tell whether some iteration reads a cell which it has found to be stale.
+// An alarm must never be false, so a read is left out at any doubt: if data decide whether or where
+// it happens, or if its value is only compared.
 #pragma once
 
 #include "translator/analysis/Footprint.h"
@@ -9,47 +11,52 @@
 
 namespace penumbra {
 
-/// The first and the last of some indices, as C that is valid above the nest.
-using Span = std::pair<std::string, std::string>;
-
-struct CertainRead {
-  std::string condition; // C for whether it happens at all
-  /// By dimension. `u[i - 1]` and `u[i + 1]` share a span, with different shifts.
-  std::vector<std::pair<Span, int64_t>> indices;
-};
-
 class CertainReads {
 public:
-  /// For the footprint of a `loop`.
+  /// For the footprint of a `loop` or an `array`.
   CertainReads(Emitter &emitter, const Footprint &footprint);
 
-  std::optional<CertainRead> describe(const ArrayAccess &access) const;
+  bool isCertain(const ArrayAccess &access);
+  /// Takes a certain read, of the array with this number among the nest's.
+  void add(size_t array, const ArrayAccess &access);
+  bool empty() const { return reads.empty(); }
+  /// A block that calls xmprt_verify_shadows.
+  std::string verification(const std::string &site);
 
 private:
-  struct Bounds {
-    Strings lower, upper;
-  };
-  struct Domain {
-    std::map<SymbolId, Bounds> counters;
-    Strings conditions;
-  };
+  /// C for a number of the table, such as a list's position. Absent for what is not known exactly.
+  using Entry = std::optional<std::string>;
+  using Seen = llvm::DenseSet<const clang::VarDecl *>;
 
   bool hasOnlySimpleBranches(const clang::Stmt *root, int depth) const;
-  bool reachesResult(const clang::Expr *value, llvm::DenseSet<const clang::VarDecl *> &seen) const;
-  bool isResult(const clang::Expr *target, llvm::DenseSet<const clang::VarDecl *> &seen) const;
+  bool reachesResult(const clang::Expr *value, Seen &seen) const;
+  bool isResult(const clang::Expr *target, Seen &seen) const;
   bool variableReachesResult(const clang::VarDecl *variable, const clang::Stmt *at,
-                             llvm::DenseSet<const clang::VarDecl *> &seen) const;
-  bool isSpellable(const Affine &form) const;
-  bool addFact(const Affine &form, const std::string &least, Domain &domain) const;
-  std::optional<Domain> domainOf(const ArrayAccess &access) const;
+                             Seen &seen) const;
+  bool hasOneTarget(const ArrayAccess &access) const;
+  bool mayBeWrittenHere(const ArrayAccess &read) const;
+
+  Entry listOf(const std::vector<Entry> &items);
+  Entry valueOf(const std::string &text);
+  Entry symbolOf(SymbolId id);
+  Entry choiceOf(const Symbol &symbol);
+  Entry formOf(const Affine &form, const std::vector<Entry> &moreTerms = {});
+  std::vector<Entry> formsOf(const Facts &facts);
+  Entry factsOf(const ArrayAccess &access);
+  Entry indicesOf(const ArrayAccess &access);
 
   Emitter &emitter;
   const Program &program;
   const Footprint &footprint;
-  const Symbols &symbols;
   const Construct &construct;
   bool isRegular, hasExactFacts;
-  llvm::DenseSet<SymbolId> unitCounters;
+  llvm::DenseSet<SymbolId> regularCounters; // they take every value that their facts allow
+
+  Strings table = {"0", "0"};
+  std::map<std::vector<Entry>, Entry> lists;
+  std::map<SymbolId, Entry> symbols;
+  Strings values;
+  std::vector<Entry> reads;
 };
 
 } // namespace penumbra

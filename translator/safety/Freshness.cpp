@@ -1,6 +1,5 @@
 // Tells the runtime, above each nest, which arrays it writes and which shadows it reads.
 #include "translator/analysis/Stencils.h"
-#include "translator/check/ElementTypes.h"
 #include "translator/check/OpenMP.h"
 #include "translator/lower/Exchanges.h"
 #include "translator/safety/CertainReads.h"
@@ -49,56 +48,6 @@ PerDimensionLayers layersOutsideBlock(const Program &program, const Footprint &f
   return outside;
 }
 
-/// The arguments of xmprt_verify_shadows.
-class ReadTable {
-public:
-  bool empty() const { return rows.empty(); }
-
-  void add(const Program &program, size_t array, const ArrayAccess &access,
-           const CertainRead &read) {
-    const ElementAccess element = accessOf(program, access.use->subscripts.back());
-    Strings row = {std::to_string(array),
-                   runtimeTypeName(program.context, element.lvalue->getType()),
-                   std::to_string(element.offset),
-                   std::to_string(element.size),
-                   numberOf({"1", "(" + read.condition + ")"}),
-                   std::to_string(read.indices.size())};
-    for (const auto &[span, shift] : read.indices)
-      row.insert(row.end(), {numberOf(span), std::to_string(shift)});
-    if (!llvm::is_contained(rows, commaSeparated(row)))
-      rows.push_back(commaSeparated(row));
-  }
-
-  std::string verification(const std::string &site, const std::string &table) const {
-    Strings ends;
-    for (const auto &[first, last] : spans)
-      ends.insert(ends.end(), {first, last});
-    return "{\nstatic const int " + table + "[] = {" + commaSeparated(rows) + ", -1};\n" +
-           call("xmprt_verify_shadows", {site, table, arrayLiteral("xmprt_index", ends)}) + "; }\n";
-  }
-
-private:
-  std::string numberOf(const Span &span) {
-    const size_t number = llvm::find(spans, span) - spans.begin();
-    if (number == spans.size())
-      spans.push_back(span);
-    return std::to_string(number);
-  }
-
-  Strings rows;
-  std::vector<Span> spans;
-};
-
-/// Whether the access is of one number, and not of a struct with padding or of an array member.
-bool isOfOneNumber(const Program &program, const ArrayAccess &access) {
-  if (access.use->subscripts.size() != access.use->array->rank())
-    return false;
-  const ElementAccess element = accessOf(program, access.use->subscripts.back());
-  const QualType type = element.lvalue->getType();
-  return type->isRealType() && !element.lvalue->refersToBitField() &&
-         program.context.getTypeSizeInChars(type).getQuantity() == element.size;
-}
-
 } // namespace
 
 bool DefaultChecks::isNameableAbove(const Use &use, const Construct &stencil) const {
@@ -114,11 +63,10 @@ std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
   const Construct &construct = *footprint.construct;
   const auto *loop = construct.as<frontend::Loop>();
   std::optional<CertainReads> certainReads;
-  if (loop && !loop->stale)
+  if (loop ? !loop->stale : construct.as<frontend::Array>() != nullptr)
     certainReads.emplace(emitter, footprint);
 
   llvm::MapVector<std::string, NestArray, std::map<std::string, unsigned>> arrays;
-  ReadTable table;
   for (const ArrayAccess &access : footprint.accesses) {
     const GlobalArray &array = access.array();
     if (!isNameableAbove(*access.name, construct))
@@ -134,12 +82,8 @@ std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
       arrays[field].writesOwned = true;
       arrays[field].writesShadow |= !outside.empty();
     }
-    const std::optional<CertainRead> read = certainReads && !outside.empty() &&
-                                                    !writtenByPlainCode.contains(&array) &&
-                                                    isOfOneNumber(program, access)
-                                                ? certainReads->describe(access)
-                                                : std::nullopt;
-    if (!read)
+    if (!certainReads || outside.empty() || writtenByPlainCode.contains(&array) ||
+        !certainReads->isCertain(access))
       continue;
     NestArray &entry = arrays[field];
     entry.readsCorners |= outside.size() > 1;
@@ -147,7 +91,7 @@ std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
       Layers &known = entry.reads[dimension];
       known = {std::max(known.first, layers.first), std::max(known.second, layers.second)};
     }
-    table.add(program, arrays.find(field) - arrays.begin(), access, *read);
+    certainReads->add(arrays.find(field) - arrays.begin(), access);
   }
   if (arrays.empty())
     return "";
@@ -158,9 +102,9 @@ std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
   const std::string site = emitter.newSite(construct.at());
   const std::string begin = call("xmprt_begin_nest", {site, std::to_string(values.size()),
                                                       arrayLiteral("xmprt_nest_array", values)});
-  return table.empty()
+  return !certainReads || certainReads->empty()
              ? begin + ";\n"
-             : "if (" + begin + ") " + table.verification(site, emitter.name("xmp_reads"));
+             : "if (" + begin + ") " + certainReads->verification(site);
 }
 
 void DefaultChecks::surround(const Construct &construct, TokenRange whole) {

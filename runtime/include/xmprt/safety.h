@@ -69,16 +69,19 @@ typedef struct {
  * whether a shadow may be stale, and xmprt_verify_shadows must follow. */
 int xmprt_begin_nest(xmprt_site *site, int count, const xmprt_nest_array *arrays);
 
+enum { XMPRT_SYMBOL_VALUE, XMPRT_SYMBOL_COUNTER, XMPRT_SYMBOL_REMAINDER, XMPRT_SYMBOL_CHOICE };
+
 /* Compares the shadow cells that the nest is sure to read with their owners' values.
  *
- * `spans` holds pairs of a first and a last index. `reads` holds one row for each box of elements,
- * and ends with -1:
+ * `table` holds the position of the list of reads, the number of `values`, and then lists. Each is
+ * a length and its items, and one list names another by its position.
  *
- *   array, type, offset and size of the member, condition, rank, and for each dimension: span,
- * shift
- *
- * A box counts if the span `condition` is not empty, and covers `span` moved by `shift`. */
-void xmprt_verify_shadows(const xmprt_site *site, const int *reads, const xmprt_index *spans)
+ *   read    array, type, offset and size of the member, counters, facts, subscripts
+ *   facts   forms that are at least 0 just when the read happens
+ *   form    a constant, and pairs of a symbol and its factor
+ *   symbol  VALUE, its number; COUNTER, its number; REMAINDER, two forms; or CHOICE, and pairs of a
+ *           form and the facts under which it is chosen */
+void xmprt_verify_shadows(const xmprt_site *site, const int *table, const xmprt_index *values)
     __attribute__((__cold__));
 
 #ifdef __cplusplus
