@@ -113,6 +113,7 @@ add_library(penumbra_translator STATIC
   lower/OpenMP.cpp
   lower/Operands.cpp
   lower/QueueMarks.cpp
+  lower/Sums.cpp
   lower/Tasks.cpp
   print/FilePrinter.cpp
   print/TokenPrinter.cpp)

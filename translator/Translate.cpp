@@ -83,7 +83,8 @@ public:
 protected:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override {
     auto consumer = std::make_unique<BodySkipper>(compiler.getDiagnostics(),
-                                                  request.infersHalos || request.optimizes);
+                                                  request.infersHalos || request.optimizes ||
+                                                      request.sums == Sums::Exact);
     skipper = consumer.get();
     return consumer;
   }

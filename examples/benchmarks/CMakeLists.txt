@@ -23,6 +23,9 @@ penumbra_add_xmp_program(coarrays coarrays/coarrays.c LIBRARIES coarray_baseline
 penumbra_add_xmp_program(reduction reduction.c LIBRARIES race twin)
 # Whether so short a loop straddles a cache line of code would otherwise decide the race.
 penumbra_add_xmp_program(cyclic cyclic.c LIBRARIES race twin)
+# The runtime picks its own vector code, so the program needs no more than the base instructions.
+penumbra_add_xmp_program(sums sums.c LIBRARIES race twin FLAGS -fxmp-sums=exact
+                         $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-march=x86-64>)
 
 penumbra_add_plain_library(alltoall alltoall.c squares.c)
 target_link_libraries(alltoall PUBLIC twin)

@@ -427,6 +427,13 @@ def reduction(bench: Bench) -> list[Row]:
 
 
 @benchmark
+def sums(bench: Bench) -> list[Row]:
+    """`-fxmp-sums=exact` against `fast` on 4000x4000 cells, compiled for plain x86-64."""
+    times = bench.typical_race("sums")
+    return [Row(case, t["xmp"], "`fast`", t["fast"], 1 / 2) for case, t in times.items()]
+
+
+@benchmark
 def cyclic(bench: Bench) -> list[Row]:
     """`y[i] += x[i]` over 16,384 elements, in cache, under cyclic distributions."""
     times = bench.typical_race("cyclic")

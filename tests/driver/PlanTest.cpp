@@ -176,6 +176,8 @@ TEST(Plan, Mistakes) {
   EXPECT_EQ(errorOf("--translate f.s"), "cannot translate 'f.s': it is not a C source");
   EXPECT_EQ(errorOf("--profile f.c"), "unknown profiler 'f.c'; the choice is 'tlog'");
   EXPECT_EQ(errorOf("-fxmp-chek f.c"), "unknown option '-fxmp-chek'");
+  EXPECT_EQ(errorOf("-fxmp-sums=kahan f.c"),
+            "'-fxmp-sums=kahan' needs one of the values 'fast', 'exact' and 'serial'");
   EXPECT_EQ(errorOf("--xcalableacc=pgi f.c"), "'--xcalableacc=pgi' is not implemented");
 }
 

@@ -8,6 +8,8 @@ endif()
 set(core_options "--flags=-Wall -Wextra -Werror" --also-cc=clang-19
                  --methods datatype pack rdma shared neighbor)
 
+set(sums_options "--flags=-Wall -Wextra -Wshadow -Werror")
+set(sums/exact_forms_options --also-cc=clang-19)
 set(safety_options "--flags=-Wall -Wextra -Werror -Wno-xmp-beyond-shadow")
 
 # A case may have more of its own. Through the library, one host behaves as several do.

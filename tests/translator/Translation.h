@@ -59,6 +59,9 @@ inline Outcome translateSource(llvm::StringRef source, std::vector<std::string> 
   request.checks = takes("-fxmp-check");
   request.infersHalos = takes("-fxmp-auto-reflect");
   request.optimizes = takes("-fxmp-optimize");
+  request.sums = takes("-fxmp-sums=exact")    ? Sums::Exact
+                 : takes("-fxmp-sums=serial") ? Sums::Serial
+                                              : Sums::Fast;
   request.remarks = true;
   outcome.translation = translate(request, messages);
   return outcome;

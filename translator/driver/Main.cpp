@@ -28,6 +28,7 @@ Compiles XcalableMP/C into an MPI program, to be started with mpirun.
   -fxmp-optimize             Trim, skip, merge and overlap exchanges; tile across loops
   -fxmp-parallelize          Run serial C, with no directives, on many ranks; link with it too
   -Rxmp                      Say what those three have done, and what they have not
+  -fxmp-sums=KIND            Floating-point sums of loops: fast, exact or serial
   --cc=COMPILER              Use this C compiler under mpicc
   --runtime=PREFIX           Use the runtime installed there, and its MPI
   --profile tlog             Trace every directive

@@ -33,6 +33,9 @@ const llvm::StringMap<void (*)(Options &)> switches = {
     {"-fno-xmp-auto-reflect", [](Options &o) { o.infersHalos = false; }},
     {"-fxmp-parallelize", [](Options &o) { o.parallelizes = true; }},
     {"-fno-xmp-parallelize", [](Options &o) { o.parallelizes = false; }},
+    {"-fxmp-sums=fast", [](Options &o) { o.sums = Sums::Fast; }},
+    {"-fxmp-sums=exact", [](Options &o) { o.sums = Sums::Exact; }},
+    {"-fxmp-sums=serial", [](Options &o) { o.sums = Sums::Serial; }},
     {"-Rxmp", [](Options &o) { o.remarks = true; }},
     {"-Rno-xmp", [](Options &o) { o.remarks = false; }},
     {"--verbose", [](Options &o) { o.showsSteps = true; }},
@@ -165,6 +168,8 @@ private:
       optimizes = word == "-fxmp-optimize";
     else if (const auto found = switches.find(word); found != switches.end())
       found->second(options);
+    else if (word.split('=').first == "-fxmp-sums")
+      problem = ("'" + word + "' needs one of the values 'fast', 'exact' and 'serial'").str();
     else if (word.starts_with("-fxmp-"))
       problem = ("unknown option '" + word + "'").str();
     else if (!isIgnored(word) && !readValueOption(word) && !readForwarded(word))

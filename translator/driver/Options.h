@@ -45,6 +45,7 @@ struct Options {
   Stop stop = Stop::Never;
   Information information = Information::None;
   Profile profile = Profile::None;
+  std::optional<Sums> sums;
   bool checks = false, infersHalos = false, optimizes = false, remarks = false;
   bool parallelizes = false;
   bool openMP = false, openMPSimd = false, openACC = false;

@@ -189,6 +189,7 @@ private:
     request.infersHalos = options.infersHalos;
     request.optimizes = options.optimizes;
     request.parallelizes = options.parallelizes;
+    request.sums = options.sums.value_or(options.parallelizes ? Sums::Exact : Sums::Fast);
     request.remarks = options.remarks;
     request.openMPSimd = options.openMPSimd;
     return request;

@@ -349,7 +349,8 @@ std::string NestLowering::independenceMark(const ForStmt *loop) const {
   case Independence::Complete:
     return "XMPRT_INDEPENDENT ";
   case Independence::ThroughMemory:
-    return "XMPRT_INDEPENDENT_BUT_FOR_SCALARS ";
+    // The terms of an exact sum go through memory.
+    return emitter.request.sums == Sums::Exact ? "" : "XMPRT_INDEPENDENT_BUT_FOR_SCALARS ";
   case Independence::Unknown:
     return "";
   }
@@ -430,6 +431,7 @@ void NestLowering::lowerLoop(const ForStmt *loop) {
   }
   if (const std::string mark = independenceMark(loop); !mark.empty())
     emitter.edits.prepend(program.begin(loop), mark);
+  reductions.lowerLoop(loop);
 
   if (const ForStmt *head = collapsedInto.lookup(loop)) {
     hoistedDeclarations[head].insert(0, around.declarations);

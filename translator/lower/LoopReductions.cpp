@@ -2,6 +2,7 @@
 
 #include "translator/check/LoopExits.h"
 #include "translator/check/LoopShape.h"
+#include "translator/check/Updates.h"
 #include "translator/lower/Devices.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -14,7 +15,16 @@ using frontend::Operator;
 LoopReductions::LoopReductions(Emitter &emitter, const Nest &nest)
     : emitter(emitter), nest(nest), construct(*nest.construct),
       directive(*construct.as<frontend::Loop>()) {
-  for (const frontend::Reduced &item : directive.reductions) {
+  if (!directive.reductions.empty())
+    group = emitter.uniqueName("xmp_group");
+  std::vector<frontend::Reduced> summed;
+  for (const frontend::Reduced &item : directive.reductions)
+    (emitter.request.sums != Sums::Fast && isFloatingSum(construct, item) ? summed : items)
+        .push_back(item);
+  if (!summed.empty())
+    sums = makeReproducibleSums(emitter, nest, std::move(summed), "&" + group);
+
+  for (const frontend::Reduced &item : items) {
     if (item.locations.empty())
       continue;
     const std::string name = item.variable.name.name.text;
@@ -32,6 +42,16 @@ LoopReductions::LoopReductions(Emitter &emitter, const Nest &nest)
   now = emitter.uniqueName("xmp_iteration");
   for (const Level &level : nest.levels)
     depth = std::max(depth, loopsDownTo(emitter.program, nest, level).size());
+}
+
+void LoopReductions::lowerTerms() {
+  if (sums)
+    sums->lowerTerms();
+}
+
+void LoopReductions::lowerLoop(const ForStmt *loop) {
+  if (sums)
+    sums->lowerLoop(loop);
 }
 
 void LoopReductions::markLocationStores() {
@@ -155,24 +175,27 @@ std::string LoopReductions::before() {
     code = formatted("xmprt_index {0} = XMPRT_NONE, {1} = XMPRT_NONE;\n", stopped, worked);
   if (directive.reductions.empty())
     return code;
-  Strings orders(directive.reductions.size(), "0, 0");
+  code += formatted("const xmprt_ref {0} = {1};\n", group, groupReference());
+  if (sums)
+    code += sums->before();
+  if (items.empty())
+    return code;
+  Strings orders(items.size(), "0, 0");
   if (hasLocations())
     code += formatted("xmprt_index {0}[{1}] = ", now, depth) + "{XMPRT_NONE};\n";
   for (const Tracker &tracker : trackers) {
     code += formatted("xmprt_index {0}[{1}] = ", tracker.when, depth) + "{XMPRT_NONE}; " +
             formatted("int {0} = 0;\n", tracker.isStored);
-    orders[tracker.item - directive.reductions.data()] = formatted("{0}, {1}", depth, tracker.when);
+    orders[tracker.item - items.data()] = formatted("{0}, {1}", depth, tracker.when);
     for (const auto &[variable, copy] : tracker.copies) {
       code += formatted("char {0}[sizeof {1}];\n", copy, emitter.term(variable));
       snapshots +=
           formatted("__builtin_memcpy({0}, &{1}, sizeof {0});\n", copy, emitter.term(variable));
     }
   }
-  variables.emplace(emitter, construct, directive.reductions, !directive.acc, orders);
-  group = emitter.uniqueName("xmp_group");
-  code += variables->declarations() +
-          formatted("const xmprt_ref {0} = {1};\n", group, groupReference());
-  if (hasLocations() || llvm::any_of(directive.reductions, [](const frontend::Reduced &item) {
+  variables.emplace(emitter, construct, items, !directive.acc, orders);
+  code += variables->declarations();
+  if (hasLocations() || llvm::any_of(items, [](const frontend::Reduced &item) {
         return item.kind == Operator::Sum || item.kind == Operator::Product ||
                item.kind == Operator::BitXor;
       }))
@@ -186,12 +209,19 @@ std::string LoopReductions::before() {
 }
 
 std::string LoopReductions::after() const {
-  const std::string test = stopped.empty() ? "" : "\n" + exitTest(false);
-  if (!variables)
-    return test;
-  Strings rest = {"&" + group};
-  const std::string function = hostOrDeviceCall(emitter, "end_loop_reduction", directive.acc, rest);
-  return test + "\n" + noteChanges() + variables->callWith(function, rest);
+  std::string code = stopped.empty() ? "" : "\n" + exitTest(false);
+  if (variables) {
+    Strings rest = {"&" + group};
+    const std::string end = hostOrDeviceCall(emitter, "end_loop_reduction", directive.acc, rest);
+    code += "\n" + noteChanges() + variables->callWith(end, rest);
+  } else if (sums && emitter.request.checks) {
+    // With nothing to reduce, this only has the nodes meet.
+    code += "\n" +
+            call("xmprt_checked_end_loop_reduction",
+                 {emitter.site(construct.at()), "0", "0", "&" + group}) +
+            ";";
+  }
+  return sums ? code + "\n" + sums->after() : code;
 }
 
 } // namespace penumbra

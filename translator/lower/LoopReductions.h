@@ -4,7 +4,7 @@
 // it last set the variables. Every iteration starts by looking at what the one before it changed.
 #pragma once
 
-#include "translator/lower/Operands.h"
+#include "translator/lower/Sums.h"
 
 namespace penumbra {
 
@@ -13,11 +13,13 @@ public:
   LoopReductions(Emitter &emitter, const Nest &nest);
 
   bool hasLocations() const { return !trackers.empty(); }
+  void lowerTerms();
   /// A store of the value that a location already has changes nothing, yet counts for a tie.
   void markLocationStores();
   /// Has the nodes compare where they left the loop, if a jump may part them.
   void testExits();
   std::string atStartOfIteration(const Level &level) const;
+  void lowerLoop(const clang::ForStmt *loop);
   std::string before();
   std::string after() const;
 
@@ -36,6 +38,8 @@ private:
   const Nest &nest;
   const Construct &construct;
   const frontend::Loop &directive;
+  std::vector<frontend::Reduced> items; // all but those of `sums`
+  std::unique_ptr<ReproducibleSums> sums;
   std::vector<Tracker> trackers;
   std::string now, group, stopped, worked;
   size_t depth = 0;

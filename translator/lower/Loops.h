@@ -27,6 +27,7 @@ public:
     kernelText = &text;
   }
   void lowerExpressions() {
+    reductions.lowerTerms();
     reductions.markLocationStores();
     reductions.testExits();
     planPieces();

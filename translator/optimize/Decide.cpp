@@ -1,5 +1,6 @@
 #include "translator/optimize/Decide.h"
 
+#include "translator/check/Updates.h"
 #include "translator/kernels/Boxes.h"
 #include "translator/optimize/Exchanges.h"
 #include "translator/optimize/Inference.h"
@@ -105,6 +106,8 @@ const char *obstacleToFlow(const FileAnalysis &analysis) {
 const char *obstacleToKernels(const TranslationRequest &request) {
   if (request.checks)
     return "-fxmp-check looks at whole nests";
+  if (request.sums == Sums::Serial)
+    return "-fxmp-sums=serial runs the nodes in turn";
   return request.profile == Profile::None ? nullptr : "--profile times whole nests";
 }
 
@@ -126,13 +129,22 @@ bool isRepeated(const FileAnalysis &analysis, const Construct &construct) {
   });
 }
 
-void queueKernels(const FileAnalysis &analysis, Decisions &decisions) {
+bool hasFloatingSum(const Construct &construct) {
+  const auto *loop = construct.as<frontend::Loop>();
+  return loop && llvm::any_of(loop->reductions, [&](const frontend::Reduced &item) {
+           return isFloatingSum(construct, item);
+         });
+}
+
+void queueKernels(const FileAnalysis &analysis, Sums sums, Decisions &decisions) {
   for (const auto &[at, footprint] : analysis.footprints) {
     const Construct &construct = *footprint.construct;
     if (construct.as<frontend::Array>() || !isRepeated(analysis, construct))
       continue;
     std::variant<Kernel, Obstacle> lifted =
-        decisions.scatters.count(at) != 0 ? Obstacle{at, "it adds to a shadow"} : kernelOf(analysis, footprint);
+        decisions.scatters.count(at) != 0 ? Obstacle{at, "it adds to a shadow"}
+        : sums == Sums::Exact && hasFloatingSum(construct) ? Obstacle{at, "its sum is exact"}
+                                                           : kernelOf(analysis, footprint);
     if (const auto *obstacle = std::get_if<Obstacle>(&lifted)) {
       decisions.whyNoKernel[at] = *obstacle;
       continue;
@@ -166,7 +178,7 @@ void optimiseExchangesAndNests(const FileAnalysis &analysis, const TranslationRe
   if (const char *obstacle = obstacleToKernels(request))
     remarkOnFile(program, decisions, formatted("no nest is tiled or overlapped: {0}", obstacle));
   else
-    queueKernels(analysis, decisions);
+    queueKernels(analysis, request.sums, decisions);
 }
 
 } // namespace
