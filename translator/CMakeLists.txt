@@ -93,6 +93,7 @@ add_library(penumbra_translator STATIC
   warnings/Warnings.cpp
   lower/Accesses.cpp
   lower/ArrayAssignments.cpp
+  lower/CheckedBoxes.cpp
   lower/Checks.cpp
   lower/Coarrays.cpp
   lower/Communication.cpp

@@ -82,9 +82,9 @@ public:
 
 protected:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override {
-    auto consumer = std::make_unique<BodySkipper>(compiler.getDiagnostics(),
-                                                  request.infersHalos || request.optimizes ||
-                                                      request.sums == Sums::Exact);
+    const bool readsPlainC =
+        request.infersHalos || request.optimizes || request.checks || request.sums == Sums::Exact;
+    auto consumer = std::make_unique<BodySkipper>(compiler.getDiagnostics(), readsPlainC);
     skipper = consumer.get();
     return consumer;
   }

@@ -468,13 +468,13 @@ def planning(bench: Bench) -> list[Row]:
 
 @benchmark
 def checker(bench: Bench) -> list[Row]:
-    """The climate model with `-fxmp-check` against itself without."""
+    """Programs with `-fxmp-check` against themselves without."""
+    texts = ("heat3d:32x32x32:20000", "hydro:96x96:1500")
     rows = []
-    for text in ("climate:32x16x128:20", "climate:128x128x128:2"):
-        plain = parse_problem(text)
-        checked = replace(plain, application=replace(plain.application, name="climate_checked"))
-        ours, theirs = bench.in_turns([checked, plain])
-        rows.append(Row(f"{plain}, checked", ours.seconds, "unchecked", theirs.seconds, 1 / 5))
+    for plain in map(parse_problem, (*texts, "climate:32x16x128:40", "climate:128x128x128:2")):
+        application = replace(plain.application, name=f"{plain.application.name}_checked")
+        ours, theirs = bench.in_turns([replace(plain, application=application), plain])
+        rows.append(Row(f"{plain}, checked", ours.seconds, "unchecked", theirs.seconds, 1 / 2))
     return rows
 
 

@@ -1,7 +1,7 @@
 // The checks that generated code makes as it computes.
+#include "runtime/check/Accesses.h"
+
 #include "runtime/arrays/Descriptors.h"
-#include "runtime/check/Pending.h"
-#include "runtime/check/Watch.h"
 
 #include <algorithm>
 #include <atomic>
@@ -17,24 +17,11 @@ struct ThreadState {
     Watch *watch;
     std::uint64_t generation;
   };
-  std::array<Recent, 64> recent;
+  std::array<Recent, 256> recent;
   Moment moment;
 };
 
 thread_local ThreadState thisThread;
-
-Watch &findWatch(ThreadState &thread, const xmprt_access &access) {
-  const Array &array = static_cast<const Array &>(*access.field.array);
-  const auto address = reinterpret_cast<std::uintptr_t>(access.field.data);
-  ThreadState::Recent &recent =
-      thread.recent[(hashCombine(0, address) >> 40U) % thread.recent.size()];
-  if (!recent.watch || recent.generation != Watch::generation() ||
-      recent.watch->data != access.field.data || array.layout != recent.watch->layout) {
-    recent.watch = watchOf(access.site, access.field).get();
-    recent.generation = Watch::generation();
-  }
-  return *recent.watch;
-}
 
 void requireNotPending(const Site *site, unsigned flags, const PendingOperand &operand,
                        const Index *indices) {
@@ -52,10 +39,24 @@ void requireNotPending(const Site *site, unsigned flags, const PendingOperand &o
        operand.isWritten ? "writing" : "reading");
 }
 
-Index check(const xmprt_access &access, const Index *first, int dimension, Index count,
-            Index step) {
-  ThreadState &thread = thisThread;
-  Watch &watch = findWatch(thread, access);
+} // namespace
+
+Watch &findWatch(const Site *site, const xmprt_field &field) {
+  auto &all = thisThread.recent;
+  const auto address = reinterpret_cast<std::uintptr_t>(field.data);
+  ThreadState::Recent &recent = all[(hashCombine(0, address) >> 40U) % all.size()];
+  if (!recent.watch || recent.generation != Watch::generation() ||
+      recent.watch->data != field.data ||
+      static_cast<const Array &>(*field.array).layout != recent.watch->layout) {
+    recent.watch = watchOf(site, field).get();
+    recent.generation = Watch::generation();
+  }
+  return *recent.watch;
+}
+
+Index checkRun(const xmprt_access &access, const NestState &nest, const Index *first, int dimension,
+               Index count, Index step) {
+  Watch &watch = findWatch(access.site, access.field);
   for (const PendingOperand &operand : pendingOperands()) {
     if (!operand.isGlobal || operand.data != access.field.data)
       continue;
@@ -64,20 +65,24 @@ Index check(const xmprt_access &access, const Index *first, int dimension, Index
     for (Index k = 0; k < count; ++k, indices[dimension] += step)
       requireNotPending(access.site, access.flags, operand, indices.data());
   }
-  const NestState nest{reshapedNests.load(std::memory_order_relaxed) > 0,
-                       staleNests.load(std::memory_order_relaxed) > 0,
-                       orderedNests.load(std::memory_order_relaxed) > 0 ? &thread.moment : nullptr};
   return watch.access(access, nest, first, dimension, count, step);
 }
 
 void countNest(unsigned flags, int change) {
   nests += change;
-  reshapedNests += (flags & XMPRT_RESHAPED) != 0 ? change : 0;
-  staleNests += (flags & XMPRT_STALE) != 0 ? change : 0;
-  orderedNests += (flags & XMPRT_ORDERED) != 0 ? change : 0;
+  if ((flags & XMPRT_RESHAPED) != 0)
+    reshapedNests += change;
+  if ((flags & XMPRT_STALE) != 0)
+    staleNests += change;
+  if ((flags & XMPRT_ORDERED) != 0)
+    orderedNests += change;
 }
 
-} // namespace
+NestState runningNests() {
+  return {reshapedNests.load(std::memory_order_relaxed) > 0,
+          staleNests.load(std::memory_order_relaxed) > 0,
+          orderedNests.load(std::memory_order_relaxed) > 0 ? &thisThread.moment : nullptr};
+}
 
 std::list<PendingOperand> &pendingOperands() {
   static auto &operands = *new std::list<PendingOperand>;
@@ -91,12 +96,12 @@ bool isInsideNest() { return nests > 0; }
 using namespace penumbra::runtime;
 
 xmprt_index xmprt_check_element(const xmprt_access *access, const xmprt_index *indices) {
-  return check(*access, indices, 0, 1, 1);
+  return checkRun(*access, runningNests(), indices, 0, 1, 1);
 }
 
 void xmprt_check_run(const xmprt_access *access, const xmprt_index *first, int dimension,
                      xmprt_index count, xmprt_index step) {
-  check(*access, first, dimension, count, step);
+  checkRun(*access, runningNests(), first, dimension, count, step);
 }
 
 void xmprt_check_local(const xmprt_site *site, unsigned flags, const volatile void *address) {
@@ -114,13 +119,6 @@ void xmprt_check_local(const xmprt_site *site, unsigned flags, const volatile vo
     requireNotPending(site, flags, operand, indices.data());
   }
 }
-
-unsigned xmprt_enter_nest(unsigned flags) {
-  countNest(flags, 1);
-  return flags;
-}
-
-void xmprt_leave_nest(const unsigned *flags) { countNest(*flags, -1); }
 
 void xmprt_check_iteration(xmprt_index a, xmprt_index b, xmprt_index c, xmprt_index d) {
   const auto narrow = [](Index x) {

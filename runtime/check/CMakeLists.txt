@@ -1,2 +1,2 @@
-target_sources(xmprt PRIVATE Accesses.cpp Directives.cpp Rendezvous.cpp Watch.cpp WatchAccess.cpp
+target_sources(xmprt PRIVATE Accesses.cpp Boxes.cpp Directives.cpp Nests.cpp Rendezvous.cpp Watch.cpp WatchAccess.cpp
                              WatchRegistry.cpp)

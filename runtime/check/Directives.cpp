@@ -1,22 +1,15 @@
 // The directives under -fxmp-check: each meets the other nodes, runs, and records what it did.
-#include "runtime/arrays/ArrayStorage.h"
-#include "runtime/arrays/Descriptors.h"
 #include "runtime/arrays/Reference.h"
-#include "runtime/base/Runtime.h"
+#include "runtime/base/Progress.h"
 #include "runtime/base/World.h"
-#include "runtime/check/Pending.h"
+#include "runtime/check/Accesses.h"
 #include "runtime/check/Rendezvous.h"
 #include "runtime/check/Watch.h"
-#include "runtime/exchange/Executor.h"
-#include "runtime/exchange/methods/Method.h"
 #include "runtime/reflect/Recorded.h"
 #include "xmprt/optimize.h"
 
 namespace penumbra::runtime {
 namespace {
-
-/// A node that waits for one inside the program's own MPI_Recv could wait for ever.
-bool mayWait() { return (programNeeds() & XMPRT_RECEIVES_MESSAGES) == 0; }
 
 void meet(const Site *site, const char *directive, const NodeSet &set, Index async) {
   meetAt(site, directive, set, async == XMPRT_NONE && mayWait());
@@ -73,17 +66,14 @@ void addPendingOperand(const Site *site, const xmprt_operand &operand, bool isWr
 void recordExchange(const Site *site, const xmprt_field &field, const xmprt_width *given,
                     unsigned flags, bool reduces, Index async) {
   const std::shared_ptr<Watch> watch = watchOf(site, field);
-  const HaloExtent extent = extentOf(site, field, given, flags, /*onDevice=*/false);
-  const HaloWidths widths = extent.widths;
-  const Corners corners = extent.orthogonal ? Corners::Skipped : Corners::Diagonal;
-  Plan plan = reduces ? planReduceShadow(watch->layout, watch->node, widths, corners)
-                      : planReflect(watch->layout, watch->node, widths, corners, extent.faces);
+  const std::shared_ptr<const ExchangeCells> cells =
+      watch->cellsOf(extentOf(site, field, given, flags, /*onDevice=*/false), reduces);
   if (async != XMPRT_NONE)
-    watch->beginExchange(site, plan, reduces);
-  auto finish = [=, plan = std::move(plan)] {
+    watch->beginExchange(site, *cells);
+  auto finish = [=] {
     if (async != XMPRT_NONE)
-      watch->endExchange(plan);
-    reduces ? watch->markReduced() : watch->markFilled(site, plan, widths);
+      watch->endExchange(*cells);
+    reduces ? watch->markReduced() : watch->markFilled(site, *cells);
   };
   if (async == XMPRT_NONE)
     finish();
@@ -101,44 +91,10 @@ void exchange(Site *site, int count, const xmprt_field *fields, const xmprt_widt
     recordExchange(site, fields[k], widths, flags, reduces, async);
 }
 
-/// A nest may name a pointer that it never uses, before xmp_malloc or after free.
-bool hasStorage(const xmprt_field &field) {
-  const auto *array = static_cast<const Array *>(field.array);
-  return array && array->layout && field.data &&
-         (!array->isPointer() || recordOf(const_cast<void *>(field.data)));
-}
-
 } // namespace
 } // namespace penumbra::runtime
 
 using namespace penumbra::runtime;
-
-void xmprt_check_shadows(const xmprt_site *site, int count, const xmprt_field *fields,
-                         unsigned flags) {
-  if (isInsideNest() || !mayWait())
-    return;
-  const AtSite at(site);
-  const NodeSet &executing = executingSet();
-  const bool isOrdered = (flags & XMPRT_ORDERED) != 0;
-  meet(site, "loop", executing, XMPRT_NONE);
-
-  std::vector<std::shared_ptr<Watch>> watches;
-  Traffic traffic;
-  Addresses addresses;
-  for (int k = 0; k < count; ++k) {
-    std::shared_ptr<Watch> watch = hasStorage(fields[k]) ? watchOf(site, fields[k]) : nullptr;
-    if (!watch || !watch->layout.hasShadow() ||
-        std::count(watches.begin(), watches.end(), watch) > 0)
-      continue;
-    watch->addLearning(traffic, addresses, executing, isOrdered);
-    watches.push_back(std::move(watch));
-  }
-  const MethodId pack = methodNamed("pack");
-  Executor(traffic, {pack, pack, {}, 1}, executing, {}, std::make_shared<Meter>())
-      .run(site, addresses);
-  for (const std::shared_ptr<Watch> &watch : watches)
-    watch->endLearning(isOrdered);
-}
 
 void xmprt_checked_reflect(xmprt_site *site, int count, const xmprt_field *fields,
                            const xmprt_width *widths, unsigned flags, xmprt_index async) {

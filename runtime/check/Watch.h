@@ -8,7 +8,7 @@
 
 #include "runtime/arrays/Binding.h"
 #include "runtime/exchange/Traffic.h"
-#include "runtime/plan/HaloPlan.h"
+#include "runtime/reflect/Recorded.h"
 #include "xmprt/check.h"
 
 #include <cstdlib>
@@ -30,6 +30,38 @@ struct Moment {
 struct NestState {
   bool mayWriteShadow = false, mayReadStale = false;
   const Moment *moment = nullptr; ///< in an ordered nest
+};
+
+/// A product of triplets of global indices, none of them empty.
+struct IndexBox {
+  int rank;
+  PerDimension<Triplet> indices;
+
+  /// Calls `visit(indices)` with the first element of each row along the last dimension.
+  template <typename Visit>
+  void forEachRow(const Visit &visit, int dimension = 0, PerDimension<Index> first = {}) const {
+    const bool isLast = dimension + 1 == rank;
+    for (Index k = 0; k < (isLast ? 1 : indices[dimension].count); ++k) {
+      first[dimension] = indices[dimension][k];
+      isLast ? visit(first) : forEachRow(visit, dimension + 1, first);
+    }
+  }
+};
+
+/// Offsets in a local section.
+using CellRuns = std::vector<Interval>;
+
+/// The cells of a box that an access cannot pass over.
+struct EdgeCells {
+  CellRuns shadow;
+  CellRuns mirrored; ///< for a write: owned cells of which a shadow may hold a copy
+};
+
+/// The cells that a reflect or a reduce_shadow touches on this node.
+struct ExchangeCells {
+  HaloExtent extent;
+  bool reduces;
+  CellRuns written, read;
 };
 
 /// Zeroed memory that costs nothing until it is touched; most of an array is never near a shadow.
@@ -75,6 +107,17 @@ public:
   Index access(const xmprt_access &access, const NestState &nest, const Index *first, int dimension,
                Index count, Index step);
 
+  /// Nothing unless the box is stored, in one block along each dimension.
+  std::optional<EdgeCells> edgeOf(const IndexBox &box, bool writes) const;
+  /// Checks the box that has this edge. No exchange may be pending.
+  void accessEdge(const xmprt_access &access, const NestState &nest, const EdgeCells &edge);
+
+  bool hasShadow() const { return static_cast<bool>(states); }
+  bool hasPendingExchange() const { return pendingExchanges > 0; }
+  /// Whether this node has written a shadow cell since it last learnt.
+  bool hasComputedShadow() const { return hasOwnCells; }
+  bool wrapsRound() const { return isPeriodic; }
+
   /// A write to a shadow cell that nothing has explained, in a program that may yet reduce_shadow.
   struct Doubt {
     const Site *site = nullptr;
@@ -82,22 +125,29 @@ public:
   };
   const std::shared_ptr<Doubt> doubt = std::make_shared<Doubt>();
 
-  // The steps of a reflect or reduce_shadow. `plan` is its diagonal plan.
-  void beginExchange(const Site *site, const Plan &plan, bool reduces);
-  void endExchange(const Plan &plan);
-  void markFilled(const Site *site, const Plan &plan, const HaloWidths &widths);
+  // The steps of a reflect or reduce_shadow.
+  std::shared_ptr<const ExchangeCells> cellsOf(const HaloExtent &extent, bool reduces);
+  void beginExchange(const Site *site, const ExchangeCells &cells);
+  void endExchange(const ExchangeCells &cells);
+  void markFilled(const Site *site, const ExchangeCells &cells);
   void markReduced();
 
-  // The steps of learning what the owners hold. Between them the caller runs the traffic.
-  void addLearning(Traffic &traffic, Addresses &addresses, const NodeSet &present, bool isOrdered);
-  void endLearning(bool isOrdered);
+  // The steps of learning what the owners hold. The caller runs the traffic on the addresses, which
+  // are numbered from `nextAddress`. Unless it `wraps`, cells beyond the array's ends are left out.
+  void addLearning(Traffic &traffic, int &nextAddress, const NodeSet &present, bool wraps) const;
+  void listLearningAddresses(Addresses &addresses) const;
+  void endLearning();
+
+  void beginOrderedNest();
+  bool isInOrderedNest() const { return static_cast<bool>(writeMoments); }
+  /// After a learning: fails if a cell was read that its owner wrote in an earlier iteration.
+  void endOrderedNest();
 
 private:
   enum class State : std::uint8_t { Unfilled, Filled, Own };
-  struct Cell {
-    State state;
-    std::uint16_t arriving, leaving; // pending exchanges that write it, and that read it
-    Place exchange;                  // the last to involve it
+  /// The pending exchanges that write a cell, and that read it.
+  struct InFlight {
+    std::uint16_t arriving, leaving;
   };
   struct Reading {
     Moment moment;
@@ -108,16 +158,18 @@ private:
   std::string describe(const char *name, const Indices &indices) const;
   std::string describeOwned() const;
   Indices indicesAt(Index offset) const;
+  Interval quietIndices(int dimension, bool writes) const;
   bool isQuiet(int dimension, Interval indices, bool writes) const;
   bool isBeyondEnds(const Indices &indices) const;
   bool isProgramsOwn(const Indices &indices) const;
 
   void accessOwned(const xmprt_access &access, const NestState &nest, const Indices &indices,
                    Index offset);
-  void readShadow(const xmprt_access &access, const NestState &nest, const Indices &indices,
-                  Index offset);
-  void writeShadow(const xmprt_access &access, const NestState &nest, const Indices &indices,
-                   Index offset);
+  void readShadow(const xmprt_access &access, const NestState &nest, Index offset);
+  void writeShadow(const xmprt_access &access, const NestState &nest, Index offset);
+  bool isSurelyFresh(Interval run) const;
+  void adoptIfTrue(Interval run);
+  Plan planWholeShadow(bool wraps) const;
   void raiseDoubt(const Site *site, const std::string &message);
   [[noreturn]] void failPending(const xmprt_access &access, const Indices &indices,
                                 Index offset) const;
@@ -127,13 +179,17 @@ private:
 
   const std::string allocatedName;
   const LocalSection section;
-  Plan wholeShadow;
+  CellRuns wholeShadow, innerShadow; // with and without the cells beyond the array's ends
+  std::vector<std::shared_ptr<const ExchangeCells>> exchanges;
   PerDimension<bool> isPeriodicBelow{}, isPeriodicAbove{};
-  bool knowsTruth = false, hasOwnCells = false, isReduced = false, isReducing = false;
+  bool isPeriodic = false, knowsTruth = false, hasOwnCells = false, isReduced = false,
+       isReducing = false;
   Place lastReflect = 0;
   int pendingExchanges = 0;
 
-  SparseArray<Cell> cells;
+  SparseArray<State> states;
+  SparseArray<InFlight> inFlight;
+  SparseArray<Place> lastExchanges; // to involve each cell
   SparseArray<std::byte> truth, delivered;
   SparseArray<Place> lastWrites; // by the owner, since the last reflect
   SparseArray<Moment> writeMoments;

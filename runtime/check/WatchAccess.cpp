@@ -74,32 +74,36 @@ Watch::Indices Watch::indicesAt(Index offset) const {
 
 void Watch::failPending(const xmprt_access &access, const Indices &indices, Index offset) const {
   fail(access.site, "{} {} before wait_async: the directive at {} is still {} it", verbOf(access),
-       describe(nameOf(access), indices), describePlace(cells[offset].exchange),
-       cells[offset].arriving > 0 ? "writing" : "reading");
+       describe(nameOf(access), indices), describePlace(lastExchanges[offset]),
+       inFlight[offset].arriving > 0 ? "writing" : "reading");
 }
 
 void Watch::failStale(const Site *site, const char *name, Index offset) const {
-  const Cell &cell = cells[offset];
   fail(site, "read of the stale shadow cell {}: {}, and its owner has written a new value {}",
        describe(name, indicesAt(offset)),
-       cell.exchange != 0 ? "the last reflect was at " + describePlace(cell.exchange)
-                          : "this node computed it itself",
+       lastExchanges[offset] != 0
+           ? "the last reflect was at " + describePlace(lastExchanges[offset])
+           : "this node computed it itself",
        lastWrites[offset] != 0 ? "at " + describePlace(lastWrites[offset])
                                : "through a pointer or a directive");
 }
 
 // ---- Accesses ----
 
-/// Whether all of `indices` are owned and, for a write, mirrored by no other cell.
+/// Of a dimension in one block: the owned indices that, for a write, no other cell mirrors.
+Interval Watch::quietIndices(int dimension, bool writes) const {
+  const Interval owned = section.owned[dimension].hull();
+  const Shadow &shadow = layout.dimension(dimension).shadow;
+  if (!writes)
+    return owned;
+  return shadow.full ? Interval() : Interval{owned.begin + shadow.above, owned.end - shadow.below};
+}
+
 bool Watch::isQuiet(int dimension, Interval indices, bool writes) const {
   const Stripes &owned = section.owned[dimension];
-  const Shadow &shadow = layout.dimension(dimension).shadow;
-  if (writes && shadow.full)
-    return false;
-  if (!owned.isInterval())
-    return indices.size() == 1 && owned.contains(indices.begin);
-  return indices.begin >= owned.hull().begin + (writes ? shadow.above : 0) &&
-         indices.end <= owned.hull().end - (writes ? shadow.below : 0);
+  const Interval quiet = quietIndices(dimension, writes);
+  return indices.begin >= quiet.begin && indices.end <= quiet.end &&
+         (owned.isInterval() || (indices.size() == 1 && owned.contains(indices.begin)));
 }
 
 bool Watch::isBeyondEnds(const Indices &indices) const {
@@ -157,22 +161,87 @@ Index Watch::access(const xmprt_access &access, const NestState &nest, const Ind
       accessOwned(access, nest, indices, offset);
       continue;
     }
-    if (cells[offset].arriving > 0 || (writes && cells[offset].leaving > 0))
+    if (inFlight[offset].arriving > 0 || (writes && inFlight[offset].leaving > 0))
       failPending(access, indices, offset);
     if ((access.flags & XMPRT_READS) != 0)
-      readShadow(access, nest, indices, offset);
+      readShadow(access, nest, offset);
     if (writes)
-      writeShadow(access, nest, indices, offset);
+      writeShadow(access, nest, offset);
   }
   return base + positionIn(stored, first[dimension]) * stride;
+}
+
+std::optional<EdgeCells> Watch::edgeOf(const IndexBox &box, bool writes) const {
+  bool isAllQuiet = true;
+  for (int d = 0; d < box.rank; ++d) {
+    const Interval hull = box.indices[d].hull();
+    if (!section.owned[d].isInterval() || !(hull.clippedTo(section.stored[d].hull()) == hull))
+      return std::nullopt;
+    isAllQuiet &= isQuiet(d, hull, writes);
+  }
+  EdgeCells edge;
+  if (isAllQuiet)
+    return edge;
+  const int last = box.rank - 1;
+  const Triplet &row = box.indices[last];
+  const Interval quietInRow = row.ordinalsIn(quietIndices(last, writes));
+  box.forEachRow([&](const Indices &first) {
+    bool isRowQuiet = !quietInRow.empty(), isRowOwned = true;
+    for (int d = 0; d < last; ++d) {
+      isRowQuiet &= quietIndices(d, writes).contains(first[d]);
+      isRowOwned &= section.owned[d].contains(first[d]);
+    }
+    const Index start = section.offsetOf(first);
+    const auto add = [&](Interval ordinals) {
+      for (Index k = ordinals.begin; k < ordinals.end; ++k) {
+        const Index offset = start + k * row.step;
+        CellRuns &runs =
+            isRowOwned && section.owned[last].contains(row[k]) ? edge.mirrored : edge.shadow;
+        if (runs.empty() || runs.back().end != offset)
+          runs.push_back({offset, offset});
+        ++runs.back().end;
+      }
+    };
+    add({0, isRowQuiet ? quietInRow.begin : 0});
+    add({isRowQuiet ? quietInRow.end : 0, row.count});
+  });
+  return edge;
+}
+
+bool Watch::isSurelyFresh(Interval run) const {
+  return !std::memchr(&states[run.begin], static_cast<int>(State::Unfilled), run.size()) &&
+         holds(truth, run.begin, 0, run.size() * elementSize);
+}
+
+void Watch::accessEdge(const xmprt_access &access, const NestState &nest, const EdgeCells &edge) {
+  const bool reads = (access.flags & XMPRT_READS) != 0, writes = (access.flags & XMPRT_WRITES) != 0;
+  for (const Interval run : edge.shadow) {
+    if (reads && (nest.moment || !isSurelyFresh(run)))
+      for (Index offset = run.begin; offset < run.end; ++offset)
+        readShadow(access, nest, offset);
+    if (writes && nest.mayWriteShadow)
+      std::fill_n(&states[run.begin], run.size(), State::Own);
+    else if (writes)
+      for (Index offset = run.begin; offset < run.end; ++offset)
+        writeShadow(access, nest, offset);
+  }
+  if (writes && !edge.shadow.empty())
+    hasOwnCells = true;
+  const Place place = writes ? placeOf(access.site) : 0;
+  for (const Interval run : edge.mirrored) {
+    std::fill_n(&lastWrites[run.begin], run.size(), place);
+    if (nest.moment && writeMoments)
+      std::fill_n(&writeMoments[run.begin], run.size(), *nest.moment);
+  }
 }
 
 void Watch::accessOwned(const xmprt_access &access, const NestState &nest, const Indices &indices,
                         Index offset) {
   const bool writes = (access.flags & XMPRT_WRITES) != 0;
-  if (!cells)
+  if (!hasShadow())
     return;
-  if (pendingExchanges > 0 && (cells[offset].arriving > 0 || (writes && cells[offset].leaving > 0)))
+  if (pendingExchanges > 0 &&
+      (inFlight[offset].arriving > 0 || (writes && inFlight[offset].leaving > 0)))
     failPending(access, indices, offset);
   if (writes)
     lastWrites[offset] = placeOf(access.site);
@@ -180,17 +249,18 @@ void Watch::accessOwned(const xmprt_access &access, const NestState &nest, const
     writeMoments[offset] = *nest.moment;
 }
 
-void Watch::readShadow(const xmprt_access &access, const NestState &nest, const Indices &indices,
-                       Index offset) {
+void Watch::readShadow(const xmprt_access &access, const NestState &nest, Index offset) {
   if (nest.mayReadStale)
     return;
-  const State state = cells[offset].state;
+  const State state = states[offset];
   if (nest.moment && readings &&
       (!readings[offset].site || readings[offset].moment.order < nest.moment->order))
     readings[offset] = {*nest.moment, access.site, access.offset, access.size};
   const bool isTrue = holds(truth, offset, access.offset, access.size);
-  if ((state == State::Filled && isTrue) || state == State::Own || isProgramsOwn(indices) ||
-      !holds(delivered, offset, access.offset, access.size))
+  if ((state == State::Filled && isTrue) || state == State::Own)
+    return;
+  const Indices indices = indicesAt(offset);
+  if (isProgramsOwn(indices) || !holds(delivered, offset, access.offset, access.size))
     return;
   // What is added to a cell before a reduce_shadow is the program's own, and so is the zero under
   // it.
@@ -209,11 +279,13 @@ void Watch::readShadow(const xmprt_access &access, const NestState &nest, const 
                                  : "");
 }
 
-void Watch::writeShadow(const xmprt_access &access, const NestState &nest, const Indices &indices,
-                        Index offset) {
-  cells[offset].state = State::Own;
+void Watch::writeShadow(const xmprt_access &access, const NestState &nest, Index offset) {
+  states[offset] = State::Own;
   hasOwnCells = true;
-  if (isBeyondEnds(indices) || nest.mayWriteShadow || isReduced || doubt->site)
+  if (nest.mayWriteShadow || isReduced || doubt->site)
+    return;
+  const Indices indices = indicesAt(offset);
+  if (isBeyondEnds(indices))
     return;
   const std::string message = fmt::format(
       "write to {}, which this node does not own, and no expand, margin or reduce_shadow "

@@ -12,6 +12,7 @@ enum MessageTag : int {
   DataTag,
   ExchangeHandshakeTag,
   CollectiveHandshakeTag,
+  MeetingHandshakeTag,
   ArrivalTag,
   ShadowValuesTag,
   FirstLeasedTag

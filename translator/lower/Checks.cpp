@@ -1,6 +1,6 @@
 #include "translator/lower/Checks.h"
 
-#include "translator/analysis/Pointers.h"
+#include "translator/analysis/Calls.h"
 #include "translator/check/LoopShape.h"
 #include "translator/check/OpenMP.h"
 #include "translator/print/TokenPrinter.h"
@@ -14,13 +14,56 @@ using namespace clang;
 
 constexpr size_t mostOrderedLoops = 4; // the parameters of xmprt_check_iteration
 
-std::string flagsOf(const ElementAccess &access) {
-  return access.reads && access.writes ? "XMPRT_READS | XMPRT_WRITES"
-         : access.reads                ? "XMPRT_READS"
-                                       : "XMPRT_WRITES";
+bool isElement(const Use &use) { return use.subscripts.size() == use.array->rank(); }
+
+/// Whether a nest may run inside this task or loop, where some owners of its shadow are absent.
+bool mayHoldNest(const Program &program, const Calls &calls, const Construct &construct) {
+  const auto holdsNest = [&](const Stmt *root) {
+    return program.index.any<Stmt>(root, [&](const Stmt *node) {
+      const Construct *inner = program.constructAt(node);
+      const auto *call = dyn_cast<CallExpr>(node);
+      return inner ? inner->as<frontend::Loop>() || inner->as<frontend::Array>()
+                   : call && construct.as<frontend::Task>() &&
+                         calls.kindOf(call) == Calls::Kind::Unknown;
+    });
+  };
+  return (construct.as<frontend::Task>() || construct.as<frontend::Loop>()) &&
+         (holdsNest(construct.body) ||
+          llvm::any_of(calls.calledFrom(construct.body),
+                       [&](const FunctionDecl *callee) { return holdsNest(callee->getBody()); }));
 }
 
-bool isElement(const Use &use) { return use.subscripts.size() == use.array->rank(); }
+/// As the user wrote it, for a second evaluation.
+std::string indexText(const Emitter &emitter, const ArraySubscriptExpr *subscript) {
+  const Expr *index = subscript->getIdx();
+  return emitter.asIndex(
+      "(" + printTokens(emitter.program.tokens, {}, emitter.program.rangeOf(index)) + ")",
+      index->getType());
+}
+
+/// An array of xmprt_nest_field.
+class FieldList {
+public:
+  struct Uses {
+    bool reads = false, readsUnboxed = false, writes = false;
+  };
+
+  Uses &operator[](const std::string &field) { return fields[field]; }
+  size_t numberOf(const std::string &field) const { return fields.find(field) - fields.begin(); }
+  bool empty() const { return fields.empty(); }
+
+  /// `count, fields`
+  std::string arguments() const {
+    Strings values;
+    for (const auto &[field, uses] : fields)
+      values.push_back("{" + field + ", " + accessFlags(uses.reads, uses.writes) +
+                       (uses.readsUnboxed ? " | XMPRT_READS_UNBOXED}" : "}"));
+    return formatted("{0}, {1}", values.size(), arrayLiteral("xmprt_nest_field", values));
+  }
+
+private:
+  llvm::MapVector<std::string, Uses, std::map<std::string, unsigned>> fields;
+};
 
 std::vector<const Selection *> asyncOperands(const Program &program, const Construct &construct) {
   std::vector<const Selection *> operands;
@@ -54,13 +97,18 @@ Checks::Checks(Emitter &emitter) : emitter(emitter), program(emitter.program) {
   for (const auto &[at, construct] : program.constructs)
     if (const auto *reflect = construct.as<frontend::Reflect>(); reflect && reflect->reduces)
       emitter.need("XMPRT_REDUCES_SHADOWS");
+    else if (mayHoldNest(program, emitter.effects.calls(), construct))
+      emitter.need("XMPRT_READS_OUTSIDE_NESTS");
   for (const StringRef function : program.syntax.calledMpiFunctions.keys())
     if (function.contains_insensitive("recv") || function.contains_insensitive("probe") ||
         function.starts_with("MPI_Wait") || function.starts_with("MPI_Test"))
       emitter.need("XMPRT_RECEIVES_MESSAGES");
   for (const auto &[token, use] : program.uses)
-    if (use.array->hasShadow() && isElement(use) && !program.nestAround(use.name))
+    if (use.array->hasShadow() && isElement(use) && !program.nestAround(use.name)) {
       usedOutsideNests.insert(use.array);
+      if (accessOf(program, use.subscripts.back()).reads)
+        emitter.need("XMPRT_READS_OUTSIDE_NESTS");
+    }
   findOrderedNests();
 }
 
@@ -95,14 +143,35 @@ void Checks::findOrderedNests() {
 }
 
 std::string Checks::accessValue(const Use &use) {
-  const ElementAccess access = accessOf(program, use.subscripts.back());
-  const bool isAliased = emitter.effects.pointers().hasOtherAccessPaths(*use.array);
   return "&(xmprt_access){" + emitter.sharedSite(program.begin(use.name)) + ", {" +
          emitter.descriptor(*use.array) + ", " + emitter.pointer(*use.array, use.name) + "}, " +
-         flagsOf(access) +
-         formatted("{0}, {1}, {2}", isAliased ? " | XMPRT_HAS_ALIASES" : "", access.offset,
-                   access.size) +
-         "}";
+         describeAccess(emitter, use) + "}";
+}
+
+llvm::DenseSet<const Use *> Checks::ownElementsOf(const Construct &construct) const {
+  llvm::DenseSet<const Use *> uses;
+  if (const auto *loop = construct.as<frontend::Loop>(); loop && !loop->reshape)
+    for (const StencilAccess &access :
+         stencilOf(program, emitter.effects, program.nests.at(construct.at())))
+      if (access.isOwnElement())
+        uses.insert(access.use);
+  return uses;
+}
+
+const CheckedBoxes *Checks::boxesOf(const Nest *nest) {
+  if (auto ranges = nestRanges.extract(nest);
+      ranges && !runsOnEveryThread(program, *nest->construct))
+    boxes.try_emplace(nest, emitter, *nest, std::move(ranges.mapped()),
+                      ownElementsOf(*nest->construct));
+  const auto found = boxes.find(nest);
+  return found == boxes.end() || found->second.empty() ? nullptr : &found->second;
+}
+
+std::string Checks::flagsOf(const Construct &construct) {
+  std::string &name = flagNames[&construct];
+  if (name.empty())
+    name = emitter.uniqueName("xmp_nest");
+  return name;
 }
 
 bool Checks::hoist(const Use &use) {
@@ -143,9 +212,22 @@ bool Checks::hoist(const Use &use) {
 
 std::string Checks::openElementCheck(const Use &use) {
   const ElementAccess access = accessOf(program, use.subscripts.back());
-  if ((!access.reads && !access.writes) || hoist(use))
+  if (!access.reads && !access.writes)
     return "";
-  return "xmprt_check_element(" + accessValue(use) + ", (xmprt_index[]){";
+  const Nest *nest = program.nestAround(use.name);
+  if (const CheckedBoxes *boxed = boxesOf(nest); !boxed || !boxed->contains(use))
+    return hoist(use) ? "" : "xmprt_check_element(" + accessValue(use) + ", (xmprt_index[]){";
+  if (!orderedNests.contains(nest))
+    return "";
+  Strings indices;
+  for (const ArraySubscriptExpr *subscript : use.subscripts)
+    indices.push_back(indexText(emitter, subscript));
+  emitter.edits.wrap(program.rangeOf(use.subscripts.front()->getIdx()),
+                     formatted("((void)(({0} & XMPRT_ORDERED) && xmprt_check_element({1}, {2})), ",
+                               flagsOf(*nest->construct), accessValue(use),
+                               arrayLiteral("xmprt_index", indices)),
+                     ")");
+  return "";
 }
 
 std::string Checks::runChecks(const ForStmt *loop, const std::string &range) {
@@ -153,13 +235,9 @@ std::string Checks::runChecks(const ForStmt *loop, const std::string &range) {
   for (const Run &run : runs.lookup(loop)) {
     Strings indices;
     for (const auto &[dimension, subscript] : llvm::enumerate(run.use->subscripts))
-      indices.push_back(
-          run.dimension == dimension
-              ? formatted("{0}.xmp_first + {1}", range, run.offset)
-              : emitter.asIndex(
-                    "(" + printTokens(program.tokens, {}, program.rangeOf(subscript->getIdx())) +
-                        ")",
-                    subscript->getIdx()->getType()));
+      indices.push_back(run.dimension == dimension
+                            ? formatted("{0}.xmp_first + {1}", range, run.offset)
+                            : indexText(emitter, subscript));
     calls.insert(call("xmprt_check_run",
                       {accessValue(*run.use), arrayLiteral("xmprt_index", indices),
                        std::to_string(run.dimension.value_or(0)),
@@ -170,14 +248,15 @@ std::string Checks::runChecks(const ForStmt *loop, const std::string &range) {
   return "if (!xmprt_is_empty(" + range + ")) {\n" + llvm::join(calls, ";\n") + "; }\n";
 }
 
-std::string Checks::atStartOfIteration(const Nest &nest, const Level &level) const {
-  if (orderedNests.lookup(&nest) != &level)
+std::string Checks::atStartOfIteration(const Nest &nest, const Level &level) {
+  if (orderedNests.lookup(&nest) != &level || !nest.on->isTemplate)
     return "";
   Strings order;
   for (const LoopShape &shape : loopsDownTo(program, nest, level))
     order.push_back(serialOrdinal(shape));
   order.resize(mostOrderedLoops, "0");
-  return call("xmprt_check_iteration", order) + ";\n";
+  return formatted("if ({0} & XMPRT_ORDERED) {1};\n", flagsOf(*nest.construct),
+                   call("xmprt_check_iteration", order));
 }
 
 void Checks::watchAsyncOperands() {
@@ -202,7 +281,7 @@ void Checks::watchAsyncOperands() {
         mayBeWrapped(program, name))
       emitter.edits.wrap(program.rangeOf(access.lvalue),
                          "XMPRT_WATCHED(" + emitter.sharedSite(program.begin(name)) + ", " +
-                             flagsOf(access) + ", ",
+                             accessFlags(access.reads, access.writes) + ", ",
                          ")");
   }
 }
@@ -218,70 +297,79 @@ std::vector<const GlobalArray *> Checks::arraysReadByCallees(const Construct &co
   return arrays;
 }
 
-std::string Checks::shadowCheck(const Construct &construct, const std::vector<const Use *> &uses,
-                                const std::vector<const GlobalArray *> &others,
-                                const std::string &flags) {
-  llvm::SetVector<std::string, Strings, std::set<std::string>> fields;
-  for (const Use *use : uses) {
-    const auto *member = dyn_cast<MemberExpr>(use->name);
-    const VarDecl *owner = member ? variableOf(member->getBase()) : nullptr;
-    if (use->array->hasShadow() && use->array->completedBy()->scope.begin < construct.at() &&
-        (!member || (owner && program.tokens.indexOf(owner->getLocation()) < construct.at())))
-      fields.insert("{" + emitter.descriptor(*use->array) + ", " +
-                    (member ? owner->getName().str() + (member->isArrow() ? "->" : ".") : "") +
-                    emitter.pointerName(*use->array) + "}");
-  }
-  for (const GlobalArray *array : others)
-    fields.insert("{" + emitter.descriptor(*array) + ", " + emitter.pointerName(*array) + "}");
-  if (fields.empty())
+std::string Checks::fieldAbove(const Use &use, const Construct &construct) const {
+  const auto *member = dyn_cast<MemberExpr>(use.name);
+  const VarDecl *owner = member ? variableOf(member->getBase()) : nullptr;
+  if (use.array->completedBy()->scope.begin >= construct.at() ||
+      (member && !(owner && program.tokens.indexOf(owner->getLocation()) < construct.at())))
     return "";
-  const std::string count = std::to_string(fields.size());
-  return call("xmprt_check_shadows", {emitter.site(construct.at()), count,
-                                      arrayLiteral("xmprt_field", fields.takeVector()), flags}) +
-         ";\n";
+  return "{" + emitter.descriptor(*use.array) + ", " +
+         (member ? owner->getName().str() + (member->isArrow() ? "->" : ".") : "") +
+         emitter.pointerName(*use.array) + "}";
 }
 
 void Checks::surround(const Construct &construct, TokenRange whole) {
   const auto *loop = construct.as<frontend::Loop>();
   const Nest *nest = loop ? &program.nests.at(construct.at()) : nullptr;
-  if (nest && !nest->on->isTemplate)
-    return; // each iteration is a task, with an executing set of its own
+  // On a node array each iteration is a task, with an executing set of its own.
+  const bool isOnNodes = nest && !nest->on->isTemplate;
+  const bool isCollective =
+      !isOnNodes && !construct.as<frontend::Task>() && !runsOnEveryThread(program, construct);
+  const bool reachesEnd =
+      isCollective && !program.index.contains<ReturnStmt, GotoStmt>(construct.body);
+  const CheckedBoxes *boxed = boxesOf(nest);
+  const llvm::DenseSet<const Use *> ownElements = ownElementsOf(construct);
 
-  std::vector<const Use *> read, written;
-  llvm::DenseSet<const Use *> ownElements;
-  for (const StencilAccess &access : nest && !loop->reshape
-                                         ? stencilOf(program, emitter.effects, *nest)
-                                         : std::vector<StencilAccess>())
-    if (access.isOwnElement())
-      ownElements.insert(access.use);
+  FieldList all, written;
+  bool learns = false;
   for (const Use &use : usesIn(program, program.statementRange(construct.body))) {
     const ElementAccess access =
         isElement(use) ? accessOf(program, use.subscripts.back()) : ElementAccess();
-    if (access.reads && !ownElements.contains(&use))
-      read.push_back(&use);
-    if (access.writes)
-      written.push_back(&use);
+    const std::string field = isCollective ? fieldAbove(use, construct) : "";
+    const bool isBoxed = boxed && boxed->contains(use);
+    const bool reads = use.array->hasShadow() && access.reads && !ownElements.contains(&use);
+    const bool writes = use.array->hasShadow() && access.writes;
+    if (reads && field.empty())
+      emitter.need("XMPRT_READS_OUTSIDE_NESTS");
+    if (field.empty() || !(isBoxed || reads || writes))
+      continue;
+    FieldList::Uses &uses = all[field];
+    uses = {uses.reads || reads, uses.readsUnboxed || (reads && !isBoxed), uses.writes || writes};
+    learns |= reads;
+    if (writes && reachesEnd)
+      written[field].writes = true;
   }
-
-  const bool leavesEarly = program.index.contains<ReturnStmt, GotoStmt>(construct.body);
-  const bool isCollective =
-      !construct.as<frontend::Task>() && !runsOnEveryThread(program, construct);
-  const bool isOrdered = orderedNests.contains(nest) && isCollective && !leavesEarly;
-  const std::string flags = std::string(loop && loop->reshape ? "XMPRT_RESHAPED" : "0") +
-                            (isOrdered ? " | XMPRT_ORDERED" : "") +
-                            (loop && loop->stale ? " | XMPRT_STALE" : "");
-  std::string before, after;
+  if (isOnNodes)
+    return;
   if (isCollective)
-    before = shadowCheck(construct, read, arraysReadByCallees(construct), "0") +
-             (isOrdered ? shadowCheck(construct, written, {}, flags) : "");
-  if (isCollective && !leavesEarly)
-    after = shadowCheck(construct, written, {}, flags);
+    for (const GlobalArray *array : arraysReadByCallees(construct))
+      learns = all["{" + emitter.descriptor(*array) + ", " + emitter.pointerName(*array) + "}"]
+                   .readsUnboxed = true;
+
+  Strings flags;
+  for (const auto &[isSet, flag] : {std::pair(loop && loop->reshape, "XMPRT_RESHAPED"),
+                                    {orderedNests.contains(nest) && reachesEnd, "XMPRT_ORDERED"},
+                                    {loop && loop->stale, "XMPRT_STALE"},
+                                    {learns, "XMPRT_LEARNS"},
+                                    {!written.empty(), "XMPRT_LEARNS_AFTER"}})
+    if (isSet)
+      flags.emplace_back(flag);
+  const std::string site = emitter.site(construct.at()), table = emitter.name("xmp_boxes");
+  std::string enter =
+      call("xmprt_enter_nest", {site, flags.empty() ? "0" : llvm::join(flags, " | "),
+                                all.arguments(), boxed ? "&" + table : "0"});
+  if (boxed) {
+    const auto numberOfField = [&](const Use &use) {
+      return all.numberOf(fieldAbove(use, construct));
+    };
+    enter = "__extension__({ " + boxed->declare(table, numberOfField) + enter + "; })";
+  }
+  const std::string name = flagsOf(construct);
   emitter.edits.wrap(
-      whole,
-      "{ " + before + "{ " +
-          formatted("const unsigned {0} XMPRT_SCOPED(xmprt_leave_nest) = xmprt_enter_nest({1});\n",
-                    emitter.uniqueName("xmp_nest"), flags),
-      " }\n" + after + "}");
+      whole, "{ const unsigned " + name + " XMPRT_SCOPED(xmprt_leave_nest) = " + enter + ";\n",
+      (written.empty() ? ""
+                       : "\n" + call("xmprt_end_nest", {site, name, written.arguments()}) + ";") +
+          " }");
 }
 
 } // namespace penumbra

@@ -1,12 +1,11 @@
 // The instrumentation of -fxmp-check. Without that flag none of it is called.
 //
-// An access goes through the runtime, which returns where the element is. One that an inner loop
-// makes in every iteration is checked once above that loop instead, for the whole run, so that the
-// loop itself stays as fast as it was.
+// An access goes through the runtime, which returns where the element is. One that is made in every
+// iteration is checked above the nest instead (CheckedBoxes.h), or failing that above its innermost
+// loop, so that the loop itself stays as fast as it was.
 #pragma once
 
-#include "translator/analysis/Stencils.h"
-#include "translator/lower/Emitter.h"
+#include "translator/lower/CheckedBoxes.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -19,15 +18,18 @@ public:
   void allowRunChecks(const clang::ForStmt *loop, bool isAllowed) {
     mayCheckAbove[loop] = isAllowed;
   }
+  void describeRanges(const Nest &nest, NestRanges ranges) {
+    nestRanges[&nest] = std::move(ranges);
+  }
 
   /// The start of the call that stands for the element's subscripts, or nothing if there is no
-  /// access or it is checked above its loop. The caller adds the indices and `})`.
+  /// access or it is checked elsewhere. The caller adds the indices and `})`.
   std::string openElementCheck(const Use &use);
 
   /// The checks to run above `loop`, whose variable takes the values of the xmprt_range `range`.
   std::string runChecks(const clang::ForStmt *loop, const std::string &range);
   /// What starts each iteration of a level.
-  std::string atStartOfIteration(const Nest &nest, const Level &level) const;
+  std::string atStartOfIteration(const Nest &nest, const Level &level);
 
   /// Wraps the uses of variables that async directives name.
   void watchAsyncOperands();
@@ -44,8 +46,12 @@ private:
   std::string accessValue(const Use &use);
   bool hoist(const Use &use);
   void findOrderedNests();
-  std::string shadowCheck(const Construct &construct, const std::vector<const Use *> &uses,
-                          const std::vector<const GlobalArray *> &others, const std::string &flags);
+  llvm::DenseSet<const Use *> ownElementsOf(const Construct &construct) const;
+  const CheckedBoxes *boxesOf(const Nest *nest);
+  /// The variable that holds what xmprt_enter_nest has returned.
+  std::string flagsOf(const Construct &construct);
+  /// An xmprt_field that is valid above the construct, or nothing.
+  std::string fieldAbove(const Use &use, const Construct &construct) const;
   std::vector<const GlobalArray *> arraysReadByCallees(const Construct &construct) const;
 
   Emitter &emitter;
@@ -54,6 +60,9 @@ private:
   llvm::DenseMap<const clang::ForStmt *, std::vector<Run>> runs;
   /// The innermost level of each nest that writes an array and reads that array's neighbours.
   llvm::DenseMap<const Nest *, const Level *> orderedNests;
+  std::map<const Nest *, NestRanges> nestRanges;
+  std::map<const Nest *, CheckedBoxes> boxes;
+  llvm::DenseMap<const Construct *, std::string> flagNames;
   llvm::SetVector<const GlobalArray *> usedOutsideNests;
 };
 

@@ -368,6 +368,20 @@ bool NestLowering::hasPlainRange(const ForStmt *loop) const {
           }));
 }
 
+llvm::DenseMap<const ForStmt *, std::string> NestLowering::blockRanges() const {
+  llvm::DenseMap<const ForStmt *, std::string> ranges;
+  for (const Stmt *node : program.index.below(construct.body)) {
+    const auto *loop = dyn_cast<ForStmt>(node);
+    const std::optional<LoopShape> shape = loop ? shapeIn(program, nest, loop) : std::nullopt;
+    const Level *level = levelOf(loop);
+    if (shape && !shape->setsOtherVariables &&
+        !(level && (isCyclic(*level) || !level->testedAxes.empty())))
+      ranges[loop] =
+          level && isDivided(*level) ? blockPart(*level, serialRange(*shape)) : serialRange(*shape);
+  }
+  return ranges;
+}
+
 std::string NestLowering::runChecks(const ForStmt *loop) {
   const auto checksOver = [&](const std::string &range) {
     return checks ? checks->runChecks(loop, range)

@@ -38,6 +38,8 @@ NestLowering::NestLowering(Emitter &emitter, Accesses &accesses, Devices &device
       checks->allowRunChecks(loop, hasPlainRange(loop));
     else if (loop)
       accesses.defaultChecks->allowChecksAbove(loop, hasPlainRange(loop));
+  if (checks && nest.on->isTemplate && !isMargin())
+    checks->describeRanges(nest, {ownersCode(), nestTests(nullptr), blockRanges()});
 }
 
 std::string NestLowering::local(const std::string &wanted) const {
