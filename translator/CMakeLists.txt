@@ -126,10 +126,7 @@ target_compile_definitions(penumbra_translator PRIVATE
 penumbra_precompile(penumbra_translator
   <clang/AST/ASTContext.h> <clang/AST/Expr.h> <clang/AST/Stmt.h> <clang/Lex/Preprocessor.h>
   <llvm/Support/FormatVariadic.h> <deque> <map> <set> <variant>)
-# A file translates in a fraction of its compile time, so a short build is worth more than speed.
-set(CMAKE_CXX_FLAGS_RELEASE "-O0 -DNDEBUG")
-# The integer questions are the exception.
-set_source_files_properties(analysis/Affine.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>
-                                                           SKIP_PRECOMPILE_HEADERS ON)
+# Most of a translation's speed, for half of what -O2 would add to a clean build.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
 
 add_subdirectory(driver)
