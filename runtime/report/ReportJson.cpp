@@ -69,27 +69,27 @@ Json toJson(const std::vector<ChainRecord> &chains) {
 Json toJson(const std::vector<NestRecord> &nests) {
   Json list = Json::array();
   for (const NestRecord &nest : nests)
-    list.push_back({{"file", nest.file},
-                    {"line", nest.line},
-                    {"end_line", nest.endLine},
-                    {"calls", nest.calls},
-                    {"divided_calls", nest.dividedCalls},
-                    {"tiled_calls", nest.tiledCalls},
-                    {"seconds", nest.seconds}, {"undivided_seconds", nest.undividedSeconds},
-                    {"bytes", nest.bytes},
-                    {"tile", {{"rows", nest.tileRows}, {"columns", nest.tileColumns}, {"steps", nest.tileSteps}}}});
+    list.push_back(
+        {{"file", nest.file},
+         {"line", nest.line},
+         {"end_line", nest.endLine},
+         {"calls", nest.calls},
+         {"divided_calls", nest.dividedCalls},
+         {"tiled_calls", nest.tiledCalls},
+         {"seconds", nest.seconds},
+         {"undivided_seconds", nest.undividedSeconds},
+         {"bytes", nest.bytes},
+         {"tile",
+          {{"rows", nest.tileRows}, {"columns", nest.tileColumns}, {"steps", nest.tileSteps}}}});
   return list;
 }
 
 } // namespace
 
 std::string reportAsJson(const RunSummary &run) {
-  const Json report = {{"version", reportVersion},
-                       {"ranks", run.ranks},
-                       {"hosts", run.hosts},
-                       {"reflect", toJson(run.halos)},
-                       {"chains", toJson(run.chains)},
- {"nests", toJson(run.nests)}};
+  const Json report = {{"version", reportVersion},     {"ranks", run.ranks},
+                       {"hosts", run.hosts},           {"reflect", toJson(run.halos)},
+                       {"chains", toJson(run.chains)}, {"nests", toJson(run.nests)}};
   // A file name need not be UTF-8.
   return report.dump(2, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
 }

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 namespace {
 
 constexpr double mostRuns = 1 << 22;
@@ -18,8 +18,9 @@ public:
     constant += stride * (stride < 0 ? range.end - 1 : range.begin);
     if (stride == 0 || range.size() < 2)
       return;
-    const auto same = std::find_if(terms.begin(), terms.end(),
-                                   [&](const Loop &term) { return term.stride == std::abs(stride); });
+    const auto same = std::find_if(terms.begin(), terms.end(), [&](const Loop &term) {
+      return term.stride == std::abs(stride);
+    });
     if (same != terms.end())
       same->count += range.size() - 1;
     else
@@ -27,7 +28,8 @@ public:
   }
 
   bool reaches(Index least, Index most) {
-    std::sort(terms.begin(), terms.end(), [](const Loop &a, const Loop &b) { return a.stride > b.stride; });
+    std::sort(terms.begin(), terms.end(),
+              [](const Loop &a, const Loop &b) { return a.stride > b.stride; });
     return !isEmpty && search(0, least - constant, most - constant);
   }
 
@@ -60,8 +62,12 @@ constexpr Index far = INT64_MAX / 4;
 
 /// The differences of ordinals that a direction allows.
 Interval allowedBy(Direction direction) {
-  return {direction == Direction::Later ? 1 : direction == Direction::Same ? 0 : -far,
-          direction == Direction::Earlier ? 0 : direction == Direction::Same ? 1 : far};
+  return {direction == Direction::Later  ? 1
+          : direction == Direction::Same ? 0
+                                         : -far,
+          direction == Direction::Earlier ? 0
+          : direction == Direction::Same  ? 1
+                                          : far};
 }
 
 /// Adds what one loop contributes to the second address less the first.
@@ -90,7 +96,8 @@ std::vector<Loop> loopsOf(const Access &access, Index &start) {
     if (stride != 0 && ordinals.count > 1)
       loops.push_back({ordinals.count, std::abs(stride)});
   }
-  std::sort(loops.begin(), loops.end(), [](const Loop &a, const Loop &b) { return a.stride < b.stride; });
+  std::sort(loops.begin(), loops.end(),
+            [](const Loop &a, const Loop &b) { return a.stride < b.stride; });
   return loops;
 }
 
@@ -196,4 +203,4 @@ bool mayMeet(const Access &first, const Access &second, const Directions &direct
   return solver.reaches(1 - second.size - apart, first.size - 1 - apart);
 }
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

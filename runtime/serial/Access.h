@@ -11,7 +11,7 @@
 
 #include <optional>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 constexpr int mostBoxedLoops = 3;
 
@@ -23,7 +23,8 @@ void normalize(Runs &runs);
 Runs intersection(const Runs &a, const Runs &b);
 Index bytesIn(const Runs &runs);
 
-/// The iterations of one loop of the box at which an access holds, and how far it moves between two.
+/// The iterations of one loop of the box at which an access holds, and how far it moves between
+/// two.
 struct Motion {
   Triplet ordinals{0, 1, 1};
   Index stride = 0;
@@ -48,8 +49,8 @@ struct Access {
   double work() const;
   /// Absent if it has no iteration in the box.
   std::optional<Access> within(const OrdinalBox &box) const;
-  /// Appends its bytes. Short gaps count too, where they recur at a stride of at most `widestClosed`.
-  /// Returns false, having added nothing, if there would be too many runs.
+  /// Appends its bytes. Short gaps count too, where they recur at a stride of at most
+  /// `widestClosed`. Returns false, having added nothing, if there would be too many runs.
   bool addRuns(Runs &runs, Index widestClosed) const;
   /// All that it means, for comparing and hashing.
   void appendTo(std::vector<Index> &key) const;
@@ -62,4 +63,4 @@ using Directions = std::array<Direction, mostBoxedLoops>;
 /// The dependence test: whether the two may touch one byte, in iterations that are so related.
 bool mayMeet(const Access &first, const Access &second, const Directions &directions = {});
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

@@ -1,15 +1,15 @@
-// malloc and its kin. The program's own calls are redirected by the translator. Any library may free or
-// grow a block, so those two calls are redirected for all.
+// malloc and its kin. The program's own calls are redirected by the translator. Any library may
+// free or grow a block, so those two calls are redirected for all.
 #include "runtime/outside/Imports.h"
 #include "runtime/serial/Serial.h"
 
 #include <malloc.h>
 
+#include <atomic>
 #include <cstring>
 #include <mutex>
-#include <atomic>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 namespace {
 
 /// A smaller block is no array worth dividing.
@@ -23,8 +23,8 @@ std::vector<void *> &freedOutOfTurn = *new std::vector<void *>;
 std::atomic<bool> hasFreedOutOfTurn{false};
 
 void *allocate(std::size_t size, std::size_t alignment, bool isZeroed) {
-  if (xmprt_queue.is_open == 0 || size < leastBytes || size > INT64_MAX / 2 || (alignment & (alignment - 1)) != 0 ||
-      alignment == 0 || alignment > 4096)
+  if (xmprt_queue.is_open == 0 || size < leastBytes || size > INT64_MAX / 2 ||
+      (alignment & (alignment - 1)) != 0 || alignment == 0 || alignment > 4096)
     return nullptr;
   if (hasFreedOutOfTurn) {
     const std::lock_guard lock(mutex);
@@ -81,7 +81,9 @@ void *resize(void *block, std::size_t size) {
   if (size <= sizeOf(block) && size >= sizeOf(block) / 2)
     return block;
   // Room to spare keeps a block that grows by little steps from being copied each time.
-  const std::size_t wanted = size > sizeOf(block) && size < INT64_MAX / 2 ? std::max(size, sizeOf(block) + sizeOf(block) / 4) : size;
+  const std::size_t wanted = size > sizeOf(block) && size < INT64_MAX / 2
+                                 ? std::max(size, sizeOf(block) + sizeOf(block) / 4)
+                                 : size;
   return moveTo(xmprt_serial_malloc(wanted), block, size);
 }
 
@@ -95,17 +97,18 @@ void *resizeArray(void *block, std::size_t count, std::size_t size) {
 void takeOverFree(Memory &programMemory) {
   memory = &programMemory;
   redirectImports([](const Import &import) -> void * {
-    return import.function == "free"           ? reinterpret_cast<void *>(release)
-           : import.function == "realloc"      ? reinterpret_cast<void *>(resize)
-           : import.function == "reallocarray" ? reinterpret_cast<void *>(resizeArray)
+    return import.function == "free"                 ? reinterpret_cast<void *>(release)
+           : import.function == "realloc"            ? reinterpret_cast<void *>(resize)
+           : import.function == "reallocarray"       ? reinterpret_cast<void *>(resizeArray)
            : import.function == "malloc_usable_size" ? reinterpret_cast<void *>(sizeOf)
                                                      : nullptr;
   });
 }
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial
 
 using namespace penumbra::runtime;
+using namespace penumbra::runtime::serial;
 
 void *xmprt_serial_malloc(std::size_t size) {
   void *block = allocate(size, alignof(std::max_align_t), /*isZeroed=*/false);
@@ -114,7 +117,9 @@ void *xmprt_serial_malloc(std::size_t size) {
 
 void *xmprt_serial_calloc(std::size_t count, std::size_t size) {
   std::size_t bytes = 0;
-  void *block = __builtin_mul_overflow(count, size, &bytes) ? nullptr : allocate(bytes, alignof(std::max_align_t), /*isZeroed=*/true);
+  void *block = __builtin_mul_overflow(count, size, &bytes)
+                    ? nullptr
+                    : allocate(bytes, alignof(std::max_align_t), /*isZeroed=*/true);
   return block ? block : std::calloc(count, size);
 }
 

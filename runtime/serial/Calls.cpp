@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 namespace {
 
 constexpr std::size_t mostCallsOfNest = 32, mostPlans = 1024;
@@ -23,9 +23,12 @@ Interval stackOfThread() {
   return bytesAt(lowest, size);
 }
 
-Access accessOf(Interval bytes) { return {Access::Kind::Read, true, true, bytes.begin, bytes.size(), {}, {}}; }
+Access accessOf(Interval bytes) {
+  return {Access::Kind::Read, true, true, bytes.begin, bytes.size(), {}, {}};
+}
 
-/// Whether the nest may change what was read before it ran, or reach its own variables by a pointer.
+/// Whether the nest may change what was read before it ran, or reach its own variables by a
+/// pointer.
 bool undermines(const Inspection &inspection, const Runs &variables) {
   std::vector<Access> fixed;
   for (const Table &table : inspection.tables) {
@@ -42,12 +45,15 @@ bool undermines(const Inspection &inspection, const Runs &variables) {
   normalize(written);
   const auto isWritten = [&](const Access &read) {
     return !intersection(written, {read.hull()}).empty() &&
-           std::any_of(inspection.accesses.begin(), inspection.accesses.end(), [&](const Access &write) { return write.writes() && mayMeet(write, read); });
+           std::any_of(inspection.accesses.begin(), inspection.accesses.end(),
+                       [&](const Access &write) { return write.writes() && mayMeet(write, read); });
   };
   const auto isVariable = [&](const Access &access) {
-    return std::any_of(variables.begin(), variables.end(), [&](Interval bytes) { return mayMeet(access, accessOf(bytes)); });
+    return std::any_of(variables.begin(), variables.end(),
+                       [&](Interval bytes) { return mayMeet(access, accessOf(bytes)); });
   };
-  return std::any_of(fixed.begin(), fixed.end(), isWritten) || std::any_of(fixed.begin(), fixed.end(), isVariable) ||
+  return std::any_of(fixed.begin(), fixed.end(), isWritten) ||
+         std::any_of(fixed.begin(), fixed.end(), isVariable) ||
          std::any_of(inspection.accesses.begin(), inspection.accesses.end(), isVariable);
 }
 
@@ -56,7 +62,8 @@ bool undermines(const Inspection &inspection, const Runs &variables) {
 Calls::Calls(Memory &memory) : memory(memory), stack(stackOfThread()) {}
 
 /// Turns this rank's addresses into common ones.
-void Calls::locate(InspectedCall &call, const xmprt_serial_nest &nest, const xmprt_range *box, const Runs &variables) {
+void Calls::locate(InspectedCall &call, const xmprt_serial_nest &nest, const xmprt_range *box,
+                   const Runs &variables) {
   const Objects &objects = memory.objects;
   call.generation = objects.generation;
   call.footprint = nullptr;
@@ -80,9 +87,11 @@ void Calls::locate(InspectedCall &call, const xmprt_serial_nest &nest, const xmp
       const Interval common = hull.shifted(object.shift());
       access.isInOneAllocation = objects.allocationAt(common.begin).clippedTo(common) == common;
       // A guess that spans blocks may cover pointers.
-      const bool isGuess = !access.isCertain && std::any_of(access.inner.begin(), access.inner.end(), [&](const Loop &loop) {
-        return loop.stride * (loop.count - 1) > objects.allocationAt(access.address).size();
-      });
+      const bool isGuess =
+          !access.isCertain &&
+          std::any_of(access.inner.begin(), access.inner.end(), [&](const Loop &loop) {
+            return loop.stride * (loop.count - 1) > objects.allocationAt(access.address).size();
+          });
       if (access.writes() && (!memory.mayDivide(common) || (!access.isInOneAllocation && isGuess)))
         return;
       writesText = writesText || (access.writes() && (nest.kernel->flags & XMPRT_WRITES_TEXT) != 0);
@@ -109,28 +118,34 @@ void Calls::locate(InspectedCall &call, const xmprt_serial_nest &nest, const xmp
     std::vector<Access> accesses;
     for (auto &[numbers, access] : distinct)
       accesses.push_back(std::move(access));
-    known = std::make_shared<KnownFootprint>(KnownFootprint{{std::move(accesses), nest.kernel->loop_count, counts}, hash, writesText});
+    known = std::make_shared<KnownFootprint>(
+        KnownFootprint{{std::move(accesses), nest.kernel->loop_count, counts}, hash, writesText});
     remembered += key.size();
   }
   call.footprint = known;
 }
 
-const InspectedCall &Calls::inspect(NestState &state, const xmprt_serial_nest &nest, const xmprt_range *box, const Index *inputs, const Runs &variables) {
+const InspectedCall &Calls::inspect(NestState &state, const xmprt_serial_nest &nest,
+                                    const xmprt_range *box, const Index *inputs,
+                                    const Runs &variables) {
   key.assign(inputs, inputs + nest.slice->parameter_count);
   for (int loop = 0; loop < nest.kernel->loop_count; ++loop)
     key.insert(key.end(), {box[loop].xmp_first, box[loop].xmp_end});
   for (const Interval variable : variables)
     key.push_back(variable.begin);
   // Up to the first that has changed, these are the tables that a new inspection would fetch too.
-  const auto isUnchanged = [&](const Table &table) { return memory.prepare(table.hull(), table.isSure) && table.isUnchanged(); };
+  const auto isUnchanged = [&](const Table &table) {
+    return memory.prepare(table.hull(), table.isSure) && table.isUnchanged();
+  };
   std::list<InspectedCall> &calls = state.calls;
   const auto found = std::find_if(calls.begin(), calls.end(), [&](const InspectedCall &call) {
-    return call.inputs == key && std::all_of(call.inspection.tables.begin(), call.inspection.tables.end(), isUnchanged);
+    return call.inputs == key &&
+           std::all_of(call.inspection.tables.begin(), call.inspection.tables.end(), isUnchanged);
   });
   if (found != calls.end()) {
     calls.splice(calls.begin(), calls, found);
   } else {
-    calls.push_front({key, runtime::inspect(*nest.slice, inputs, box, memory)});
+    calls.push_front({key, serial::inspect(*nest.slice, inputs, box, memory)});
     if (calls.size() > mostCallsOfNest)
       calls.pop_back();
   }
@@ -187,4 +202,4 @@ void Calls::trim() {
   ++memory.objects.generation; // so that no inspection keeps a footprint that has been dropped
 }
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

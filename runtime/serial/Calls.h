@@ -1,8 +1,8 @@
 // From one call of a nest to its footprint, and from that and the owners to its plan. Both are
 // remembered, so a steady step looks them up and plans nothing.
 //
-// Ranks may differ in which inspections they remember, since those hold addresses. They agree on every
-// footprint and plan, so only those may decide anything collective.
+// Ranks may differ in which inspections they remember, since those hold addresses. They agree on
+// every footprint and plan, so only those may decide anything collective.
 #pragma once
 
 #include "runtime/serial/Memory.h"
@@ -12,7 +12,7 @@
 #include <list>
 #include <unordered_map>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 struct KnownFootprint {
   Footprint footprint;
@@ -25,8 +25,9 @@ struct InspectedCall {
   std::vector<Index> inputs;
   Inspection inspection;
   std::uint64_t generation = 0; ///< of the objects, for which the rest holds
-  std::shared_ptr<KnownFootprint> footprint = nullptr; ///< null if the nest must take the plain path
-  Runs plainReads = {};                        ///< of memory that no nest divides
+  std::shared_ptr<KnownFootprint> footprint =
+      nullptr;          ///< null if the nest must take the plain path
+  Runs plainReads = {}; ///< of memory that no nest divides
   bool readsStack = false;
 };
 
@@ -64,9 +65,10 @@ class Calls {
 public:
   explicit Calls(Memory &memory);
 
-  /// `variables` are the bytes of the nest's results, which nothing else in it may touch. Collective.
-  const InspectedCall &inspect(NestState &state, const xmprt_serial_nest &nest, const xmprt_range *box,
-                               const Index *inputs, const Runs &variables);
+  /// `variables` are the bytes of the nest's results, which nothing else in it may touch.
+  /// Collective.
+  const InspectedCall &inspect(NestState &state, const xmprt_serial_nest &nest,
+                               const xmprt_range *box, const Index *inputs, const Runs &variables);
   /// `isNew` is set if it had to be made.
   CallPlan &planFor(const InspectedCall &call, const DivisionPolicy &policy, bool &isNew);
 
@@ -76,7 +78,8 @@ public:
   Shapes shapes;
 
 private:
-  void locate(InspectedCall &call, const xmprt_serial_nest &nest, const xmprt_range *box, const Runs &variables);
+  void locate(InspectedCall &call, const xmprt_serial_nest &nest, const xmprt_range *box,
+              const Runs &variables);
   std::shared_ptr<const Owners> shared(const std::shared_ptr<const Owners> &owners);
 
   Memory &memory;
@@ -91,4 +94,4 @@ private:
   std::size_t remembered = 0;
 };
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

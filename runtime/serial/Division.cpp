@@ -1,6 +1,6 @@
 #include "runtime/serial/Division.h"
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 namespace {
 
 using Parallelism = Footprint::Parallelism;
@@ -15,18 +15,23 @@ constexpr double toleratedImbalance = 1.25;
 std::vector<const Access *> guidesOf(const Footprint &footprint, int loop) {
   std::vector<const Access *> guides;
   for (const Access &access : footprint.accesses)
-    if (access.kind != Access::Kind::ReadAbove && (access.motions[loop].stride != 0 || footprint.counts[loop] == 1))
+    if (access.kind != Access::Kind::ReadAbove &&
+        (access.motions[loop].stride != 0 || footprint.counts[loop] == 1))
       guides.push_back(&access);
   const auto rating = [&](const Access *access) {
-    return std::pair(access->writes() && access->motions[loop].ordinals.count * 4 >= footprint.counts[loop], access->work());
+    return std::pair(access->writes() &&
+                         access->motions[loop].ordinals.count * 4 >= footprint.counts[loop],
+                     access->work());
   };
-  std::sort(guides.begin(), guides.end(), [&](const Access *a, const Access *b) { return rating(a) > rating(b); });
+  std::sort(guides.begin(), guides.end(),
+            [&](const Access *a, const Access *b) { return rating(a) > rating(b); });
   guides.resize(std::min(guides.size(), mostGuides));
   return guides;
 }
 
 /// The loop with the widest stride, so that each rank gets long runs.
-std::optional<int> loopToDivide(const Footprint &footprint, int ranks, const DivisionPolicy &policy) {
+std::optional<int> loopToDivide(const Footprint &footprint, int ranks,
+                                const DivisionPolicy &policy) {
   std::optional<int> best;
   std::tuple<bool, bool, Index> bestRating;
   for (int loop = 0; loop < (policy.keepsOrder ? 1 : std::max(footprint.loopCount, 1)); ++loop) {
@@ -36,8 +41,11 @@ std::optional<int> loopToDivide(const Footprint &footprint, int ranks, const Div
     const Motion motion = guides.empty() ? Motion() : guides.front()->motions[loop];
     const bool isLong = footprint.counts[loop] >= std::max(leastLongLoop, Index{2} * ranks);
     // A table of rows that are anywhere gives no stride, but its loop is the outermost.
-    const Index stride = loop == 0 && motion.ordinals.count * 4 < footprint.counts[0] ? INT64_MAX : std::abs(motion.stride) / motion.ordinals.step;
-    const std::tuple rating(isLong, footprint.parallelism[loop] != Parallelism::InTurn, isLong ? stride : footprint.counts[loop]);
+    const Index stride = loop == 0 && motion.ordinals.count * 4 < footprint.counts[0]
+                             ? INT64_MAX
+                             : std::abs(motion.stride) / motion.ordinals.step;
+    const std::tuple rating(isLong, footprint.parallelism[loop] != Parallelism::InTurn,
+                            isLong ? stride : footprint.counts[loop]);
     if (!best || rating > bestRating) {
       best = loop;
       bestRating = rating;
@@ -47,12 +55,16 @@ std::optional<int> loopToDivide(const Footprint &footprint, int ranks, const Div
 }
 
 /// Cuts that leave each iteration with the rank that has the guide's bytes. Absent if none has.
-std::optional<std::vector<Index>> cutsByOwner(const Footprint &footprint, const Division &division, const Owners &owners, const Access &guide) {
+std::optional<std::vector<Index>> cutsByOwner(const Footprint &footprint, const Division &division,
+                                              const Owners &owners, const Access &guide) {
   const auto &[ordinals, stride] = guide.motions[division.loop];
   const Index count = footprint.counts[division.loop], reach = 4 * std::abs(stride) + guide.size;
-  const auto positionAt = [&, ordinals = ordinals, stride = stride](Index ordinal) -> std::optional<int> {
-    const Index address = guide.address + stride * floorDiv(ordinal - ordinals.first, ordinals.step);
-    for (const Interval near : {Interval{address, address + reach}, Interval{address - reach, address}})
+  const auto positionAt = [&, ordinals = ordinals,
+                           stride = stride](Index ordinal) -> std::optional<int> {
+    const Index address =
+        guide.address + stride * floorDiv(ordinal - ordinals.first, ordinals.step);
+    for (const Interval near :
+         {Interval{address, address + reach}, Interval{address - reach, address}})
       if (const auto [first, end] = owners.within(near); first != end)
         return division.positionOf((near.begin == address ? first : end - 1)->owner);
     return std::nullopt;
@@ -76,22 +88,28 @@ std::optional<std::vector<Index>> cutsByOwner(const Footprint &footprint, const 
 /// Whether the nest covers only a corner of what is divided, as a boundary loop does.
 bool isSmallPart(const Access &guide, const Owners &owners) {
   const auto [first, end] = owners.within(guide.hull());
-  return std::any_of(first, end, [&](const Holding &holding) { return static_cast<double>(holding.bytes.size()) > 4 * guide.work(); });
+  return std::any_of(first, end, [&](const Holding &holding) {
+    return static_cast<double>(holding.bytes.size()) > 4 * guide.work();
+  });
 }
 
 struct Needs {
   Runs touched, written;
 };
 
-/// Absent if they are too scattered. Gaps within an iteration, and between two, count if they are short.
-std::optional<Needs> needsOf(const Footprint &footprint, int loop, const OrdinalBox &box, bool closesGaps) {
+/// Absent if they are too scattered. Gaps within an iteration, and between two, count if they are
+/// short.
+std::optional<Needs> needsOf(const Footprint &footprint, int loop, const OrdinalBox &box,
+                             bool closesGaps) {
   Needs needs;
   for (const Access &access : footprint.accesses) {
     const std::optional<Access> part = access.within(box);
     if (!part || access.kind == Access::Kind::ReadAbove || footprint.isScratch(access, loop))
       continue;
     const Index stride = std::abs(access.motions[loop].stride);
-    const Index widestClosed = !closesGaps ? 0 : stride == 0 && !access.writes() ? INT64_MAX : stride;
+    const Index widestClosed = !closesGaps                       ? 0
+                               : stride == 0 && !access.writes() ? INT64_MAX
+                                                                 : stride;
     if (!part->addRuns(access.writes() ? needs.written : needs.touched, widestClosed))
       return std::nullopt;
     if (needs.touched.size() > (1U << 16))
@@ -105,12 +123,14 @@ std::optional<Needs> needsOf(const Footprint &footprint, int loop, const Ordinal
 }
 
 /// By rank. Absent if two ranks would own one byte.
-std::optional<std::vector<Needs>> needsOfAll(const Footprint &footprint, const Division &division, bool closesGaps) {
+std::optional<std::vector<Needs>> needsOfAll(const Footprint &footprint, const Division &division,
+                                             bool closesGaps) {
   std::vector<Needs> all;
   Runs written = footprint.scratch[division.loop];
   Index bytes = bytesIn(written);
   for (int rank = 0; rank < division.ranks(); ++rank) {
-    std::optional<Needs> needs = needsOf(footprint, division.loop, division.partOf(footprint, rank), closesGaps);
+    std::optional<Needs> needs =
+        needsOf(footprint, division.loop, division.partOf(footprint, rank), closesGaps);
     if (!needs)
       return std::nullopt;
     bytes += bytesIn(needs->written);
@@ -129,7 +149,8 @@ OrdinalBox Division::partOf(const Footprint &footprint, int rank) const {
   return box;
 }
 
-std::optional<Division> chooseDivision(const Footprint &footprint, const Owners &owners, const DivisionPolicy &policy) {
+std::optional<Division> chooseDivision(const Footprint &footprint, const Owners &owners,
+                                       const DivisionPolicy &policy) {
   const std::optional<int> loop = loopToDivide(footprint, owners.ranks, policy);
   if (!loop || policy.isForbidden)
     return std::nullopt;
@@ -138,13 +159,18 @@ std::optional<Division> chooseDivision(const Footprint &footprint, const Owners 
   if (policy.needsAllBefore || (policy.keepsOrder && division.parallelism == Parallelism::Pipeline))
     division.parallelism = Parallelism::InTurn;
   for (Index position = 0; position <= owners.ranks; ++position)
-    division.cuts.push_back(count / owners.ranks * position + count % owners.ranks * position / owners.ranks);
+    division.cuts.push_back(count / owners.ranks * position +
+                            count % owners.ranks * position / owners.ranks);
   const std::vector<const Access *> guides = guidesOf(footprint, *loop);
   division.isReversed = !guides.empty() && guides.front()->motions[*loop].stride < 0;
 
-  const auto isStale = [&](const Access &access) { return access.kind != Access::Kind::ReadAbove && owners.hasStale(access.hull()); };
-  const bool isSmall = footprint.work < policy.leastWorkToDivide || division.parallelism == Parallelism::InTurn || count == 1;
-  if (isSmall && !policy.isForced && std::none_of(footprint.accesses.begin(), footprint.accesses.end(), isStale))
+  const auto isStale = [&](const Access &access) {
+    return access.kind != Access::Kind::ReadAbove && owners.hasStale(access.hull());
+  };
+  const bool isSmall = footprint.work < policy.leastWorkToDivide ||
+                       division.parallelism == Parallelism::InTurn || count == 1;
+  if (isSmall && !policy.isForced &&
+      std::none_of(footprint.accesses.begin(), footprint.accesses.end(), isStale))
     return std::nullopt;
   for (const Access *guide : guides) {
     const std::optional<std::vector<Index>> cuts = cutsByOwner(footprint, division, owners, *guide);
@@ -153,7 +179,9 @@ std::optional<Division> chooseDivision(const Footprint &footprint, const Owners 
     Index largest = 0;
     for (int position = 0; position < owners.ranks; ++position)
       largest = std::max(largest, (*cuts)[position + 1] - (*cuts)[position]);
-    if (static_cast<double>((largest - 1) * owners.ranks) <= toleratedImbalance * static_cast<double>(count) || isSmallPart(*guide, owners)) {
+    if (static_cast<double>((largest - 1) * owners.ranks) <=
+            toleratedImbalance * static_cast<double>(count) ||
+        isSmallPart(*guide, owners)) {
       division.cuts = *cuts;
       return division;
     }
@@ -161,7 +189,8 @@ std::optional<Division> chooseDivision(const Footprint &footprint, const Owners 
   return division;
 }
 
-std::optional<DividedCall> planDividedCall(const Footprint &footprint, const Division &division, const Owners &owners, int rank) {
+std::optional<DividedCall> planDividedCall(const Footprint &footprint, const Division &division,
+                                           const Owners &owners, int rank) {
   std::optional<std::vector<Needs>> all = needsOfAll(footprint, division, /*closesGaps=*/true);
   if (!all && !(all = needsOfAll(footprint, division, /*closesGaps=*/false)))
     return std::nullopt;
@@ -191,14 +220,16 @@ std::optional<DividedCall> planDividedCall(const Footprint &footprint, const Div
   call.hasTransfers = !arrivals.empty();
 
   OwnersEditor editor(owners);
-  std::sort(arrivals.begin(), arrivals.end(), [](const Arrival &a, const Arrival &b) { return a.distance < b.distance; });
+  std::sort(arrivals.begin(), arrivals.end(),
+            [](const Arrival &a, const Arrival &b) { return a.distance < b.distance; });
   for (const Arrival &arrival : arrivals)
     editor.addHolder(arrival.bytes, arrival.rank);
   for (int position = 0; position < owners.ranks; ++position) {
     const int writer = division.positionOf(position);
     for (const Interval run : (*all)[writer].written)
       editor.assign(run, writer);
-    if (division.cuts[position] < division.cuts.back() && division.cuts[position + 1] == division.cuts.back())
+    if (division.cuts[position] < division.cuts.back() &&
+        division.cuts[position + 1] == division.cuts.back())
       for (const Interval run : footprint.scratch[division.loop])
         editor.assign(run, writer);
   }
@@ -206,7 +237,8 @@ std::optional<DividedCall> planDividedCall(const Footprint &footprint, const Div
   return call;
 }
 
-Transfers planBlock(const Footprint &footprint, const Division &division, Interval block, int rank) {
+Transfers planBlock(const Footprint &footprint, const Division &division, Interval block,
+                    int rank) {
   // The hulls tell cheaply which of a writer's accesses matter to a reader.
   const auto flowing = [&](int writer, int reader) {
     Runs written, read;
@@ -214,10 +246,12 @@ Transfers planBlock(const Footprint &footprint, const Division &division, Interv
     const OrdinalBox to = division.partOf(footprint, reader);
     from[1] = block;
     for (const Access &write : footprint.accesses) {
-      const std::optional<Access> source = write.writes() && !footprint.isScratch(write, 0) ? write.within(from) : std::nullopt;
+      const std::optional<Access> source =
+          write.writes() && !footprint.isScratch(write, 0) ? write.within(from) : std::nullopt;
       const std::size_t known = read.size();
       for (const Access &other : footprint.accesses)
-        if (const std::optional<Access> sink = source && !other.writes() ? other.within(to) : std::nullopt)
+        if (const std::optional<Access> sink =
+                source && !other.writes() ? other.within(to) : std::nullopt)
           if (const Interval both = source->hull().clippedTo(sink->hull()); !both.empty())
             read.push_back(both);
       if (read.size() > known)
@@ -238,4 +272,4 @@ Transfers planBlock(const Footprint &footprint, const Division &division, Interv
   return transfers;
 }
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

@@ -5,11 +5,11 @@
 #include "runtime/serial/Footprint.h"
 #include "runtime/serial/Owners.h"
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 struct DivisionPolicy {
   bool isForced = false;        ///< XMP_DIVIDE=always
-  bool isForbidden = false; ///< XMP_DIVIDE=never
+  bool isForbidden = false;     ///< XMP_DIVIDE=never
   bool keepsOrder = false;      ///< results depend on the order of the iterations
   bool needsAllBefore = false;  ///< a running sum passes from rank to rank
   double leastWorkToDivide = 0; ///< in bytes: what a message costs
@@ -35,7 +35,8 @@ struct Division {
 };
 
 /// Absent if all ranks should run all of it.
-std::optional<Division> chooseDivision(const Footprint &footprint, const Owners &owners, const DivisionPolicy &policy);
+std::optional<Division> chooseDivision(const Footprint &footprint, const Owners &owners,
+                                       const DivisionPolicy &policy);
 
 struct DividedCall {
   Transfers before;
@@ -46,9 +47,10 @@ struct DividedCall {
 };
 
 /// Absent if its bytes are too scattered to list.
-std::optional<DividedCall> planDividedCall(const Footprint &footprint, const Division &division, const Owners &owners, int rank);
+std::optional<DividedCall> planDividedCall(const Footprint &footprint, const Division &division,
+                                           const Owners &owners, int rank);
 
 /// In a pipeline: what `rank` receives before that block of the second loop, and sends after it.
 Transfers planBlock(const Footprint &footprint, const Division &division, Interval block, int rank);
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

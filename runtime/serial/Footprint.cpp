@@ -1,6 +1,6 @@
 #include "runtime/serial/Footprint.h"
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 namespace {
 
 using Parallelism = Footprint::Parallelism;
@@ -14,7 +14,8 @@ std::optional<Pairs> conflictsAmong(const std::vector<Access> &accesses) {
   std::vector<std::pair<Interval, const Access *>> sorted;
   for (const Access &access : accesses)
     sorted.emplace_back(access.hull(), &access);
-  std::sort(sorted.begin(), sorted.end(), [](const auto &a, const auto &b) { return a.first.begin < b.first.begin; });
+  std::sort(sorted.begin(), sorted.end(),
+            [](const auto &a, const auto &b) { return a.first.begin < b.first.begin; });
   Pairs pairs;
   for (auto a = sorted.begin(); a != sorted.end(); ++a)
     for (auto b = a; b != sorted.end() && b->first.begin < a->first.end; ++b) {
@@ -32,15 +33,18 @@ bool staysPut(const Access &access, int loop) {
   return access.writes() && access.motions[loop].stride == 0;
 }
 
-/// The bytes that several iterations write at one place, if the last iteration is sure to write all.
+/// The bytes that several iterations write at one place, if the last iteration is sure to write
+/// all.
 Runs scratchOf(const Footprint &footprint, int loop) {
   Runs written, writtenLast;
   OrdinalBox last = footprint.box();
   last[loop].begin = last[loop].end - 1;
   for (const Access &access : footprint.accesses) {
-    if (staysPut(access, loop) && access.motions[loop].ordinals.count > 1 && !access.addRuns(written, 0))
+    if (staysPut(access, loop) && access.motions[loop].ordinals.count > 1 &&
+        !access.addRuns(written, 0))
       return {};
-    if (const std::optional<Access> part = access.within(last); part && staysPut(access, loop) && access.isCertain)
+    if (const std::optional<Access> part = access.within(last);
+        part && staysPut(access, loop) && access.isCertain)
       part->addRuns(writtenLast, 0);
   }
   normalize(written);
@@ -62,21 +66,26 @@ Parallelism parallelismOf(const Footprint &footprint, const Pairs &pairs, int lo
     if (isScratch && footprint.isScratch(*other, loop))
       continue;
     const bool isLater = mayMeet(*write, *other, along(Direction::Later));
-    // A rank keeps the old value until it is sent the new one, so an earlier read is no obstacle. With
-    // a loop further out, nothing says which of two iterations comes first.
+    // A rank keeps the old value until it is sent the new one, so an earlier read is no obstacle.
+    // With a loop further out, nothing says which of two iterations comes first.
     if ((isScratch && mayMeet(*write, *other)) || (isLater && (other->writes() || loop > 0)) ||
         (loop > 0 && mayMeet(*write, *other, along(Direction::Earlier))))
       return Parallelism::None;
     found = isLater ? Parallelism::Pipeline : found;
-    blocksMayCross = blocksMayCross || (loop == 0 && (mayMeet(*write, *other, along(Direction::Later, Direction::Earlier)) ||
-                                                      mayMeet(*write, *other, along(Direction::Earlier, Direction::Later))));
+    blocksMayCross =
+        blocksMayCross ||
+        (loop == 0 && (mayMeet(*write, *other, along(Direction::Later, Direction::Earlier)) ||
+                       mayMeet(*write, *other, along(Direction::Earlier, Direction::Later))));
   }
-  return found == Parallelism::Pipeline && (blocksMayCross || !footprint.scratch[0].empty()) ? Parallelism::InTurn : found;
+  return found == Parallelism::Pipeline && (blocksMayCross || !footprint.scratch[0].empty())
+             ? Parallelism::InTurn
+             : found;
 }
 
 } // namespace
 
-Footprint::Footprint(std::vector<Access> given, int loopCount, const std::array<Index, mostBoxedLoops> &counts)
+Footprint::Footprint(std::vector<Access> given, int loopCount,
+                     const std::array<Index, mostBoxedLoops> &counts)
     : accesses(std::move(given)), loopCount(loopCount), counts(counts) {
   for (const Access &access : accesses)
     work += access.work();
@@ -97,4 +106,4 @@ bool Footprint::isScratch(const Access &access, int loop) const {
 
 OrdinalBox Footprint::box() const { return {{{0, counts[0]}, {0, counts[1]}, {0, counts[2]}}}; }
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

@@ -1,10 +1,10 @@
-// What one call of a nest touches, in addresses that are equal on all ranks, and which of its loops may
-// be divided. Pure.
+// What one call of a nest touches, in addresses that are equal on all ranks, and which of its loops
+// may be divided. Pure.
 #pragma once
 
 #include "runtime/serial/Access.h"
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 struct Footprint {
   enum class Parallelism {
@@ -14,7 +14,8 @@ struct Footprint {
     InTurn    ///< each needs all of the part before
   };
 
-  Footprint(std::vector<Access> accesses, int loopCount, const std::array<Index, mostBoxedLoops> &counts);
+  Footprint(std::vector<Access> accesses, int loopCount,
+            const std::array<Index, mostBoxedLoops> &counts);
 
   /// Whether each iteration of the loop overwrites those bytes before it reads them, as it does a
   /// scratch row. Every rank then uses its own copy, and that of the last iteration remains.
@@ -30,4 +31,4 @@ struct Footprint {
   double work = 0;
 };
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

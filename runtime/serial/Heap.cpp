@@ -9,19 +9,21 @@
 #include <cstring>
 #include <utility>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 namespace {
 
 constexpr Index mebibyte = Index{1} << 20, mostBytes = Index{1} << 43;
 constexpr Index slabBytes = Index{1} << 16, mostSmallBytes = 4096, smallUnit = 16, cacheLine = 64;
-/// Blocks from this size on start in different cache sets, and keep their pages when released up to the next.
+/// Blocks from this size on start in different cache sets, and keep their pages when released up to
+/// the next.
 constexpr Index leastLargeBytes = mebibyte / 4, mostKeptBytes = 32 * mebibyte;
 constexpr Index staggerStep = 17 * cacheLine, staggerCount = 31;
 
 /// Far from the system's own mappings, so that it is usually granted on all ranks.
 void *reserve(Index bytes) {
   constexpr std::uintptr_t hint = std::uintptr_t{1} << 45;
-  return mmap(reinterpret_cast<void *>(hint), bytes, PROT_READ | PROT_WRITE, // NOLINT(performance-no-int-to-ptr)
+  return mmap(reinterpret_cast<void *>(hint), bytes,
+              PROT_READ | PROT_WRITE, // NOLINT(performance-no-int-to-ptr)
               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
@@ -33,7 +35,8 @@ Index Heap::reservableBytes() {
   Index bytes = mostBytes;
   for (const int resource : {RLIMIT_AS, RLIMIT_DATA})
     if (rlimit limit{}; getrlimit(resource, &limit) == 0)
-      bytes = static_cast<Index>(std::min<rlim_t>(bytes, limit.rlim_cur / 2 / slabBytes * slabBytes));
+      bytes =
+          static_cast<Index>(std::min<rlim_t>(bytes, limit.rlim_cur / 2 / slabBytes * slabBytes));
   for (; bytes >= mebibyte; bytes = bytes / 2 / slabBytes * slabBytes)
     if (void *trial = reserve(bytes); trial != MAP_FAILED) {
       munmap(trial, bytes);
@@ -42,12 +45,15 @@ Index Heap::reservableBytes() {
   return 0;
 }
 
-Heap::Heap(Index bytes) : bytes(bytes), slabsEnd(bytes / 8 / (2 * mebibyte) * (2 * mebibyte)), sizeClasses(mostSmallBytes / smallUnit + 1) {
+Heap::Heap(Index bytes)
+    : bytes(bytes), slabsEnd(bytes / 8 / (2 * mebibyte) * (2 * mebibyte)),
+      sizeClasses(mostSmallBytes / smallUnit + 1) {
   if (bytes == 0)
     return;
   void *mapped = reserve(bytes);
   if (mapped == MAP_FAILED)
-    fail(nullptr, "cannot reserve {} bytes of addresses for the heap: {}", bytes, std::strerror(errno));
+    fail(nullptr, "cannot reserve {} bytes of addresses for the heap: {}", bytes,
+         std::strerror(errno));
   start = static_cast<std::byte *>(mapped);
   madvise(start + slabsEnd, bytes - slabsEnd, MADV_HUGEPAGE);
   unused.give(slabsEnd, bytes - slabsEnd);
@@ -81,7 +87,8 @@ std::optional<Index> Heap::allocate(Index size, Index alignment, bool isZeroed) 
   } else {
     const bool isLarge = size >= leastLargeBytes;
     const Index stagger = isLarge ? largeBlocks % staggerCount * staggerStep : 0;
-    const Index length = roundedUp(size + stagger + std::max<Index>(alignment - cacheLine, 0), isLarge ? mostSmallBytes : cacheLine);
+    const Index length = roundedUp(size + stagger + std::max<Index>(alignment - cacheLine, 0),
+                                   isLarge ? mostSmallBytes : cacheLine);
     const std::optional<std::uint64_t> taken = unused.take(length);
     if (!taken)
       return std::nullopt;
@@ -93,7 +100,9 @@ std::optional<Index> Heap::allocate(Index size, Index alignment, bool isZeroed) 
   if (!offset || !isZeroed)
     return offset;
   const Index page = sysconf(_SC_PAGESIZE);
-  const Interval pages = size < mebibyte ? Interval{*offset, *offset} : Interval{roundedUp(*offset, page), (*offset + size) / page * page};
+  const Interval pages = size < mebibyte
+                             ? Interval{*offset, *offset}
+                             : Interval{roundedUp(*offset, page), (*offset + size) / page * page};
   dropPages(pages);
   std::memset(start + *offset, 0, pages.begin - *offset);
   std::memset(start + pages.end, 0, *offset + size - pages.end);
@@ -123,7 +132,10 @@ Interval Heap::blockAt(Index offset) const {
     return size == 0 ? Interval{} : Interval{0, size}.shifted(offset - offset % slabBytes % size);
   }
   const auto next = blocks.upper_bound(offset);
-  const Interval block = next == blocks.begin() ? Interval{} : Interval{0, std::prev(next)->second.size}.shifted(std::prev(next)->first);
+  const Interval block =
+      next == blocks.begin()
+          ? Interval{}
+          : Interval{0, std::prev(next)->second.size}.shifted(std::prev(next)->first);
   return block.contains(offset) ? block : Interval{};
 }
 
@@ -134,4 +146,4 @@ void Heap::dropPages(Interval range) const {
     madvise(start + pages.begin, pages.size(), MADV_DONTNEED);
 }
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

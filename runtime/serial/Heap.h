@@ -1,8 +1,8 @@
 // The program's heap under -fxmp-parallelize.
 //
-// All ranks make the same calls, so a block has the same offset on all of them, and offsets can name
-// memory in messages. The address range is reserved and not committed: a rank pays only for the pages
-// that it touches, and a grid may be larger than its host's memory.
+// All ranks make the same calls, so a block has the same offset on all of them, and offsets can
+// name memory in messages. The address range is reserved and not committed: a rank pays only for
+// the pages that it touches, and a grid may be larger than its host's memory.
 #pragma once
 
 #include "runtime/mapping/Index.h"
@@ -11,7 +11,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 class Heap {
 public:
@@ -59,4 +59,4 @@ private:
   Index largeBlocks = 0;
 };
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

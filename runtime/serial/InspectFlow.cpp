@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 namespace {
 
 /// In instructions. Past the first limit no range is split any more; see InspectValues.cpp.
@@ -15,13 +15,16 @@ bool setsTarget(const xmprt_instruction &instruction) {
   return instruction.operation <= XMPRT_OP_LOAD || instruction.operation == XMPRT_OP_BOXED_LOOP;
 }
 
-/// The registers that the code sets, and for each whether it may use the value from an earlier turn.
+/// The registers that the code sets, and for each whether it may use the value from an earlier
+/// turn.
 std::map<int, bool> changedIn(const xmprt_slice &slice, int from, int to) {
   std::map<int, bool> isReadFirst;
   std::set<int> changed;
   std::vector<std::vector<int>> setInBlock(1);
   const auto read = [&](int number) {
-    const auto isSet = [&](const std::vector<int> &block) { return std::count(block.begin(), block.end(), number) != 0; };
+    const auto isSet = [&](const std::vector<int> &block) {
+      return std::count(block.begin(), block.end(), number) != 0;
+    };
     if (std::none_of(setInBlock.begin(), setInBlock.end(), isSet))
       isReadFirst[number] = true;
   };
@@ -72,7 +75,8 @@ void SliceMachine::execute(Frame &frame, int from, int to) {
     if (operation == XMPRT_OP_NEXT)
       arrive(frame, frame.atNext);
     if (!frame.isReached) {
-      while (frame.slice.code[at].operation >= XMPRT_OP_IF && frame.slice.code[at].operation <= XMPRT_OP_BOXED_LOOP)
+      while (frame.slice.code[at].operation >= XMPRT_OP_IF &&
+             frame.slice.code[at].operation <= XMPRT_OP_BOXED_LOOP)
         at = static_cast<int>(frame.slice.code[at].value);
       continue;
     }
@@ -80,7 +84,8 @@ void SliceMachine::execute(Frame &frame, int from, int to) {
     case XMPRT_OP_READ:
     case XMPRT_OP_READ_ABOVE:
     case XMPRT_OP_WRITE:
-      record(static_cast<Access::Kind>(operation - XMPRT_OP_READ), frame.registers[left], frame.registers[right]);
+      record(static_cast<Access::Kind>(operation - XMPRT_OP_READ), frame.registers[left],
+             frame.registers[right]);
       break;
     case XMPRT_OP_IF:
       at = executeIf(frame, at);
@@ -122,7 +127,8 @@ void SliceMachine::arrive(Frame &frame, Arrivals &arrivals) {
   if (!arrivals)
     return;
   for (std::size_t k = 0; k < frame.registers.size(); ++k)
-    frame.registers[k] = frame.isReached ? Value::join(frame.registers[k], (*arrivals)[k]) : (*arrivals)[k];
+    frame.registers[k] =
+        frame.isReached ? Value::join(frame.registers[k], (*arrivals)[k]) : (*arrivals)[k];
   frame.isReached = true;
   arrivals.reset();
 }
@@ -131,8 +137,10 @@ void SliceMachine::arrive(Frame &frame, Arrivals &arrivals) {
 int SliceMachine::executeIf(Frame &frame, int at) {
   const Instruction *code = frame.slice.code;
   const int middle = static_cast<int>(code[at].value);
-  const int end = code[middle].operation == XMPRT_OP_ELSE ? static_cast<int>(code[middle].value) : middle;
-  if (const std::optional<Index> isZero = compare(frame.registers[code[at].left], {0, 1}).single()) {
+  const int end =
+      code[middle].operation == XMPRT_OP_ELSE ? static_cast<int>(code[middle].value) : middle;
+  if (const std::optional<Index> isZero =
+          compare(frame.registers[code[at].left], {0, 1}).single()) {
     *isZero != 0 ? execute(frame, middle + 1, end) : execute(frame, at + 1, middle);
     return end;
   }
@@ -157,15 +165,19 @@ int SliceMachine::executeIf(Frame &frame, int at) {
 }
 
 void SliceMachine::executeCall(Frame &frame, const Instruction &call) {
-  const xmprt_slice *slice = *static_cast<const xmprt_slice *const *>(const_cast<const void *>(frame.slice.addresses[call.value]));
-  if (!slice || slice->result_count + slice->parameter_count != call.left || callDepth == mostCallDepth) {
+  const xmprt_slice *slice = *static_cast<const xmprt_slice *const *>(
+      const_cast<const void *>(frame.slice.addresses[call.value]));
+  if (!slice || slice->result_count + slice->parameter_count != call.left ||
+      callDepth == mostCallDepth) {
     effort = mostEffort + 1;
     return;
   }
   Frame callee{*slice, Registers(slice->register_count),
-               call.right == XMPRT_FOR_ADDRESS || (call.right == XMPRT_FOR_RESULT && frame.isResultNeeded)};
+               call.right == XMPRT_FOR_ADDRESS ||
+                   (call.right == XMPRT_FOR_RESULT && frame.isResultNeeded)};
   const auto shared = frame.registers.begin() + call.target;
-  std::copy(shared + slice->result_count, shared + call.left, callee.registers.begin() + slice->result_count);
+  std::copy(shared + slice->result_count, shared + call.left,
+            callee.registers.begin() + slice->result_count);
   const int doubtsBefore = doubts;
   const std::size_t storeCount = stores.size();
   ++callDepth;
@@ -209,9 +221,9 @@ void SliceMachine::findSteps(Frame &frame, LoopRun &loop) {
   if (isBoxed)
     trial.registers[head.target] = Value::of(box[head.left].xmp_first);
   loop.distance = distanceAtTest(trial, loop);
-  const bool isEmpty = loop.distance.isKnown() && (frame.slice.code[loop.body - 1].value == 0
-                                                       ? loop.distance.most() <= 0
-                                                       : loop.distance.single() == 0);
+  const bool isEmpty = loop.distance.isKnown() &&
+                       (frame.slice.code[loop.body - 1].value == 0 ? loop.distance.most() <= 0
+                                                                   : loop.distance.single() == 0);
   if (!isEmpty)
     executeTurn(trial, loop);
   for (Carried &carried : loop.carried)
@@ -234,10 +246,12 @@ void SliceMachine::countTurns(const Frame &frame, LoopRun &loop) {
     return;
   }
   const bool isUntilEqual = loop.body > loop.head + 1 && frame.slice.code[loop.body - 1].value != 0;
-  const Index direction = isUntilEqual && loop.closing < 0 ? -1 : 1, step = loop.closing * direction;
+  const Index direction = isUntilEqual && loop.closing < 0 ? -1 : 1,
+              step = loop.closing * direction;
   const Value distance = loop.distance * direction;
   if (step > 0 && distance.isKnown() &&
-      (!isUntilEqual || (distance.least() >= 0 && distance.first() % step == 0 && distance.dividedExactly(step)))) {
+      (!isUntilEqual ||
+       (distance.least() >= 0 && distance.first() % step == 0 && distance.dividedExactly(step)))) {
     loop.count = std::max<Index>(ceilDiv(distance.most(), step), 0);
     loop.isCountExact = loop.count == std::max<Index>(ceilDiv(distance.least(), step), 0);
     if (!loop.isCountExact)
@@ -264,10 +278,12 @@ SliceMachine::Split SliceMachine::executePiece(Frame &frame, LoopRun &loop, Trip
   for (const auto &[number, atEntry, step] : loop.carried)
     frame.registers[number] = step ? atEntry + turn * *step : atEntry.isOwn() ? atEntry : Value();
   if (isBoxed)
-    frame.registers[head.target] = Value::of(box[head.left].xmp_first) + turn * box[head.left].xmp_step;
+    frame.registers[head.target] =
+        Value::of(box[head.left].xmp_first) + turn * box[head.left].xmp_step;
   const Value distance = distanceAtTest(frame, loop);
   if (loop.closing != 0 && !distance.isSameAs(loop.distance - turn * loop.closing) &&
-      !(distance.isKnown() && !loop.distance.isExact() && distance.coefficientOf(depth) == -turns.step * loop.closing &&
+      !(distance.isKnown() && !loop.distance.isExact() &&
+        distance.coefficientOf(depth) == -turns.step * loop.closing &&
         (distance + turn * loop.closing).most() == loop.distance.most())) {
     loop.closing = 0;
     loop.mustRestart = true;
@@ -280,8 +296,9 @@ SliceMachine::Split SliceMachine::executePiece(Frame &frame, LoopRun &loop, Trip
   const Split split = loops.back().split;
   const bool isFinal = split.kind == Split::Kind::None && frame.isReached;
   for (auto &[number, atEntry, step] : loop.carried)
-    if (isFinal && (step ? !frame.registers[number].isSameAs(atEntry + (turn + Value::of(1)) * *step)
-                         : atEntry.isOwn() && !frame.registers[number].isOwn())) {
+    if (isFinal &&
+        (step ? !frame.registers[number].isSameAs(atEntry + (turn + Value::of(1)) * *step)
+              : atEntry.isOwn() && !frame.registers[number].isOwn())) {
       step.reset();
       atEntry = {};
       loop.mustRestart = true;
@@ -293,7 +310,8 @@ SliceMachine::Split SliceMachine::executePiece(Frame &frame, LoopRun &loop, Trip
   }
   for (std::size_t k = storeCount; k < stores.size() && isFinal && doubts == doubtsBefore; ++k) {
     const auto &[address, size] = stores[k];
-    if (address.afterLoop(depth).single() && address.most() - address.least() <= size * (turns.count - 1) &&
+    if (address.afterLoop(depth).single() &&
+        address.most() - address.least() <= size * (turns.count - 1) &&
         address.afterLoop(depth).begin() == address.afterLoop(depth).end())
       loop.written.push_back({address.least(), address.most() + size});
   }
@@ -323,9 +341,11 @@ void SliceMachine::executePieces(Frame &frame, LoopRun &loop) {
           pieces.push_back({turns[part.begin], part.size(), turns.step});
       continue;
     }
-    const Index period = kind == Split::Kind::ByResidue ? std::min(modulus, turns.count) : turns.count;
+    const Index period =
+        kind == Split::Kind::ByResidue ? std::min(modulus, turns.count) : turns.count;
     for (Index k = period - 1; k >= 0; --k)
-      pieces.push_back({turns[k], ceilDiv(turns.count - k, period), turns.step * (period < turns.count ? period : 1)});
+      pieces.push_back({turns[k], ceilDiv(turns.count - k, period),
+                        turns.step * (period < turns.count ? period : 1)});
   }
 }
 
@@ -336,8 +356,9 @@ void SliceMachine::leaveLoop(Frame &frame, const LoopRun &loop) {
   for (const auto &[number, atEntry, step] : loop.carried)
     if (loop.count > 0)
       frame.registers[number] = isRegular && !loop.after.empty() ? loop.after[number]
-                                : step ? atEntry + Value::anyOf(0, loop.count) * *step
-                                       : atEntry.isOwn() ? atEntry : Value();
+                                : step            ? atEntry + Value::anyOf(0, loop.count) * *step
+                                : atEntry.isOwn() ? atEntry
+                                                  : Value();
   // The test is evaluated once more, and may read or change something.
   doubts += isRegular ? 0 : 1;
   const Registers beforeTest = frame.registers;
@@ -359,14 +380,16 @@ void SliceMachine::executeLoop(Frame &frame, int head) {
       at = static_cast<int>(code[at].value);
     loop.body = code[at].operation == XMPRT_OP_TEST ? at + 1 : loop.body;
   }
-  Arrivals outerBreak = std::exchange(frame.atBreak, {}), outerNext = std::exchange(frame.atNext, {});
+  Arrivals outerBreak = std::exchange(frame.atBreak, {}),
+           outerNext = std::exchange(frame.atNext, {});
   Arrivals earlierReturn = std::exchange(frame.atReturn, {});
   loop.entry = frame.registers;
   findSteps(frame, loop);
   const bool isEmpty = code[head].operation == XMPRT_OP_LOOP && loop.isCountExact;
   const std::size_t accessCount = result.accesses.size();
   const bool hadFailed = result.hasFailed;
-  for (loop.mustRestart = !isEmpty; std::exchange(loop.mustRestart, false) && effort <= mostEffort;) {
+  for (loop.mustRestart = !isEmpty;
+       std::exchange(loop.mustRestart, false) && effort <= mostEffort;) {
     result.accesses.resize(accessCount);
     result.hasFailed = hadFailed;
     loop.written.clear();
@@ -388,8 +411,9 @@ void SliceMachine::executeLoop(Frame &frame, int head) {
   frame.atNext = std::move(outerNext);
 }
 
-Inspection inspect(const xmprt_slice &slice, const Index *inputs, const xmprt_range *box, TableSource &memory) {
+Inspection inspect(const xmprt_slice &slice, const Index *inputs, const xmprt_range *box,
+                   TableSource &memory) {
   return SliceMachine(box, memory).run(slice, inputs);
 }
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

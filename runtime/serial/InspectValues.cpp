@@ -4,7 +4,7 @@
 #include <cstring>
 #include <numeric>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 namespace {
 
 constexpr Index far = INT64_MAX / 4;
@@ -37,8 +37,10 @@ Index integerAt(Index address, Index size, bool isSigned) {
 /// Those that vary, the widest first.
 std::vector<Value::Term> varyingTerms(const Value &value) {
   std::vector<Value::Term> terms;
-  std::copy_if(value.begin(), value.end(), std::back_inserter(terms), [](const Value::Term &term) { return term.count > 1; });
-  std::sort(terms.begin(), terms.end(), [](const Value::Term &a, const Value::Term &b) { return a.span() > b.span(); });
+  std::copy_if(value.begin(), value.end(), std::back_inserter(terms),
+               [](const Value::Term &term) { return term.count > 1; });
+  std::sort(terms.begin(), terms.end(),
+            [](const Value::Term &a, const Value::Term &b) { return a.span() > b.span(); });
   return terms;
 }
 
@@ -89,7 +91,8 @@ void SliceMachine::askToSplitAround(const Value &value, Interval doubtful) {
                   std::clamp<Index>(ceilDiv(edge - value.least(), c), 0, term.count)};
     if (term.coefficient < 0)
       zone = {term.count - zone.end, term.count - zone.begin};
-    if (zone.size() < term.count && zone.end > 0 && zone.begin < term.count && askToSplit(term, {Split::Kind::Around, zone}))
+    if (zone.size() < term.count && zone.end > 0 && zone.begin < term.count &&
+        askToSplit(term, {Split::Kind::Around, zone}))
       return;
   }
   askToSplitIntoTurns(value, fewTurns);
@@ -131,9 +134,11 @@ Value SliceMachine::divideRoundingDown(const Value &dividend, Index divisor, boo
   const std::vector<Value::Term> terms = varyingTerms(dividend);
   const auto splitsByResidue = [&](const Value::Term &term) {
     return term.coefficient % divisor != 0 &&
-           askToSplit(term, {Split::Kind::ByResidue, {}, divisor / std::gcd(divisor, term.coefficient)});
+           askToSplit(term,
+                      {Split::Kind::ByResidue, {}, divisor / std::gcd(divisor, term.coefficient)});
   };
-  if ((divisor > mostResidues || std::none_of(terms.begin(), terms.end(), splitsByResidue)) && high - low <= 3)
+  if ((divisor > mostResidues || std::none_of(terms.begin(), terms.end(), splitsByResidue)) &&
+      high - low <= 3)
     askToSplitAround(dividend, {(low + 1) * divisor, far});
   return wantsRemainder ? Value::anyOf(0, divisor - 1) : Value::anyOf(low, high);
 }
@@ -161,7 +166,8 @@ Value SliceMachine::combineBits(int operation, const Value &a, const Value &b) {
   const Value &other = b.single() ? a : b;
   const Index mask = (b.single() ? b : a).single().value_or(-1);
   if (operation == XMPRT_OP_AND && mask >= 0)
-    return other.isKnown() && (mask & (mask + 1)) == 0 ? divideRoundingDown(other, mask + 1, true) : Value::anyOf(0, mask);
+    return other.isKnown() && (mask & (mask + 1)) == 0 ? divideRoundingDown(other, mask + 1, true)
+                                                       : Value::anyOf(0, mask);
   if (operation == XMPRT_OP_XOR && mask == 1 && other.isKnown())
     return other + Value::of(1) - divideRoundingDown(other, 2, true) * 2;
   if (!isNonNegative(a) || !isNonNegative(b))
@@ -177,7 +183,8 @@ Value SliceMachine::convert(const Value &value, Index bits) {
     return std::abs(bits) <= 16 ? Value::anyOf(least, least + count - 1) : Value();
   if (value.least() >= least && value.most() < least + count)
     return value;
-  const Value wrapped = divideRoundingDown(value - Value::of(least), count, true) + Value::of(least);
+  const Value wrapped =
+      divideRoundingDown(value - Value::of(least), count, true) + Value::of(least);
   return wrapped.isExact() || std::abs(bits) <= 16 ? wrapped : Value();
 }
 
@@ -185,12 +192,15 @@ Value SliceMachine::compute(const Frame &frame, const Instruction &instruction) 
   const auto &[operation, target, left, right, value] = instruction;
   if (operation == XMPRT_OP_LOAD)
     return load(frame, instruction);
-  const Value none, &a = left >= 0 ? frame.registers[left] : none, &b = right >= 0 ? frame.registers[right] : none;
+  const Value none, &a = left >= 0 ? frame.registers[left] : none,
+                    &b = right >= 0 ? frame.registers[right] : none;
   const Index shift = b.single().value_or(-1);
-  const bool isUnsigned = operation >= XMPRT_OP_DIVIDE && operation <= XMPRT_OP_SHIFT_RIGHT && value != 0;
+  const bool isUnsigned =
+      operation >= XMPRT_OP_DIVIDE && operation <= XMPRT_OP_SHIFT_RIGHT && value != 0;
   if (isUnsigned && !(isNonNegative(a) && isNonNegative(b))) {
     // A negative number stands for a huge one.
-    const std::optional<Index> isSmall = compare(a, {0, far}).single(), isOtherSmall = compare(b, {0, far}).single();
+    const std::optional<Index> isSmall = compare(a, {0, far}).single(),
+                               isOtherSmall = compare(b, {0, far}).single();
     if (operation == XMPRT_OP_REMAINDER && shift > 0)
       return Value::anyOf(0, shift - 1);
     if (operation != XMPRT_OP_LESS)
@@ -221,7 +231,8 @@ Value SliceMachine::compute(const Frame &frame, const Instruction &instruction) 
   case XMPRT_OP_EQUAL:
     return compare(b.isOwn() ? Value() : a - b, {0, 1});
   case XMPRT_OP_SHIFT_RIGHT:
-    return a.isKnown() && shift >= 0 && shift < 56 ? divideRoundingDown(a, Index{1} << shift, false) : Value();
+    return a.isKnown() && shift >= 0 && shift < 56 ? divideRoundingDown(a, Index{1} << shift, false)
+                                                   : Value();
   case XMPRT_OP_SHIFT_LEFT:
     if (b.isKnown() && !b.single())
       askToSplitIntoTurns(b, fewTurns);
@@ -243,28 +254,36 @@ bool SliceMachine::readTable(Index address, Index size, Index count, Index strid
   if (tablesRead.count({address, size, count, stride}) != 0)
     return true;
   Table table{address, size, count, stride, doubts == 0 && trials == 0, {}};
-  if (tableBytes + size * count > mostTableBytes || static_cast<Index>(result.tables.size()) == mostTables ||
+  if (tableBytes + size * count > mostTableBytes ||
+      static_cast<Index>(result.tables.size()) == mostTables ||
       !memory.prepare(table.hull(), table.isSure))
     return false;
   tablesRead.insert({address, size, count, stride});
   tableBytes += size * count;
   for (Index k = 0; k < count; ++k)
-    table.bytes.insert(table.bytes.end(), at(address + k * stride), at(address + k * stride + size));
+    table.bytes.insert(table.bytes.end(), at(address + k * stride),
+                       at(address + k * stride + size));
   result.tables.push_back(std::move(table));
   return true;
 }
 
-/// For an address that follows one loop. Rows of one size, and `north[i] = i - 1`, form a progression.
-Value SliceMachine::loadProgression(const Value &address, const Value::Term &term, Index size, bool isSigned) {
+/// For an address that follows one loop. Rows of one size, and `north[i] = i - 1`, form a
+/// progression.
+Value SliceMachine::loadProgression(const Value &address, const Value::Term &term, Index size,
+                                    bool isSigned) {
   const Interval bytes{address.least(), address.most() + size};
-  if (size * term.count > mostTableBytes - tableBytes || !memory.prepare(bytes, doubts == 0 && trials == 0))
+  if (size * term.count > mostTableBytes - tableBytes ||
+      !memory.prepare(bytes, doubts == 0 && trials == 0))
     return {};
-  const auto entry = [&](Index k) { return integerAt(address.first() + k * term.coefficient, size, isSigned); };
+  const auto entry = [&](Index k) {
+    return integerAt(address.first() + k * term.coefficient, size, isSigned);
+  };
   if (!Value::of(entry(0)).isKnown() || !Value::of(entry(1)).isKnown())
     return {};
   const Index step = entry(1) - entry(0);
   Index length = 2;
-  while (length < term.count && Value::of(entry(length - 1)).isKnown() && entry(length) == entry(length - 1) + step)
+  while (length < term.count && Value::of(entry(length - 1)).isKnown() &&
+         entry(length) == entry(length - 1) + step)
     ++length;
   const bool isOverRows = loops[term.loop].boxed == 0 && term.count <= mostRows;
   const bool isAtEdge = loops[term.loop].turns.first < fewTurns || term.count - length <= fewTurns;
@@ -273,7 +292,8 @@ Value SliceMachine::loadProgression(const Value &address, const Value::Term &ter
   if (length < term.count && !askToSplit(term, {Split::Kind::Around, {0, length > 2 ? length : 1}}))
     return loadRange(address, size, isSigned);
   // Even the piece that is given up rests on the entries that ended it.
-  return readTable(address.first(), size, std::min(length + 1, term.count), term.coefficient) && length == term.count
+  return readTable(address.first(), size, std::min(length + 1, term.count), term.coefficient) &&
+                 length == term.count
              ? Value::of(entry(0), {term.loop, step, term.count})
              : Value();
 }
@@ -311,7 +331,8 @@ Value SliceMachine::load(const Frame &frame, const Instruction &instruction) {
     return {};
   const bool isNeeded = instruction.value == XMPRT_FOR_ADDRESS ||
                         (instruction.value == XMPRT_FOR_RESULT && frame.isResultNeeded);
-  if (!isNeeded && (address.begin() != address.end() || memory.mayChange({address.first(), address.first() + size})))
+  if (!isNeeded && (address.begin() != address.end() ||
+                    memory.mayChange({address.first(), address.first() + size})))
     return {};
   const std::vector<Value::Term> terms = varyingTerms(address);
   if (terms.size() == 1 && terms[0].loop != Value::freeChoice)
@@ -319,7 +340,8 @@ Value SliceMachine::load(const Frame &frame, const Instruction &instruction) {
   const auto isShort = [&](const Value::Term &term) {
     return term.count <= fewTurns && askToSplit(term, {Split::Kind::IntoTurns});
   };
-  return std::any_of(terms.rbegin(), terms.rend(), isShort) ? Value() : loadRange(address, size, isSigned);
+  return std::any_of(terms.rbegin(), terms.rend(), isShort) ? Value()
+                                                            : loadRange(address, size, isSigned);
 }
 
 /// Whether this iteration has written all of those bytes already.
@@ -363,4 +385,4 @@ void SliceMachine::record(Access::Kind kind, const Value &address, const Value &
   result.accesses.push_back(std::move(access));
 }
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

@@ -1,8 +1,8 @@
 // Finds what a nest touches, by running its slice on whole ranges of iterations at once.
 //
-// A loop's variable is one Value for all its turns, so the body is run once. Where that is too coarse,
-// as for `i == 0 ? n - 1 : i - 1` or a table of rows, the range is split and each piece is run again.
-// The cost therefore follows the size of the code, and not that of the grid.
+// A loop's variable is one Value for all its turns, so the body is run once. Where that is too
+// coarse, as for `i == 0 ? n - 1 : i - 1` or a table of rows, the range is split and each piece is
+// run again. The cost therefore follows the size of the code, and not that of the grid.
 //
 // Whatever the nest really touches is among the accesses. They may hold more.
 #pragma once
@@ -12,7 +12,7 @@
 #include "xmprt/loops.h"
 #include "xmprt/slice.h"
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 /// The program's memory, from which the inspector reads integers and pointers.
 class TableSource {
@@ -45,7 +45,7 @@ struct Inspection {
   std::vector<std::optional<Index>> steps;
 };
 
-Inspection inspect(const xmprt_slice &slice, const Index *inputs,
- const xmprt_range *box, TableSource &memory);
+Inspection inspect(const xmprt_slice &slice, const Index *inputs, const xmprt_range *box,
+                   TableSource &memory);
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

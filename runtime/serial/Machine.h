@@ -5,7 +5,7 @@
 
 #include <set>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 class SliceMachine {
 public:
@@ -112,4 +112,4 @@ private:
   Index effort = 0, tableBytes = 0;
 };
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

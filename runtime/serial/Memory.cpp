@@ -11,7 +11,7 @@
 
 #include <cstring>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 namespace {
 
 constexpr Index mebibyte = Index{1} << 20;
@@ -43,7 +43,8 @@ void runQueueIfTouching(Interval bytes, bool writes) {
 bool isMapped(Interval bytes) {
   static const Index page = sysconf(_SC_PAGESIZE);
   const Interval pages = widenedTo(bytes, page);
-  return pages.begin > 0 && msync(reinterpret_cast<void *>(pages.begin), pages.size(), MS_ASYNC) == 0; // NOLINT(performance-no-int-to-ptr)
+  return pages.begin > 0 && msync(reinterpret_cast<void *>(pages.begin), pages.size(), MS_ASYNC) ==
+                                0; // NOLINT(performance-no-int-to-ptr)
 }
 
 } // namespace
@@ -58,7 +59,8 @@ void Memory::edit(Change change) {
 }
 
 void Memory::updateWatch() const {
-  xmprt_is_watching = current->hasStale() || !streams.empty() || xmprt_queue.is_pending != 0 ? 1 : 0;
+  xmprt_is_watching =
+      current->hasStale() || !streams.empty() || xmprt_queue.is_pending != 0 ? 1 : 0;
 }
 
 void Memory::noteNest(const std::shared_ptr<const Owners> &after, bool hasWrittenChars) {
@@ -118,8 +120,8 @@ void Memory::fetchAll() {
   updateWatch();
 }
 
-// A statement may test several accesses before it makes any, so no test gives a strip back. The next
-// turn of a loop does.
+// A statement may test several accesses before it makes any, so no test gives a strip back. The
+// next turn of a loop does.
 void Memory::retireStrips() {
   if (strips.size() > mostStrips)
     runQueue();
@@ -137,8 +139,11 @@ void Memory::retireStrip() {
     return;
   const Index share = ceilDiv(stream.bytes.size(), world().size);
   edit([&](OwnersEditor &editor) {
-    for (Index rank = (strip.begin - stream.bytes.begin) / share; stream.bytes.begin + rank * share < strip.end; ++rank)
-      editor.withdraw(strip.clippedTo(Interval{0, share}.shifted(stream.bytes.begin + rank * share)), static_cast<int>(rank));
+    for (Index rank = (strip.begin - stream.bytes.begin) / share;
+         stream.bytes.begin + rank * share < strip.end; ++rank)
+      editor.withdraw(
+          strip.clippedTo(Interval{0, share}.shifted(stream.bytes.begin + rank * share)),
+          static_cast<int>(rank));
   });
   for (auto [holding, end] = current->within(strip); holding != end; ++holding)
     if (holding->owner != world().rank)
@@ -166,8 +171,8 @@ Interval Memory::enterStrips(Stream &stream, Interval bytes, int use) {
   return wanted;
 }
 
-// Ranks differ in their queues, and so in their windows. A visit that one rank's window spares it must
-// therefore change nothing on the others.
+// Ranks differ in their queues, and so in their windows. A visit that one rank's window spares it
+// must therefore change nothing on the others.
 void Memory::observeSlowly(Interval bytes, int use) {
   const int savedErrno = errno;
   runQueueIfTouching(bytes, use != XMPRT_LOADS);
@@ -177,7 +182,8 @@ void Memory::observeSlowly(Interval bytes, int use) {
     const Interval common = bytes.clippedTo(object->bytes).shifted(object->shift());
     const auto next = streams.upper_bound(common.begin);
     Stream *stream = next != streams.begin() ? &std::prev(next)->second : nullptr;
-    Interval safe{stream ? stream->bytes.end : INT64_MIN, next != streams.end() ? next->first : INT64_MAX};
+    Interval safe{stream ? stream->bytes.end : INT64_MIN,
+                  next != streams.end() ? next->first : INT64_MAX};
     const bool isStreamed = stream && stream->bytes.contains(common.begin);
     const bool isProbe = fetchesSinceNest < mostProbes && common.size() <= leastFetchedBytes &&
                          use != XMPRT_STORES_POINTERS;
@@ -187,7 +193,8 @@ void Memory::observeSlowly(Interval bytes, int use) {
     if (isStreamed && wasProbed && use != XMPRT_STORES_POINTERS) {
       safe = common;
     } else if (isStreamed && isProbe && current->hasStale(common)) {
-      fetch({safe = probes.emplace_back(widenedTo(common, leastFetchedBytes).clippedTo(stream->bytes))});
+      fetch({safe = probes.emplace_back(
+                 widenedTo(common, leastFetchedBytes).clippedTo(stream->bytes))});
     } else if (isStreamed) {
       safe = enterStrips(*stream, common, use);
       if (stream->stripsLeft < 0) {
@@ -277,7 +284,8 @@ void Memory::neverDivide(Index address) {
 }
 
 bool Memory::mayDivide(Interval common) const {
-  return std::all_of(undivided.begin(), undivided.end(), [&](Interval bytes) { return bytes.clippedTo(common).empty(); });
+  return std::all_of(undivided.begin(), undivided.end(),
+                     [&](Interval bytes) { return bytes.clippedTo(common).empty(); });
 }
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

@@ -1,7 +1,7 @@
 // Keeps the ranks' copies of the program's memory coherent for code that all of them run.
 //
-// All ranks are at the same statement and know the same owners, so a fetch needs no request: each owner
-// broadcasts. Every call is collective.
+// All ranks are at the same statement and know the same owners, so a fetch needs no request: each
+// owner broadcasts. Every call is collective.
 //
 // A plain loop over a large block would leave all of it resident on every rank. So such a block is
 // *streamed*: only its latest few strips stay with all ranks, and then go back to their owners.
@@ -11,11 +11,11 @@
 #include "runtime/serial/Objects.h"
 #include "runtime/serial/Owners.h"
 
+#include "xmprt/serial.h"
 #include <deque>
 #include <memory>
-#include "xmprt/serial.h"
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 class Memory final : public TableSource {
 public:
@@ -43,7 +43,10 @@ public:
 
   void *allocate(Index size, Index alignment, bool isZeroed);
   void release(void *block);
-  void track(Interval bytes) { objects.add(bytes); windows = {}; }
+  void track(Interval bytes) {
+    objects.add(bytes);
+    windows = {};
+  }
   void untrack(Index start);
   void neverDivide(Index address);
   bool mayDivide(Interval common) const;
@@ -82,4 +85,4 @@ private:
   std::vector<std::byte> buffer;
 };
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

@@ -6,7 +6,7 @@
 #include "runtime/reflect/Reflect.h"
 #include "runtime/report/Report.h"
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 namespace {
 
 /// Runs of one length at one stride, such as a column, become one piece.
@@ -29,7 +29,8 @@ void append(Pieces &pieces, Interval offsets) {
 
 Traffic Messages::trafficOf(const Transfers &transfers) {
   std::map<int, Stage> byObject;
-  for (const auto &[lists, side] : {std::pair(&transfers.sends, &Stage::sends), std::pair(&transfers.receives, &Stage::receives)})
+  for (const auto &[lists, side] : {std::pair(&transfers.sends, &Stage::sends),
+                                    std::pair(&transfers.receives, &Stage::receives)})
     for (const auto &[peer, runs] : *lists)
       for (const Interval run : runs) {
         const int number = Objects::numberAt(run.begin);
@@ -48,8 +49,15 @@ Traffic Messages::trafficOf(const Transfers &transfers) {
 }
 
 Messages::Messages(const Site *site, const Transfers &transfers) : site(site) {
-  const Choice packed{methodNamed("pack"), methodNamed("pack"), {Option::InPlace, Option::OneMessage}};
-  built = std::make_unique<Schedule>(site, Schedule::Description{world().entire, {packed}, [traffic = trafficOf(transfers)](bool) { return traffic; }, {}, false, nullptr});
+  const Choice packed{
+      methodNamed("pack"), methodNamed("pack"), {Option::InPlace, Option::OneMessage}};
+  built = std::make_unique<Schedule>(
+      site, Schedule::Description{world().entire,
+                                  {packed},
+                                  [traffic = trafficOf(transfers)](bool) { return traffic; },
+                                  {},
+                                  false,
+                                  nullptr});
 }
 
 Messages::Messages(const Site *site, const DividedCall &call) : site(site) {
@@ -59,14 +67,21 @@ Messages::Messages(const Site *site, const DividedCall &call) : site(site) {
   traits.crossesHosts = world().hostCount > 1 || !policy.allHostsShareMemory;
   traits.bytes = call.mostBytes;
   traits.runs = call.mostRuns;
-  traits.hasLongFaces = isWorthOwnMessage({{0, {{call.mostBytes / call.mostRuns, 1}}}, {0, {{call.mostBytes / call.mostRuns, 1}}}}, 1);
+  traits.hasLongFaces = isWorthOwnMessage(
+      {{0, {{call.mostBytes / call.mostRuns, 1}}}, {0, {{call.mostBytes / call.mostRuns, 1}}}}, 1);
   // Each rank's memory is its own, so no peer can copy from it directly.
   ExchangeSettings settings = policy.settings;
-  settings.pinned = settings.pinned | Options{Option::DirectCopy, Option::DirectPuts, Option::Barriers};
-  settings.values = settings.values.without({Option::DirectCopy, Option::DirectPuts, Option::Barriers});
-  built = std::make_unique<Schedule>(site, Schedule::Description{world().entire, candidatesFor(traits, settings),
-                                                                 [traffic = trafficOf(call.before)](bool) { return traffic; },
-                                                                 {}, settings.method.has_value(), nullptr});
+  settings.pinned =
+      settings.pinned | Options{Option::DirectCopy, Option::DirectPuts, Option::Barriers};
+  settings.values =
+      settings.values.without({Option::DirectCopy, Option::DirectPuts, Option::Barriers});
+  built = std::make_unique<Schedule>(
+      site, Schedule::Description{world().entire,
+                                  candidatesFor(traits, settings),
+                                  [traffic = trafficOf(call.before)](bool) { return traffic; },
+                                  {},
+                                  settings.method.has_value(),
+                                  nullptr});
 }
 
 Messages::~Messages() {
@@ -87,4 +102,4 @@ const Addresses &Messages::addresses(const Objects &objects) {
   return starts;
 }
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

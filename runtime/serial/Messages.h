@@ -5,7 +5,7 @@
 #include "runtime/serial/Division.h"
 #include "runtime/serial/Objects.h"
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 class Messages {
 public:
@@ -31,4 +31,4 @@ private:
   std::unique_ptr<Schedule> built;
 };
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

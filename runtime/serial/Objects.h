@@ -1,14 +1,15 @@
 // The memory that nests may divide: the heap, and static and automatic arrays. Local.
 //
-// Addresses differ between ranks, so bytes are named by a *common address*: the number of their object,
-// which follows from the order of the program's calls, and the offset in it. The heap is object 0.
+// Addresses differ between ranks, so bytes are named by a *common address*: the number of their
+// object, which follows from the order of the program's calls, and the offset in it. The heap is
+// object 0.
 #pragma once
 
 #include "runtime/serial/Heap.h"
 
 #include <set>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 inline Index addressOf(const volatile void *pointer) { return reinterpret_cast<Index>(pointer); }
 
@@ -53,4 +54,4 @@ private:
   std::set<int> vacantNumbers;
 };
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

@@ -2,14 +2,18 @@
 
 #include <tuple>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
-static auto ranksOf(const Holding &holding) { return std::tie(holding.owner, holding.first, holding.count); }
+static auto ranksOf(const Holding &holding) {
+  return std::tie(holding.owner, holding.first, holding.count);
+}
 
 std::pair<const Holding *, const Holding *> Owners::within(Interval bytes) const {
   const Holding *end = holdings.data() + holdings.size();
-  const Holding *first = std::partition_point(holdings.data(), end, [&](const Holding &h) { return h.bytes.end <= bytes.begin; });
-  return {first, std::partition_point(first, end, [&](const Holding &h) { return h.bytes.begin < bytes.end; })};
+  const Holding *first = std::partition_point(
+      holdings.data(), end, [&](const Holding &h) { return h.bytes.end <= bytes.begin; });
+  return {first, std::partition_point(first, end,
+                                      [&](const Holding &h) { return h.bytes.begin < bytes.end; })};
 }
 
 bool Owners::hasStale(Interval bytes) const {
@@ -35,7 +39,9 @@ std::size_t Owners::hash() const {
 
 bool Owners::operator==(const Owners &other) const {
   return std::equal(holdings.begin(), holdings.end(), other.holdings.begin(), other.holdings.end(),
-                    [](const Holding &a, const Holding &b) { return a.bytes == b.bytes && ranksOf(a) == ranksOf(b); });
+                    [](const Holding &a, const Holding &b) {
+                      return a.bytes == b.bytes && ranksOf(a) == ranksOf(b);
+                    });
 }
 
 OwnersEditor::OwnersEditor(const Owners &owners) : ranks(owners.ranks) {
@@ -43,7 +49,8 @@ OwnersEditor::OwnersEditor(const Owners &owners) : ranks(owners.ranks) {
     holdings.emplace_hint(holdings.end(), holding.bytes.begin, holding);
 }
 
-std::pair<OwnersEditor::Map::iterator, OwnersEditor::Map::iterator> OwnersEditor::cutOut(Interval bytes) {
+std::pair<OwnersEditor::Map::iterator, OwnersEditor::Map::iterator>
+OwnersEditor::cutOut(Interval bytes) {
   const auto cutAt = [&](Index address) {
     const auto next = holdings.lower_bound(address);
     if (next == holdings.begin() || std::prev(next)->second.bytes.end <= address)
@@ -99,7 +106,8 @@ Owners OwnersEditor::finish() const {
   Owners owners(ranks);
   std::vector<Holding> &joined = owners.holdings;
   for (const auto &[begin, holding] : holdings)
-    if (!joined.empty() && joined.back().bytes.end == begin && ranksOf(joined.back()) == ranksOf(holding)) {
+    if (!joined.empty() && joined.back().bytes.end == begin &&
+        ranksOf(joined.back()) == ranksOf(holding)) {
       joined.back().bytes.end = holding.bytes.end;
     } else {
       joined.push_back(holding);
@@ -108,4 +116,4 @@ Owners OwnersEditor::finish() const {
   return owners;
 }
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

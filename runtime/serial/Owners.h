@@ -7,7 +7,7 @@
 
 #include <map>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 struct Holding {
   Interval bytes;
@@ -69,4 +69,4 @@ private:
   Map holdings;
 };
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

@@ -1,4 +1,5 @@
-// What code that all ranks run calls: the tests of its accesses, and the library's functions of memory.
+// What code that all ranks run calls: the tests of its accesses, and the library's functions of
+// memory.
 #include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
 #include "runtime/serial/Serial.h"
@@ -10,7 +11,7 @@
 int xmprt_has_called_library = 0, xmprt_has_strips_to_retire = 0;
 xmprt_function xmprt_last_found = nullptr;
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 namespace {
 
 /// fwrite and fread go through a large block in pieces of about this size.
@@ -36,9 +37,11 @@ private:
 };
 
 template <typename Transfer>
-std::size_t inPieces(const void *data, std::size_t size, std::size_t count, int use, Transfer transfer) {
+std::size_t inPieces(const void *data, std::size_t size, std::size_t count, int use,
+                     Transfer transfer) {
   std::size_t bytes = 0;
-  if (xmprt_is_watching == 0 || __builtin_mul_overflow(size, count, &bytes) || bytes <= pieceBytes) {
+  if (xmprt_is_watching == 0 || __builtin_mul_overflow(size, count, &bytes) ||
+      bytes <= pieceBytes) {
     xmprt_before_use(data, bytes, use);
     return transfer(const_cast<void *>(data), size, count);
   }
@@ -92,28 +95,36 @@ struct ByteNest {
 
 int divideBytes(xmprt_site *site, ByteArguments arguments, std::size_t size) {
   if (!site->cache) {
-    auto *made = new ByteNest{{{site->file, site->line, nullptr}, site->line, copyBytes, sizeof arguments, 0, 1, {0}}, {}};
+    auto *made = new ByteNest{
+        {{site->file, site->line, nullptr}, site->line, copyBytes, sizeof arguments, 0, 1, {0}},
+        {}};
     made->nest = {&made->kernel, arguments.from ? &copySlice : &fillSlice, 1, nullptr};
     site->cache = made;
   }
   xmprt_serial_nest &nest = static_cast<ByteNest *>(site->cache)->nest;
   const xmprt_range box = xmprt_make_range(0, static_cast<Index>(size), 1);
   const std::array<Index, 2> inputs{addressOf(arguments.to), addressOf(arguments.from)};
-  const bool overlaps = arguments.from && !bytesAt(arguments.to, size).clippedTo(bytesAt(arguments.from, size)).empty();
+  const bool overlaps =
+      arguments.from &&
+      !bytesAt(arguments.to, size).clippedTo(bytesAt(arguments.from, size)).empty();
   return !overlaps && xmprt_is_worth_asking(&nest, static_cast<double>(size)) != 0
-             ? xmprt_run_nest(&nest, &arguments, &box, inputs.data(), 0, nullptr) : 0;
+             ? xmprt_run_nest(&nest, &arguments, &box, inputs.data(), 0, nullptr)
+             : 0;
 }
 
 } // namespace
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial
 
 using namespace penumbra::runtime;
+using namespace penumbra::runtime::serial;
 
 void xmprt_observe(const volatile void *start, std::size_t size, int use) {
   if (size == XMPRT_TO_THE_END && use != XMPRT_LOADS)
     runQueue();
   if (size != 0)
-    memory().observe(size == XMPRT_TO_THE_END ? memory().restOfAllocation(addressOf(start)) : bytesAt(start, size), use);
+    memory().observe(size == XMPRT_TO_THE_END ? memory().restOfAllocation(addressOf(start))
+                                              : bytesAt(start, size),
+                     use);
 }
 
 void xmprt_observe_all() {
@@ -152,7 +163,9 @@ void xmprt_before_exit(const int * /*unused*/) {
   xmprt_set_open(0);
 }
 
-void xmprt_track(const volatile void *start, std::size_t size) { memory().track(bytesAt(start, size)); }
+void xmprt_track(const volatile void *start, std::size_t size) {
+  memory().track(bytesAt(start, size));
+}
 void xmprt_untrack(const volatile void *start) { memory().untrack(addressOf(start)); }
 
 void xmprt_never_divide(const volatile void *pointer) {
@@ -161,15 +174,17 @@ void xmprt_never_divide(const volatile void *pointer) {
 }
 
 std::size_t xmprt_serial_fwrite(const void *data, std::size_t size, std::size_t count, void *file) {
-  return inPieces(data, size, count, XMPRT_LOADS, [file](void *piece, std::size_t each, std::size_t items) {
-    return std::fwrite(piece, each, items, static_cast<FILE *>(file));
-  });
+  return inPieces(data, size, count, XMPRT_LOADS,
+                  [file](void *piece, std::size_t each, std::size_t items) {
+                    return std::fwrite(piece, each, items, static_cast<FILE *>(file));
+                  });
 }
 
 std::size_t xmprt_serial_fread(void *data, std::size_t size, std::size_t count, void *file) {
-  return inPieces(data, size, count, XMPRT_STORES, [file](void *piece, std::size_t each, std::size_t items) {
-    return std::fread(piece, each, items, static_cast<FILE *>(file));
-  });
+  return inPieces(data, size, count, XMPRT_STORES,
+                  [file](void *piece, std::size_t each, std::size_t items) {
+                    return std::fread(piece, each, items, static_cast<FILE *>(file));
+                  });
 }
 
 int xmprt_divide_copy(xmprt_site *site, void *to, const void *from, std::size_t size) {

@@ -8,25 +8,36 @@
 #include <cmath>
 #include <limits>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 namespace {
 
 /// Calls `action` with a zero of the C++ type, which must be real.
 template <typename Action>
 void withType(xmprt_type type, Action action) {
   switch (type) {
-  case XMPRT_INT8: return action(std::int8_t{});
-  case XMPRT_INT16: return action(std::int16_t{});
-  case XMPRT_INT32: return action(std::int32_t{});
-  case XMPRT_INT64: return action(std::int64_t{});
+  case XMPRT_INT8:
+    return action(std::int8_t{});
+  case XMPRT_INT16:
+    return action(std::int16_t{});
+  case XMPRT_INT32:
+    return action(std::int32_t{});
+  case XMPRT_INT64:
+    return action(std::int64_t{});
   case XMPRT_BOOL:
-  case XMPRT_UINT8: return action(std::uint8_t{});
-  case XMPRT_UINT16: return action(std::uint16_t{});
-  case XMPRT_UINT32: return action(std::uint32_t{});
-  case XMPRT_UINT64: return action(std::uint64_t{});
-  case XMPRT_FLOAT: return action(float{});
-  case XMPRT_DOUBLE: return action(double{});
-  default: return action(static_cast<long double>(0));
+  case XMPRT_UINT8:
+    return action(std::uint8_t{});
+  case XMPRT_UINT16:
+    return action(std::uint16_t{});
+  case XMPRT_UINT32:
+    return action(std::uint32_t{});
+  case XMPRT_UINT64:
+    return action(std::uint64_t{});
+  case XMPRT_FLOAT:
+    return action(float{});
+  case XMPRT_DOUBLE:
+    return action(double{});
+  default:
+    return action(static_cast<long double>(0));
   }
 }
 
@@ -37,7 +48,9 @@ T valueAt(const void *address) {
   return value;
 }
 
-bool isExtreme(const xmprt_result &result) { return result.kind == XMPRT_RESULT_MAX || result.kind == XMPRT_RESULT_MIN; }
+bool isExtreme(const xmprt_result &result) {
+  return result.kind == XMPRT_RESULT_MAX || result.kind == XMPRT_RESULT_MIN;
+}
 bool isFloating(const xmprt_result &result) { return result.type >= XMPRT_FLOAT; }
 int partsOf(const xmprt_result &result) {
   return result.kind != XMPRT_RESULT_EXACT_SUM ? 0 : result.type >= XMPRT_FLOAT_COMPLEX ? 2 : 1;
@@ -47,15 +60,18 @@ int partsOf(const xmprt_result &result) {
 bool replaces(const xmprt_result &extreme, const void *value, int flags) {
   bool isTaken = (flags & XMPRT_WAS_NAN) != 0;
   withType(extreme.type, [&](auto zero) {
-    const auto old = valueAt<decltype(zero)>(extreme.address), next = valueAt<decltype(zero)>(value);
-    const auto low = extreme.kind == XMPRT_RESULT_MAX ? old : next, high = extreme.kind == XMPRT_RESULT_MAX ? next : old;
+    const auto old = valueAt<decltype(zero)>(extreme.address),
+               next = valueAt<decltype(zero)>(value);
+    const auto low = extreme.kind == XMPRT_RESULT_MAX ? old : next,
+               high = extreme.kind == XMPRT_RESULT_MAX ? next : old;
     isTaken = isTaken || high > low || (high == low && (flags & XMPRT_TAKES_TIES) != 0) ||
               (std::isnan(old) && (flags & (XMPRT_TAKES_NAN | XMPRT_IGNORES_NAN)) != 0);
   });
   return isTaken;
 }
 
-/// Equal numbers differ only if they are zeros, and a maximum that starts at zero never takes another.
+/// Equal numbers differ only if they are zeros, and a maximum that starts at zero never takes
+/// another.
 bool isOrderFree(const xmprt_result &extreme) {
   bool isFree = !isFloating(extreme) || (extreme.flags & XMPRT_IGNORES_NAN) != 0;
   if (!isFree && (extreme.flags & (XMPRT_TAKES_TIES | XMPRT_TAKES_NAN)) == 0)
@@ -91,19 +107,23 @@ bool Results::any() const {
 
 bool Results::keepOrder() const {
   return std::any_of(results, results + count, [](const xmprt_result &result) {
-    return result.kind == XMPRT_RESULT_LAST || result.kind == XMPRT_RESULT_RUNNING || result.kind == XMPRT_RESULT_SERIAL_SUM ||
-           result.kind == XMPRT_RESULT_PLACE || (isExtreme(result) && !isOrderFree(result));
+    return result.kind == XMPRT_RESULT_LAST || result.kind == XMPRT_RESULT_RUNNING ||
+           result.kind == XMPRT_RESULT_SERIAL_SUM || result.kind == XMPRT_RESULT_PLACE ||
+           (isExtreme(result) && !isOrderFree(result));
   });
 }
 
 bool Results::needAllBefore() const {
-  return std::any_of(results, results + count, [](const xmprt_result &result) { return result.kind == XMPRT_RESULT_SERIAL_SUM; });
+  return std::any_of(results, results + count, [](const xmprt_result &result) {
+    return result.kind == XMPRT_RESULT_SERIAL_SUM;
+  });
 }
 
 void Results::startLaterPart() {
   for (xmprt_result *result = results; result != results + count; ++result)
     if (result->kind == XMPRT_RESULT_SUM || result->kind == XMPRT_RESULT_XOR)
-      fillWithIdentity(result->kind == XMPRT_RESULT_SUM ? XMPRT_SUM : XMPRT_BIT_XOR, result->type, result->address, result->size);
+      fillWithIdentity(result->kind == XMPRT_RESULT_SUM ? XMPRT_SUM : XMPRT_BIT_XOR, result->type,
+                       result->address, result->size);
     else if (isExtreme(*result) && (result->flags & XMPRT_TAKES_NAN) != 0)
       withType(result->type, [&](auto zero) {
         const auto infinity = std::numeric_limits<decltype(zero)>::infinity();
@@ -149,30 +169,38 @@ void Results::finishWhole() {
 void Results::fold(int k, const Copy *copies) {
   const xmprt_result &result = results[k];
   const Copy &copy = copies[k];
-  const auto take = [&](int which) { std::memcpy(results[which].address, copies[which].value.data(), results[which].size); };
+  const auto take = [&](int which) {
+    std::memcpy(results[which].address, copies[which].value.data(), results[which].size);
+  };
   const auto apply = [&](xmprt_operator kind) {
-    elementKernel(kind, result.type == XMPRT_BOOL ? XMPRT_UINT8 : result.type)(result.address, copy.value.data(), result.size);
+    elementKernel(kind, result.type == XMPRT_BOOL ? XMPRT_UINT8 : result.type)(
+        result.address, copy.value.data(), result.size);
   };
   const bool wasSet = (copy.flags & XMPRT_WAS_SET) != 0;
   if (result.kind == XMPRT_RESULT_LAST && wasSet)
     take(k);
   else if (result.kind == XMPRT_RESULT_SUM)
     apply(XMPRT_SUM);
-  else if (result.kind == XMPRT_RESULT_AND || result.kind == XMPRT_RESULT_OR || result.kind == XMPRT_RESULT_XOR)
-    apply(result.kind == XMPRT_RESULT_AND ? XMPRT_BIT_AND : result.kind == XMPRT_RESULT_OR ? XMPRT_BIT_OR : XMPRT_BIT_XOR);
+  else if (result.kind == XMPRT_RESULT_AND || result.kind == XMPRT_RESULT_OR ||
+           result.kind == XMPRT_RESULT_XOR)
+    apply(result.kind == XMPRT_RESULT_AND  ? XMPRT_BIT_AND
+          : result.kind == XMPRT_RESULT_OR ? XMPRT_BIT_OR
+                                           : XMPRT_BIT_XOR);
   else if (isExtreme(result) && wasSet && replaces(result, copy.value.data(), copy.flags))
     for (int other = 0; other < count; ++other)
       if (other == k || (results[other].kind == XMPRT_RESULT_PLACE && results[other].link == k))
         take(other);
 }
 
-// One message carries everything: the exact sums, and each rank's other values in a place of their own.
+// One message carries everything: the exact sums, and each rank's other values in a place of their
+// own.
 void Results::combine(const Site *site, const Division &division, bool hasRun) {
   const auto isCopied = [](const xmprt_result &result) {
     return result.kind != XMPRT_RESULT_SCRATCH && result.kind != XMPRT_RESULT_RUNNING &&
            result.kind != XMPRT_RESULT_EXACT_SUM && result.kind != XMPRT_RESULT_SERIAL_SUM;
   };
-  const std::size_t copyBytes = std::any_of(results, results + count, isCopied) ? sizeof(Copy) * count * division.ranks() : 0;
+  const std::size_t copyBytes =
+      std::any_of(results, results + count, isCopied) ? sizeof(Copy) * count * division.ranks() : 0;
   const std::size_t sumBytes = sums.size() * sizeof(ExactSum);
   message.assign(copyBytes + sumBytes, std::byte{});
   if (message.empty())
@@ -187,8 +215,9 @@ void Results::combine(const Site *site, const Division &division, bool hasRun) {
     }
   for (std::size_t k = 0; k < sums.size(); ++k)
     new (&message[copyBytes + k * sizeof(ExactSum)]) ExactSum(sums[k]);
-  const std::array<Part, 2> parts{{{elementKernel(XMPRT_BIT_OR, XMPRT_UINT64), 0, copyBytes, sizeof(std::uint64_t), 0},
-                                   {ExactSum::combine, copyBytes, sumBytes, sizeof(ExactSum), 1}}};
+  const std::array<Part, 2> parts{
+      {{elementKernel(XMPRT_BIT_OR, XMPRT_UINT64), 0, copyBytes, sizeof(std::uint64_t), 0},
+       {ExactSum::combine, copyBytes, sumBytes, sizeof(ExactSum), 1}}};
   allReduce(site, world().entire, {{message.data(), message.size()}, parts.data(), parts.size()});
 
   for (int k = 0; k < count; ++k)
@@ -207,4 +236,4 @@ void Results::takeSerialSumsOf(const Site *site, int rank) {
       broadcast(site, world().entire, rank, result->address, result->size);
 }
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

@@ -1,12 +1,13 @@
-// The scalars that a nest stores to: their values on each rank before its part, and after all parts.
+// The scalars that a nest stores to: their values on each rank before its part, and after all
+// parts.
 #pragma once
 
+#include "runtime/base/Failure.h"
 #include "runtime/collectives/Payload.h"
 #include "runtime/serial/Division.h"
-#include "runtime/base/Failure.h"
 #include "xmprt/serial.h"
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 /// It keeps its buffers from call to call.
 class Results {
@@ -51,4 +52,4 @@ private:
   std::vector<std::byte> message;
 };
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

@@ -1,6 +1,6 @@
 #include "runtime/serial/Rows.h"
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 namespace {
 
 constexpr std::size_t mostParts = 12, mostAccesses = 4096;
@@ -12,8 +12,12 @@ Index strideOf(const Motion &motion) {
   return motion.stride % motion.ordinals.step == 0 ? motion.stride / motion.ordinals.step : 0;
 }
 
-Interval hullOf(Interval a, Interval b) { return {std::min(a.begin, b.begin), std::max(a.end, b.end)}; }
-Interval inUnits(Interval bytes, Index unit) { return {floorDiv(bytes.begin, unit), floorDiv(bytes.end - 1, unit) + 1}; }
+Interval hullOf(Interval a, Interval b) {
+  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
+Interval inUnits(Interval bytes, Index unit) {
+  return {floorDiv(bytes.begin, unit), floorDiv(bytes.end - 1, unit) + 1};
+}
 
 /// Takes the loop's coordinate out of the address, as if the loop stood at 0.
 void pinAtZero(Access &access, int loop) {
@@ -25,11 +29,13 @@ void addJoined(std::vector<NestAccess> &accesses, const NestAccess &next) {
   for (NestAccess &known : accesses) {
     NestAccess::Dimension &rows = known.dimensions[0], &columns = known.dimensions[1];
     const Interval joined = hullOf(rows.offsets, next.dimensions[0].offsets);
-    if (known.storage == next.storage && known.writes == next.writes && rows.axis == next.dimensions[0].axis &&
+    if (known.storage == next.storage && known.writes == next.writes &&
+        rows.axis == next.dimensions[0].axis &&
         joined.size() <= rows.offsets.size() + next.dimensions[0].offsets.size() + nearRows) {
       rows.offsets = joined;
       columns = columns.axis == next.dimensions[1].axis
-                    ? NestAccess::Dimension{columns.axis, hullOf(columns.offsets, next.dimensions[1].offsets)}
+                    ? NestAccess::Dimension{columns.axis,
+                                            hullOf(columns.offsets, next.dimensions[1].offsets)}
                     : NestAccess::Dimension{noTileAxis, everywhere};
       return;
     }
@@ -44,11 +50,13 @@ std::vector<Index> breaksIn(const Footprint &footprint, Interval range) {
     if (const Triplet &ordinals = access.motions[0].ordinals; ordinals.step == 1)
       for (const Index ordinal : {ordinals.first, ordinals.last() + 1})
         breaks.insert(std::clamp(ordinal, range.begin, range.end));
-  return breaks.size() <= mostParts + 1 ? std::vector(breaks.begin(), breaks.end()) : std::vector{range.begin, range.end};
+  return breaks.size() <= mostParts + 1 ? std::vector(breaks.begin(), breaks.end())
+                                        : std::vector{range.begin, range.end};
 }
 
 /// The rows around `middle` that none of the runs touches.
-Interval clearOf(const std::map<int, Runs> &runsByPeer, Interval allocation, Index rowBytes, Index middle, Interval clear) {
+Interval clearOf(const std::map<int, Runs> &runsByPeer, Interval allocation, Index rowBytes,
+                 Index middle, Interval clear) {
   for (const auto &[peer, runs] : runsByPeer)
     for (const Interval run : runs) {
       if (run.clippedTo(allocation).empty())
@@ -56,7 +64,8 @@ Interval clearOf(const std::map<int, Runs> &runsByPeer, Interval allocation, Ind
       const Interval rows = inUnits(run.clippedTo(allocation).shifted(-allocation.begin), rowBytes);
       if (rows.contains(middle))
         return {};
-      clear = clear.clippedTo(rows.end <= middle ? Interval{rows.end, farAway} : Interval{-farAway, rows.begin});
+      clear = clear.clippedTo(rows.end <= middle ? Interval{rows.end, farAway}
+                                                 : Interval{-farAway, rows.begin});
     }
   return clear;
 }
@@ -65,7 +74,9 @@ Interval clearOf(const std::map<int, Runs> &runsByPeer, Interval allocation, Ind
 
 Shapes::Shape Shapes::shapeOf(Interval allocation) const {
   const auto found = shapes.find(allocation.begin);
-  return found != shapes.end() && found->second.size == allocation.size() ? found->second : Shape{allocation.size(), allocation.size(), allocation.size()};
+  return found != shapes.end() && found->second.size == allocation.size()
+             ? found->second
+             : Shape{allocation.size(), allocation.size(), allocation.size()};
 }
 
 bool Shapes::learnFrom(const Footprint &footprint, const Objects &objects) {
@@ -79,11 +90,16 @@ bool Shapes::learnFrom(const Footprint &footprint, const Objects &objects) {
     const Interval allocation = objects.allocationAt(access.address);
     if (strides.empty() || allocation.empty() || footprint.accesses.size() > mostAccesses)
       continue;
-    const Shape old = shapeOf(allocation), next{allocation.size(), strides[0], strides[std::min<std::size_t>(strides.size() - 1, 1)]};
-    // A nest knows the shape better than a single loop, and one over each row better than one over every other.
+    const Shape old = shapeOf(allocation),
+                next{allocation.size(), strides[0],
+                     strides[std::min<std::size_t>(strides.size() - 1, 1)]};
+    // A nest knows the shape better than a single loop, and one over each row better than one over
+    // every other.
     const bool isNest = next.column < next.row, wasNest = old.column < old.row;
     if (old.row == allocation.size() || (isNest && !wasNest) ||
-        (isNest && ((next.row < old.row && next.row > old.column) || (next.row == old.row && next.column < old.column && footprint.loopCount == 2))) ||
+        (isNest &&
+         ((next.row < old.row && next.row > old.column) ||
+          (next.row == old.row && next.column < old.column && footprint.loopCount == 2))) ||
         (isNest && next.row > old.row && next.column >= old.row)) {
       shapes[allocation.begin] = next;
       hasChanged = true;
@@ -92,7 +108,8 @@ bool Shapes::learnFrom(const Footprint &footprint, const Objects &objects) {
   return hasChanged;
 }
 
-QueuedCall Shapes::describe(const Footprint &footprint, const OrdinalBox &box, const Transfers &transfers, const Objects &objects) const {
+QueuedCall Shapes::describe(const Footprint &footprint, const OrdinalBox &box,
+                            const Transfers &transfers, const Objects &objects) const {
   QueuedCall call;
   if (footprint.accesses.size() > mostAccesses)
     return call;
@@ -101,12 +118,16 @@ QueuedCall Shapes::describe(const Footprint &footprint, const OrdinalBox &box, c
     const Interval allocation = objects.allocationAt(address);
     if (allocation.empty())
       return std::nullopt;
-    const auto number = std::find(allocations.begin(), allocations.end(), allocation) - allocations.begin();
+    const auto number =
+        std::find(allocations.begin(), allocations.end(), allocation) - allocations.begin();
     if (number == static_cast<std::ptrdiff_t>(allocations.size())) {
       const Shape shape = shapeOf(allocation);
       allocations.push_back(allocation);
       used.emplace_back();
-      call.views.push_back({bytesAt(objects.pointerTo(allocation.begin), allocation.size()), 0, 2, {shape.row, shape.column}});
+      call.views.push_back({bytesAt(objects.pointerTo(allocation.begin), allocation.size()),
+                            0,
+                            2,
+                            {shape.row, shape.column}});
       call.largestBytes = std::max(call.largestBytes, allocation.size());
     }
     return static_cast<int>(number);
@@ -114,7 +135,8 @@ QueuedCall Shapes::describe(const Footprint &footprint, const OrdinalBox &box, c
 
   const Access *largest = nullptr;
   for (const Access &access : footprint.accesses)
-    if (!largest || std::pair(access.writes(), access.work()) > std::pair(largest->writes(), largest->work()))
+    if (!largest ||
+        std::pair(access.writes(), access.work()) > std::pair(largest->writes(), largest->work()))
       largest = &access;
   std::array<int, 2> loopAlong{-1, -1};
   for (int loop = 0; largest && loop < footprint.loopCount; ++loop) {
@@ -125,12 +147,15 @@ QueuedCall Shapes::describe(const Footprint &footprint, const OrdinalBox &box, c
       call.axes[loopAlong[axis] = loop] = axis;
   }
 
-  const bool isEmpty = std::any_of(box.begin(), box.end(), [](Interval along) { return along.empty(); });
+  const bool isEmpty =
+      std::any_of(box.begin(), box.end(), [](Interval along) { return along.empty(); });
   const std::vector<Index> breaks = isEmpty ? std::vector<Index>() : breaksIn(footprint, box[0]);
   for (std::size_t k = 0; k + 1 < breaks.size(); ++k) {
-    QueuedCall::Part &part = call.parts.emplace_back(QueuedCall::Part{{Interval{breaks[k], breaks[k + 1]}, box[1], box[2]}, {}});
+    QueuedCall::Part &part = call.parts.emplace_back(
+        QueuedCall::Part{{Interval{breaks[k], breaks[k + 1]}, box[1], box[2]}, {}});
     for (const Access &whole : footprint.accesses) {
-      std::optional<Access> access = whole.kind == Access::Kind::ReadAbove ? std::nullopt : whole.within(part.ordinals);
+      std::optional<Access> access =
+          whole.kind == Access::Kind::ReadAbove ? std::nullopt : whole.within(part.ordinals);
       if (!access)
         continue;
       const Interval bytes = access->hull().clippedTo(access->limits);
@@ -141,7 +166,9 @@ QueuedCall Shapes::describe(const Footprint &footprint, const OrdinalBox &box, c
         return {};
       used[*view] = bytes.size() > used[*view].size() ? bytes : used[*view];
       const Shape shape = shapeOf(allocations[*view]);
-      const auto follows = [&](int axis, Index stride) { return loopAlong[axis] >= 0 && strideOf(access->motions[loopAlong[axis]]) == stride; };
+      const auto follows = [&](int axis, Index stride) {
+        return loopAlong[axis] >= 0 && strideOf(access->motions[loopAlong[axis]]) == stride;
+      };
       NestAccess described{{*view, *view}, access->writes(), 2};
       access->address -= allocations[*view].begin;
       const bool followsRows = follows(0, shape.row), followsColumns = follows(1, shape.column);
@@ -153,7 +180,9 @@ QueuedCall Shapes::describe(const Footprint &footprint, const OrdinalBox &box, c
       if (rows.size() == 1) {
         if (followsColumns)
           pinAtZero(*access, loopAlong[1]);
-        described.dimensions[1] = {followsColumns ? 1 : noTileAxis, inUnits(access->hull().shifted(-rows.begin * shape.row), shape.column)};
+        described.dimensions[1] = {
+            followsColumns ? 1 : noTileAxis,
+            inUnits(access->hull().shifted(-rows.begin * shape.row), shape.column)};
       }
       addJoined(part.accesses, described);
     }
@@ -163,7 +192,8 @@ QueuedCall Shapes::describe(const Footprint &footprint, const OrdinalBox &box, c
   for (const auto *side : {&transfers.sends, &transfers.receives})
     for (const auto &[peer, runs] : *side)
       for (const Interval run : runs)
-        if (const std::optional<int> view = viewAt(run.begin); view && run.end <= allocations[*view].end)
+        if (const std::optional<int> view = viewAt(run.begin);
+            view && run.end <= allocations[*view].end)
           exchanged.insert(*view);
         else
           return {};
@@ -181,4 +211,4 @@ QueuedCall Shapes::describe(const Footprint &footprint, const OrdinalBox &box, c
   return call;
 }
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

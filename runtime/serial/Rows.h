@@ -1,15 +1,15 @@
 // Describes a nest of serial C to the queue, which thinks in rows and columns of arrays. Local.
 //
-// Serial C has only bytes. An allocation's rows are taken to be the widest stride with which a nest has
-// swept it. Any shape is right, since an access that does not fit it counts for whole rows; one that
-// fits only lets tiles be smaller.
+// Serial C has only bytes. An allocation's rows are taken to be the widest stride with which a nest
+// has swept it. Any shape is right, since an access that does not fit it counts for whole rows; one
+// that fits only lets tiles be smaller.
 #pragma once
 
 #include "runtime/serial/Division.h"
 #include "runtime/serial/Objects.h"
 #include "runtime/tiling/Storages.h"
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 /// Storages are positions in `views`.
 struct QueuedCall {
@@ -32,7 +32,8 @@ public:
   bool learnFrom(const Footprint &footprint, const Objects &objects);
 
   /// Coordinates along an axis are the ordinals of its loop.
-  QueuedCall describe(const Footprint &footprint, const OrdinalBox &box, const Transfers &transfers, const Objects &objects) const;
+  QueuedCall describe(const Footprint &footprint, const OrdinalBox &box, const Transfers &transfers,
+                      const Objects &objects) const;
 
 private:
   struct Shape {
@@ -43,4 +44,4 @@ private:
   std::map<Index, Shape> shapes; // by the allocation's common address
 };
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

@@ -5,19 +5,20 @@
 #include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
 #include "runtime/outside/Outside.h"
-#include "runtime/tiling/Queue.h"
 #include "runtime/report/Report.h"
+#include "runtime/tiling/Queue.h"
 
 int xmprt_divides_always = 0;
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 namespace {
 
 using Parallelism = Footprint::Parallelism;
 
 /// What an exchange costs, as the bytes that a nest could touch in that time.
 constexpr double exchangeOnHost = 128 << 10, exchangeBetweenHosts = 1 << 20;
-/// A plan that recurs gets the tuner. After so many calls that gained nothing, a nest asks less often.
+/// A plan that recurs gets the tuner. After so many calls that gained nothing, a nest asks less
+/// often.
 constexpr int usesBeforeTuning = 2, mostWastedCalls = 64;
 /// In bytes touched: the work that hides an inspection and a new plan.
 constexpr double workToPlanFor = 4 << 20;
@@ -38,7 +39,9 @@ bool isEmpty(const OrdinalBox &box) {
 }
 
 std::unique_ptr<Messages> messagesIfAny(const Site *site, const Transfers &transfers) {
-  return transfers.sends.empty() && transfers.receives.empty() ? nullptr : std::make_unique<Messages>(site, transfers);
+  return transfers.sends.empty() && transfers.receives.empty()
+             ? nullptr
+             : std::make_unique<Messages>(site, transfers);
 }
 
 std::vector<PipelineBlock> pipelineOf(const Site *site, const CallPlan &plan, Index blockCount) {
@@ -48,7 +51,8 @@ std::vector<PipelineBlock> pipelineOf(const Site *site, const CallPlan &plan, In
   for (Index first = 0; first < footprint.counts[1]; first += length) {
     const Interval ordinals{first, std::min(first + length, footprint.counts[1])};
     Transfers transfers = planBlock(footprint, *plan.division, ordinals, world().rank);
-    blocks.push_back({ordinals, messagesIfAny(site, {{}, transfers.receives}), messagesIfAny(site, {transfers.sends, {}})});
+    blocks.push_back({ordinals, messagesIfAny(site, {{}, transfers.receives}),
+                      messagesIfAny(site, {transfers.sends, {}})});
   }
   return blocks;
 }
@@ -57,7 +61,10 @@ std::vector<PipelineBlock> pipelineOf(const Site *site, const CallPlan &plan, In
 
 Serial::Serial()
     : memory(*new Memory),
-      setting(choiceSetting<Setting>("XMP_DIVIDE", {{"auto", Setting::Auto}, {"always", Setting::Always}, {"never", Setting::Never}}).value_or(Setting::Auto)),
+      setting(choiceSetting<Setting>(
+                  "XMP_DIVIDE",
+                  {{"auto", Setting::Auto}, {"always", Setting::Always}, {"never", Setting::Never}})
+                  .value_or(Setting::Auto)),
       calls(memory) {
   xmprt_divides_always = setting == Setting::Always ? 1 : 0;
   beforeOutsideCall = runQueue;
@@ -75,7 +82,8 @@ void Serial::runNow(const Work &work, const OrdinalBox &part) {
   if (isEmpty(part))
     return;
   results.moveTo(part[0].begin, work.call.inspection.steps);
-  service<Queue>().runPart(work.kernel, work.arguments, rangesOf(work.kernel, work.box, part).data());
+  service<Queue>().runPart(work.kernel, work.arguments,
+                           rangesOf(work.kernel, work.box, part).data());
   results.noteRunTo(part[0].end);
 }
 
@@ -94,7 +102,8 @@ void Serial::runOrQueue(const Work &work, const OrdinalBox &part) {
   const bool mayQueue = xmprt_queue.is_wanted != 0 && !hasRunningVariables;
   if (mayQueue && plan.queuedGeneration != memory.objects.generation) {
     memory.objects.generation += calls.shapes.learnFrom(footprint, memory.objects) ? 1 : 0;
-    plan.queued = calls.shapes.describe(footprint, part, plan.call ? plan.call->before : Transfers(), memory.objects);
+    plan.queued = calls.shapes.describe(
+        footprint, part, plan.call ? plan.call->before : Transfers(), memory.objects);
     plan.queuedGeneration = memory.objects.generation;
   }
   const QueuedCall &queued = plan.queued;
@@ -106,7 +115,8 @@ void Serial::runOrQueue(const Work &work, const OrdinalBox &part) {
   }
 
   if (plan.messages) {
-    Step &step = queue.addExchange(site, plan.messages->schedule(), plan.messages->addresses(memory.objects));
+    Step &step = queue.addExchange(site, plan.messages->schedule(),
+                                   plan.messages->addresses(memory.objects));
     for (UnaffectedCells cells : queued.unaffected) {
       cells.storage = queue.storages.add(queued.views[cells.storage.view], /*writes=*/true);
       step.unaffected.push_back(cells);
@@ -132,10 +142,16 @@ void Serial::runPipeline(const Work &work, const OrdinalBox &part) {
   CallPlan &plan = work.plan;
   const Site *site = &work.kernel.site;
   if (plan.uses == usesBeforeTuning) {
-    const Tuner::Pace pace{/*warmUpCalls=*/0, /*screeningCalls=*/1, /*finalBursts=*/2, /*burstCalls=*/1, /*untimedBurstCalls=*/0, /*mayJudgeByPeriod=*/false};
-    plan.tuning = std::make_unique<Tuning>(Tuner(blockCounts.size(), Tuner::Start::Together, pace), world().entire);
+    const Tuner::Pace pace{/*warmUpCalls=*/0,       /*screeningCalls=*/1,
+                           /*finalBursts=*/2,       /*burstCalls=*/1,
+                           /*untimedBurstCalls=*/0, /*mayJudgeByPeriod=*/false};
+    plan.tuning = std::make_unique<Tuning>(Tuner(blockCounts.size(), Tuner::Start::Together, pace),
+                                           world().entire);
   }
-  const int candidate = !plan.tuning ? 0 : plan.tuning->tuner().choice() ? *plan.tuning->tuner().choice() : plan.tuning->beginCall(site, plan.seconds);
+  const int candidate = !plan.tuning ? 0
+                        : plan.tuning->tuner().choice()
+                            ? *plan.tuning->tuner().choice()
+                            : plan.tuning->beginCall(site, plan.seconds);
   plan.pipelines.resize(blockCounts.size());
   if (plan.pipelines[candidate].empty())
     plan.pipelines[candidate] = pipelineOf(site, plan, blockCounts[candidate] * world().size);
@@ -182,7 +198,8 @@ void Serial::noteWaste(xmprt_serial_nest &nest, NestState &state, bool isWasted)
   nest.least_iterations = std::min(4 * nest.least_iterations + 4, INT64_MAX / 8);
 }
 
-bool Serial::run(xmprt_serial_nest &nest, const void *arguments, const xmprt_range *box, const Index *inputs, xmprt_result *given, int resultCount) {
+bool Serial::run(xmprt_serial_nest &nest, const void *arguments, const xmprt_range *box,
+                 const Index *inputs, xmprt_result *given, int resultCount) {
   const Site *site = &nest.kernel->site;
   const AtSite at(site);
   const int savedErrno = errno;
@@ -200,7 +217,8 @@ bool Serial::run(xmprt_serial_nest &nest, const void *arguments, const xmprt_ran
   bool isDescribed = call.footprint != nullptr;
   for (const xmprt_result *result = given; result != given + resultCount; ++result) {
     hasRunningVariables = hasRunningVariables || result->kind == XMPRT_RESULT_RUNNING;
-    isDescribed = isDescribed && (result->kind != XMPRT_RESULT_RUNNING || call.inspection.steps[result->link]);
+    isDescribed = isDescribed &&
+                  (result->kind != XMPRT_RESULT_RUNNING || call.inspection.steps[result->link]);
     if (result->kind != XMPRT_RESULT_SCRATCH)
       xmprt_before_use(result->address, result->size, XMPRT_STORES);
   }
@@ -215,9 +233,14 @@ bool Serial::run(xmprt_serial_nest &nest, const void *arguments, const xmprt_ran
 
   const double exchangeCost = world().hostCount > 1 ? exchangeBetweenHosts : exchangeOnHost;
   bool isNew = false;
-  CallPlan &plan = calls.planFor(call, {setting == Setting::Always, setting == Setting::Never, results.keepOrder(), results.needAllBefore(), exchangeCost}, isNew);
+  CallPlan &plan = calls.planFor(call,
+                                 {setting == Setting::Always, setting == Setting::Never,
+                                  results.keepOrder(), results.needAllBefore(), exchangeCost},
+                                 isNew);
   const Footprint &footprint = plan.footprint->footprint;
-  noteWaste(nest, state, isNew ? footprint.work < workToPlanFor : !plan.division && plan.fetched.empty() && footprint.work < exchangeOnHost / 8);
+  noteWaste(nest, state,
+            isNew ? footprint.work < workToPlanFor
+                  : !plan.division && plan.fetched.empty() && footprint.work < exchangeOnHost / 8);
   notePassed(plan.footprint->hash);
   ++plan.uses;
   const Work work{*nest.kernel, arguments, box, call, plan};
@@ -242,7 +265,9 @@ bool Serial::run(xmprt_serial_nest &nest, const void *arguments, const xmprt_ran
 
   if (plan.call->hasTransfers && plan.uses <= usesBeforeTuning) {
     queue.run();
-    plan.messages = plan.uses < usesBeforeTuning ? std::make_unique<Messages>(site, plan.call->before) : std::make_unique<Messages>(site, *plan.call);
+    plan.messages = plan.uses < usesBeforeTuning
+                        ? std::make_unique<Messages>(site, plan.call->before)
+                        : std::make_unique<Messages>(site, *plan.call);
   }
   const Division &division = *plan.division;
   const OrdinalBox part = division.partOf(footprint, world().rank);
@@ -271,9 +296,13 @@ void startSerial() {
     startService<Serial>();
 }
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial
 
-int xmprt_run_nest(xmprt_serial_nest *nest, const void *arguments, const xmprt_range *box, const xmprt_index *inputs, int result_count, xmprt_result *results) {
-  using penumbra::runtime::Serial;
-  return penumbra::runtime::service<Serial>().run(*nest, arguments, box, inputs, results, result_count) ? 1 : 0;
+int xmprt_run_nest(xmprt_serial_nest *nest, const void *arguments, const xmprt_range *box,
+                   const xmprt_index *inputs, int result_count, xmprt_result *results) {
+  using penumbra::runtime::serial::Serial;
+  return penumbra::runtime::service<Serial>().run(*nest, arguments, box, inputs, results,
+                                                  result_count)
+             ? 1
+             : 0;
 }

@@ -4,7 +4,7 @@
 #include "runtime/serial/Calls.h"
 #include "runtime/serial/Results.h"
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 class Serial {
 public:
@@ -15,7 +15,8 @@ public:
   ~Serial();
 
   /// As xmprt_run_nest.
-  bool run(xmprt_serial_nest &nest, const void *arguments, const xmprt_range *box, const Index *inputs, xmprt_result *given, int resultCount);
+  bool run(xmprt_serial_nest &nest, const void *arguments, const xmprt_range *box,
+           const Index *inputs, xmprt_result *given, int resultCount);
 
   /// Never destroyed: the program may free its blocks after XMP has ended.
   Memory &memory;
@@ -52,4 +53,4 @@ void startSerial();
 /// Heap.cpp's blocks for the program's calls, and those of its libraries. Allocation.cpp.
 void takeOverFree(Memory &memory);
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

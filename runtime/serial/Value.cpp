@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 /// Above every address, and a sum of a few such numbers fits in 64 bits.
 constexpr double largest = 0x1p58;
@@ -15,14 +15,17 @@ Value Value::of(Index constant) {
 
 Value Value::of(Index constant, Term term) {
   Value value = of(constant);
-  if (!value.isKnown() || std::abs(static_cast<double>(term.coefficient)) * static_cast<double>(term.count) > largest)
+  if (!value.isKnown() ||
+      std::abs(static_cast<double>(term.coefficient)) * static_cast<double>(term.count) > largest)
     return {};
   value.add(term);
   return value.checked();
 }
 
 Value Value::anyOf(Index least, Index most, Index step) {
-  return of(least).isKnown() && of(most).isKnown() ? of(least, {freeChoice, step, (most - least) / step + 1}) : Value();
+  return of(least).isKnown() && of(most).isKnown()
+             ? of(least, {freeChoice, step, (most - least) / step + 1})
+             : Value();
 }
 
 Value Value::checked() const {
@@ -56,7 +59,8 @@ void Value::add(Term term) {
 }
 
 bool Value::isExact() const {
-  return isKnown() && std::none_of(begin(), end(), [](const Term &term) { return term.loop == freeChoice; });
+  return isKnown() &&
+         std::none_of(begin(), end(), [](const Term &term) { return term.loop == freeChoice; });
 }
 
 std::optional<Index> Value::single() const {
@@ -77,7 +81,8 @@ Index Value::most() const {
 }
 
 Index Value::coefficientOf(int loop) const {
-  const Term *found = std::find_if(begin(), end(), [&](const Term &term) { return term.loop == loop; });
+  const Term *found =
+      std::find_if(begin(), end(), [&](const Term &term) { return term.loop == loop; });
   return found == end() ? 0 : found->coefficient;
 }
 
@@ -157,4 +162,4 @@ Value Value::join(const Value &a, const Value &b) {
                         std::max<Index>(std::abs(step), 1));
 }
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

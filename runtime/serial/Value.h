@@ -1,7 +1,7 @@
 // What the inspector knows of an integer or a pointer, over many iterations at once. Pure.
 //
-// It is `constant + c1 * k1 + c2 * k2 + ...`, where each k runs from 0 to below its count. A k is the
-// turn of an open loop, or else stands for a choice that nothing else is known to follow.
+// It is `constant + c1 * k1 + c2 * k2 + ...`, where each k runs from 0 to below its count. A k is
+// the turn of an open loop, or else stands for a choice that nothing else is known to follow.
 #pragma once
 
 #include "runtime/mapping/Index.h"
@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <optional>
 
-namespace penumbra::runtime {
+namespace penumbra::runtime::serial {
 
 class Value {
 public:
@@ -69,4 +69,4 @@ private:
   std::array<Term, mostTerms> terms{};
 };
 
-} // namespace penumbra::runtime
+} // namespace penumbra::runtime::serial

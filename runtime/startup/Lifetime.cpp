@@ -17,9 +17,9 @@
 #include "runtime/report/Report.h"
 #include "runtime/report/Trace.h"
 #include "runtime/safety/StaleShadows.h"
+#include "runtime/serial/Serial.h"
 #include "runtime/tiling/Queue.h"
 #include "runtime/transport/Channel.h"
-#include "runtime/serial/Serial.h"
 #include "xmprt/check.h"
 
 #include <algorithm>
@@ -55,7 +55,7 @@ void startServices(MPI_Comm communicator, unsigned needs) {
   startStaleShadowChecks();
   startHalos();
   startQueue();
-  startSerial();
+  serial::startSerial();
 }
 
 /// MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, while MPI still works.

@@ -66,7 +66,8 @@ Queue::~Queue() {
 
 void Queue::beginStep(const Site *site, std::optional<WayTuning> &tuning, Index bytesPerNode) {
   if (!tuning)
-    tuning.emplace(waysFor(settings, caches, bytesPerNode, mayOverlap && world().hostCount > 1), bytesPerNode);
+    tuning.emplace(waysFor(settings, caches, bytesPerNode, mayOverlap && world().hostCount > 1),
+                   bytesPerNode);
   if (tuning->startsBatch() || tuning->way().overlaps != current.overlaps)
     run();
   tuning->beginStep(site, seconds);
@@ -115,7 +116,8 @@ Step &Queue::addKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_
   return step;
 }
 
-Step &Queue::addPart(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box, const Box &turns, const std::array<int, XMPRT_AXES> &axes) {
+Step &Queue::addPart(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box,
+                     const Box &turns, const std::array<int, XMPRT_AXES> &axes) {
   Entry &entry = addCall(kernel, arguments, box);
   entry.axes = axes;
   entry.turns = turns;
@@ -191,7 +193,8 @@ const std::vector<Action> &Queue::orderFor(const Tiling &tiling) {
 NestRecord &Queue::recordOf(xmprt_kernel &kernel) {
   if (!kernel.site.cache)
     kernel.site.cache =
-        &records.emplace_back(&kernel, NestRecord{kernel.site.file, kernel.site.line, kernel.end_line})
+        &records
+             .emplace_back(&kernel, NestRecord{kernel.site.file, kernel.site.line, kernel.end_line})
              .second;
   return *static_cast<NestRecord *>(kernel.site.cache);
 }
@@ -199,7 +202,8 @@ NestRecord &Queue::recordOf(xmprt_kernel &kernel) {
 void Queue::runKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box) {
   const double began = isReported ? now() : 0;
   // The functions that it calls must neither test their accesses nor queue anything.
-  const int wasOpen = std::exchange(xmprt_queue.is_open, 0), wasWatching = std::exchange(xmprt_is_watching, 0);
+  const int wasOpen = std::exchange(xmprt_queue.is_open, 0),
+            wasWatching = std::exchange(xmprt_is_watching, 0);
   runningKernel = &kernel.site;
   kernel.run(arguments, box);
   xmprt_queue.is_open = wasOpen;
@@ -213,8 +217,10 @@ void Queue::runPiece(const Entry &entry, const Box &piece) {
   xmprt_kernel &kernel = *entry.kernel;
   std::array<xmprt_range, XMPRT_AXES> box = entry.box;
   for (int k = 0; k < kernel.loop_count; ++k) {
-    const Interval along = entry.axes[k] == noTileAxis ? entry.turns.value_or(piece)[k] : piece[entry.axes[k]];
-    box[k] = entry.turns ? xmprt_slice_of(box[k], along.begin, along.end) : xmprt_within(box[k], along.begin, along.end);
+    const Interval along =
+        entry.axes[k] == noTileAxis ? entry.turns.value_or(piece)[k] : piece[entry.axes[k]];
+    box[k] = entry.turns ? xmprt_slice_of(box[k], along.begin, along.end)
+                         : xmprt_within(box[k], along.begin, along.end);
   }
   runKernel(kernel, entry.arguments.data(), box.data());
 }
@@ -241,7 +247,8 @@ void Queue::run() {
   const double began = now();
   xmprt_queue.is_pending = 0;
   storages.joinOverlapping(queued);
-  const Tiling tiling = queued.size() > 1 ? current.tilingFor(size()) : Tiling{0, farAway, current.overlaps};
+  const Tiling tiling =
+      queued.size() > 1 ? current.tilingFor(size()) : Tiling{0, farAway, current.overlaps};
   if (isReported)
     countCalls(tiling);
   for (const Action &action : orderFor(tiling)) {

@@ -4,11 +4,11 @@
 // must run its queue before it waits for another in any other way.
 #pragma once
 
+#include "runtime/base/Runtime.h"
 #include "runtime/exchange/Schedule.h"
 #include "runtime/report/NestRecord.h"
 #include "runtime/tiling/Steps.h"
 #include "runtime/tiling/Storages.h"
-#include "runtime/base/Runtime.h"
 #include "xmprt/kernels.h"
 
 #include <deque>
@@ -39,8 +39,10 @@ public:
 
   /// These two return the step, to which the caller adds what it touches, by way of `storages`.
   Step &addKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box);
-  /// The same for a part of a call, with the axis of each loop. Its coordinates count the loops' turns.
-  Step &addPart(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box, const Box &turns, const std::array<int, XMPRT_AXES> &axes);
+  /// The same for a part of a call, with the axis of each loop. Its coordinates count the loops'
+  /// turns.
+  Step &addPart(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box,
+                const Box &turns, const std::array<int, XMPRT_AXES> &axes);
   /// The schedule is asynchronous if the way overlaps.
   Step &addExchange(const Site *site, Schedule &schedule, const Addresses &arrays);
   /// After the caller has done so. Runs the queue if it is due.
@@ -67,7 +69,7 @@ private:
     std::vector<Block> arguments;
     std::array<xmprt_range, XMPRT_AXES> box{};
     std::array<int, XMPRT_AXES> axes{};
-    std::optional<Box> turns; // of a part
+    std::optional<Box> turns;   // of a part
     const Site *site = nullptr; // of an exchange
     Schedule *schedule = nullptr;
     Addresses arrays;

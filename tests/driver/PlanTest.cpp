@@ -48,16 +48,16 @@ std::string link(llvm::StringRef line) {
 }
 
 TEST(Plan, TranslatesThenCompiles) {
-  const Plan result = plan("-O2 -c src/f.c");
+  const Plan result = plan("-O1 -c src/f.c");
   ASSERT_EQ(result.compilations.size(), 1U);
   const Job &only = result.compilations[0];
   EXPECT_EQ(only.translation->request.path, "src/f.c");
   EXPECT_EQ(llvm::join(only.translation->request.flags, " "), "-xc -D_XCALABLEMP=1");
   EXPECT_EQ(only.translation->output, "/T/0/f.c");
   EXPECT_EQ(llvm::join(only.commands.at(0).words, " "),
-            "mpicc -D_XCALABLEMP=1 -O2 -isystem /p/include -c -o f.o "
+            "mpicc -D_XCALABLEMP=1 -O1 -isystem /p/include -c -o f.o "
             "-ffile-prefix-map=/T/0/f.c=src/f.c /T/0/f.c");
-  EXPECT_EQ(text(only.commandsWithoutXmp.at(0).words), "mpicc -O2 -c -o f.o src/f.c");
+  EXPECT_EQ(text(only.commandsWithoutXmp.at(0).words), "mpicc -O1 -c -o f.o src/f.c");
   EXPECT_EQ(text(only.outputs), "f.o");
   EXPECT_FALSE(result.link);
 }

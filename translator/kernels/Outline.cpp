@@ -370,8 +370,13 @@ bool changesMacros(const Program &program, const FunctionDecl *function, TokenRa
   const SourceManager &sources = program.context.getSourceManager();
   const Preprocessor &preprocessor = program.tokens.preprocessor;
   for (const auto &word : words)
-    for (const MacroDirective *macro = preprocessor.getLocalMacroDirectiveHistory(preprocessor.getIdentifierInfo(word.getKey())); macro; macro = macro->getPrevious())
-      if (macro->getLocation().isValid() && sources.isPointWithin(macro->getLocation(), sources.getExpansionLoc(function->getBeginLoc()), sources.getExpansionLoc(function->getEndLoc())))
+    for (const MacroDirective *macro = preprocessor.getLocalMacroDirectiveHistory(
+             preprocessor.getIdentifierInfo(word.getKey()));
+         macro; macro = macro->getPrevious())
+      if (macro->getLocation().isValid() &&
+          sources.isPointWithin(macro->getLocation(),
+                                sources.getExpansionLoc(function->getBeginLoc()),
+                                sources.getExpansionLoc(function->getEndLoc())))
         return true;
   return false;
 }

@@ -10,9 +10,9 @@
 #pragma once
 
 #include "translator/lower/Accesses.h"
+#include "translator/lower/KernelText.h"
 #include "translator/lower/LoopReductions.h"
 #include "translator/optimize/Decisions.h"
-#include "translator/lower/KernelText.h"
 
 namespace penumbra {
 

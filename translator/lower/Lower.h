@@ -35,8 +35,8 @@ std::string communicationCode(Emitter &emitter, const Construct &construct);
 void lowerArrayAssignment(Emitter &emitter, const ArrayAssignment &assignment,
                           const std::string &locals);
 
-/// LoopKernels.cpp. Prints the kernel whose body has been taken, and returns the statement that runs
-/// it. `ranges` are this node's parts of its loops.
+/// LoopKernels.cpp. Prints the kernel whose body has been taken, and returns the statement that
+/// runs it. `ranges` are this node's parts of its loops.
 std::string kernelCall(Emitter &emitter, const Accesses &accesses, const Kernel &kernel,
                        KernelText &text, const Strings &ranges);
 

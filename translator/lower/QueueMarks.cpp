@@ -8,7 +8,8 @@ using Kind = QueueMark::Kind;
 
 static void lowerAccessTest(Emitter &emitter, const Expr *lvalue, StringRef test, bool writes) {
   emitter.edits.wrap(emitter.program.rangeOf(lvalue),
-                     formatted("(*XMPRT_TOUCHED({0}, {1}, {2}, &", test, emitter.uniqueName("xmp_at"), writes ? 1 : 0),
+                     formatted("(*XMPRT_TOUCHED({0}, {1}, {2}, &", test,
+                               emitter.uniqueName("xmp_at"), writes ? 1 : 0),
                      "))");
 }
 
@@ -20,18 +21,21 @@ void lowerQueueMark(Emitter &emitter, const QueueMark &mark) {
 
   const std::string name = emitter.uniqueName("xmp_guard");
   if (kind == Kind::PauseCall)
-    return emitter.edits.wrap(program.rangeOf(cast<Expr>(node)), "XMPRT_PAUSED(" + name + ", ", ")");
+    return emitter.edits.wrap(program.rangeOf(cast<Expr>(node)), "XMPRT_PAUSED(" + name + ", ",
+                              ")");
   if (kind == Kind::PauseUnlessKept) {
     const std::string callee = calleeName(cast<CallExpr>(node)).str();
-    if (const std::string weak = call("XMPRT_MAY_KEEP_QUEUE", {callee}) + "\n"; !StringRef(emitter.prologue).contains(weak))
+    if (const std::string weak = call("XMPRT_MAY_KEEP_QUEUE", {callee}) + "\n";
+        !StringRef(emitter.prologue).contains(weak))
       emitter.prologue += weak;
     return emitter.edits.wrap(program.rangeOf(cast<Expr>(node)),
                               formatted("XMPRT_PAUSED_UNLESS_KEPT({0}, {1}, ", name, callee), ")");
   }
-  const std::string declaration = kind == Kind::Open             ? call("XMPRT_OPEN_QUEUE", {name})
-                                  : kind == Kind::PauseStatement ? call("XMPRT_PAUSE_QUEUE", {name})
-                                  : kind == Kind::GuardArrays    ? call("XMPRT_GUARD_ARRAYS", {name})
-                                                                 : call("XMPRT_GUARD_VARIABLE", {name, variable->getName().str()});
+  const std::string declaration =
+      kind == Kind::Open             ? call("XMPRT_OPEN_QUEUE", {name})
+      : kind == Kind::PauseStatement ? call("XMPRT_PAUSE_QUEUE", {name})
+      : kind == Kind::GuardArrays    ? call("XMPRT_GUARD_ARRAYS", {name})
+                                  : call("XMPRT_GUARD_VARIABLE", {name, variable->getName().str()});
   if (!program.index.parent(node))
     emitter.declareAtTop(cast<CompoundStmt>(node), declaration);
   else if (kind == Kind::GuardArrays || kind == Kind::GuardVariable)

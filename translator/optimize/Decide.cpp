@@ -142,7 +142,7 @@ void queueKernels(const FileAnalysis &analysis, Sums sums, Decisions &decisions)
     if (construct.as<frontend::Array>() || !isRepeated(analysis, construct))
       continue;
     std::variant<Kernel, Obstacle> lifted =
-        decisions.scatters.count(at) != 0 ? Obstacle{at, "it adds to a shadow"}
+        decisions.scatters.count(at) != 0                  ? Obstacle{at, "it adds to a shadow"}
         : sums == Sums::Exact && hasFloatingSum(construct) ? Obstacle{at, "its sum is exact"}
                                                            : kernelOf(analysis, footprint);
     if (const auto *obstacle = std::get_if<Obstacle>(&lifted)) {
@@ -151,9 +151,10 @@ void queueKernels(const FileAnalysis &analysis, Sums sums, Decisions &decisions)
     }
     const Kernel &kernel = decisions.kernels[at] = std::move(std::get<Kernel>(lifted));
     decisions.remarks.insert(
-        {at, kernel.runsAtOnce ? "this nest is a kernel; it ends the queue, since its result is needed next"
-                               : formatted("this {0} is a kernel, and is queued where that measures faster",
-                                           construct.as<frontend::Loop>() ? "nest" : "task")});
+        {at, kernel.runsAtOnce
+                 ? "this nest is a kernel; it ends the queue, since its result is needed next"
+                 : formatted("this {0} is a kernel, and is queued where that measures faster",
+                             construct.as<frontend::Loop>() ? "nest" : "task")});
   }
   decisions.queuesExchanges = true;
   findObservers(analysis, decisions);

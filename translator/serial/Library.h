@@ -8,8 +8,8 @@ namespace penumbra {
 /// Without `__builtin_`.
 llvm::StringRef plainCalleeName(const clang::CallExpr *call);
 
-/// Whether it is declared by a header of the C library or of OpenMP, or is built in. Such a function
-/// touches no memory of the program's but what it is given.
+/// Whether it is declared by a header of the C library or of OpenMP, or is built in. Such a
+/// function touches no memory of the program's but what it is given.
 bool isOfCLibrary(const Program &program, const clang::CallExpr *call);
 /// Whether it may be defined by another of the user's files.
 bool isOfOtherFile(const Program &program, const clang::CallExpr *call);

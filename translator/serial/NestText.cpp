@@ -17,12 +17,13 @@ namespace penumbra {
 using namespace clang;
 using Kind = Scalar::Kind;
 
-/// Below this many iterations, asking the runtime costs more than the loop. An exact sum costs more to
-/// start and to round, and its limit never moves, so that its bits do not depend on the ranks.
+/// Below this many iterations, asking the runtime costs more than the loop. An exact sum costs more
+/// to start and to round, and its limit never moves, so that its bits do not depend on the ranks.
 constexpr int leastIterations = 32, leastExactTerms = 1024;
 
 std::string SlicePrinter::pointerTo(const FunctionDecl *function) {
-  const auto [known, isNew] = pointers.try_emplace(function, "xmp_slice_of_" + function->getName().str());
+  const auto [known, isNew] =
+      pointers.try_emplace(function, "xmp_slice_of_" + function->getName().str());
   const std::string name = function->getName().str();
   if (!isNew)
     return known->second;
@@ -34,7 +35,8 @@ std::string SlicePrinter::pointerTo(const FunctionDecl *function) {
   if (function->isExternallyVisible() && !function->isInlined())
     emitter.epilogue += penumbra::call("XMPRT_SLICE_OF", {name, "", "&" + slice}) + "\n";
   else
-    emitter.epilogue += formatted("static const xmprt_slice *const {0} = &{1};\n", known->second, slice);
+    emitter.epilogue +=
+        formatted("static const xmprt_slice *const {0} = &{1};\n", known->second, slice);
   return known->second;
 }
 
@@ -50,14 +52,21 @@ void SlicePrinter::exportFunction(const FunctionDecl *function) {
 std::string SlicePrinter::print(const Slice &slice, const std::string &stem) {
   Strings addresses, code;
   for (const auto &address : slice.addresses)
-    addresses.push_back(address.index() == 0 ? std::get<0>(address) : "&" + pointerTo(std::get<1>(address)));
+    addresses.push_back(address.index() == 0 ? std::get<0>(address)
+                                             : "&" + pointerTo(std::get<1>(address)));
   for (const auto &[operation, target, left, right, value] : slice.code)
-    code.push_back("{" + formatted("{0},{1},{2},{3},{4}", operation, target, left, right, value == INT64_MIN ? "XMPRT_NONE" : std::to_string(value)) + "}");
+    code.push_back("{" +
+                   formatted("{0},{1},{2},{3},{4}", operation, target, left, right,
+                             value == INT64_MIN ? "XMPRT_NONE" : std::to_string(value)) +
+                   "}");
   const std::string name = emitter.uniqueName(stem);
-  emitter.epilogue += "static const xmprt_slice " + name + " = {" +
-                      commaSeparated({std::to_string(slice.resultCount), std::to_string(slice.parameterCount), std::to_string(slice.registerCount),
-                                      std::to_string(code.size()), arrayLiteral("const xmprt_instruction", code),
-                                      arrayLiteral("const volatile void *const", addresses)}) + "};\n";
+  emitter.epilogue +=
+      "static const xmprt_slice " + name + " = {" +
+      commaSeparated({std::to_string(slice.resultCount), std::to_string(slice.parameterCount),
+                      std::to_string(slice.registerCount), std::to_string(code.size()),
+                      arrayLiteral("const xmprt_instruction", code),
+                      arrayLiteral("const volatile void *const", addresses)}) +
+      "};\n";
   return name;
 }
 
@@ -65,7 +74,9 @@ void UntestedCopies::redirectCalls(const Stmt *root) {
   const Program &program = emitter.program;
   for (const Stmt *node : program.index.below(root))
     if (const auto *call = dyn_cast<CallExpr>(node); call && emitter.effects.definitionOf(call))
-      if (const std::string name = copyOf(emitter.effects.definitionOf(call), program.index.function(root)); !name.empty())
+      if (const std::string name =
+              copyOf(emitter.effects.definitionOf(call), program.index.function(root));
+          !name.empty())
         emitter.edits.replace(program.begin(call->getCallee()->IgnoreParenImpCasts()), name);
 }
 
@@ -73,32 +84,43 @@ void UntestedCopies::redirectCalls(const Stmt *root) {
 std::string UntestedCopies::copyOf(const FunctionDecl *function, const FunctionDecl *caller) {
   const Program &program = emitter.program;
   const Stmt *body = function->getBody();
-  const TokenIndex name = program.tokens.indexOf(function->getLocation()), end = program.statementRange(body).end;
+  const TokenIndex name = program.tokens.indexOf(function->getLocation()),
+                   end = program.statementRange(body).end;
   const bool hasTests = program.index.any<Expr>(body, [&](const Expr *node) {
     return (node->isLValue() && (isa<ArraySubscriptExpr>(node) || rootPointer(node))) ||
            (isa<CallExpr>(node) && !emitter.effects.isPure(cast<CallExpr>(node)));
   });
-  const std::optional<std::string> result = spellAbove(program, function, function->getReturnType(), [](unsigned) { return ""; });
-  if (!hasTests || !result || !function->hasWrittenPrototype() || program.tokens[name + 1].isNot(tok::l_paren) ||
-      !isDeclaredAbove(program, caller, function) || changesMacros(program, function, {name, end}))
+  const std::optional<std::string> result =
+      spellAbove(program, function, function->getReturnType(), [](unsigned) { return ""; });
+  if (!hasTests || !result || !function->hasWrittenPrototype() ||
+      program.tokens[name + 1].isNot(tok::l_paren) || !isDeclaredAbove(program, caller, function) ||
+      changesMacros(program, function, {name, end}))
     return "";
-  const auto [known, isNew] = names.try_emplace(function, emitter.uniqueName("xmp_untested_" + function->getName().str()));
+  const auto [known, isNew] =
+      names.try_emplace(function, emitter.uniqueName("xmp_untested_" + function->getName().str()));
   const TokenIndex callerStart = startOf(program, caller);
   if (name > callerStart)
-    emitter.putAbove(callerStart, formatted("static __typeof__({0}) {1};\n", function->getName(), known->second));
+    emitter.putAbove(callerStart, formatted("static __typeof__({0}) {1};\n", function->getName(),
+                                            known->second));
   if (!isNew)
     return known->second;
   const llvm::SaveAndRestore own(emitter.edits, Edits());
   redirectCalls(body);
-  const std::string text = "\n" + lineDirective(program.tokens, name) + "static __inline__ XMPRT_UNUSED " + *result + " " + known->second +
-      printTokensWithLines(program.tokens, emitter.edits, {name + 1, program.tokens.endOfGroup(name + 1)}) +
+  const std::string text =
+      "\n" + lineDirective(program.tokens, name) + "static __inline__ XMPRT_UNUSED " + *result +
+      " " + known->second +
+      printTokensWithLines(program.tokens, emitter.edits,
+                           {name + 1, program.tokens.endOfGroup(name + 1)}) +
       printTokensWithLines(program.tokens, emitter.edits, program.statementRange(body)) + "\n";
-  emitter.putAbove(startOf(program, function), text + lineDirective(program.tokens, startOf(program, function)));
+  emitter.putAbove(startOf(program, function),
+                   text + lineDirective(program.tokens, startOf(program, function)));
   return known->second;
 }
 
-NestText::NestText(Emitter &emitter, const SerialNest &nest, SlicePrinter &slices, UntestedCopies &copies)
-    : emitter(emitter), program(emitter.program), nest(nest), resultsName(emitter.name("xmp_results")) {
+NestText::NestText(Emitter &emitter, const SerialNest &nest, SlicePrinter &slices,
+                   UntestedCopies &copies)
+    : emitter(emitter), program(emitter.program), nest(nest),
+      resultsName(emitter.name("xmp_results")) {
   const llvm::SaveAndRestore own(emitter.edits, Edits());
   const llvm::SaveAndRestore unmoved(emitter.movedText);
   const llvm::SaveAndRestore unchanged(emitter.pragmaChanges);
@@ -121,30 +143,43 @@ NestText::NestText(Emitter &emitter, const SerialNest &nest, SlicePrinter &slice
   text->print(std::vector<unsigned>(nest.loops.size()), llvm::join(flags, " | "));
 
   name = emitter.uniqueName(formatted("xmp_serial{0}", program.lineOf(nest.outline.tokens.begin)));
-  const bool hasExactSum = llvm::any_of(results, [&](const Scalar *scalar) { return kindOf(*scalar) == "EXACT_SUM"; });
+  const bool hasExactSum =
+      llvm::any_of(results, [&](const Scalar *scalar) { return kindOf(*scalar) == "EXACT_SUM"; });
   const std::string slice = slices.print(nest.slice, name + "_slice");
-  const bool hasInnerLoops = !nest.loops.empty() && program.index.contains<ForStmt, WhileStmt>(nest.loops.back().loop->getBody());
-  const int least = nest.loops.empty() || nest.isThreaded ? 1 : hasExactSum && !hasInnerLoops ? leastExactTerms : leastIterations;
+  const bool hasInnerLoops = !nest.loops.empty() && program.index.contains<ForStmt, WhileStmt>(
+                                                        nest.loops.back().loop->getBody());
+  const int least = nest.loops.empty() || nest.isThreaded ? 1
+                    : hasExactSum && !hasInnerLoops       ? leastExactTerms
+                                                          : leastIterations;
   emitter.prologue += "static xmprt_serial_nest " + name + ";\n";
-  emitter.epilogue += "static xmprt_serial_nest " + name + " = {" + formatted("&{0}, &{1}, {2}, 0", text->descriptor, slice, least) + "};\n";
+  emitter.epilogue += "static xmprt_serial_nest " + name + " = {" +
+                      formatted("&{0}, &{1}, {2}, 0", text->descriptor, slice, least) + "};\n";
 }
 
 void NestText::lowerBounds() {
   for (const auto &[k, shape] : llvm::enumerate(nest.loops)) {
     const std::string variable = shape.variable->getName().str();
-    emitter.edits.replace(program.rangeOf(shape.first), formatted("(__typeof__({0})){1}[{2}].xmp_first", variable, text->box, k));
+    emitter.edits.replace(program.rangeOf(shape.first),
+                          formatted("(__typeof__({0})){1}[{2}].xmp_first", variable, text->box, k));
     emitter.edits.replace(program.rangeOf(shape.loop->getCond()),
-                          formatted("{0} {1} (__typeof__({0})){2}[{3}].xmp_end", variable, shape.countsDown ? ">" : "<", text->box, k));
+                          formatted("{0} {1} (__typeof__({0})){2}[{3}].xmp_end", variable,
+                                    shape.countsDown ? ">" : "<", text->box, k));
   }
 }
 
 std::string NestText::kindOf(const Scalar &scalar) const {
-  static constexpr const char *names[] = {"SCRATCH", "LAST", "RUNNING", "SUM", "AND", "OR", "XOR", "MAX", "MIN", "PLACE"};
-  const Sums sums = scalar.kind == Kind::Sum && scalar.type()->isFloatingType() ? emitter.request.sums : Sums::Fast;
-  return sums == Sums::Exact ? "EXACT_SUM" : sums == Sums::Serial ? "SERIAL_SUM" : names[static_cast<int>(scalar.kind)];
+  static constexpr const char *names[] = {"SCRATCH", "LAST", "RUNNING", "SUM", "AND",
+                                          "OR",      "XOR",  "MAX",     "MIN", "PLACE"};
+  const Sums sums = scalar.kind == Kind::Sum && scalar.type()->isFloatingType()
+                        ? emitter.request.sums
+                        : Sums::Fast;
+  return sums == Sums::Exact    ? "EXACT_SUM"
+         : sums == Sums::Serial ? "SERIAL_SUM"
+                                : names[static_cast<int>(scalar.kind)];
 }
 
-void NestText::lowerExactSum(const Scalar &scalar, const std::string &result, const std::string &number) {
+void NestText::lowerExactSum(const Scalar &scalar, const std::string &result,
+                             const std::string &number) {
   const bool isComplex = scalar.type()->isAnyComplexType();
   const std::string sum = emitter.name("xmp_sum" + number), parts = isComplex ? sum + "[0:2]" : sum;
   text->beforeBody += formatted("xmprt_exact_sum {0}{1};\n", sum, isComplex ? "[2]" : "");
@@ -157,13 +192,18 @@ void NestText::lowerExactSum(const Scalar &scalar, const std::string &result, co
     Strings additions;
     const std::vector<SumTerm> terms = *termsOf(program, store);
     for (const auto &[value, isSubtracted] : terms)
-      additions.push_back(formatted(isComplex ? "xmprt_exact_add_complex({0}, {1}({3})({2}))" : "xmprt_exact_add(&{0}, {1}({3})({2}))", sum,
-                                    isSubtracted ? "-" : "", emitter.text(value), isComplex ? "xmprt_complex" : "double"));
+      additions.push_back(formatted(isComplex ? "xmprt_exact_add_complex({0}, {1}({3})({2}))"
+                                              : "xmprt_exact_add(&{0}, {1}({3})({2}))",
+                                    sum, isSubtracted ? "-" : "", emitter.text(value),
+                                    isComplex ? "xmprt_complex" : "double"));
     emitter.edits.replace(program.rangeOf(store), "(" + commaSeparated(additions) + ")");
   }
   const TokenRange tokens = nest.outline.tokens;
-  for (const auto &[token, pragma] : llvm::make_range(program.tokens.pragmas.lower_bound(tokens.begin), program.tokens.pragmas.lower_bound(tokens.end)))
-    if (const auto openMP = OpenMPPragma::read(program, pragma); openMP && llvm::is_contained(pragma.words, program.spell(scalar.mentions.front()))) {
+  for (const auto &[token, pragma] :
+       llvm::make_range(program.tokens.pragmas.lower_bound(tokens.begin),
+                        program.tokens.pragmas.lower_bound(tokens.end)))
+    if (const auto openMP = OpenMPPragma::read(program, pragma);
+        openMP && llvm::is_contained(pragma.words, program.spell(scalar.mentions.front()))) {
       // Vector lanes would each get a buffer of their own.
       Emitter::PragmaChange &change = emitter.pragmaChanges[&pragma];
       change.isDropped = !openMP->has("for");
@@ -179,7 +219,8 @@ void NestText::lowerScalar(const Scalar &scalar) {
   std::string variable = program.spell(scalar.mentions.front());
   if (!scalar.variable) {
     variable = emitter.name("xmp_reduced" + number);
-    const std::string type = *spellAbove(program, program.index.function(nest.statement), scalar.type(), [](unsigned) { return ""; });
+    const std::string type = *spellAbove(program, program.index.function(nest.statement),
+                                         scalar.type(), [](unsigned) { return ""; });
     for (const Expr *mention : scalar.mentions)
       emitter.edits.replace(program.rangeOf(mention), variable);
     text->beforeBody += formatted("{0} {1} = *({0} *){2}.address;\n", type, variable, result);
@@ -198,18 +239,34 @@ void NestText::lowerScalar(const Scalar &scalar) {
   text->afterBody += formatted("{0}.flags |= {1};\n", result, flags);
   for (const Expr *store : scalar.stores)
     if (scalar.takesNaN)
-      emitter.edits.wrap(program.rangeOf(store), "(", formatted(", {0} |= __builtin_isnan({1}) ? XMPRT_WAS_SET | XMPRT_WAS_NAN : XMPRT_WAS_SET)", flags, variable));
+      emitter.edits.wrap(
+          program.rangeOf(store), "(",
+          formatted(
+              ", {0} |= __builtin_isnan({1}) ? XMPRT_WAS_SET | XMPRT_WAS_NAN : XMPRT_WAS_SET)",
+              flags, variable));
     else if (assignedValue(store))
       emitter.edits.wrap(program.rangeOf(store), "(" + flags + " = XMPRT_WAS_SET, ", ")");
 }
 
 std::string NestText::rangeOf(const LoopShape &shape) const {
   const int64_t step = *constantStep(program, shape);
-  const std::string type = emitter.typeName(shape.variable->getType().getUnqualifiedType()->isEnumeralType() ? program.context.IntTy : shape.variable->getType().getUnqualifiedType(), "");
-  const std::string range = formatted("xmprt_make_range((xmprt_index)({0}){1}, (xmprt_index){2} + {3}, {4})", type, emitter.term(shape.first),
-                                      emitter.term(shape.bound), !shape.includesBound ? 0 : shape.countsDown ? -1 : 1, step);
+  const std::string type =
+      emitter.typeName(shape.variable->getType().getUnqualifiedType()->isEnumeralType()
+                           ? program.context.IntTy
+                           : shape.variable->getType().getUnqualifiedType(),
+                       "");
+  const std::string range =
+      formatted("xmprt_make_range((xmprt_index)({0}){1}, (xmprt_index){2} + {3}, {4})", type,
+                emitter.term(shape.first), emitter.term(shape.bound),
+                !shape.includesBound ? 0
+                : shape.countsDown   ? -1
+                                     : 1,
+                step);
   // To an unsigned comparison a negative number is huge. Such a loop is left to the plain path.
-  const bool comparesUnsigned = cast<BinaryOperator>(shape.loop->getCond()->IgnoreParens())->getLHS()->getType()->isUnsignedIntegerType();
+  const bool comparesUnsigned = cast<BinaryOperator>(shape.loop->getCond()->IgnoreParens())
+                                    ->getLHS()
+                                    ->getType()
+                                    ->isUnsignedIntegerType();
   return comparesUnsigned ? penumbra::call("xmprt_unless_negative", {range}) : range;
 }
 
@@ -217,35 +274,54 @@ std::string NestText::resultsCode() const {
   Strings values;
   for (const Scalar *scalar : results) {
     Strings flags = {"0"};
-    for (const auto &[isSet, flag] : {std::pair(scalar->takesTies, "XMPRT_TAKES_TIES"), std::pair(scalar->takesNaN, "XMPRT_TAKES_NAN"), std::pair(scalar->ignoresNaN, "XMPRT_IGNORES_NAN")})
+    for (const auto &[isSet, flag] : {std::pair(scalar->takesTies, "XMPRT_TAKES_TIES"),
+                                      std::pair(scalar->takesNaN, "XMPRT_TAKES_NAN"),
+                                      std::pair(scalar->ignoresNaN, "XMPRT_IGNORES_NAN")})
       if (isSet)
         flags.emplace_back(flag);
     const std::string lvalue = program.spell(scalar->mentions.front());
-    const ptrdiff_t link = scalar->extreme ? llvm::find(results, scalar->extreme) - results.begin() : nest.slice.runningRegisters.lookup(scalar->variable);
-    values.push_back("{" + commaSeparated({"&" + lvalue, runtimeTypeName(program.context, scalar->type()), "sizeof " + lvalue,
-                                           "XMPRT_RESULT_" + kindOf(*scalar), llvm::join(flags, " | "), std::to_string(link), "0"}) + "}");
+    const ptrdiff_t link = scalar->extreme ? llvm::find(results, scalar->extreme) - results.begin()
+                                           : nest.slice.runningRegisters.lookup(scalar->variable);
+    values.push_back("{" +
+                     commaSeparated({"&" + lvalue, runtimeTypeName(program.context, scalar->type()),
+                                     "sizeof " + lvalue, "XMPRT_RESULT_" + kindOf(*scalar),
+                                     llvm::join(flags, " | "), std::to_string(link), "0"}) +
+                     "}");
   }
   // A helper could read the variable of the outermost loop, if that is global.
-  if (const LoopShape *outer = nest.loops.empty() ? nullptr : &nest.loops.front(); outer && !emitter.effects.isPrivate(outer->variable))
-    values.push_back("{" + formatted("&{0}, XMPRT_OPAQUE, sizeof {0}, XMPRT_RESULT_SCRATCH, 0, 0, 0", outer->variable->getName()) + "}");
-  return values.empty() ? "" : "xmprt_result " + resultsName + "[] = {" + commaSeparated(values) + "};\n";
+  if (const LoopShape *outer = nest.loops.empty() ? nullptr : &nest.loops.front();
+      outer && !emitter.effects.isPrivate(outer->variable))
+    values.push_back("{" +
+                     formatted("&{0}, XMPRT_OPAQUE, sizeof {0}, XMPRT_RESULT_SCRATCH, 0, 0, 0",
+                               outer->variable->getName()) +
+                     "}");
+  return values.empty()
+             ? ""
+             : "xmprt_result " + resultsName + "[] = {" + commaSeparated(values) + "};\n";
 }
 
 std::string NestText::call(const std::string &done) const {
   const std::string &box = text->box;
-  std::string code = nest.loops.empty() ? "if (xmprt_queue.is_open && (xmprt_is_watching || xmprt_divides_always)) {\n" : "if (xmprt_queue.is_open) {\n";
+  std::string code =
+      nest.loops.empty()
+          ? "if (xmprt_queue.is_open && (xmprt_is_watching || xmprt_divides_always)) {\n"
+          : "if (xmprt_queue.is_open) {\n";
   std::string iterations = "1.0", finals;
   if (!nest.loops.empty())
     code += formatted("xmprt_range {0}[{1}];\n", box, nest.loops.size());
   for (const auto &[k, shape] : llvm::enumerate(nest.loops)) {
-    code += formatted("{0}[{1}] = ", box, k) + (k > 0 ? formatted("xmprt_is_empty({0}[{1}]) ? {0}[{1}] : ", box, k - 1) : "") + rangeOf(shape) + ";\n";
+    code += formatted("{0}[{1}] = ", box, k) +
+            (k > 0 ? formatted("xmprt_is_empty({0}[{1}]) ? {0}[{1}] : ", box, k - 1) : "") +
+            rangeOf(shape) + ";\n";
     iterations += formatted(" * (double)xmprt_length({0}[{1}])", box, k);
     if (nest.isCounterLive[k])
-      finals += formatted("{0} = (__typeof__({0}))xmprt_after({1}[{2}]);\n", shape.variable->getName(), box, k);
+      finals += formatted("{0} = (__typeof__({0}))xmprt_after({1}[{2}]);\n",
+                          shape.variable->getName(), box, k);
   }
   code += formatted("if (xmprt_is_worth_asking(&{0}, {1})) ", name, iterations) + "{\n";
   for (const Expr *load : nest.outline.hoistedLoads)
-    if (const std::string test = "(void)" + emitter.term(load) + ";\n"; emitter.edits.touches(program.rangeOf(load)))
+    if (const std::string test = "(void)" + emitter.term(load) + ";\n";
+        emitter.edits.touches(program.rangeOf(load)))
       code += test;
   const std::string declared = resultsCode();
   Strings inputs = nest.slice.inputs;
@@ -253,8 +329,13 @@ std::string NestText::call(const std::string &done) const {
   for (auto [input, need] : llvm::zip_equal(inputs, nest.slice.parameterNeeds))
     input = need == XMPRT_UNUSED_VALUE ? "0" : input;
   code += declared + text->argumentsCode() + done + " = " +
-          penumbra::call("xmprt_run_nest", {"&" + name, "&" + text->arguments, nest.loops.empty() ? "0" : box, arrayLiteral("xmprt_index", inputs),
-                                            declared.empty() ? "0" : formatted("(int)(sizeof {0} / sizeof *{0})", resultsName), declared.empty() ? "0" : resultsName}) + ";\n";
+          penumbra::call(
+              "xmprt_run_nest",
+              {"&" + name, "&" + text->arguments, nest.loops.empty() ? "0" : box,
+               arrayLiteral("xmprt_index", inputs),
+               declared.empty() ? "0" : formatted("(int)(sizeof {0} / sizeof *{0})", resultsName),
+               declared.empty() ? "0" : resultsName}) +
+          ";\n";
   return code + (finals.empty() ? "" : "if (" + done + ") {\n" + finals + "}\n") + "} }\n";
 }
 

@@ -44,8 +44,8 @@ public:
   /// Prints the kernel and the slice. Before the plain code has been edited.
   NestText(Emitter &emitter, const SerialNest &nest, SlicePrinter &slices, UntestedCopies &copies);
 
-  /// A statement that sets `done` if the runtime has taken the nest. Before the nest's own place has
-  /// been wrapped, but after its accesses have been given their tests.
+  /// A statement that sets `done` if the runtime has taken the nest. Before the nest's own place
+  /// has been wrapped, but after its accesses have been given their tests.
   std::string call(const std::string &done) const;
 
 private:

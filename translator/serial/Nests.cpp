@@ -40,7 +40,8 @@ public:
         reads[variableOf(read)].push_back(read);
     const TokenRange tokens = program.statementRange(nest);
     return llvm::any_of(reads[variable], [&](const Expr *read) {
-      return !tokens.contains(program.begin(read)) && !isSetBefore(program, read, {0, program.tokens.size()}, tokens);
+      return !tokens.contains(program.begin(read)) &&
+             !isSetBefore(program, read, {0, program.tokens.size()}, tokens);
     });
   }
 
@@ -54,10 +55,13 @@ private:
 /// Obstacles are thrown as mistakes.
 class NestLifter {
 public:
-  NestLifter(const Program &program, const Effects &effects, Sums sums, Slices &slices, Liveness &liveness, const Stmt *statement)
-      : program(program), effects(effects), sums(sums), slices(slices), liveness(liveness), outermost(dyn_cast<ForStmt>(statement)) {
+  NestLifter(const Program &program, const Effects &effects, Sums sums, Slices &slices,
+             Liveness &liveness, const Stmt *statement)
+      : program(program), effects(effects), sums(sums), slices(slices), liveness(liveness),
+        outermost(dyn_cast<ForStmt>(statement)) {
     nest.statement = statement;
-    tokens = {outermost ? startOfLoopPragmas(program, outermost) : program.begin(statement), program.statementRange(statement).end};
+    tokens = {outermost ? startOfLoopPragmas(program, outermost) : program.begin(statement),
+              program.statementRange(statement).end};
   }
 
   SerialNest run() {
@@ -65,7 +69,8 @@ public:
       checkJumps();
       readPragmas();
       nest.scalars = scalarsOf(program, effects, outermost, [&](const VarDecl *variable) {
-        return !privateNames.contains(variable->getName()) && liveness.isLiveAfter(outermost, variable);
+        return !privateNames.contains(variable->getName()) &&
+               liveness.isLiveAfter(outermost, variable);
       });
       findBoxedLoops();
       checkScalars();
@@ -87,32 +92,47 @@ public:
 private:
   void checkJumps() const {
     for (const Stmt *jump : program.index.jumpsBelow(outermost))
-      if (isa<ReturnStmt, GotoStmt>(jump) || (isa<BreakStmt>(jump) && targetOf(program, cast<BreakStmt>(jump)) == outermost))
+      if (isa<ReturnStmt, GotoStmt>(jump) ||
+          (isa<BreakStmt>(jump) && targetOf(program, cast<BreakStmt>(jump)) == outermost))
         reject(program.begin(jump), "this leaves the loop early");
-    const auto looksAtErrors = [](const CallExpr *call) { return calleeName(call) == "__errno_location" || calleeName(call) == "fetestexcept"; };
+    const auto looksAtErrors = [](const CallExpr *call) {
+      return calleeName(call) == "__errno_location" || calleeName(call) == "fetestexcept";
+    };
     const auto isMathematics = [&](const CallExpr *call) { return isPureInNest(effects, call); };
-    if (program.index.any<CallExpr>(outermost, isMathematics) && program.index.any<CallExpr>(program.index.function(outermost)->getBody(), looksAtErrors))
-      reject(tokens.begin, "its function looks at 'errno' or at the floating-point flags, which it may set");
+    if (program.index.any<CallExpr>(outermost, isMathematics) &&
+        program.index.any<CallExpr>(program.index.function(outermost)->getBody(), looksAtErrors))
+      reject(tokens.begin,
+             "its function looks at 'errno' or at the floating-point flags, which it may set");
   }
 
   void readPragmas() {
-    for (auto entry = program.tokens.pragmas.lower_bound(tokens.begin); entry != program.tokens.pragmas.end() && entry->first < tokens.end; ++entry) {
+    for (auto entry = program.tokens.pragmas.lower_bound(tokens.begin);
+         entry != program.tokens.pragmas.end() && entry->first < tokens.end; ++entry) {
       const std::optional<OpenMPPragma> directive = directiveOf(program, entry->second);
       if (!directive)
         continue;
-      const bool isLoop = (directive->has("parallel") && directive->has("for")) || (directive->has("simd") && !directive->has("for"));
+      const bool isLoop = (directive->has("parallel") && directive->has("for")) ||
+                          (directive->has("simd") && !directive->has("for"));
       for (const OpenMPPragma::Clause &clause : directive->clauses) {
-        if (!isLoop || directive->isOpenACC() || llvm::is_contained({"target", "teams", "lastprivate", "linear", "ordered", "copyin", "taskloop"}, clause.name))
+        if (!isLoop || directive->isOpenACC() ||
+            llvm::is_contained(
+                {"target", "teams", "lastprivate", "linear", "ordered", "copyin", "taskloop"},
+                clause.name))
           reject(entry->first, "only plain 'parallel for' and 'simd' directives are divided");
         for (const std::string &word : directive->arguments(clause))
-          if (clause.name == "private" || clause.name == "reduction" || clause.name == "firstprivate")
-            (clause.name == "private" ? privateNames : clause.name == "reduction" ? reducedNames : copiedNames).insert(word);
+          if (clause.name == "private" || clause.name == "reduction" ||
+              clause.name == "firstprivate")
+            (clause.name == "private"     ? privateNames
+             : clause.name == "reduction" ? reducedNames
+                                          : copiedNames)
+                .insert(word);
       }
       nest.isThreaded = true;
     }
     for (const auto *names : {&reducedNames, &copiedNames})
       for (const auto &name : *names)
-        if (const ValueDecl *variable = lookUp(program, outermost, name.getKey()); variable && variable->getType()->isArrayType())
+        if (const ValueDecl *variable = lookUp(program, outermost, name.getKey());
+            variable && variable->getType()->isArrayType())
           reject(tokens.begin, "its threads have copies of the array '{0}'", name.getKey());
   }
 
@@ -120,16 +140,21 @@ private:
   bool isFixed(const Expr *part) const {
     const auto varies = [&](const DeclRefExpr *name) {
       const VarDecl *variable = variableOf(name);
-      const auto found = variable ? program.tokens.indexByLocation.find(variable->getLocation()) : program.tokens.indexByLocation.end();
-      return variable && ((found != program.tokens.indexByLocation.end() && tokens.contains(found->second)) ||
-                          program.index.any<Expr>(outermost, [&](const Expr *store) {
-                            return storeTarget(store) && rootVariable(storeTarget(store)) == variable && !holdsArray(variable->getType());
-                          }));
+      const auto found = variable ? program.tokens.indexByLocation.find(variable->getLocation())
+                                  : program.tokens.indexByLocation.end();
+      return variable &&
+             ((found != program.tokens.indexByLocation.end() && tokens.contains(found->second)) ||
+              program.index.any<Expr>(outermost, [&](const Expr *store) {
+                return storeTarget(store) && rootVariable(storeTarget(store)) == variable &&
+                       !holdsArray(variable->getType());
+              }));
     };
     const auto hasEffects = [&](const Expr *node) {
-      return storeTarget(node) || isa<StmtExpr>(node) || (isa<CallExpr>(node) && !isPureInNest(effects, cast<CallExpr>(node)));
+      return storeTarget(node) || isa<StmtExpr>(node) ||
+             (isa<CallExpr>(node) && !isPureInNest(effects, cast<CallExpr>(node)));
     };
-    return !program.index.any<Expr>(part, hasEffects) && !program.index.any<DeclRefExpr>(part, varies);
+    return !program.index.any<Expr>(part, hasEffects) &&
+           !program.index.any<DeclRefExpr>(part, varies);
   }
 
   /// Null unless its range can be worked out above the nest.
@@ -137,13 +162,19 @@ private:
     const LoopShape *shape = effects.countedShape(loop);
     const QualType type = shape ? shape->variable->getType() : QualType();
     const Constant step = shape ? constantStep(program, *shape) : std::nullopt;
-    if (!step || !type->isIntegerType() || program.context.isPromotableIntegerType(type) || type.isVolatileQualified() ||
-        !shape->bound->getType()->isIntegerType() || (*step < 0) != shape->countsDown || *step == 0)
+    if (!step || !type->isIntegerType() || program.context.isPromotableIntegerType(type) ||
+        type.isVolatileQualified() || !shape->bound->getType()->isIntegerType() ||
+        (*step < 0) != shape->countsDown || *step == 0)
       return nullptr;
-    const bool comparesUnsigned = cast<BinaryOperator>(loop->getCond()->IgnoreParens())->getLHS()->getType()->isUnsignedIntegerType();
-    return !(comparesUnsigned && shape->countsDown && (shape->includesBound || *step != -1)) && isFixed(shape->first) &&
-                   isFixed(shape->bound) && !hasOwnBreak(program, loop) && !findStore(program, loop->getBody(), shape->variable)
-               ? shape : nullptr;
+    const bool comparesUnsigned = cast<BinaryOperator>(loop->getCond()->IgnoreParens())
+                                      ->getLHS()
+                                      ->getType()
+                                      ->isUnsignedIntegerType();
+    return !(comparesUnsigned && shape->countsDown && (shape->includesBound || *step != -1)) &&
+                   isFixed(shape->first) && isFixed(shape->bound) && !hasOwnBreak(program, loop) &&
+                   !findStore(program, loop->getBody(), shape->variable)
+               ? shape
+               : nullptr;
   }
 
   /// The loop that ends the body, if what comes before it only sets variables for it.
@@ -152,26 +183,38 @@ private:
     const auto *inner = dyn_cast_or_null<ForStmt>(block ? block->body_back() : loop->getBody());
     if (!inner)
       return nullptr;
-    const auto isBefore = [&](const Stmt *node) { return program.begin(node) < program.begin(inner); };
+    const auto isBefore = [&](const Stmt *node) {
+      return program.begin(node) < program.begin(inner);
+    };
     const auto isInTheWay = [&](const Stmt *node) {
       const Expr *target = storeTarget(node);
       const VarDecl *variable = target ? rootVariable(target) : nullptr;
-      const auto isScratch = [&](const Scalar &scalar) { return scalar.variable == variable && scalar.kind == Kind::Scratch; };
-      const bool isOwn = variable && tokens.contains(program.tokens.indexOf(variable->getLocation()));
+      const auto isScratch = [&](const Scalar &scalar) {
+        return scalar.variable == variable && scalar.kind == Kind::Scratch;
+      };
+      const bool isOwn =
+          variable && tokens.contains(program.tokens.indexOf(variable->getLocation()));
       if (isBefore(node))
-        return isa<ContinueStmt>(node) || (isa<CallExpr>(node) && !isPureInNest(effects, cast<CallExpr>(node))) ||
+        return isa<ContinueStmt>(node) ||
+               (isa<CallExpr>(node) && !isPureInNest(effects, cast<CallExpr>(node))) ||
                (target && (!variable || !(isOwn || llvm::any_of(nest.scalars, isScratch))));
       // A variable that outlives a turn of the inner loop must not carry anything through it.
-      const auto isReduced = [&](const Scalar &scalar) { return scalar.variable == variable && scalar.isReduction(); };
+      const auto isReduced = [&](const Scalar &scalar) {
+        return scalar.variable == variable && scalar.isReduction();
+      };
       const auto *unary = dyn_cast<UnaryOperator>(node);
       const auto *decay = dyn_cast<CastExpr>(node);
-      if (!target && (unary ? unary->getOpcode() == UO_AddrOf : decay && decay->getCastKind() == CK_ArrayToPointerDecay))
-        if (const VarDecl *exposed = rootVariable(unary ? unary->getSubExpr() : decay->getSubExpr());
-            exposed && exposed->hasLocalStorage() && !exposed->getType().isConstant(program.context))
-          return TokenRange{tokens.begin, program.begin(inner)}.contains(program.tokens.indexOf(exposed->getLocation()));
+      if (!target && (unary ? unary->getOpcode() == UO_AddrOf
+                            : decay && decay->getCastKind() == CK_ArrayToPointerDecay))
+        if (const VarDecl *exposed =
+                rootVariable(unary ? unary->getSubExpr() : decay->getSubExpr());
+            exposed && exposed->hasLocalStorage() &&
+            !exposed->getType().isConstant(program.context))
+          return TokenRange{tokens.begin, program.begin(inner)}.contains(
+              program.tokens.indexOf(exposed->getLocation()));
       return variable && variable != controlVariable(inner) && !holdsArray(variable->getType()) &&
-             program.tokens.indexOf(variable->getLocation()) < program.begin(inner) && llvm::none_of(nest.scalars, isReduced) &&
-             !isSetInEachTurn(program, inner, variable);
+             program.tokens.indexOf(variable->getLocation()) < program.begin(inner) &&
+             llvm::none_of(nest.scalars, isReduced) && !isSetInEachTurn(program, inner, variable);
     };
     return llvm::any_of(program.index.below(loop->getBody()), isInTheWay) ? nullptr : inner;
   }
@@ -179,22 +222,30 @@ private:
   void findBoxedLoops() {
     if (!boxableShape(outermost))
       reject(tokens.begin, "its number of iterations is not known when it starts");
-    const bool hasRunning = llvm::any_of(nest.scalars, [](const Scalar &scalar) { return scalar.kind == Kind::Running; });
-    for (const ForStmt *loop = outermost; loop && boxableShape(loop) && nest.loops.size() < mostBoxedLoops; loop = hasRunning ? nullptr : innerLoopOf(loop))
+    const bool hasRunning = llvm::any_of(
+        nest.scalars, [](const Scalar &scalar) { return scalar.kind == Kind::Running; });
+    for (const ForStmt *loop = outermost;
+         loop && boxableShape(loop) && nest.loops.size() < mostBoxedLoops;
+         loop = hasRunning ? nullptr : innerLoopOf(loop))
       nest.loops.push_back(*boxableShape(loop));
     while (!nest.loops.empty() && hasAtMostTurns(program, nest.loops.back(), fewTurns))
       nest.loops.pop_back();
     if (nest.loops.empty())
       reject(tokens.begin, "it is short");
     for (const LoopShape &shape : nest.loops)
-      nest.isCounterLive.push_back(!shape.declaresVariable && !nest.isThreaded && liveness.isLiveAfter(outermost, shape.variable));
+      nest.isCounterLive.push_back(!shape.declaresVariable && !nest.isThreaded &&
+                                   liveness.isLiveAfter(outermost, shape.variable));
     // The ends of their ranges give their values, unless the body goes on to change them.
     for (const LoopShape &shape : nest.loops)
       for (Scalar &scalar : nest.scalars)
-        if (scalar.variable == shape.variable && llvm::all_of(scalar.stores, [&](const Expr *store) { return program.statementRange(shape.loop).contains(program.begin(store)); }))
+        if (scalar.variable == shape.variable &&
+            llvm::all_of(scalar.stores, [&](const Expr *store) {
+              return program.statementRange(shape.loop).contains(program.begin(store));
+            }))
           scalar.kind = Kind::Scratch;
         else if (scalar.variable == shape.variable)
-          reject(program.begin(shape.loop), "'{0}' counts this loop, and is set outside it too", shape.variable->getName());
+          reject(program.begin(shape.loop), "'{0}' counts this loop, and is set outside it too",
+                 shape.variable->getName());
   }
 
   void checkScalars() const {
@@ -202,40 +253,57 @@ private:
       const TokenIndex at = program.begin(scalar.stores.front());
       const std::string name = program.spell(scalar.mentions.front());
       const bool isFloatingSum = scalar.kind == Kind::Sum && scalar.type()->isFloatingType();
-      if (nest.isThreaded && scalar.kind != Kind::Scratch && (!scalar.isReduction() || !reducedNames.contains(name) || scalar.kind == Kind::Place))
+      if (nest.isThreaded && scalar.kind != Kind::Scratch &&
+          (!scalar.isReduction() || !reducedNames.contains(name) || scalar.kind == Kind::Place))
         reject(at, "threads share '{0}'", name);
-      if (isFloatingSum && ((sums == Sums::Serial && nest.isThreaded) ||
-                            (sums == Sums::Exact && StringRef(runtimeTypeName(program.context, scalar.type())).contains("LONG_DOUBLE"))))
+      if (isFloatingSum &&
+          ((sums == Sums::Serial && nest.isThreaded) ||
+           (sums == Sums::Exact &&
+            StringRef(runtimeTypeName(program.context, scalar.type())).contains("LONG_DOUBLE"))))
         reject(at, "the terms of '{0}' cannot be added as -fxmp-sums asks", name);
     }
   }
 
   void findOutline() {
-    OutlineRequest request{nest.statement, tokens, {}, {}, {},
+    OutlineRequest request{nest.statement,
+                           tokens,
+                           {},
+                           {},
+                           {},
                            [](const Expr *) { return true; }, // the run tests that
                            [&](const VarDecl *variable) {
                              return !variable->getType().isConstant(program.context) &&
-                                    (variable->isFileVarDecl() ? holdsArray(variable->getType()) : variable->getType()->isArrayType());
-                           }, {}};
+                                    (variable->isFileVarDecl()
+                                         ? holdsArray(variable->getType())
+                                         : variable->getType()->isArrayType());
+                           },
+                           {}};
     for (const LoopShape &shape : nest.loops)
       request.boxedLoops.push_back(shape.loop);
     if (outermost && !nest.loops.front().declaresVariable)
       request.scratch.push_back(nest.loops.front().variable);
     for (const Scalar &scalar : nest.scalars)
       if (scalar.variable)
-        (scalar.kind == Kind::Scratch ? request.scratch : request.results).push_back(scalar.variable);
+        (scalar.kind == Kind::Scratch ? request.scratch : request.results)
+            .push_back(scalar.variable);
     for (const auto &name : privateNames)
-      if (const auto *variable = dyn_cast_or_null<VarDecl>(lookUp(program, nest.statement, name.getKey()));
+      if (const auto *variable =
+              dyn_cast_or_null<VarDecl>(lookUp(program, nest.statement, name.getKey()));
           variable && !llvm::is_contained(request.scratch, variable->getCanonicalDecl()))
         request.scratch.push_back(variable->getCanonicalDecl());
     // Loads that the nest's own stores may change are left where they are.
     request.isUnchanged = [&](const Expr *lvalue) {
-      const auto isPromoted = [&](const Scalar &scalar) { return !scalar.variable && llvm::is_contained(scalar.mentions, lvalue); };
-      const auto isStoredAlike = [&](const Expr *store) {
-        return storeTarget(store) && !variableOf(storeTarget(store)) && isa<MemberExpr>(lvalue) == isa<MemberExpr>(storeTarget(store)) &&
-               program.context.hasSameUnqualifiedType(storeTarget(store)->getType(), lvalue->getType());
+      const auto isPromoted = [&](const Scalar &scalar) {
+        return !scalar.variable && llvm::is_contained(scalar.mentions, lvalue);
       };
-      return variableOf(lvalue) || (llvm::none_of(nest.scalars, isPromoted) && !program.index.any<Expr>(nest.statement, isStoredAlike));
+      const auto isStoredAlike = [&](const Expr *store) {
+        return storeTarget(store) && !variableOf(storeTarget(store)) &&
+               isa<MemberExpr>(lvalue) == isa<MemberExpr>(storeTarget(store)) &&
+               program.context.hasSameUnqualifiedType(storeTarget(store)->getType(),
+                                                      lvalue->getType());
+      };
+      return variableOf(lvalue) || (llvm::none_of(nest.scalars, isPromoted) &&
+                                    !program.index.any<Expr>(nest.statement, isStoredAlike));
     };
     std::variant<Outline, Obstacle> outline = outlineOf(program, effects, request);
     if (const auto *obstacle = std::get_if<Obstacle>(&outline))
@@ -244,7 +312,9 @@ private:
     // A promoted lvalue is replaced as a whole.
     llvm::erase_if(nest.outline.hoistedLoads, [&](const Expr *load) {
       return llvm::any_of(nest.scalars, [&](const Scalar &scalar) {
-        return !scalar.variable && llvm::any_of(scalar.mentions, [&](const Expr *mention) { return program.rangeOf(mention).contains(program.rangeOf(load)); });
+        return !scalar.variable && llvm::any_of(scalar.mentions, [&](const Expr *mention) {
+          return program.rangeOf(mention).contains(program.rangeOf(load));
+        });
       });
     });
   }
@@ -263,7 +333,8 @@ private:
 class NestFinder {
 public:
   NestFinder(const Program &program, const Effects &effects, Sums sums, Slices &slices)
-      : program(program), effects(effects), sums(sums), slices(slices), liveness(program, effects) {}
+      : program(program), effects(effects), sums(sums), slices(slices), liveness(program, effects) {
+  }
 
   SerialNests run() {
     for (const FunctionDecl *function : effects.calls().defined())
@@ -276,7 +347,8 @@ private:
   bool touchesArrays(const Stmt *root) const {
     return program.index.any<Expr>(root, [&](const Expr *node) {
       const auto *call = dyn_cast<CallExpr>(node);
-      return (node->isLValue() && (isa<ArraySubscriptExpr>(node) || rootPointer(node))) || (call && !isPureInNest(effects, call));
+      return (node->isLValue() && (isa<ArraySubscriptExpr>(node) || rootPointer(node))) ||
+             (call && !isPureInNest(effects, call));
     });
   }
 
@@ -284,28 +356,41 @@ private:
   bool isPointUpdate(const Stmt *node) const {
     const Expr *target = isa<BinaryOperator>(node) ? storeTarget(node) : nullptr;
     const auto isOverElements = [&](const Stmt *loop) {
-      return isa<ForStmt, WhileStmt, DoStmt>(loop) && !program.index.contains<ForStmt>(*std::next(loop->child_begin(), isa<ForStmt>(loop) ? 4 : isa<WhileStmt>(loop) ? 1 : 0)) &&
-             !program.index.any<CallExpr>(loop, [&](const CallExpr *call) { return !isOfCLibrary(program, call); });
+      return isa<ForStmt, WhileStmt, DoStmt>(loop) &&
+             !program.index.contains<ForStmt>(*std::next(loop->child_begin(), isa<ForStmt>(loop) ? 4
+                                                                              : isa<WhileStmt>(loop)
+                                                                                  ? 1
+                                                                                  : 0)) &&
+             !program.index.any<CallExpr>(
+                 loop, [&](const CallExpr *call) { return !isOfCLibrary(program, call); });
     };
-    if (!target || !isa<ArraySubscriptExpr>(target) || !target->getType()->isFloatingType() || !isStatement(program, cast<Expr>(node)) ||
-        program.index.any<Expr>(node, [&](const Expr *part) { return part != node && storeTarget(part); }) ||
+    if (!target || !isa<ArraySubscriptExpr>(target) || !target->getType()->isFloatingType() ||
+        !isStatement(program, cast<Expr>(node)) ||
+        program.index.any<Expr>(
+            node, [&](const Expr *part) { return part != node && storeTarget(part); }) ||
         (rootVariable(target) && rootVariable(target)->hasLocalStorage()))
       return false;
     int loops = 0;
-    for (const Stmt *outer = node; (outer = program.index.parent(outer)); loops += isa<ForStmt, WhileStmt, DoStmt>(outer) ? 1 : 0)
+    for (const Stmt *outer = node; (outer = program.index.parent(outer));
+         loops += isa<ForStmt, WhileStmt, DoStmt>(outer) ? 1 : 0)
       if (isOverElements(outer))
         return false;
     const Stmt *body = program.index.function(node)->getBody();
-    return loops > 0 ? hasNestOrCallBeside(node) : !program.index.function(node)->isMain() && llvm::count_if(program.index.below(body), storeTarget) <= 4;
+    return loops > 0 ? hasNestOrCallBeside(node)
+                     : !program.index.function(node)->isMain() &&
+                           llvm::count_if(program.index.below(body), storeTarget) <= 4;
   }
 
   bool hasNestOrCallBeside(const Stmt *node) const {
     while (!isa<ForStmt, WhileStmt, DoStmt>(node = program.index.parent(node))) {
     }
-    return (!found.nests.empty() && program.statementRange(node).contains(found.nests.back().outline.tokens)) ||
+    return (!found.nests.empty() &&
+            program.statementRange(node).contains(found.nests.back().outline.tokens)) ||
            program.index.any<CallExpr>(node, [&](const CallExpr *call) {
              const FunctionDecl *callee = effects.definitionOf(call);
-             return callee ? program.index.contains<ForStmt>(callee->getBody()) || !effects.calls().calledFrom(callee->getBody()).empty() : isOfOtherFile(program, call);
+             return callee ? program.index.contains<ForStmt>(callee->getBody()) ||
+                                 !effects.calls().calledFrom(callee->getBody()).empty()
+                           : isOfOtherFile(program, call);
            });
   }
 
@@ -313,15 +398,19 @@ private:
     if (!node)
       return;
     const bool isLoop = isa<ForStmt>(node) && touchesArrays(node);
-    const bool isUnderOwnDirective = isa<ForStmt>(node) && llvm::all_of(program.tokens.pragmasAbove(program.begin(node)), [&](const Pragma *pragma) {
-      return !directiveOf(program, *pragma) || pragma->tokens.begin >= startOfLoopPragmas(program, cast<ForStmt>(node));
-    });
+    const bool isUnderOwnDirective =
+        isa<ForStmt>(node) &&
+        llvm::all_of(program.tokens.pragmasAbove(program.begin(node)), [&](const Pragma *pragma) {
+          return !directiveOf(program, *pragma) ||
+                 pragma->tokens.begin >= startOfLoopPragmas(program, cast<ForStmt>(node));
+        });
     std::optional<Mistake> obstacle;
     if (isUnderDirective(program, node) && !isUnderOwnDirective)
       obstacle = Mistake{program.begin(node), "it is in a region of threads"};
     else if (isLoop || (isa<Expr>(node) && isPointUpdate(node)))
       try {
-        const SerialNest &nest = found.nests.emplace_back(NestLifter(program, effects, sums, slices, liveness, node).run());
+        const SerialNest &nest = found.nests.emplace_back(
+            NestLifter(program, effects, sums, slices, liveness, node).run());
         return announce(nest);
       } catch (const Mistake &mistake) {
         obstacle = mistake;
@@ -336,8 +425,13 @@ private:
       return;
     if (found.nests.size() == known)
       found.remarks = remarks;
-    const std::string where = program.lineOf(obstacle->token) == program.lineOf(program.begin(node)) ? "" : formatted(" (line {0})", program.lineOf(obstacle->token));
-    found.remarks.insert({program.begin(node), formatted("every rank runs {0} this loop: {1}{2}", found.nests.size() == known ? "all of" : "each turn of", obstacle->message, where)});
+    const std::string where = program.lineOf(obstacle->token) == program.lineOf(program.begin(node))
+                                  ? ""
+                                  : formatted(" (line {0})", program.lineOf(obstacle->token));
+    found.remarks.insert(
+        {program.begin(node), formatted("every rank runs {0} this loop: {1}{2}",
+                                        found.nests.size() == known ? "all of" : "each turn of",
+                                        obstacle->message, where)});
   }
 
   void announce(const SerialNest &nest) {
@@ -346,9 +440,13 @@ private:
       loops += formatted("{0}'{1}'", loops.empty() ? "" : " or ", shape.variable->getName());
     for (const Scalar &scalar : nest.scalars)
       if (scalar.isReduction())
-        scalars += formatted("{0}'{1}'", scalars.empty() ? "; it reduces " : ", ", program.spell(scalar.mentions.front()));
+        scalars += formatted("{0}'{1}'", scalars.empty() ? "; it reduces " : ", ",
+                             program.spell(scalar.mentions.front()));
     if (!nest.loops.empty())
-      found.remarks.insert({program.begin(nest.statement), formatted("this nest can be divided along {0}, as far as its pointers allow{1}", loops, scalars)});
+      found.remarks.insert(
+          {program.begin(nest.statement),
+           formatted("this nest can be divided along {0}, as far as its pointers allow{1}", loops,
+                     scalars)});
   }
 
   const Program &program;
@@ -369,11 +467,14 @@ bool isUnderDirective(const Program &program, const Stmt *statement) {
   const auto *expression = dyn_cast<Expr>(statement);
   if (isa<DeclStmt>(statement) || (expression && !isStatement(program, expression)))
     return false;
-  return llvm::any_of(program.tokens.pragmasAbove(program.begin(statement)), [&](const Pragma *pragma) {
-    const std::optional<OpenMPPragma> directive = directiveOf(program, *pragma);
-    return directive && pragma->words.size() > 1 &&
-           !llvm::is_contained({"barrier", "flush", "taskwait", "taskyield", "threadprivate", "declare", "end", "cancel", "cancellation"}, StringRef(pragma->words[1]));
-  });
+  return llvm::any_of(
+      program.tokens.pragmasAbove(program.begin(statement)), [&](const Pragma *pragma) {
+        const std::optional<OpenMPPragma> directive = directiveOf(program, *pragma);
+        return directive && pragma->words.size() > 1 &&
+               !llvm::is_contained({"barrier", "flush", "taskwait", "taskyield", "threadprivate",
+                                    "declare", "end", "cancel", "cancellation"},
+                                   StringRef(pragma->words[1]));
+      });
 }
 
 } // namespace penumbra

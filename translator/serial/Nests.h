@@ -1,5 +1,5 @@
-// Finds the nests of a serial file that may be divided. Whether they are is the run's decision, since
-// only that knows what their pointers lead to.
+// Finds the nests of a serial file that may be divided. Whether they are is the run's decision,
+// since only that knows what their pointers lead to.
 #pragma once
 
 #include "translator/Translate.h"
@@ -9,7 +9,8 @@
 
 namespace penumbra {
 
-/// A loop nest; or one assignment, such as a point source, which the element's owner can make alone.
+/// A loop nest; or one assignment, such as a point source, which the element's owner can make
+/// alone.
 struct SerialNest {
   const clang::Stmt *statement = nullptr;
   Outline outline;

@@ -25,7 +25,8 @@ std::string parallelizeProgram(const Program &program, const Effects &effects,
   for (const SerialNest &nest : nests.nests)
     texts.emplace_back(emitter, nest, printer, copies);
   for (const clang::FunctionDecl *function : effects.calls().defined())
-    if (function->isExternallyVisible() && !function->isInlined() && !function->isWeak() && !function->isMain())
+    if (function->isExternallyVisible() && !function->isInlined() && !function->isWeak() &&
+        !function->isMain())
       printer.exportFunction(function);
   lowerPlainCode(emitter, nests, texts);
   return emitter.finish();

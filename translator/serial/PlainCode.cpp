@@ -21,18 +21,22 @@ using namespace clang;
 constexpr int64_t leastTrackedBytes = 256;
 
 /// Bytes and unions may be pointers in disguise.
-bool mayStorePointers(QualType type) { return holdsPointer(type) || type->isCharType() || type->isVoidType() || type->isUnionType(); }
+bool mayStorePointers(QualType type) {
+  return holdsPointer(type) || type->isCharType() || type->isVoidType() || type->isUnionType();
+}
 
 /// What a pointer points at, as the program declares it.
 QualType elementBehind(const ASTContext &context, const Expr *pointer) {
   const QualType type = pointer->IgnoreParenImpCasts()->getType();
-  return type->isArrayType() || type->isPointerType() ? context.getBaseElementType(elementOf(type)) : context.VoidTy;
+  return type->isArrayType() || type->isPointerType() ? context.getBaseElementType(elementOf(type))
+                                                      : context.VoidTy;
 }
 
 class PlainLowering {
 public:
   PlainLowering(Emitter &emitter, const SerialNests &nests, const std::deque<NestText> &texts)
-      : emitter(emitter), program(emitter.program), effects(emitter.effects), sources(program.context.getSourceManager()) {
+      : emitter(emitter), program(emitter.program), effects(emitter.effects),
+        sources(program.context.getSourceManager()) {
     for (const auto &[nest, text] : llvm::zip_equal(nests.nests, texts)) {
       nestAt[nest.statement] = {&nest, &text};
       for (const Capture &capture : nest.outline.captures)
@@ -40,7 +44,9 @@ public:
           trackedLocals.insert(capture.variable);
     }
     for (const VarDecl *variable : escapingVariables(program))
-      if (!variable->getType()->isConstantSizeType() || program.context.getTypeSizeInChars(variable->getType()).getQuantity() >= leastTrackedBytes)
+      if (!variable->getType()->isConstantSizeType() ||
+          program.context.getTypeSizeInChars(variable->getType()).getQuantity() >=
+              leastTrackedBytes)
         trackedLocals.insert(variable);
   }
 
@@ -51,10 +57,13 @@ public:
     llvm::DenseSet<const VarDecl *> seen;
     for (const Decl *declaration : program.context.getTranslationUnitDecl()->decls())
       if (const auto *variable = dyn_cast<VarDecl>(declaration);
-          variable && variable->isThisDeclarationADefinition() != VarDecl::DeclarationOnly && isTracked(variable->getCanonicalDecl()) &&
-          !variable->getMostRecentDecl()->getType()->isIncompleteType() && !sources.isInSystemHeader(variable->getLocation()) &&
+          variable && variable->isThisDeclarationADefinition() != VarDecl::DeclarationOnly &&
+          isTracked(variable->getCanonicalDecl()) &&
+          !variable->getMostRecentDecl()->getType()->isIncompleteType() &&
+          !sources.isInSystemHeader(variable->getLocation()) &&
           seen.insert(variable->getCanonicalDecl()).second)
-        emitter.runAtStart(program.tokens.indexOf(variable->getLocation()), formatted("xmprt_track(&{0}, sizeof {0});\n", variable->getName()));
+        emitter.runAtStart(program.tokens.indexOf(variable->getLocation()),
+                           formatted("xmprt_track(&{0}, sizeof {0});\n", variable->getName()));
   }
 
 private:
@@ -63,38 +72,47 @@ private:
     hasLabels = program.index.contains<LabelStmt>(body);
     lower(body);
     const std::string name = function->getName().str();
-    const bool isExported = function->isExternallyVisible() && !function->isInlined() && !function->isWeak();
+    const bool isExported =
+        function->isExternallyVisible() && !function->isInlined() && !function->isWeak();
     if (function->isMain())
       emitter.declareAtTop(body, call("XMPRT_MAIN", {emitter.name("xmp_main")}));
     else if (isExported)
       emitter.epilogue += call("XMPRT_KEEPS_QUEUE", {name}) + "\n";
-    if (!function->isMain() && (isExported || (effects.calls().addressTaken().contains(function) && !function->isExternallyVisible())))
-      emitter.runAtStart(program.begin(body), formatted("xmprt_register_function(XMPRT_ADDRESS_OF({0}));\n", name));
+    if (!function->isMain() && (isExported || (effects.calls().addressTaken().contains(function) &&
+                                               !function->isExternallyVisible())))
+      emitter.runAtStart(program.begin(body),
+                         formatted("xmprt_register_function(XMPRT_ADDRESS_OF({0}));\n", name));
   }
 
   /// Whether a divided nest may write it.
   bool isTracked(const VarDecl *variable) const {
     const QualType type = variable->getType();
     const auto isThreadPrivate = [&](const Pragma &pragma) {
-      return llvm::is_contained(pragma.words, "threadprivate") && llvm::is_contained(pragma.words, variable->getName());
+      return llvm::is_contained(pragma.words, "threadprivate") &&
+             llvm::is_contained(pragma.words, variable->getName());
     };
-    if (type.isConstant(program.context) || !holdsArray(type) || variable->getTLSKind() != VarDecl::TLS_None ||
+    if (type.isConstant(program.context) || !holdsArray(type) ||
+        variable->getTLSKind() != VarDecl::TLS_None ||
         (type->isArrayType() && program.context.getBaseElementType(type)->isPointerType()) ||
         llvm::any_of(llvm::make_second_range(program.tokens.pragmas), isThreadPrivate))
       return false;
-    return variable->hasGlobalStorage() || (type->isArrayType() && !holdsPointer(type) && trackedLocals.contains(variable));
+    return variable->hasGlobalStorage() ||
+           (type->isArrayType() && !holdsPointer(type) && trackedLocals.contains(variable));
   }
 
   bool isInSystemMacro(const Expr *node) const {
-    return sources.isInSystemMacro(node->getBeginLoc()) || sources.isInSystemMacro(node->getEndLoc());
+    return sources.isInSystemMacro(node->getBeginLoc()) ||
+           sources.isInSystemMacro(node->getEndLoc());
   }
 
-  /// Returns whether anything below it may divide a nest, or needs an edit even while nothing is stale.
+  /// Returns whether anything below it may divide a nest, or needs an edit even while nothing is
+  /// stale.
   bool lower(const Stmt *node) {
     if (!node || isa<UnaryExprOrTypeTraitExpr, ConstantExpr>(node))
       return false;
     const auto nest = nestAt.find(node);
-    if (isUnderDirective(program, node) || isa<AsmStmt>(node) || (nest != nestAt.end() && nest->second.first->isThreaded)) {
+    if (isUnderDirective(program, node) || isa<AsmStmt>(node) ||
+        (nest != nestAt.end() && nest->second.first->isThreaded)) {
       lowerUntested(node);
       if (nest != nestAt.end())
         lowerNest(node, *nest->second.second, "");
@@ -115,7 +133,9 @@ private:
     const bool hasTests = isLoop && emitter.edits.touches(program.statementRange(node));
     if (hasTests)
       emitter.edits.wrap(withPragmas(program, bodyOf(node)), "{ xmprt_begin_turn(); ", " }");
-    const std::string asWritten = hasTests && !isBusy && isOutermostQuietLoop(node, nest != nestAt.end()) ? untestedCopy(node) : "";
+    const std::string asWritten =
+        hasTests && !isBusy && isOutermostQuietLoop(node, nest != nestAt.end()) ? untestedCopy(node)
+                                                                                : "";
     if (nest != nestAt.end())
       lowerNest(node, *nest->second.second, asWritten);
     else if (!asWritten.empty())
@@ -124,12 +144,15 @@ private:
   }
 
   static const Stmt *bodyOf(const Stmt *loop) {
-    return isa<ForStmt>(loop) ? cast<ForStmt>(loop)->getBody() : isa<WhileStmt>(loop) ? cast<WhileStmt>(loop)->getBody() : cast<DoStmt>(loop)->getBody();
+    return isa<ForStmt>(loop)     ? cast<ForStmt>(loop)->getBody()
+           : isa<WhileStmt>(loop) ? cast<WhileStmt>(loop)->getBody()
+                                  : cast<DoStmt>(loop)->getBody();
   }
 
   TokenRange loopTokens(const Stmt *node) const {
     const auto *loop = dyn_cast<ForStmt>(node);
-    return {loop ? startOfLoopPragmas(program, loop) : program.begin(node), program.statementRange(node).end};
+    return {loop ? startOfLoopPragmas(program, loop) : program.begin(node),
+            program.statementRange(node).end};
   }
 
   /// Whether nothing in it can make memory stale.
@@ -142,9 +165,11 @@ private:
       const FunctionDecl *callee = call ? effects.definitionOf(call) : nullptr;
       const auto *declarations = dyn_cast<DeclStmt>(node);
       const auto needsEdit = [&](const Decl *declaration) {
-        return isa<VarDecl>(declaration) && (cast<VarDecl>(declaration)->isStaticLocal() || isTracked(cast<VarDecl>(declaration)));
+        return isa<VarDecl>(declaration) && (cast<VarDecl>(declaration)->isStaticLocal() ||
+                                             isTracked(cast<VarDecl>(declaration)));
       };
-      return (isa<ForStmt>(node) && nestAt.contains(node)) || isa<LabelStmt, AsmStmt>(node) || isUnderDirective(program, node) ||
+      return (isa<ForStmt>(node) && nestAt.contains(node)) || isa<LabelStmt, AsmStmt>(node) ||
+             isUnderDirective(program, node) ||
              (declarations && llvm::any_of(declarations->decls(), needsEdit)) ||
              (call && (callee ? !isQuiet(callee->getBody()) : !isQuietLibraryCall(call)));
     });
@@ -153,18 +178,25 @@ private:
 
   bool isQuietLibraryCall(const CallExpr *call) const {
     const StringRef name = plainCalleeName(call);
-    return effects.isPure(call) || (isOfCLibrary(program, call) && !name.contains("alloc") && !name.contains("memalign") && !name.starts_with("getline") &&
-                                    name != "getdelim" && !name.contains("jmp") && name != "exit" && !keepsBuffer(call) && !takesFunction(call) &&
-                                    !((name == "memcpy" || name == "memset") && copiesNumbers(call)));
+    return effects.isPure(call) ||
+           (isOfCLibrary(program, call) && !name.contains("alloc") && !name.contains("memalign") &&
+            !name.starts_with("getline") && name != "getdelim" && !name.contains("jmp") &&
+            name != "exit" && !keepsBuffer(call) && !takesFunction(call) &&
+            !((name == "memcpy" || name == "memset") && copiesNumbers(call)));
   }
 
   static bool takesFunction(const CallExpr *call) {
-    return llvm::any_of(call->arguments(), [](const Expr *argument) { return argument->getType()->isFunctionPointerType(); });
+    return llvm::any_of(call->arguments(), [](const Expr *argument) {
+      return argument->getType()->isFunctionPointerType();
+    });
   }
 
   bool isOutermostQuietLoop(const Stmt *loop, bool isNest) {
-    const auto isForeignCase = [&](const SwitchCase *label) { return program.begin(program.index.enclosing<SwitchStmt>(label)) < program.begin(loop); };
-    if (program.index.any<SwitchCase>(loop, isForeignCase) || program.index.enclosing<StmtExpr>(loop) ||
+    const auto isForeignCase = [&](const SwitchCase *label) {
+      return program.begin(program.index.enclosing<SwitchStmt>(label)) < program.begin(loop);
+    };
+    if (program.index.any<SwitchCase>(loop, isForeignCase) ||
+        program.index.enclosing<StmtExpr>(loop) ||
         changesMacros(program, program.index.function(loop), loopTokens(loop)))
       return false;
     for (const Stmt *outer = loop; !isNest && (outer = program.index.parent(outer));)
@@ -176,12 +208,16 @@ private:
   /// The loop as it was written, for as long as nothing is stale. It ends with `else`.
   std::string untestedCopy(const Stmt *loop) const {
     const TokenRange tokens = loopTokens(loop);
-    return "if (!xmprt_is_watching) {" + printTokensWithLines(program.tokens, Edits(), tokens) + "\n" + lineDirective(program.tokens, tokens.begin) + "} else\n";
+    return "if (!xmprt_is_watching) {" + printTokensWithLines(program.tokens, Edits(), tokens) +
+           "\n" + lineDirective(program.tokens, tokens.begin) + "} else\n";
   }
 
   void lowerNest(const Stmt *node, const NestText &text, const std::string &asWritten) {
     const std::string done = emitter.uniqueName("xmp_done");
-    emitter.edits.wrap(loopTokens(node), "{ int " + done + " = 0;\n" + text.call(done) + "if (!" + done + ") { " + asWritten, " } }");
+    emitter.edits.wrap(loopTokens(node),
+                       "{ int " + done + " = 0;\n" + text.call(done) + "if (!" + done + ") { " +
+                           asWritten,
+                       " } }");
   }
 
   void lowerUntested(const Stmt *node) {
@@ -189,12 +225,19 @@ private:
     for (const Pragma *pragma : program.tokens.pragmasAbove(program.begin(node)))
       if (const std::optional<OpenMPPragma> directive = OpenMPPragma::readEither(program, *pragma))
         for (const OpenMPPragma::Clause &clause : directive->clauses)
-          for (const std::string &word : clause.name == "reduction" ? directive->arguments(clause) : ArrayRef<std::string>())
+          for (const std::string &word :
+               clause.name == "reduction" ? directive->arguments(clause) : ArrayRef<std::string>())
             if (const auto *variable = dyn_cast_or_null<VarDecl>(lookUp(program, node, word));
-                variable && program.context.getBaseElementType(variable->getType())->isFloatingType() && variable->getStorageClass() != SC_Register)
+                variable &&
+                program.context.getBaseElementType(variable->getType())->isFloatingType() &&
+                variable->getStorageClass() != SC_Register)
               after += formatted(" xmprt_agree(&{0}, sizeof {0});", word);
-    emitter.edits.wrap(nestAt.contains(node) ? loopTokens(node) : withPragmas(program, node),
-                       "{ { " + call("XMPRT_UNTESTED", {emitter.uniqueName("xmp_guard"), "xmprt_enter_untested(0)"}) + "\n", " }" + after + " }");
+    emitter.edits.wrap(
+        nestAt.contains(node) ? loopTokens(node) : withPragmas(program, node),
+        "{ { " +
+            call("XMPRT_UNTESTED", {emitter.uniqueName("xmp_guard"), "xmprt_enter_untested(0)"}) +
+            "\n",
+        " }" + after + " }");
   }
 
   bool lowerDeclarations(const DeclStmt *declarations) {
@@ -203,12 +246,16 @@ private:
     for (const Decl *declaration : declarations->decls()) {
       const auto *variable = dyn_cast<VarDecl>(declaration);
       // A jump must not enter the scope of a guard.
-      if (!variable || variable->hasExternalStorage() || !isTracked(variable) || !isa<CompoundStmt>(block) ||
-          (variable->hasLocalStorage() && (hasLabels || isa_and_nonnull<SwitchStmt>(program.index.parent(block)))))
+      if (!variable || variable->hasExternalStorage() || !isTracked(variable) ||
+          !isa<CompoundStmt>(block) ||
+          (variable->hasLocalStorage() &&
+           (hasLabels || isa_and_nonnull<SwitchStmt>(program.index.parent(block)))))
         continue;
       hasTracked = true;
-      emitter.edits.append(program.statementRange(declarations).end - 1,
-                           " " + call(variable->hasLocalStorage() ? "XMPRT_TRACK_LOCAL" : "XMPRT_TRACK_STATIC", {emitter.uniqueName("xmp_tracked"), variable->getName().str()}));
+      emitter.edits.append(
+          program.statementRange(declarations).end - 1,
+          " " + call(variable->hasLocalStorage() ? "XMPRT_TRACK_LOCAL" : "XMPRT_TRACK_STATIC",
+                     {emitter.uniqueName("xmp_tracked"), variable->getName().str()}));
     }
     return hasTracked;
   }
@@ -217,20 +264,28 @@ private:
     if (const auto *called = dyn_cast<CallExpr>(node))
       return lowerCall(called);
     if (isa<AtomicExpr>(node))
-      emitter.edits.wrap(program.rangeOf(node), "(xmprt_is_watching ? xmprt_observe_all() : (void)0, ", ")");
+      emitter.edits.wrap(program.rangeOf(node),
+                         "(xmprt_is_watching ? xmprt_observe_all() : (void)0, ", ")");
     const auto *load = dyn_cast<CastExpr>(node);
     if (load && load->getCastKind() == CK_LValueToRValue)
       testAccess(load->getSubExpr()->IgnoreParens(), /*writes=*/false);
     const Expr *target = storeTarget(node);
-    if (!target || !testAccess(target->IgnoreParens(), /*writes=*/true) || !isa<BinaryOperator>(node))
+    if (!target || !testAccess(target->IgnoreParens(), /*writes=*/true) ||
+        !isa<BinaryOperator>(node))
       return false;
     // The call may move data between the test and the store, so it is made first.
     const Expr *value = cast<BinaryOperator>(node)->getRHS();
-    if (program.index.any<CallExpr>(value, [&](const CallExpr *call) { return !isOfCLibrary(program, call) && !effects.isPure(call); }) &&
+    if (program.index.any<CallExpr>(value,
+                                    [&](const CallExpr *call) {
+                                      return !isOfCLibrary(program, call) && !effects.isPure(call);
+                                    }) &&
         !value->IgnoreParenImpCasts()->refersToBitField() && !isInSystemMacro(node)) {
       const std::string name = emitter.uniqueName("xmp_value");
-      const std::string left = emitter.text(TokenRange{program.begin(node), program.rangeOf(value).begin}), right = emitter.text(value);
-      emitter.edits.replace(program.rangeOf(node), "(__extension__({ __auto_type " + name + " = (" + right + "); " + left + " " + name + "; }))");
+      const std::string left = emitter.text(
+                            TokenRange{program.begin(node), program.rangeOf(value).begin}),
+                        right = emitter.text(value);
+      emitter.edits.replace(program.rangeOf(node), "(__extension__({ __auto_type " + name + " = (" +
+                                                       right + "); " + left + " " + name + "; }))");
     }
     return false;
   }
@@ -244,26 +299,38 @@ private:
       object = cast<ArraySubscriptExpr>(object)->getBase()->IgnoreParenImpCasts();
     const VarDecl *variable = rootVariable(object);
     // A queued kernel may read a global scalar.
-    if ((variable ? !isTracked(variable) && !(writes && variable->hasGlobalStorage()) : !rootPointer(object)) ||
-        (!writes && lvalue->getType()->isPointerType()) || isInSystemMacro(lvalue) || lvalue->getType()->isIncompleteType())
+    if ((variable ? !isTracked(variable) && !(writes && variable->hasGlobalStorage())
+                  : !rootPointer(object)) ||
+        (!writes && lvalue->getType()->isPointerType()) || isInSystemMacro(lvalue) ||
+        lvalue->getType()->isIncompleteType())
       return false;
     const int use = !writes ? 0 : mayStorePointers(lvalue->getType()) ? 2 : 1;
-    // A bit-field has no address, and a packed member none that a pointer may hold. Their struct is tested.
+    // A bit-field has no address, and a packed member none that a pointer may hold. Their struct is
+    // tested.
     const MemberExpr *unaddressable = nullptr;
     for (const Expr *part = object; part && part->isLValue();) {
       const auto *member = dyn_cast<MemberExpr>(part);
       const auto *field = member ? cast<FieldDecl>(member->getMemberDecl()) : nullptr;
-      if (field && (field->isBitField() || field->hasAttr<PackedAttr>() || field->getParent()->hasAttr<PackedAttr>() ||
-                    field->getParent()->hasAttr<MaxFieldAlignmentAttr>() || (unaddressable && field->isAnonymousStructOrUnion())))
+      if (field && (field->isBitField() || field->hasAttr<PackedAttr>() ||
+                    field->getParent()->hasAttr<PackedAttr>() ||
+                    field->getParent()->hasAttr<MaxFieldAlignmentAttr>() ||
+                    (unaddressable && field->isAnonymousStructOrUnion())))
         unaddressable = member;
-      const Expr *base = member ? member->getBase() : isa<ArraySubscriptExpr>(part) ? cast<ArraySubscriptExpr>(part)->getBase() : nullptr;
-      part = base && !base->IgnoreParenImpCasts()->getType()->isPointerType() ? base->IgnoreParenImpCasts() : nullptr;
+      const Expr *base = member                          ? member->getBase()
+                         : isa<ArraySubscriptExpr>(part) ? cast<ArraySubscriptExpr>(part)->getBase()
+                                                         : nullptr;
+      part = base && !base->IgnoreParenImpCasts()->getType()->isPointerType()
+                 ? base->IgnoreParenImpCasts()
+                 : nullptr;
     }
     const std::string name = emitter.uniqueName("xmp_at");
     if (unaddressable && unaddressable->isArrow())
-      emitter.edits.wrap(program.rangeOf(unaddressable->getBase()), formatted("XMPRT_TOUCHED(xmprt_before_use, {0}, {1}, ", name, use), ")");
+      emitter.edits.wrap(program.rangeOf(unaddressable->getBase()),
+                         formatted("XMPRT_TOUCHED(xmprt_before_use, {0}, {1}, ", name, use), ")");
     else if (unaddressable || writes || object != lvalue)
-      emitter.edits.wrap(program.rangeOf(unaddressable ? unaddressable->getBase() : object), formatted("(*XMPRT_TOUCHED(xmprt_before_use, {0}, {1}, &", name, use), "))");
+      emitter.edits.wrap(program.rangeOf(unaddressable ? unaddressable->getBase() : object),
+                         formatted("(*XMPRT_TOUCHED(xmprt_before_use, {0}, {1}, &", name, use),
+                         "))");
     else
       emitter.edits.wrap(program.rangeOf(lvalue), "XMPRT_LOADED(" + name + ", ", ")");
     return true;
@@ -271,9 +338,11 @@ private:
 
   bool copiesNumbers(const CallExpr *call) const {
     const auto isOfNumbers = [&](const Expr *argument) {
-      return !argument->getType()->isPointerType() || !mayStorePointers(elementBehind(program.context, argument));
+      return !argument->getType()->isPointerType() ||
+             !mayStorePointers(elementBehind(program.context, argument));
     };
-    return llvm::all_of(call->arguments(), isOfNumbers) && program.constant(call->getArg(2)).value_or(INT64_MAX) >= leastTrackedBytes;
+    return llvm::all_of(call->arguments(), isOfNumbers) &&
+           program.constant(call->getArg(2)).value_or(INT64_MAX) >= leastTrackedBytes;
   }
 
   /// A block for one struct, or for pointers, is never divided.
@@ -282,7 +351,10 @@ private:
     while (isa<ParenExpr>(user))
       user = program.index.parent(user);
     const auto *cast = dyn_cast<CastExpr>(user);
-    const QualType element = cast && cast->getType()->isPointerType() ? program.context.getBaseElementType(cast->getType()->getPointeeType()) : program.context.VoidTy;
+    const QualType element =
+        cast && cast->getType()->isPointerType()
+            ? program.context.getBaseElementType(cast->getType()->getPointeeType())
+            : program.context.VoidTy;
     return !holdsPointer(element) || holdsArray(element);
   }
 
@@ -296,7 +368,8 @@ private:
     const TokenIndex open = program.rangeOf(call->getCallee()).end;
     if (isInSystemMacro(call))
       return false;
-    if (llvm::is_contained({"malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign"}, StringRef(name))) {
+    if (llvm::is_contained({"malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign"},
+                           StringRef(name))) {
       if (mayAllocateNumbers(call))
         rename(call, "xmprt_serial_" + name);
       return true;
@@ -305,7 +378,8 @@ private:
       rename(call, "xmprt_serial_" + name);
       return true;
     }
-    if (!llvm::is_contained({"memcpy", "memmove", "memset"}, StringRef(name)) || call->getNumArgs() != 3)
+    if (!llvm::is_contained({"memcpy", "memmove", "memset"}, StringRef(name)) ||
+        call->getNumArgs() != 3)
       return name == "free";
     rename(call, "xmprt_serial_" + name);
     emitter.edits.append(open, (copiesNumbers(call) ? emitter.newSite(open) : "0") + ", ");
@@ -321,42 +395,63 @@ private:
       const Expr *bare = argument->IgnoreParenImpCasts();
       const QualType pointee = argument->getType()->getPointeeType();
       const RecordDecl *record = pointee.isNull() ? nullptr : pointee->getAsRecordDecl();
-      if (pointee.isNull() || pointee->isFunctionType() || isa<StringLiteral, PredefinedExpr>(bare) || bare->getType()->isIntegerType() ||
-          isInSystemMacro(argument) || (record && sources.isInSystemHeader(record->getLocation()) && record->getName() != "iovec") ||
-          (record && record->getName() == "__va_list_tag") || program.index.contains<CompoundLiteralExpr>(argument))
+      if (pointee.isNull() || pointee->isFunctionType() ||
+          isa<StringLiteral, PredefinedExpr>(bare) || bare->getType()->isIntegerType() ||
+          isInSystemMacro(argument) ||
+          (record && sources.isInSystemHeader(record->getLocation()) &&
+           record->getName() != "iovec") ||
+          (record && record->getName() == "__va_list_tag") ||
+          program.index.contains<CompoundLiteralExpr>(argument))
         continue;
       leadsOn |= record && holdsPointer(pointee);
       const bool isVariadic = k >= call->getDirectCallee()->getNumParams();
-      const int use = pointee.isConstQualified() || (isPrinting && isVariadic) ? 0 : holdsPointer(elementBehind(program.context, argument)) || pointee->isVoidType() ? 2 : 1;
+      const int use =
+          pointee.isConstQualified() || (isPrinting && isVariadic)                          ? 0
+          : holdsPointer(elementBehind(program.context, argument)) || pointee->isVoidType() ? 2
+                                                                                            : 1;
       const std::string at = emitter.uniqueName("xmp_at");
       if (keepsBuffer(call))
-        emitter.edits.wrap(program.rangeOf(argument), "(__extension__({ __auto_type " + at + " = (", "); xmprt_never_divide(" + at + "); " + at + "; }))");
-      else if ((name.contains("scanf") || isMathematicsWithOutput(call)) && pointee->isArithmeticType() && !pointee->isAnyCharacterType())
-        emitter.edits.wrap(program.rangeOf(argument), formatted("XMPRT_TOUCHED(xmprt_before_use, {0}, {1}, ", at, use), ")");
+        emitter.edits.wrap(program.rangeOf(argument), "(__extension__({ __auto_type " + at + " = (",
+                           "); xmprt_never_divide(" + at + "); " + at + "; }))");
+      else if ((name.contains("scanf") || isMathematicsWithOutput(call)) &&
+               pointee->isArithmeticType() && !pointee->isAnyCharacterType())
+        emitter.edits.wrap(program.rangeOf(argument),
+                           formatted("XMPRT_TOUCHED(xmprt_before_use, {0}, {1}, ", at, use), ")");
       else
-        emitter.edits.wrap(program.rangeOf(argument), formatted("XMPRT_GIVEN({0}, {1}, ", at, use), ")");
+        emitter.edits.wrap(program.rangeOf(argument), formatted("XMPRT_GIVEN({0}, {1}, ", at, use),
+                           ")");
     }
     return leadsOn;
   }
 
   void surround(const CallExpr *call, const std::string &entry) {
-    const auto lendsLiteral = [&](const CompoundLiteralExpr *literal) { return !isa<ImplicitCastExpr>(program.index.parent(literal)) || literal->getType()->isArrayType(); };
+    const auto lendsLiteral = [&](const CompoundLiteralExpr *literal) {
+      return !isa<ImplicitCastExpr>(program.index.parent(literal)) ||
+             literal->getType()->isArrayType();
+    };
     // A block would end the literal's life early.
     if (program.index.any<CompoundLiteralExpr>(call, lendsLiteral))
       return emitter.edits.wrap(program.rangeOf(call), "(xmprt_set_open(" + entry + "), ", ")");
-    emitter.edits.wrap(program.rangeOf(call), "(__extension__({ " + penumbra::call("XMPRT_UNTESTED", {emitter.uniqueName("xmp_guard"), entry}) + " ", "; }))");
+    emitter.edits.wrap(
+        program.rangeOf(call),
+        "(__extension__({ " +
+            penumbra::call("XMPRT_UNTESTED", {emitter.uniqueName("xmp_guard"), entry}) + " ",
+        "; }))");
   }
 
   bool lowerLibraryCall(const CallExpr *call) {
     const StringRef name = plainCalleeName(call);
-    if (effects.isPure(call) || name.starts_with("va_") || name == "__assert_fail" || name == "expect" || name.contains("setjmp") ||
-        name == "prefetch" || name == "assume_aligned" || name.contains("object_size") || lowerByStandIn(call))
+    if (effects.isPure(call) || name.starts_with("va_") || name == "__assert_fail" ||
+        name == "expect" || name.contains("setjmp") || name == "prefetch" ||
+        name == "assume_aligned" || name.contains("object_size") || lowerByStandIn(call))
       return !isQuietLibraryCall(call);
     const bool leadsOn = testArguments(call);
     const TokenRange whole = program.rangeOf(call);
     const auto isOwnFunction = [&](const Expr *argument) {
       const auto *name = dyn_cast<DeclRefExpr>(argument->IgnoreParenCasts());
-      return !argument->getType()->isFunctionPointerType() || (name && isa<FunctionDecl>(name->getDecl()) && cast<FunctionDecl>(name->getDecl())->isDefined());
+      return !argument->getType()->isFunctionPointerType() ||
+             (name && isa<FunctionDecl>(name->getDecl()) &&
+              cast<FunctionDecl>(name->getDecl())->isDefined());
     };
     if (name == "exit")
       emitter.edits.wrap(program.rangeOf(call->getArg(0)), "xmprt_exiting(", ")");
@@ -364,7 +459,9 @@ private:
       emitter.edits.wrap(program.rangeOf(call->getArg(0)), "xmprt_for_getline(", ")");
     else if (name.starts_with("v") && name.contains("printf"))
       emitter.edits.wrap(whole, "(xmprt_observe_text(), ", ")");
-    else if (leadsOn || name.contains("longjmp") || (name.starts_with("v") && name.contains("scanf")) || !llvm::all_of(call->arguments(), isOwnFunction))
+    else if (leadsOn || name.contains("longjmp") ||
+             (name.starts_with("v") && name.contains("scanf")) ||
+             !llvm::all_of(call->arguments(), isOwnFunction))
       surround(call, "xmprt_enter_library(0)");
     else if (takesFunction(call) || (name.starts_with("fe") && name != "feof" && name != "ferror"))
       surround(call, "xmprt_set_open(0)");
@@ -378,16 +475,21 @@ private:
       return lowerLibraryCall(call);
     const std::string name = calleeName(call).str();
     if (isOfOtherFile(program, call)) {
-      if (const std::string weak = penumbra::call("XMPRT_MAY_KEEP_QUEUE", {name}) + "\n"; !StringRef(emitter.prologue).contains(weak))
+      if (const std::string weak = penumbra::call("XMPRT_MAY_KEEP_QUEUE", {name}) + "\n";
+          !StringRef(emitter.prologue).contains(weak))
         emitter.prologue += weak;
-      surround(call, formatted("xmprt_enter_library(xmp_keeps_queue_{0} == XMPRT_ADDRESS_OF({0}))", name));
+      surround(call, formatted("xmprt_enter_library(xmp_keeps_queue_{0} == XMPRT_ADDRESS_OF({0}))",
+                               name));
     } else if (call->getDirectCallee() || program.index.contains<CompoundLiteralExpr>(call)) {
       surround(call, "xmprt_enter_library(0)");
     } else {
       const std::string function = emitter.uniqueName("xmp_function");
-      const std::string entry = formatted("xmprt_enter_library(xmprt_has_tests(XMPRT_ADDRESS_OF({0})))", function);
-      emitter.edits.wrap(program.rangeOf(call->getCallee()), "(__extension__({ __auto_type " + function + " = (",
-                         "); " + penumbra::call("XMPRT_UNTESTED", {emitter.uniqueName("xmp_guard"), entry}) + " " + function);
+      const std::string entry =
+          formatted("xmprt_enter_library(xmprt_has_tests(XMPRT_ADDRESS_OF({0})))", function);
+      emitter.edits.wrap(
+          program.rangeOf(call->getCallee()), "(__extension__({ __auto_type " + function + " = (",
+          "); " + penumbra::call("XMPRT_UNTESTED", {emitter.uniqueName("xmp_guard"), entry}) + " " +
+              function);
       emitter.edits.append(program.rangeOf(call).end - 1, "; }))");
     }
     return true;

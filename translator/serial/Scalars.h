@@ -1,7 +1,8 @@
 // What a nest does to each scalar that lives outside it: sums, extremes, counters, temporaries.
 //
-// A reduction must be *all* that the nest does with its variable. `record = fmax(record, x)` is none if
-// the nest also stores `record` somewhere, since a rank's running maximum is not the serial one.
+// A reduction must be *all* that the nest does with its variable. `record = fmax(record, x)` is
+// none if the nest also stores `record` somewhere, since a rank's running maximum is not the serial
+// one.
 #pragma once
 
 #include "translator/analysis/Effects.h"
@@ -24,10 +25,12 @@ struct Scalar {
 
 /// In the order of their first stores, without the variable of the outermost loop. Throws a Mistake
 /// for one that carries a value from each iteration to the next in any other way.
-std::deque<Scalar> scalarsOf(const Program &program, const Effects &effects, const clang::ForStmt *outermost,
+std::deque<Scalar> scalarsOf(const Program &program, const Effects &effects,
+                             const clang::ForStmt *outermost,
                              llvm::function_ref<bool(const clang::VarDecl *)> isLiveAfter);
 
 /// Whether each read in the loop's body follows a store in the same turn.
-bool isSetInEachTurn(const Program &program, const clang::ForStmt *loop, const clang::VarDecl *variable);
+bool isSetInEachTurn(const Program &program, const clang::ForStmt *loop,
+                     const clang::VarDecl *variable);
 
 } // namespace penumbra

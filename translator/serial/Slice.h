@@ -48,10 +48,11 @@ private:
   std::map<const clang::FunctionDecl *, std::variant<Slice, Mistake>> functions;
 };
 
-/// SlicePruning.cpp. Drops what no address needs. `kept` registers count as needed. `needsOf` gives the
-/// needs of a callee's parameters, or null if those are not known.
-void prune(Slice &slice, llvm::ArrayRef<int> kept,
-           llvm::function_ref<const std::vector<xmprt_need> *(const clang::FunctionDecl *)> needsOf);
+/// SlicePruning.cpp. Drops what no address needs. `kept` registers count as needed. `needsOf` gives
+/// the needs of a callee's parameters, or null if those are not known.
+void prune(
+    Slice &slice, llvm::ArrayRef<int> kept,
+    llvm::function_ref<const std::vector<xmprt_need> *(const clang::FunctionDecl *)> needsOf);
 
 bool holdsArray(clang::QualType type);
 bool holdsPointer(clang::QualType type);

@@ -25,7 +25,7 @@ private:
     bool isInMemory = false;
     Registers registers = {};
     int address = none;
-    bool isRecorded = true; // not if it is constant, or the kernel has a copy
+    bool isRecorded = true;       // not if it is constant, or the kernel has a copy
     bool mayHoldPointers = false; // between it and the next one that the same code touches
     bool isBitField = false;
     int array = none; // the address of the named array that it lies in, and its size
@@ -46,7 +46,8 @@ private:
   void bindOuterVariables();
   void walk(const clang::Stmt *statement);
   void walkDeclaration(const clang::VarDecl *variable);
-  void walkLoop(const clang::Expr *condition, const clang::Stmt *body, const clang::Expr *increment);
+  void walkLoop(const clang::Expr *condition, const clang::Stmt *body,
+                const clang::Expr *increment);
   void walkBoxedLoop(const clang::ForStmt *loop, int position);
   void walkSwitch(const clang::SwitchStmt *choice);
   void emitTest(const clang::Expr *condition);
@@ -55,7 +56,8 @@ private:
 
   // SliceExpressions.cpp
   int emit(xmprt_operation operation, int left = none, int right = none, int64_t value = 0);
-  void emitInto(int target, xmprt_operation operation, int left = none, int right = none, int64_t value = 0);
+  void emitInto(int target, xmprt_operation operation, int left = none, int right = none,
+                int64_t value = 0);
   int constant(int64_t value) { return emit(XMPRT_OP_CONSTANT, none, none, value); }
   int addressOf(std::variant<std::string, const clang::FunctionDecl *> address);
   std::vector<Leaf> leavesOf(clang::QualType type) const;
@@ -68,11 +70,13 @@ private:
   Registers evaluateCast(const clang::CastExpr *cast);
   Registers evaluateUnary(const clang::UnaryOperator *unary);
   Registers evaluateBinary(const clang::BinaryOperator *binary);
-  Registers evaluateChoice(const clang::Expr *condition, const clang::Expr *ifTrue, const clang::Expr *ifFalse, clang::QualType type);
+  Registers evaluateChoice(const clang::Expr *condition, const clang::Expr *ifTrue,
+                           const clang::Expr *ifFalse, clang::QualType type);
   Registers evaluateList(const clang::InitListExpr *list);
   Registers evaluateCall(const clang::CallExpr *call);
   std::optional<Registers> evaluateLibraryCall(const clang::CallExpr *call);
-  int arithmetic(clang::BinaryOperatorKind kind, int left, clang::QualType leftType, int right, clang::QualType rightType, clang::QualType type);
+  int arithmetic(clang::BinaryOperatorKind kind, int left, clang::QualType leftType, int right,
+                 clang::QualType rightType, clang::QualType type);
   int converted(int value, clang::QualType type);
   int sizeOf(clang::QualType type);
   void noteSizes(clang::QualType type);

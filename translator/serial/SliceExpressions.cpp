@@ -11,7 +11,8 @@ using namespace clang;
 
 static bool isNumber(QualType type) { return type->isIntegerType() || type->isPointerType(); }
 
-void SliceBuilder::emitInto(int target, xmprt_operation operation, int left, int right, int64_t value) {
+void SliceBuilder::emitInto(int target, xmprt_operation operation, int left, int right,
+                            int64_t value) {
   slice.code.push_back({operation, target, left, right, value});
 }
 
@@ -36,10 +37,12 @@ std::vector<SliceBuilder::Leaf> SliceBuilder::leavesOf(QualType type) const {
   if (!record || record->isUnion() || !record->isCompleteDefinition())
     return leaves;
   for (const FieldDecl *field : record->fields())
-    for (const Leaf &leaf : field->isUnnamedBitField() ? std::vector<Leaf>() : leavesOf(field->getType()))
-      leaves.push_back({(field->getIdentifier() ? "." + field->getName().str() : "") + leaf.path,
-                        static_cast<int64_t>(program.context.getFieldOffset(field) / 8) + leaf.offset, leaf.type,
-                        leaf.isBitField || field->isBitField()});
+    for (const Leaf &leaf :
+         field->isUnnamedBitField() ? std::vector<Leaf>() : leavesOf(field->getType()))
+      leaves.push_back(
+          {(field->getIdentifier() ? "." + field->getName().str() : "") + leaf.path,
+           static_cast<int64_t>(program.context.getFieldOffset(field) / 8) + leaf.offset, leaf.type,
+           leaf.isBitField || field->isBitField()});
   return leaves;
 }
 
@@ -51,7 +54,8 @@ SliceBuilder::Registers SliceBuilder::unknown(QualType type) {
 
 void SliceBuilder::assign(const Registers &to, const Registers &from) {
   for (const auto &[k, target] : llvm::enumerate(to))
-    from.size() == to.size() ? emitInto(target, XMPRT_OP_COPY, from[k]) : emitInto(target, XMPRT_OP_UNKNOWN);
+    from.size() == to.size() ? emitInto(target, XMPRT_OP_COPY, from[k])
+                             : emitInto(target, XMPRT_OP_UNKNOWN);
 }
 
 SliceBuilder::Registers SliceBuilder::copyOf(const Registers &from) {
@@ -63,7 +67,8 @@ SliceBuilder::Registers SliceBuilder::copyOf(const Registers &from) {
 
 int SliceBuilder::number(const Expr *expression) {
   const Registers value = evaluate(expression);
-  return value.size() == 1 && isNumber(expression->getType()) ? value.front() : emit(XMPRT_OP_UNKNOWN);
+  return value.size() == 1 && isNumber(expression->getType()) ? value.front()
+                                                              : emit(XMPRT_OP_UNKNOWN);
 }
 
 /// 0 or 1. A null condition is one of which nothing is known.
@@ -72,18 +77,22 @@ int SliceBuilder::truthOf(const Expr *condition) {
   if (binary && (binary->isComparisonOp() || binary->isLogicalOp()))
     return number(condition);
   const int zero = constant(0);
-  return emit(XMPRT_OP_EQUAL, emit(XMPRT_OP_EQUAL, condition ? number(condition) : emit(XMPRT_OP_UNKNOWN), zero), zero);
+  return emit(XMPRT_OP_EQUAL,
+              emit(XMPRT_OP_EQUAL, condition ? number(condition) : emit(XMPRT_OP_UNKNOWN), zero),
+              zero);
 }
 
 /// Evaluates the extents of the variable-length arrays that the type spells out, where C does.
 void SliceBuilder::noteSizes(QualType type) {
-  if (!type->isVariablyModifiedType() || type->getAs<TypedefType>() || type->getAs<TypeOfExprType>())
+  if (!type->isVariablyModifiedType() || type->getAs<TypedefType>() ||
+      type->getAs<TypeOfExprType>())
     return;
   if (type->isPointerType())
     return noteSizes(type->getPointeeType());
   if (const ArrayType *array = program.context.getAsArrayType(type))
     noteSizes(array->getElementType());
-  if (const VariableArrayType *array = program.context.getAsVariableArrayType(type); array && array->getSizeExpr()) {
+  if (const VariableArrayType *array = program.context.getAsVariableArrayType(type);
+      array && array->getSizeExpr()) {
     const int extent = number(array->getSizeExpr());
     sizes[array->getSizeExpr()] = emit(XMPRT_OP_MULTIPLY, extent, sizeOf(array->getElementType()));
   }
@@ -104,14 +113,19 @@ int SliceBuilder::sizeOf(QualType type) {
 int SliceBuilder::converted(int value, QualType type) {
   if (type->isBooleanType())
     return emit(XMPRT_OP_EQUAL, emit(XMPRT_OP_EQUAL, value, constant(0)), constant(0));
-  const auto bits = static_cast<int64_t>(type->isIntegerType() ? program.context.getIntWidth(type) : 64);
-  return bits >= 64 ? value : emit(XMPRT_OP_CONVERT, value, none, type->isSignedIntegerOrEnumerationType() ? -bits : bits);
+  const auto bits =
+      static_cast<int64_t>(type->isIntegerType() ? program.context.getIntWidth(type) : 64);
+  return bits >= 64 ? value
+                    : emit(XMPRT_OP_CONVERT, value, none,
+                           type->isSignedIntegerOrEnumerationType() ? -bits : bits);
 }
 
-int SliceBuilder::arithmetic(BinaryOperatorKind kind, int left, QualType leftType, int right, QualType rightType, QualType type) {
+int SliceBuilder::arithmetic(BinaryOperatorKind kind, int left, QualType leftType, int right,
+                             QualType rightType, QualType type) {
   const int isUnsigned = leftType->isUnsignedIntegerType() ? 1 : 0;
   if (leftType->isPointerType() && rightType->isPointerType() && kind == BO_Sub)
-    return emit(XMPRT_OP_DIVIDE, emit(XMPRT_OP_SUBTRACT, left, right), sizeOf(leftType->getPointeeType()));
+    return emit(XMPRT_OP_DIVIDE, emit(XMPRT_OP_SUBTRACT, left, right),
+                sizeOf(leftType->getPointeeType()));
   if (BinaryOperator::isAdditiveOp(kind) && leftType->isPointerType())
     right = emit(XMPRT_OP_MULTIPLY, right, sizeOf(leftType->getPointeeType()));
   else if (kind == BO_Add && rightType->isPointerType())
@@ -119,27 +133,37 @@ int SliceBuilder::arithmetic(BinaryOperatorKind kind, int left, QualType leftTyp
   if (BinaryOperator::isComparisonOp(kind)) {
     if (kind == BO_GT || kind == BO_LE)
       std::swap(left, right);
-    const int holds = emit(BinaryOperator::isEqualityOp(kind) ? XMPRT_OP_EQUAL : XMPRT_OP_LESS, left, right, isUnsigned);
-    return kind == BO_LT || kind == BO_GT || kind == BO_EQ ? holds : emit(XMPRT_OP_SUBTRACT, constant(1), holds);
+    const int holds = emit(BinaryOperator::isEqualityOp(kind) ? XMPRT_OP_EQUAL : XMPRT_OP_LESS,
+                           left, right, isUnsigned);
+    return kind == BO_LT || kind == BO_GT || kind == BO_EQ
+               ? holds
+               : emit(XMPRT_OP_SUBTRACT, constant(1), holds);
   }
   static const std::map<BinaryOperatorKind, xmprt_operation> operations = {
-      {BO_Add, XMPRT_OP_ADD},     {BO_Sub, XMPRT_OP_SUBTRACT},   {BO_Mul, XMPRT_OP_MULTIPLY},    {BO_Div, XMPRT_OP_DIVIDE},
-      {BO_Rem, XMPRT_OP_REMAINDER}, {BO_Shl, XMPRT_OP_SHIFT_LEFT}, {BO_Shr, XMPRT_OP_SHIFT_RIGHT}, {BO_And, XMPRT_OP_AND},
-      {BO_Or, XMPRT_OP_OR},       {BO_Xor, XMPRT_OP_XOR}};
+      {BO_Add, XMPRT_OP_ADD},         {BO_Sub, XMPRT_OP_SUBTRACT},  {BO_Mul, XMPRT_OP_MULTIPLY},
+      {BO_Div, XMPRT_OP_DIVIDE},      {BO_Rem, XMPRT_OP_REMAINDER}, {BO_Shl, XMPRT_OP_SHIFT_LEFT},
+      {BO_Shr, XMPRT_OP_SHIFT_RIGHT}, {BO_And, XMPRT_OP_AND},       {BO_Or, XMPRT_OP_OR},
+      {BO_Xor, XMPRT_OP_XOR}};
   const int result = emit(operations.at(kind), left, right, isUnsigned);
   // Under -fwrapv a signed product wraps too, as a hash may rely on.
-  return type->isUnsignedIntegerType() || kind == BO_Mul || kind == BO_Shl ? converted(result, type) : result;
+  return type->isUnsignedIntegerType() || kind == BO_Mul || kind == BO_Shl ? converted(result, type)
+                                                                           : result;
 }
 
 SliceBuilder::Registers SliceBuilder::evaluate(const Expr *expression) {
   expression = expression->IgnoreParens();
   const QualType type = expression->getType();
   if (expression->isLValue()) {
-    const llvm::SaveAndRestore above(isAboveKernel, isAboveKernel || (request && llvm::is_contained(request->outline->hoistedLoads, expression)));
+    const llvm::SaveAndRestore above(
+        isAboveKernel,
+        isAboveKernel ||
+            (request && llvm::is_contained(request->outline->hoistedLoads, expression)));
     const Place place = locate(expression);
     return type->isArrayType() || type->isVoidType() ? Registers() : load(expression, place);
   }
-  if (isa<IntegerLiteral, CharacterLiteral, DeclRefExpr, UnaryExprOrTypeTraitExpr, OffsetOfExpr, ConstantExpr>(expression) && type->isIntegerType())
+  if (isa<IntegerLiteral, CharacterLiteral, DeclRefExpr, UnaryExprOrTypeTraitExpr, OffsetOfExpr,
+          ConstantExpr>(expression) &&
+      type->isIntegerType())
     if (const Constant value = program.constant(expression))
       return {constant(*value)};
   if (const auto *cast = dyn_cast<CastExpr>(expression))
@@ -156,7 +180,8 @@ SliceBuilder::Registers SliceBuilder::evaluate(const Expr *expression) {
     return evaluateList(list);
   if (const auto *member = dyn_cast<MemberExpr>(expression))
     return load(member, locateMember(member));
-  if (const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(expression); size && size->getKind() == UETT_SizeOf) {
+  if (const auto *size = dyn_cast<UnaryExprOrTypeTraitExpr>(expression);
+      size && size->getKind() == UETT_SizeOf) {
     noteSizes(size->isArgumentType() ? size->getArgumentType() : program.context.IntTy);
     return {sizeOf(size->getTypeOfArgument())};
   }
@@ -168,7 +193,8 @@ SliceBuilder::Registers SliceBuilder::evaluate(const Expr *expression) {
   }
   if (isa<ImplicitValueInitExpr>(expression))
     return Registers(leavesOf(type).size(), constant(0));
-  if (!isa<IntegerLiteral, FloatingLiteral, ImaginaryLiteral, DeclRefExpr, ConstantExpr, TypeTraitExpr, UnaryExprOrTypeTraitExpr>(expression))
+  if (!isa<IntegerLiteral, FloatingLiteral, ImaginaryLiteral, DeclRefExpr, ConstantExpr,
+           UnaryExprOrTypeTraitExpr>(expression))
     reject(program.begin(expression), "the effects of this are not known");
   return unknown(type);
 }
@@ -180,15 +206,18 @@ SliceBuilder::Registers SliceBuilder::evaluateCast(const CastExpr *cast) {
     noteSizes(type);
   if (cast->getCastKind() == CK_ArrayToPointerDecay)
     return {settledAddress(locate(operand))};
-  const Registers value = cast->getCastKind() == CK_FunctionToPointerDecay ? Registers() : evaluate(operand);
+  const Registers value =
+      cast->getCastKind() == CK_FunctionToPointerDecay ? Registers() : evaluate(operand);
   if (cast->getCastKind() == CK_LValueToRValue || cast->getCastKind() == CK_NoOp)
     return value;
   if (!isNumber(type) || !isNumber(from) || value.size() != 1)
     return unknown(type);
   if (from->isPointerType() && type->isIntegerType() && !type->isBooleanType())
     reject(program.begin(cast), "an address differs between ranks");
-  const bool widens = from->isIntegerType() && type->isIntegerType() && program.context.getIntWidth(from) < program.context.getIntWidth(type) &&
-                      (from->isUnsignedIntegerOrEnumerationType() || type->isSignedIntegerOrEnumerationType());
+  const bool widens =
+      from->isIntegerType() && type->isIntegerType() &&
+      program.context.getIntWidth(from) < program.context.getIntWidth(type) &&
+      (from->isUnsignedIntegerOrEnumerationType() || type->isSignedIntegerOrEnumerationType());
   return {widens ? value.front() : converted(value.front(), type)};
 }
 
@@ -204,7 +233,8 @@ SliceBuilder::Registers SliceBuilder::evaluateUnary(const UnaryOperator *unary) 
     const Registers old = load(operand, place);
     Registers next;
     if (isNumber(type))
-      next = {arithmetic(unary->isIncrementOp() ? BO_Add : BO_Sub, old.front(), type, constant(1), program.context.IntTy, type)};
+      next = {arithmetic(unary->isIncrementOp() ? BO_Add : BO_Sub, old.front(), type, constant(1),
+                         program.context.IntTy, type)};
     if (isNumber(type) && program.context.isPromotableIntegerType(type))
       next = {converted(next.front(), type)};
     store(operand, place, next);
@@ -214,7 +244,8 @@ SliceBuilder::Registers SliceBuilder::evaluateUnary(const UnaryOperator *unary) 
   if (!type->isIntegerType() || value.size() != 1)
     return unknown(type);
   if (unary->getOpcode() == UO_Minus || unary->getOpcode() == UO_Not)
-    return {arithmetic(BO_Sub, constant(unary->getOpcode() == UO_Not ? -1 : 0), type, value.front(), type, type)};
+    return {arithmetic(BO_Sub, constant(unary->getOpcode() == UO_Not ? -1 : 0), type, value.front(),
+                       type, type)};
   return value;
 }
 
@@ -227,7 +258,9 @@ SliceBuilder::Registers SliceBuilder::evaluateBinary(const BinaryOperator *binar
   if (binary->isLogicalOp()) {
     const int result = emit(XMPRT_OP_COPY, truthOf(left));
     const auto goOn = [&] { emitInto(result, XMPRT_OP_COPY, truthOf(right)); };
-    const auto stop = [&] { emitInto(result, XMPRT_OP_CONSTANT, none, none, binary->getOpcode() == BO_LOr); };
+    const auto stop = [&] {
+      emitInto(result, XMPRT_OP_CONSTANT, none, none, binary->getOpcode() == BO_LOr);
+    };
     binary->getOpcode() == BO_LAnd ? branch(result, goOn, stop) : branch(result, stop, goOn);
     return {result};
   }
@@ -235,7 +268,8 @@ SliceBuilder::Registers SliceBuilder::evaluateBinary(const BinaryOperator *binar
     const Registers first = evaluate(left), second = evaluate(right);
     if (!isNumber(left->getType()) || !isNumber(right->getType()))
       return binary->isComparisonOp() ? Registers{truthOf(nullptr)} : unknown(binary->getType());
-    return {arithmetic(binary->getOpcode(), first.front(), left->getType(), second.front(), right->getType(), binary->getType())};
+    return {arithmetic(binary->getOpcode(), first.front(), left->getType(), second.front(),
+                       right->getType(), binary->getType())};
   }
   Registers value = evaluate(right);
   const Place place = locate(left);
@@ -243,10 +277,12 @@ SliceBuilder::Registers SliceBuilder::evaluateBinary(const BinaryOperator *binar
     const Registers old = load(left, place);
     const QualType computed = compound->getComputationLHSType();
     const bool isSameType = program.context.hasSameUnqualifiedType(computed, left->getType());
-    value = isNumber(computed) && isNumber(right->getType())
-                ? Registers{arithmetic(BinaryOperator::getOpForCompoundAssignment(binary->getOpcode()),
-                                       isSameType ? old.front() : converted(old.front(), computed), computed, value.front(), right->getType(), computed)}
-                : unknown(left->getType());
+    value =
+        isNumber(computed) && isNumber(right->getType())
+            ? Registers{arithmetic(BinaryOperator::getOpForCompoundAssignment(binary->getOpcode()),
+                                   isSameType ? old.front() : converted(old.front(), computed),
+                                   computed, value.front(), right->getType(), computed)}
+            : unknown(left->getType());
     if (!isSameType && !value.empty())
       value = {converted(value.front(), left->getType())};
   }
@@ -254,10 +290,12 @@ SliceBuilder::Registers SliceBuilder::evaluateBinary(const BinaryOperator *binar
   return value;
 }
 
-SliceBuilder::Registers SliceBuilder::evaluateChoice(const Expr *condition, const Expr *ifTrue, const Expr *ifFalse, QualType type) {
+SliceBuilder::Registers SliceBuilder::evaluateChoice(const Expr *condition, const Expr *ifTrue,
+                                                     const Expr *ifFalse, QualType type) {
   const int truth = truthOf(condition);
   const Registers result = unknown(type);
-  branch(truth, [&] { assign(result, evaluate(ifTrue)); }, [&] { assign(result, evaluate(ifFalse)); });
+  branch(
+      truth, [&] { assign(result, evaluate(ifTrue)); }, [&] { assign(result, evaluate(ifFalse)); });
   return result;
 }
 
@@ -267,14 +305,16 @@ SliceBuilder::Registers SliceBuilder::evaluateList(const InitListExpr *list) {
     if (part)
       llvm::append_range(value, evaluate(part));
   const RecordDecl *record = list->getType()->getAsRecordDecl();
-  const bool isInStep = !list->getType()->isArrayType() && value.size() == leavesOf(list->getType()).size() &&
-                        !(record && llvm::any_of(record->fields(), std::mem_fn(&FieldDecl::isBitField)));
+  const bool isInStep =
+      !list->getType()->isArrayType() && value.size() == leavesOf(list->getType()).size() &&
+      !(record && llvm::any_of(record->fields(), std::mem_fn(&FieldDecl::isBitField)));
   return isInStep ? value : unknown(list->getType());
 }
 
 std::optional<SliceBuilder::Registers> SliceBuilder::evaluateLibraryCall(const CallExpr *call) {
   const StringRef name = plainCalleeName(call);
-  const bool isOnBytes = llvm::is_contained({"memcpy", "memmove", "memset", "memcmp"}, name) && call->getNumArgs() == 3;
+  const bool isOnBytes = llvm::is_contained({"memcpy", "memmove", "memset", "memcmp"}, name) &&
+                         call->getNumArgs() == 3;
   const bool storesOneNumber = isMathematicsWithOutput(call);
   if (!isOnBytes && !storesOneNumber && !isPureInNest(effects, call))
     return std::nullopt;
@@ -285,19 +325,23 @@ std::optional<SliceBuilder::Registers> SliceBuilder::evaluateLibraryCall(const C
     if (!argument->getType()->isPointerType() || (!isOnBytes && !storesOneNumber))
       continue;
     const QualType given = argument->IgnoreParenImpCasts()->getType();
-    const QualType element = given->isArrayType() ? program.context.getBaseElementType(given) : given->getPointeeType();
+    const QualType element =
+        given->isArrayType() ? program.context.getBaseElementType(given) : given->getPointeeType();
     const bool writes = storesOneNumber || (k == 0 && name != "memcmp");
     if (writes && (element.isNull() || element->isVoidType() || holdsPointer(element)))
       reject(program.begin(argument), "this may store pointers, which differ between ranks");
     slice.writesText |= writes && element->isCharType();
-    emitInto(none, writes ? XMPRT_OP_WRITE : XMPRT_OP_READ, arguments[k], isOnBytes ? arguments[2] : sizeOf(element));
+    emitInto(none, writes ? XMPRT_OP_WRITE : XMPRT_OP_READ, arguments[k],
+             isOnBytes ? arguments[2] : sizeOf(element));
   }
   if (name == "expect" || (isOnBytes && name != "memcmp"))
     return Registers{arguments.front()};
   if (!llvm::is_contained({"abs", "labs", "llabs"}, name))
     return unknown(call->getType());
   const int result = emit(XMPRT_OP_COPY, arguments.front());
-  branch(emit(XMPRT_OP_LESS, result, constant(0)), [&] { emitInto(result, XMPRT_OP_SUBTRACT, constant(0), result); }, [] {});
+  branch(
+      emit(XMPRT_OP_LESS, result, constant(0)),
+      [&] { emitInto(result, XMPRT_OP_SUBTRACT, constant(0), result); }, [] {});
   return Registers{result};
 }
 
@@ -313,14 +357,18 @@ SliceBuilder::Registers SliceBuilder::evaluateCall(const CallExpr *call) {
     callee = call->getDirectCallee()->getCanonicalDecl();
     slice.writesText = slice.callsOtherFiles = true;
   } else {
-    reject(program.begin(call), call->getDirectCallee() ? "'{0}' has effects, or is not known" : "the effects of this call are not known", calleeName(call));
+    reject(program.begin(call),
+           call->getDirectCallee() ? "'{0}' has effects, or is not known"
+                                   : "the effects of this call are not known",
+           calleeName(call));
   }
   Registers shared = unknown(call->getType());
   const size_t resultCount = shared.size();
   for (const Expr *argument : call->arguments())
     llvm::append_range(shared, evaluate(argument));
   shared = copyOf(shared);
-  emitInto(shared.empty() ? 0 : shared.front(), XMPRT_OP_CALL, static_cast<int>(shared.size()), static_cast<int>(resultCount), addressOf(callee));
+  emitInto(shared.empty() ? 0 : shared.front(), XMPRT_OP_CALL, static_cast<int>(shared.size()),
+           static_cast<int>(resultCount), addressOf(callee));
   shared.resize(resultCount);
   return shared;
 }
@@ -332,10 +380,14 @@ SliceBuilder::Place SliceBuilder::locateVariable(const DeclRefExpr *name) {
   if (const auto known = variables.find(variable); known != variables.end())
     place = known->second;
   else if (!variable || request || variable->getTLSKind() != VarDecl::TLS_None ||
-           llvm::none_of(variable->redecls(), [](const VarDecl *one) { return one->getLexicalDeclContext()->isTranslationUnit(); }))
-    reject(program.begin(name), "'{0}' cannot be found from outside the function", name->getDecl()->getName());
+           llvm::none_of(variable->redecls(), [](const VarDecl *one) {
+             return one->getLexicalDeclContext()->isTranslationUnit();
+           }))
+    reject(program.begin(name), "'{0}' cannot be found from outside the function",
+           name->getDecl()->getName());
   else
-    place = {true, {}, addressOf("&" + variable->getName().str()), !type.isConstant(program.context)};
+    place = {
+        true, {}, addressOf("&" + variable->getName().str()), !type.isConstant(program.context)};
   if (place.isInMemory && type->isConstantArrayType()) {
     place.array = place.address;
     place.arrayBytes = program.context.getTypeSizeInChars(type).getQuantity();
@@ -346,31 +398,42 @@ SliceBuilder::Place SliceBuilder::locateVariable(const DeclRefExpr *name) {
 SliceBuilder::Place SliceBuilder::pointee(const Expr *pointer, const Expr *subscript) {
   const auto *decay = dyn_cast<CastExpr>(pointer->IgnoreParens());
   const QualType element = pointer->getType()->getPointeeType();
-  Place place = decay && decay->getCastKind() == CK_ArrayToPointerDecay ? locate(decay->getSubExpr()) : Place{true, {}, number(pointer)};
+  Place place = decay && decay->getCastKind() == CK_ArrayToPointerDecay
+                    ? locate(decay->getSubExpr())
+                    : Place{true, {}, number(pointer)};
   if (!place.isInMemory)
     place = {true, {}, emit(XMPRT_OP_OWN)};
   // The members of one struct do not recur at any stride.
   place.mayHoldPointers |= subscript && holdsPointer(element);
   if (subscript)
-    place.address = emit(XMPRT_OP_ADD, place.address, emit(XMPRT_OP_MULTIPLY, number(subscript), sizeOf(element)));
+    place.address = emit(XMPRT_OP_ADD, place.address,
+                         emit(XMPRT_OP_MULTIPLY, number(subscript), sizeOf(element)));
   return place;
 }
 
 SliceBuilder::Place SliceBuilder::locateMember(const MemberExpr *member) {
   const Expr *base = member->getBase();
   const auto *field = cast<FieldDecl>(member->getMemberDecl());
-  Place place = member->isArrow() ? pointee(base, nullptr) : base->isLValue() ? locate(base) : Place{false, evaluate(base)};
+  Place place = member->isArrow()  ? pointee(base, nullptr)
+                : base->isLValue() ? locate(base)
+                                   : Place{false, evaluate(base)};
   place.isBitField = field->isBitField();
   if (place.isInMemory) {
-    place.mayHoldPointers |= member->isArrow() && !holdsArray(field->getType()) && holdsPointer(base->getType()->getPointeeType());
-    place.address = emit(XMPRT_OP_ADD, place.address, constant(static_cast<int64_t>(program.context.getFieldOffset(field) / 8)));
+    place.mayHoldPointers |= member->isArrow() && !holdsArray(field->getType()) &&
+                             holdsPointer(base->getType()->getPointeeType());
+    place.address = emit(XMPRT_OP_ADD, place.address,
+                         constant(static_cast<int64_t>(program.context.getFieldOffset(field) / 8)));
     return place;
   }
   size_t first = 0;
   for (const FieldDecl *earlier : field->getParent()->fields())
-    first += earlier->getFieldIndex() < field->getFieldIndex() && !earlier->isUnnamedBitField() ? leavesOf(earlier->getType()).size() : 0;
-  place.registers = field->getParent()->isUnion() ? unknown(field->getType())
-                                                  : Registers(ArrayRef(place.registers).slice(first, leavesOf(field->getType()).size()));
+    first += earlier->getFieldIndex() < field->getFieldIndex() && !earlier->isUnnamedBitField()
+                 ? leavesOf(earlier->getType()).size()
+                 : 0;
+  place.registers =
+      field->getParent()->isUnion()
+          ? unknown(field->getType())
+          : Registers(ArrayRef(place.registers).slice(first, leavesOf(field->getType()).size()));
   return place;
 }
 
@@ -384,12 +447,14 @@ SliceBuilder::Place SliceBuilder::locate(const Expr *lvalue) {
     return locateVariable(name);
   if (const auto *member = dyn_cast<MemberExpr>(lvalue))
     return locateMember(member);
-  if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(lvalue); subscript && subscript->getBase()->getType()->isPointerType())
+  if (const auto *subscript = dyn_cast<ArraySubscriptExpr>(lvalue);
+      subscript && subscript->getBase()->getType()->isPointerType())
     return pointee(subscript->getBase(), subscript->getIdx());
   const auto *unary = dyn_cast<UnaryOperator>(lvalue);
   if (unary && unary->getOpcode() == UO_Deref)
     return pointee(unary->getSubExpr(), nullptr);
-  if (unary && (unary->getOpcode() == UO_Real || unary->getOpcode() == UO_Imag) && lvalue->getType()->isFloatingType()) {
+  if (unary && (unary->getOpcode() == UO_Real || unary->getOpcode() == UO_Imag) &&
+      lvalue->getType()->isFloatingType()) {
     Place place = locate(unary->getSubExpr());
     if (place.isInMemory && unary->getOpcode() == UO_Imag)
       place.address = emit(XMPRT_OP_ADD, place.address, sizeOf(lvalue->getType()));
@@ -402,7 +467,9 @@ SliceBuilder::Place SliceBuilder::locate(const Expr *lvalue) {
   return {true, {}, emit(XMPRT_OP_OWN)};
 }
 
-int SliceBuilder::settledAddress(const Place &place) { return place.isInMemory ? place.address : emit(XMPRT_OP_OWN); }
+int SliceBuilder::settledAddress(const Place &place) {
+  return place.isInMemory ? place.address : emit(XMPRT_OP_OWN);
+}
 
 SliceBuilder::Registers SliceBuilder::load(const Expr *lvalue, const Place &place) {
   const QualType type = lvalue->getType();
@@ -411,16 +478,24 @@ SliceBuilder::Registers SliceBuilder::load(const Expr *lvalue, const Place &plac
   const int size = sizeOf(type);
   if (place.isRecorded) {
     // C keeps a subscript inside its array, whatever its value.
-    const int address = place.array == none || !type->isConstantSizeType() ? place.address
-                        : emit(XMPRT_OP_WITHIN, place.address, place.array, place.arrayBytes - program.context.getTypeSizeInChars(type).getQuantity());
-    emitInto(none, isAboveKernel ? XMPRT_OP_READ_ABOVE : XMPRT_OP_READ, address, place.isBitField ? emit(XMPRT_OP_ADD, size, constant(1)) : size);
+    const int address =
+        place.array == none || !type->isConstantSizeType()
+            ? place.address
+            : emit(XMPRT_OP_WITHIN, place.address, place.array,
+                   place.arrayBytes - program.context.getTypeSizeInChars(type).getQuantity());
+    emitInto(none, isAboveKernel ? XMPRT_OP_READ_ABOVE : XMPRT_OP_READ, address,
+             place.isBitField ? emit(XMPRT_OP_ADD, size, constant(1)) : size);
   }
   Registers value;
   for (const Leaf &leaf : leavesOf(type)) {
-    const auto bytes = static_cast<int>(program.context.getTypeSizeInChars(leaf.type).getQuantity());
+    const auto bytes =
+        static_cast<int>(program.context.getTypeSizeInChars(leaf.type).getQuantity());
     value.push_back(place.isBitField || leaf.isBitField || bytes > 8
                         ? emit(XMPRT_OP_UNKNOWN)
-                        : emit(XMPRT_OP_LOAD, leaf.offset == 0 ? place.address : emit(XMPRT_OP_ADD, place.address, constant(leaf.offset)),
+                        : emit(XMPRT_OP_LOAD,
+                               leaf.offset == 0
+                                   ? place.address
+                                   : emit(XMPRT_OP_ADD, place.address, constant(leaf.offset)),
                                leaf.type->isSignedIntegerOrEnumerationType() ? -bytes : bytes));
   }
   return value;
@@ -437,9 +512,11 @@ void SliceBuilder::store(const Expr *lvalue, const Place &place, const Registers
   if (known != variables.end() && llvm::any_of(slice.code, isOwn))
     return;
   if (variable && (!holdsArray(variable->getType()) || !place.isRecorded))
-    reject(program.begin(lvalue), "this stores to '{0}', which all iterations share", variable->getName());
+    reject(program.begin(lvalue), "this stores to '{0}', which all iterations share",
+           variable->getName());
   if (place.mayHoldPointers || holdsPointer(lvalue->getType()))
-    reject(program.begin(lvalue), "this stores to pointers or beside them, and those differ between ranks");
+    reject(program.begin(lvalue),
+           "this stores to pointers or beside them, and those differ between ranks");
   if (place.isBitField)
     reject(program.begin(lvalue), "this stores to a bit-field");
   slice.writesText |= lvalue->getType()->isCharType() || lvalue->getType()->isRecordType();

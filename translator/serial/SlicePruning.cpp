@@ -31,7 +31,8 @@ llvm::SmallVector<int *, 2> operandsOf(xmprt_instruction &instruction) {
 class Pruner {
 public:
   Pruner(Slice &slice, NeedsOf needsOf)
-      : slice(slice), code(slice.code), needsOf(needsOf), needs(slice.registerCount), isKept(code.size()), blockOf(code.size(), -1) {
+      : slice(slice), code(slice.code), needsOf(needsOf), needs(slice.registerCount),
+        isKept(code.size()), blockOf(code.size(), -1) {
     std::vector<int> open;
     for (int at = 0; at < static_cast<int>(code.size()); at++) {
       blockOf[at] = open.empty() ? -1 : open.back();
@@ -79,12 +80,16 @@ private:
 
   void visitCall(int at) {
     const xmprt_instruction &call = code[at];
-    const std::vector<xmprt_need> *parameters = needsOf(std::get<const clang::FunctionDecl *>(slice.addresses[call.value]));
+    const std::vector<xmprt_need> *parameters =
+        needsOf(std::get<const clang::FunctionDecl *>(slice.addresses[call.value]));
     keep(at);
     for (int k = call.right; k < call.left; k++) {
       const size_t position = k - call.right;
-      const xmprt_need wanted = parameters && position < parameters->size() ? (*parameters)[position] : XMPRT_FOR_ADDRESS;
-      need(call.target + k, wanted == XMPRT_FOR_RESULT ? std::max(needOfResults(call), XMPRT_FOR_CONDITION) : wanted);
+      const xmprt_need wanted =
+          parameters && position < parameters->size() ? (*parameters)[position] : XMPRT_FOR_ADDRESS;
+      need(call.target + k, wanted == XMPRT_FOR_RESULT
+                                ? std::max(needOfResults(call), XMPRT_FOR_CONDITION)
+                                : wanted);
     }
   }
 
@@ -100,7 +105,9 @@ private:
       level = needs[instruction.target];
     else if (operation == XMPRT_OP_IF)
       level = isKept[at] ? XMPRT_FOR_CONDITION : level;
-    else if (operation == XMPRT_OP_RETURN || (operation != XMPRT_OP_LOOP && isKept[isJump(instruction) ? loopAround(at) : blockOf[at]]))
+    else if (operation == XMPRT_OP_RETURN ||
+             (operation != XMPRT_OP_LOOP &&
+              isKept[isJump(instruction) ? loopAround(at) : blockOf[at]]))
       level = XMPRT_FOR_ADDRESS;
     if (level == XMPRT_UNUSED_VALUE)
       return;
@@ -120,7 +127,9 @@ private:
         if (operation == XMPRT_OP_BOXED_LOOP && instruction.left == 0)
           follows[instruction.target] = true;
         for (int k = 0; operation == XMPRT_OP_CALL && k < instruction.right; k++)
-          follows[instruction.target + k] = std::count(follows.begin() + instruction.target, follows.begin() + instruction.target + instruction.left, true) > 0;
+          follows[instruction.target + k] =
+              std::count(follows.begin() + instruction.target,
+                         follows.begin() + instruction.target + instruction.left, true) > 0;
         if (operation > XMPRT_OP_LOAD || isRotation(instruction))
           continue;
         for (const int *operand : operandsOf(instruction))
@@ -131,7 +140,9 @@ private:
       if (instruction.operation == XMPRT_OP_WRITE)
         (follows[instruction.left] ? hasFollower : hasOther) = true;
       if (instruction.operation == XMPRT_OP_CALL)
-        hasFollower |= std::count(follows.begin() + instruction.target, follows.begin() + instruction.target + instruction.left, true) > 0;
+        hasFollower |=
+            std::count(follows.begin() + instruction.target,
+                       follows.begin() + instruction.target + instruction.left, true) > 0;
     }
     slice.ignoresOutermostLoop = hasOther && !hasFollower;
   }
@@ -139,9 +150,11 @@ private:
   bool isRotation(const xmprt_instruction &instruction) const {
     constexpr int64_t mostLevels = 8;
     const auto isSmall = [&](const xmprt_instruction &other) {
-      return other.target == instruction.right && other.operation == XMPRT_OP_CONSTANT && other.value <= mostLevels;
+      return other.target == instruction.right && other.operation == XMPRT_OP_CONSTANT &&
+             other.value <= mostLevels;
     };
-    return (instruction.operation == XMPRT_OP_REMAINDER || instruction.operation == XMPRT_OP_AND) && llvm::any_of(code, isSmall);
+    return (instruction.operation == XMPRT_OP_REMAINDER || instruction.operation == XMPRT_OP_AND) &&
+           llvm::any_of(code, isSmall);
   }
 
   void rewrite() {
@@ -150,11 +163,15 @@ private:
     // A call's registers are neighbours, so all keep their order.
     std::vector<int> renumbered(slice.registerCount);
     for (const auto &[at, instruction] : llvm::enumerate(code))
-      for (int k = 0; isKept[at] && instruction.target >= 0 && k < (instruction.operation == XMPRT_OP_CALL ? instruction.left : 1); k++)
+      for (int k = 0; isKept[at] && instruction.target >= 0 &&
+                      k < (instruction.operation == XMPRT_OP_CALL ? instruction.left : 1);
+           k++)
         renumbered[instruction.target + k] = 1;
     slice.registerCount = 0;
     for (auto [number, next] : llvm::enumerate(renumbered))
-      next = next != 0 || needs[number] != XMPRT_UNUSED_VALUE || static_cast<int>(number) < fixed ? slice.registerCount++ : 0;
+      next = next != 0 || needs[number] != XMPRT_UNUSED_VALUE || static_cast<int>(number) < fixed
+                 ? slice.registerCount++
+                 : 0;
 
     Code pruned;
     std::vector<size_t> open;
@@ -191,6 +208,8 @@ private:
 
 } // namespace
 
-void prune(Slice &slice, llvm::ArrayRef<int> kept, NeedsOf needsOf) { Pruner(slice, needsOf).run(kept); }
+void prune(Slice &slice, llvm::ArrayRef<int> kept, NeedsOf needsOf) {
+  Pruner(slice, needsOf).run(kept);
+}
 
 } // namespace penumbra

@@ -20,7 +20,9 @@ static bool anyPart(QualType type, Test test) {
   if (type->isArrayType())
     return anyPart(type->getAsArrayTypeUnsafe()->getElementType(), test);
   const RecordDecl *record = type->getAsRecordDecl();
-  return record && llvm::any_of(record->fields(), [&](const FieldDecl *field) { return anyPart(field->getType(), test); });
+  return record && llvm::any_of(record->fields(), [&](const FieldDecl *field) {
+           return anyPart(field->getType(), test);
+         });
 }
 
 bool holdsArray(QualType type) {
@@ -28,18 +30,24 @@ bool holdsArray(QualType type) {
 }
 
 bool holdsPointer(QualType type) {
-  return anyPart(type, [](QualType part) { return part.getAtomicUnqualifiedType()->isPointerType(); });
+  return anyPart(type,
+                 [](QualType part) { return part.getAtomicUnqualifiedType()->isPointerType(); });
 }
 
 static bool fitsRegisters(QualType type) {
-  return !anyPart(type, [](QualType part) { return part->isArrayType() || part->isUnionType() || part->isVectorType(); });
+  return !anyPart(type, [](QualType part) {
+    return part->isArrayType() || part->isUnionType() || part->isVectorType();
+  });
 }
 
-Slice Slices::ofNest(const SliceRequest &request) { return SliceBuilder(program, effects, *this).buildNest(request); }
+Slice Slices::ofNest(const SliceRequest &request) {
+  return SliceBuilder(program, effects, *this).buildNest(request);
+}
 
 const Slice &Slices::ofFunction(const FunctionDecl *function) {
   const auto [known, isNew] = functions.try_emplace(
-      function, Mistake{program.tokens.indexOf(function->getLocation()), formatted("'{0}' is recursive", function->getName())});
+      function, Mistake{program.tokens.indexOf(function->getLocation()),
+                        formatted("'{0}' is recursive", function->getName())});
   if (isNew) {
     try {
       known->second = SliceBuilder(program, effects, *this).buildFunction(function);
@@ -69,9 +77,11 @@ Slice SliceBuilder::finish(ArrayRef<int> kept) {
 
 Slice SliceBuilder::buildFunction(const FunctionDecl *function) {
   if (function->isVariadic())
-    reject(program.tokens.indexOf(function->getLocation()), "'{0}' is variadic", function->getName());
+    reject(program.tokens.indexOf(function->getLocation()), "'{0}' is variadic",
+           function->getName());
   findAddressed(function->getBody());
-  slice.registerCount = slice.resultCount = static_cast<int>(leavesOf(function->getReturnType()).size());
+  slice.registerCount = slice.resultCount =
+      static_cast<int>(leavesOf(function->getReturnType()).size());
   for (const ParmVarDecl *parameter : function->parameters())
     for (size_t k = leavesOf(parameter->getType()).size(); k > 0; k--)
       variables[parameter].registers.push_back(slice.registerCount++);
@@ -97,22 +107,28 @@ void SliceBuilder::bindOuterVariables() {
   std::vector<const VarDecl *> own;
   for (const Stmt *node : program.index.below(outline.body)) {
     const VarDecl *variable = isa<DeclRefExpr>(node) ? variableOf(cast<Expr>(node)) : nullptr;
-    const auto found = variable ? program.tokens.indexByLocation.find(cast<DeclRefExpr>(node)->getDecl()->getLocation())
-                                : program.tokens.indexByLocation.end();
-    if (!variable || (found != program.tokens.indexByLocation.end() && outline.tokens.contains(found->second)) ||
+    const auto found =
+        variable
+            ? program.tokens.indexByLocation.find(cast<DeclRefExpr>(node)->getDecl()->getLocation())
+            : program.tokens.indexByLocation.end();
+    if (!variable ||
+        (found != program.tokens.indexByLocation.end() && outline.tokens.contains(found->second)) ||
         variables.contains(variable) || llvm::is_contained(own, variable))
       continue;
-    const auto capture = llvm::find_if(outline.captures, [&](const Capture &one) { return one.variable == variable; });
+    const auto capture = llvm::find_if(
+        outline.captures, [&](const Capture &one) { return one.variable == variable; });
     const bool isCaptured = capture != outline.captures.end();
     const std::string name = variable->getName().str();
     const QualType type = variable->getMostRecentDecl()->getType();
-    const bool isStored = isCaptured && (capture->kind == Capture::Kind::Result || capture->kind == Capture::Kind::Scratch);
+    const bool isStored = isCaptured && (capture->kind == Capture::Kind::Result ||
+                                         capture->kind == Capture::Kind::Scratch);
     if (isStored && !llvm::is_contained(request->running, variable)) {
       own.push_back(variable);
       continue;
     }
     Place &place = variables[variable];
-    if (fitsRegisters(type) && !addressed.contains(variable) && (isCaptured || type->isScalarType())) {
+    if (fitsRegisters(type) && !addressed.contains(variable) &&
+        (isCaptured || type->isScalarType())) {
       for (const Leaf &leaf : leavesOf(type))
         place.registers.push_back(input(name + leaf.path));
     } else {
@@ -129,7 +145,8 @@ void SliceBuilder::bindOuterVariables() {
       if (part->isPointerType() && lvalue != name)
         break;
       lvalue = part->isPointerType() ? "(1 ? 0 : " + lvalue + ")" : lvalue;
-      part = part->isPointerType() ? part->getPointeeType() : program.context.getAsArrayType(part)->getElementType();
+      part = part->isPointerType() ? part->getPointeeType()
+                                   : program.context.getAsArrayType(part)->getElementType();
     }
   }
   slice.parameterCount = slice.registerCount;
@@ -158,7 +175,8 @@ Slice SliceBuilder::buildNest(const SliceRequest &given) {
   return finish(kept);
 }
 
-void SliceBuilder::branch(int condition, llvm::function_ref<void()> ifTrue, llvm::function_ref<void()> ifFalse) {
+void SliceBuilder::branch(int condition, llvm::function_ref<void()> ifTrue,
+                          llvm::function_ref<void()> ifFalse) {
   emitInto(none, XMPRT_OP_IF, condition);
   ifTrue();
   emitInto(none, XMPRT_OP_ELSE);
@@ -169,8 +187,9 @@ void SliceBuilder::branch(int condition, llvm::function_ref<void()> ifTrue, llvm
 /// The address of a copy of a constant table of integers, or none.
 int SliceBuilder::constantTable(const VarDecl *variable) {
   const QualType element = program.context.getBaseElementType(variable->getType());
-  if (!variable->getType()->isConstantArrayType() || !variable->getType().isConstant(program.context) ||
-      !element->isIntegerType() || !variable->getInit())
+  if (!variable->getType()->isConstantArrayType() ||
+      !variable->getType().isConstant(program.context) || !element->isIntegerType() ||
+      !variable->getInit())
     return none;
   std::vector<std::string> entries;
   const std::function<bool(const Expr *, QualType)> add = [&](const Expr *value, QualType type) {
@@ -183,14 +202,17 @@ int SliceBuilder::constantTable(const VarDecl *variable) {
       return entry.has_value() && entries.size() <= mostTableEntries;
     }
     for (unsigned k = 0; k < array->getZExtSize(); k++)
-      if ((!list && !isZero) || !add(list && k < list->getNumInits() ? list->getInit(k) : nullptr, array->getElementType()))
+      if ((!list && !isZero) || !add(list && k < list->getNumInits() ? list->getInit(k) : nullptr,
+                                     array->getElementType()))
         return false;
     return true;
   };
   if (!add(variable->getInit(), variable->getType()) || entries.empty())
     return none;
-  return addressOf(formatted("(const __{0}INT{1}_TYPE__[])", element->isSignedIntegerOrEnumerationType() ? "" : "U",
-                             program.context.getTypeSize(element)) + "{" + llvm::join(entries, ", ") + "}");
+  return addressOf(formatted("(const __{0}INT{1}_TYPE__[])",
+                             element->isSignedIntegerOrEnumerationType() ? "" : "U",
+                             program.context.getTypeSize(element)) +
+                   "{" + llvm::join(entries, ", ") + "}");
 }
 
 void SliceBuilder::walkDeclaration(const VarDecl *variable) {
@@ -198,19 +220,25 @@ void SliceBuilder::walkDeclaration(const VarDecl *variable) {
   const TokenIndex at = program.tokens.indexOf(variable->getLocation());
   if (variable->hasExternalStorage())
     return;
-  if (variable->hasAttr<CleanupAttr>() || (variable->isStaticLocal() && !type.isConstant(program.context)))
-    reject(at, variable->isStaticLocal() ? "'{0}' keeps its value between calls" : "'{0}' has a cleanup function", variable->getName());
+  if (variable->hasAttr<CleanupAttr>() ||
+      (variable->isStaticLocal() && !type.isConstant(program.context)))
+    reject(at,
+           variable->isStaticLocal() ? "'{0}' keeps its value between calls"
+                                     : "'{0}' has a cleanup function",
+           variable->getName());
   noteSizes(type);
   if (const int table = constantTable(variable); table != none) {
     variables[variable] = {true, {}, table, /*isRecorded=*/false};
     return;
   }
   const Registers value = variable->getInit() ? evaluate(variable->getInit()) : unknown(type);
-  variables[variable] = fitsRegisters(type) && !addressed.contains(variable) ? Place{false, copyOf(value)}
-                                                                             : Place{true, {}, emit(XMPRT_OP_OWN)};
+  variables[variable] = fitsRegisters(type) && !addressed.contains(variable)
+                            ? Place{false, copyOf(value)}
+                            : Place{true, {}, emit(XMPRT_OP_OWN)};
 }
 
-/// The first comparison gives the loop its count. Whatever else the condition asks can only end it early.
+/// The first comparison gives the loop its count. Whatever else the condition asks can only end it
+/// early.
 void SliceBuilder::emitTest(const Expr *condition) {
   const auto *binary = condition ? dyn_cast<BinaryOperator>(condition->IgnoreParens()) : nullptr;
   const auto leaveUnless = [&](const Expr *rest) {
@@ -220,9 +248,14 @@ void SliceBuilder::emitTest(const Expr *condition) {
     emitTest(binary->getLHS());
     return leaveUnless(binary->getRHS());
   }
-  const auto isNumber = [](const Expr *operand) { return operand->getType()->isIntegerType() || operand->getType()->isPointerType(); };
-  if (!binary || !(binary->isRelationalOp() || binary->getOpcode() == BO_NE) || !isNumber(binary->getLHS())) {
-    const int value = !condition ? emit(XMPRT_OP_UNKNOWN) : isNumber(condition) ? number(condition) : truthOf(condition);
+  const auto isNumber = [](const Expr *operand) {
+    return operand->getType()->isIntegerType() || operand->getType()->isPointerType();
+  };
+  if (!binary || !(binary->isRelationalOp() || binary->getOpcode() == BO_NE) ||
+      !isNumber(binary->getLHS())) {
+    const int value = !condition            ? emit(XMPRT_OP_UNKNOWN)
+                      : isNumber(condition) ? number(condition)
+                                            : truthOf(condition);
     return emitInto(none, XMPRT_OP_TEST, constant(0), value, 1);
   }
   int low = number(binary->getLHS()), high = number(binary->getRHS());
@@ -268,19 +301,29 @@ void SliceBuilder::walkSwitch(const SwitchStmt *choice) {
   const int value = copyOf({number(choice->getCond())}).front(), isRunning = constant(0);
   int isMatched = constant(0);
   llvm::DenseMap<const SwitchCase *, int> matches;
-  for (const SwitchCase *label = choice->getSwitchCaseList(); label; label = label->getNextSwitchCase())
+  for (const SwitchCase *label = choice->getSwitchCaseList(); label;
+       label = label->getNextSwitchCase())
     if (const auto *one = dyn_cast<CaseStmt>(label))
-      isMatched = emit(XMPRT_OP_OR, isMatched, matches[label] = one->getRHS() ? truthOf(nullptr) : emit(XMPRT_OP_EQUAL, value, number(one->getLHS())));
+      isMatched =
+          emit(XMPRT_OP_OR, isMatched,
+               matches[label] = one->getRHS() ? truthOf(nullptr)
+                                              : emit(XMPRT_OP_EQUAL, value, number(one->getLHS())));
   const llvm::SaveAndRestore inSwitch(isInSwitch, true);
   for (const Stmt *statement : body->body()) {
     for (; const auto *label = dyn_cast<SwitchCase>(statement); statement = label->getSubStmt())
-      emitInto(isRunning, XMPRT_OP_OR, isRunning, isa<DefaultStmt>(label) ? emit(XMPRT_OP_EQUAL, isMatched, constant(0)) : matches[label]);
+      emitInto(isRunning, XMPRT_OP_OR, isRunning,
+               isa<DefaultStmt>(label) ? emit(XMPRT_OP_EQUAL, isMatched, constant(0))
+                                       : matches[label]);
     const auto *block = dyn_cast<CompoundStmt>(statement);
     const bool endsWithBreak = isa_and_nonnull<BreakStmt>(block ? block->body_back() : statement);
-    branch(isRunning, [&] {
-      for (const Stmt *part : block ? ArrayRef<const Stmt *>(block->body_begin(), block->size()) : ArrayRef(statement))
-        walk(isa<BreakStmt>(part) && (!block || part == block->body_back()) ? nullptr : part);
-    }, [] {});
+    branch(
+        isRunning,
+        [&] {
+          for (const Stmt *part : block ? ArrayRef<const Stmt *>(block->body_begin(), block->size())
+                                        : ArrayRef(statement))
+            walk(isa<BreakStmt>(part) && (!block || part == block->body_back()) ? nullptr : part);
+        },
+        [] {});
     if (endsWithBreak)
       emitInto(isRunning, XMPRT_OP_CONSTANT);
   }
@@ -303,10 +346,14 @@ void SliceBuilder::walk(const Stmt *statement) {
       else if (const auto *alias = dyn_cast<TypedefNameDecl>(declaration))
         noteSizes(alias->getUnderlyingType());
   } else if (const auto *choice = dyn_cast<IfStmt>(statement)) {
-    branch(truthOf(choice->getCond()), [&] { walk(choice->getThen()); }, [&] { walk(choice->getElse()); });
+    branch(
+        truthOf(choice->getCond()), [&] { walk(choice->getThen()); },
+        [&] { walk(choice->getElse()); });
   } else if (const auto *loop = dyn_cast<ForStmt>(statement)) {
-    const ArrayRef<LoopShape> boxed = request ? request->boxedLoops : ArrayRef<LoopShape>();
-    const auto *shape = llvm::find_if(boxed, [&](const LoopShape &one) { return one.loop == loop; });
+    const ArrayRef<LoopShape> boxed =
+        request ? ArrayRef<LoopShape>(request->boxedLoops) : ArrayRef<LoopShape>();
+    const auto *shape =
+        llvm::find_if(boxed, [&](const LoopShape &one) { return one.loop == loop; });
     if (shape != boxed.end())
       return walkBoxedLoop(loop, static_cast<int>(shape - boxed.begin()));
     walk(loop->getInit());
@@ -314,7 +361,8 @@ void SliceBuilder::walk(const Stmt *statement) {
   } else if (const auto *loop = dyn_cast<WhileStmt>(statement)) {
     walkLoop(loop->getCond(), loop->getBody(), nullptr);
   } else if (const auto *loop = dyn_cast<DoStmt>(statement)) {
-    const bool isOnce = program.constant(loop->getCond()) == 0 && llvm::all_of(program.index.jumpsBelow(loop), llvm::IsaPred<ReturnStmt>);
+    const bool isOnce = program.constant(loop->getCond()) == 0 &&
+                        llvm::all_of(program.index.jumpsBelow(loop), llvm::IsaPred<ReturnStmt>);
     isOnce ? walk(loop->getBody()) : walkLoop(nullptr, loop->getBody(), loop->getCond());
   } else if (const auto *choice = dyn_cast<SwitchStmt>(statement)) {
     walkSwitch(choice);
@@ -326,7 +374,9 @@ void SliceBuilder::walk(const Stmt *statement) {
       emitInto(k, XMPRT_OP_COPY, value[k]);
     emitInto(none, XMPRT_OP_RETURN);
   } else {
-    reject(program.begin(statement), isa<AsmStmt>(statement) ? "the effects of assembly are not known" : "control may leave or enter here");
+    reject(program.begin(statement), isa<AsmStmt>(statement)
+                                         ? "the effects of assembly are not known"
+                                         : "control may leave or enter here");
   }
 }
 

@@ -30,7 +30,7 @@ enum {
   XMPRT_ACCUMULATES = 2,           /* in variables, so its iterations keep their order */
   XMPRT_THREADED = 4,
   XMPRT_RUNS_AT_ONCE = 8, /* its results are needed next */
-  XMPRT_WRITES_TEXT = 16 /* it may store chars */
+  XMPRT_WRITES_TEXT = 16  /* it may store chars */
 };
 
 typedef struct {

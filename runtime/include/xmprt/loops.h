@@ -102,9 +102,12 @@ XMPRT_INLINE xmprt_index xmprt_nth(xmprt_range range, xmprt_index n) {
   return range.xmp_first + n * range.xmp_step;
 }
 
-/* The turns from `first` to below `end`, counted from 0. It ends no later than the whole range does. */
+/* The turns from `first` to below `end`, counted from 0. It ends no later than the whole range
+ * does. */
 XMPRT_INLINE xmprt_range xmprt_slice_of(xmprt_range range, xmprt_index first, xmprt_index end) {
-  return xmprt_make_range(xmprt_nth(range, first), xmprt_nth(range, end - 1) + (range.xmp_step > 0 ? 1 : -1), range.xmp_step);
+  return xmprt_make_range(xmprt_nth(range, first),
+                          xmprt_nth(range, end - 1) + (range.xmp_step > 0 ? 1 : -1),
+                          range.xmp_step);
 }
 
 /* The variable's value after the serial loop. */

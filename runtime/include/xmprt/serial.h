@@ -1,7 +1,8 @@
 /* What a file that is built with -fxmp-parallelize asks of the runtime.
  *
- * Every rank runs the whole program on memory of its own, at full size. A nest that is divided leaves
- * parts of that memory stale, so all other code tests each access while `xmprt_is_watching` is set:
+ * Every rank runs the whole program on memory of its own, at full size. A nest that is divided
+ * leaves parts of that memory stale, so all other code tests each access while `xmprt_is_watching`
+ * is set:
  *
  *   if (it is large && xmprt_run_nest(...))   each rank has run its part of the kernel
  *   else if (!xmprt_is_watching)              the loop as it was written
@@ -85,9 +86,11 @@ enum { XMPRT_LOADS, XMPRT_STORES, XMPRT_STORES_POINTERS };
 #define XMPRT_TO_THE_END ((__SIZE_TYPE__) - 1) /* of the object */
 
 /* Makes the bytes current on all ranks. */
-void xmprt_observe(const volatile void *start, __SIZE_TYPE__ size, int use) __attribute__((__cold__));
+void xmprt_observe(const volatile void *start, __SIZE_TYPE__ size, int use)
+    __attribute__((__cold__));
 void xmprt_observe_all(void) __attribute__((__cold__));
-/* Before vprintf, whose arguments are hidden. Does nothing unless a divided nest has written chars. */
+/* Before vprintf, whose arguments are hidden. Does nothing unless a divided nest has written chars.
+ */
 void xmprt_observe_text(void);
 
 XMPRT_INLINE void xmprt_before_use(const volatile void *start, __SIZE_TYPE__ size, int use) {
@@ -123,7 +126,8 @@ XMPRT_INLINE void xmprt_begin_turn(void) {
 
 extern int xmprt_has_called_library;
 
-/* Unless the code `has_tests`, makes everything current, and keeps it so until xmprt_restore_queue. */
+/* Unless the code `has_tests`, makes everything current, and keeps it so until xmprt_restore_queue.
+ */
 XMPRT_INLINE int xmprt_enter_untested(int has_tests) {
   const int was_open = xmprt_queue.is_open;
   if (has_tests)
@@ -163,7 +167,8 @@ XMPRT_INLINE int xmprt_exiting(int status) {
 
 /* A function's slice, for other files. Their weak definitions hold 0. */
 #define XMPRT_SLICE_OF(function, linkage, value)                                                   \
-  extern __attribute__((__visibility__("hidden") linkage)) const xmprt_slice *xmp_slice_of_##function; \
+  extern __attribute__((__visibility__("hidden") linkage))                                         \
+  const xmprt_slice *xmp_slice_of_##function;                                                      \
   const xmprt_slice *xmp_slice_of_##function = value;
 #define XMPRT_WEAK , __weak__
 
@@ -174,7 +179,8 @@ void xmprt_untrack(const volatile void *start);
 /* The C library keeps the pointer, and uses it in later calls. */
 void xmprt_never_divide(const volatile void *pointer);
 
-XMPRT_INLINE const volatile void *xmprt_track_local(const volatile void *start, __SIZE_TYPE__ size) {
+XMPRT_INLINE const volatile void *xmprt_track_local(const volatile void *start,
+                                                    __SIZE_TYPE__ size) {
   if (!xmprt_queue.is_open)
     return 0;
   xmprt_track(start, size);
@@ -203,7 +209,8 @@ int xmprt_serial_posix_memalign(void **block, __SIZE_TYPE__ alignment, __SIZE_TY
 /* Moves the block to the C library's heap, where getline can grow it. Returns `line`. */
 char **xmprt_for_getline(char **line);
 
-__SIZE_TYPE__ xmprt_serial_fwrite(const void *data, __SIZE_TYPE__ size, __SIZE_TYPE__ count, void *file);
+__SIZE_TYPE__ xmprt_serial_fwrite(const void *data, __SIZE_TYPE__ size, __SIZE_TYPE__ count,
+                                  void *file);
 __SIZE_TYPE__ xmprt_serial_fread(void *data, __SIZE_TYPE__ size, __SIZE_TYPE__ count, void *file);
 
 /* These two divide the work if it is large, and return whether they have done it. */
@@ -216,13 +223,15 @@ XMPRT_INLINE int xmprt_may_divide_bytes(const xmprt_site *site, __SIZE_TYPE__ si
          (xmprt_is_watching || xmprt_divides_always || size >= 65536);
 }
 
-XMPRT_INLINE void *xmprt_serial_memmove(xmprt_site *site, void *to, const void *from, __SIZE_TYPE__ size) {
+XMPRT_INLINE void *xmprt_serial_memmove(xmprt_site *site, void *to, const void *from,
+                                        __SIZE_TYPE__ size) {
   xmprt_before_use(from, size, XMPRT_LOADS);
   xmprt_before_use(to, size, site ? XMPRT_STORES : XMPRT_STORES_POINTERS);
   return __builtin_memmove(to, from, size);
 }
 
-XMPRT_INLINE void *xmprt_serial_memcpy(xmprt_site *site, void *to, const void *from, __SIZE_TYPE__ size) {
+XMPRT_INLINE void *xmprt_serial_memcpy(xmprt_site *site, void *to, const void *from,
+                                       __SIZE_TYPE__ size) {
   if (xmprt_may_divide_bytes(site, size) && xmprt_divide_copy(site, to, from, size))
     return to;
   return xmprt_serial_memmove(site, to, from, size);

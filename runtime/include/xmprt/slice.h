@@ -3,7 +3,8 @@
  * The translator writes it as a table of instructions over integer registers, and the runtime
  * interprets that with the run's own sizes and pointers. `for (j = 0; j < n; j++) a[j] = 0;` is
  *
- *   CONSTANT j 0;  LOOP;  TEST j < n;  MULTIPLY x j 8;  ADD x a x;  WRITE x 8;  NEXT;  ADD j j 1;  END */
+ *   CONSTANT j 0;  LOOP;  TEST j < n;  MULTIPLY x j 8;  ADD x a x;  WRITE x 8;  NEXT;  ADD j j 1;
+ * END */
 #ifndef XMPRT_SLICE_H
 #define XMPRT_SLICE_H
 
@@ -29,9 +30,9 @@ typedef enum {
   XMPRT_OP_OR,
   XMPRT_OP_XOR,
   XMPRT_OP_CONVERT, /* to `value` bits, signed if that is negative */
-  XMPRT_OP_WITHIN,  /* to `left`, or if that is unknown anywhere in the `value` bytes from `right` */
-  XMPRT_OP_LOAD,    /* to the integer at `left`, of `right` bytes and signed if that is negative;
-                       `value` is an xmprt_need */
+  XMPRT_OP_WITHIN, /* to `left`, or if that is unknown anywhere in the `value` bytes from `right` */
+  XMPRT_OP_LOAD,   /* to the integer at `left`, of `right` bytes and signed if that is negative;
+                      `value` is an xmprt_need */
 
   /* `right` holds the number of bytes at `left`. */
   XMPRT_OP_READ,
@@ -50,12 +51,18 @@ typedef enum {
   XMPRT_OP_CONTINUE,
   XMPRT_OP_RETURN,
   /* addresses[value] points at the pointer to the callee's slice. Its results and then its
-   * parameters are the `left` registers from `target`, and `right` is the xmprt_need of the results. */
+   * parameters are the `left` registers from `target`, and `right` is the xmprt_need of the
+   * results. */
   XMPRT_OP_CALL
 } xmprt_operation;
 
 /* What a value is for. Memory that only decides a condition is not worth a message. */
-typedef enum { XMPRT_UNUSED_VALUE, XMPRT_FOR_CONDITION, XMPRT_FOR_RESULT, XMPRT_FOR_ADDRESS } xmprt_need;
+typedef enum {
+  XMPRT_UNUSED_VALUE,
+  XMPRT_FOR_CONDITION,
+  XMPRT_FOR_RESULT,
+  XMPRT_FOR_ADDRESS
+} xmprt_need;
 
 typedef struct {
   int operation, target, left, right;

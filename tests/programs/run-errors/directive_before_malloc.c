@@ -1,5 +1,6 @@
 // A pointer is reflected before it is allocated.
 // expect: run-error
+// flags: -fno-xmp-optimize
 // message: 'u' is not allocated
 #include <xmp.h>
 
