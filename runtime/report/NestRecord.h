@@ -15,6 +15,7 @@ struct NestRecord {
   std::int64_t bytes = 0; ///< that it reads and writes, each counted once a call
   /// Of the latest tiled call. No columns means whole rows.
   std::int64_t tileRows = 0, tileColumns = 0, tileSteps = 0;
+  std::string obstacle = {}; ///< why the latest undivided call was not divided
 };
 
 } // namespace penumbra::runtime

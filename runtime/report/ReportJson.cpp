@@ -78,6 +78,7 @@ Json toJson(const std::vector<NestRecord> &nests) {
          {"tiled_calls", nest.tiledCalls},
          {"seconds", nest.seconds},
          {"undivided_seconds", nest.undividedSeconds},
+         {"obstacle", nest.obstacle},
          {"bytes", nest.bytes},
          {"tile",
           {{"rows", nest.tileRows}, {"columns", nest.tileColumns}, {"steps", nest.tileSteps}}}});

@@ -46,18 +46,20 @@ std::string detailsOf(const HaloRecord &record) {
 std::string loopsOf(const RunSummary &run) {
   std::string text;
   for (const ChainRecord &chain : run.chains)
-    text +=
-        fmt::format("{}  time loop, {} steps: {}\n", placeOf(chain), chain.calls, chain.way) +
-        trialsOf(chain);
+    text += fmt::format("{}  time loop, {} steps: {}\n", placeOf(chain), chain.calls, chain.way) +
+            trialsOf(chain);
   for (const NestRecord &nest : run.nests) {
     text += fmt::format("{}  nest, {} calls, {:.6f} s, {} bytes", placeOf(nest), nest.calls,
                         nest.seconds, nest.bytes);
     if (nest.dividedCalls > 0)
       text += fmt::format("; {} divided", nest.dividedCalls);
+    if (!nest.obstacle.empty())
+      text += fmt::format("; {} undivided: {}", nest.calls - nest.dividedCalls, nest.obstacle);
     if (nest.tiledCalls > 0)
-      text += fmt::format("; {} in tiles of {} rows{}, {} steps deep", nest.tiledCalls, nest.tileRows,
-                          nest.tileColumns > 0 ? fmt::format(" by {} columns", nest.tileColumns) : "",
-                          nest.tileSteps);
+      text +=
+          fmt::format("; {} in tiles of {} rows{}, {} steps deep", nest.tiledCalls, nest.tileRows,
+                      nest.tileColumns > 0 ? fmt::format(" by {} columns", nest.tileColumns) : "",
+                      nest.tileSteps);
     text += '\n';
   }
   return text;

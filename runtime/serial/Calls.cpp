@@ -68,7 +68,11 @@ void Calls::locate(InspectedCall &call, const xmprt_serial_nest &nest, const xmp
   call.generation = objects.generation;
   call.footprint = nullptr;
   call.plainReads.clear();
-  if (call.inspection.hasFailed || undermines(call.inspection, variables))
+  call.obstacle = call.inspection.hasFailed ? "an address is not known before it runs"
+                  : undermines(call.inspection, variables)
+                      ? "it may change its own bounds, index tables or results through a pointer"
+                      : nullptr;
+  if (call.obstacle)
     return;
   std::map<std::vector<Index>, Access> distinct;
   bool writesText = false;
@@ -76,8 +80,11 @@ void Calls::locate(InspectedCall &call, const xmprt_serial_nest &nest, const xmp
     const Interval hull = local.hull();
     const std::vector<Objects::Object> touched = objects.overlapping(hull);
     const bool isInOne = touched.size() == 1 && touched[0].bytes.clippedTo(hull) == hull;
-    if (local.writes() && !isInOne)
+    if (local.writes() && !isInOne) {
+      call.obstacle = "it writes memory that code built with -fxmp-parallelize did not allocate, "
+                      "or that holds pointers";
       return;
+    }
     if (!isInOne && local.kind == Access::Kind::Read)
       call.plainReads.push_back(hull);
     for (const Objects::Object &object : touched) {
@@ -92,8 +99,12 @@ void Calls::locate(InspectedCall &call, const xmprt_serial_nest &nest, const xmp
           std::any_of(access.inner.begin(), access.inner.end(), [&](const Loop &loop) {
             return loop.stride * (loop.count - 1) > objects.allocationAt(access.address).size();
           });
-      if (access.writes() && (!memory.mayDivide(common) || (!access.isInOneAllocation && isGuess)))
+      if (access.writes() &&
+          (!memory.mayDivide(common) || (!access.isInOneAllocation && isGuess))) {
+        call.obstacle = "it may write a buffer of the C library, or more than one allocation at "
+                        "places that the data decide";
         return;
+      }
       writesText = writesText || (access.writes() && (nest.kernel->flags & XMPRT_WRITES_TEXT) != 0);
       key.clear();
       access.appendTo(key);
@@ -181,6 +192,19 @@ CallPlan &Calls::planFor(const InspectedCall &call, const DivisionPolicy &policy
     plan.after = shared(std::make_shared<Owners>(std::move(plan.call->after)));
     return plan;
   }
+  const auto &loops = footprint.parallelism;
+  const bool isDependent =
+      std::count(loops.begin(), loops.end(), Footprint::Parallelism::None) == mostBoxedLoops;
+  plan.obstacle =
+      world().size == 1    ? "there is one rank"
+      : policy.isForbidden ? "XMP_DIVIDE=never"
+      : isDependent        ? "several iterations may write one element"
+      : plan.division      ? "its accesses are too scattered, or two ranks might write one element"
+      : loops[0] == Footprint::Parallelism::None && policy.keepsOrder
+          ? "its results depend on the order of its outermost loop, which cannot be divided"
+      : loops[0] == Footprint::Parallelism::InTurn || policy.needsAllBefore
+          ? "each iteration needs those before it"
+          : "it is too small to gain";
   plan.division.reset();
   for (const Access &access : footprint.accesses)
     if (before->hasStale(access.hull()) && !access.addRuns(plan.fetched, INT64_MAX))

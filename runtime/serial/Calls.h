@@ -29,6 +29,7 @@ struct InspectedCall {
       nullptr;          ///< null if the nest must take the plain path
   Runs plainReads = {}; ///< of memory that no nest divides
   bool readsStack = false;
+  const char *obstacle = nullptr; ///< if it has no footprint
 };
 
 /// The messages of one block of a pipeline.
@@ -44,6 +45,7 @@ struct CallPlan {
   std::optional<DividedCall> call;
   std::shared_ptr<const Owners> after;
   Runs fetched; ///< if it is not divided
+  const char *obstacle = nullptr;
   int uses = 0;
   std::unique_ptr<Messages> messages;
 

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <unordered_set>
 
-int xmprt_has_called_library = 0, xmprt_has_strips_to_retire = 0;
+int xmprt_has_called_library = 0, xmprt_has_strips_to_retire = 0, xmprt_times_loops = 0;
 xmprt_function xmprt_last_found = nullptr;
 
 namespace penumbra::runtime::serial {
@@ -16,6 +16,8 @@ namespace {
 
 /// fwrite and fread go through a large block in pieces of about this size.
 constexpr std::size_t pieceBytes = std::size_t{2} << 20;
+
+double timerStart = 0;
 
 Memory &memory() { return service<Serial>().memory; }
 
@@ -141,6 +143,29 @@ void xmprt_retire_strips() {
   const KeptErrno kept;
   if (xmprt_queue.is_open != 0)
     memory().retireStrips();
+}
+
+xmprt_kernel *xmprt_start_timer(xmprt_kernel *loop) {
+  if (xmprt_queue.is_open == 0)
+    return nullptr;
+  xmprt_times_loops = 0;
+  auto &queue = service<Queue>();
+  NestRecord &record = queue.recordOf(*loop);
+  timerStart = queue.clockOutside();
+  if (!loop->run) {
+    ++record.calls;
+    record.obstacle = "-Rxmp says what is in the way";
+  }
+  return loop;
+}
+
+void xmprt_stop_timer(xmprt_kernel *loop) {
+  xmprt_times_loops = 1;
+  auto &queue = service<Queue>();
+  NestRecord &record = queue.recordOf(*loop);
+  const double seconds = queue.clockOutside() - timerStart;
+  record.undividedSeconds += seconds;
+  record.seconds += seconds;
 }
 
 void xmprt_register_function(xmprt_function function) { functionsWithTests().insert(function); }

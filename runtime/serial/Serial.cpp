@@ -67,13 +67,14 @@ Serial::Serial()
                   .value_or(Setting::Auto)),
       calls(memory) {
   xmprt_divides_always = setting == Setting::Always ? 1 : 0;
+  xmprt_times_loops = reportWanted() ? 1 : 0;
   beforeOutsideCall = runQueue;
   takeOverFree(memory);
 }
 
 Serial::~Serial() {
   beforeOutsideCall = nullptr;
-  xmprt_queue.is_open = xmprt_is_watching = xmprt_has_strips_to_retire = 0;
+  xmprt_queue.is_open = xmprt_is_watching = xmprt_has_strips_to_retire = xmprt_times_loops = 0;
   for (auto &[nest, state] : nests)
     nest->state = nullptr;
 }
@@ -83,7 +84,7 @@ void Serial::runNow(const Work &work, const OrdinalBox &part) {
     return;
   results.moveTo(part[0].begin, work.call.inspection.steps);
   service<Queue>().runPart(work.kernel, work.arguments,
-                           rangesOf(work.kernel, work.box, part).data());
+                           rangesOf(work.kernel, work.box, part).data(), !work.plan.division);
   results.noteRunTo(part[0].end);
 }
 
@@ -123,7 +124,8 @@ void Serial::runOrQueue(const Work &work, const OrdinalBox &part) {
     }
   }
   for (const auto &[ordinals, accesses] : queued.parts) {
-    Step &step = queue.addPart(work.kernel, work.arguments, work.box, ordinals, queued.axes);
+    Step &step =
+        queue.addPart(work.kernel, work.arguments, work.box, ordinals, queued.axes, !plan.division);
     step.accumulates = results.keepOrder();
     for (NestAccess access : accesses) {
       access.storage = queue.storages.add(queued.views[access.storage.view], access.writes);
@@ -226,6 +228,9 @@ bool Serial::run(xmprt_serial_nest &nest, const void *arguments, const xmprt_ran
   if (record)
     ++record->calls;
   if (!isDescribed) {
+    if (record)
+      record->obstacle =
+          call.obstacle ? call.obstacle : "a running index does not move by a fixed step";
     noteWaste(nest, state, true);
     errno = savedErrno;
     return false;
@@ -244,21 +249,24 @@ bool Serial::run(xmprt_serial_nest &nest, const void *arguments, const xmprt_ran
   notePassed(plan.footprint->hash);
   ++plan.uses;
   const Work work{*nest.kernel, arguments, box, call, plan};
-  if (record) {
-    record->dividedCalls += plan.division ? 1 : 0;
-    record->undividedSeconds -= plan.division ? 0 : now();
-  }
+  if (record && plan.division)
+    ++record->dividedCalls;
 
   if (!plan.division) {
+    const double began = record ? queue.clockOutside() : 0;
     memory.fetch(plan.fetched);
+    if (record) {
+      const double seconds = queue.clockOutside() - began;
+      record->obstacle = plan.obstacle;
+      record->seconds += seconds;
+      record->undividedSeconds += seconds;
+    }
     runOrQueue(work, footprint.box());
     results.finishWhole();
     for (int k = 0; (nest.kernel->flags & XMPRT_THREADED) != 0 && k < resultCount; ++k)
       if (given[k].kind != XMPRT_RESULT_SCRATCH && given[k].type != XMPRT_OPAQUE)
         broadcast(site, world().entire, 0, given[k].address, given[k].size);
     memory.noteNest(memory.owners(), false);
-    if (record)
-      record->undividedSeconds += now();
     errno = savedErrno;
     return true;
   }

@@ -108,6 +108,7 @@ Queue::Entry &Queue::addCall(xmprt_kernel &kernel, const void *arguments, const 
 Step &Queue::addKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box) {
   Entry &entry = addCall(kernel, arguments, box);
   entry.turns.reset();
+  entry.isUndivided = false;
   Step &step = queued.back();
   step.leadsWithFirstAxis = (kernel.flags & XMPRT_LEADS_WITH_FIRST_AXIS) != 0;
   step.accumulates = (kernel.flags & XMPRT_ACCUMULATES) != 0;
@@ -117,10 +118,11 @@ Step &Queue::addKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_
 }
 
 Step &Queue::addPart(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box,
-                     const Box &turns, const std::array<int, XMPRT_AXES> &axes) {
+                     const Box &turns, const std::array<int, XMPRT_AXES> &axes, bool isUndivided) {
   Entry &entry = addCall(kernel, arguments, box);
   entry.axes = axes;
   entry.turns = turns;
+  entry.isUndivided = isUndivided;
   Step &step = queued.back();
   step.leadsWithFirstAxis = axes[0] == 0;
   for (int k = 0; k < kernel.loop_count; ++k)
@@ -199,7 +201,8 @@ NestRecord &Queue::recordOf(xmprt_kernel &kernel) {
   return *static_cast<NestRecord *>(kernel.site.cache);
 }
 
-void Queue::runKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box) {
+void Queue::runKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box,
+                      bool isUndivided) {
   const double began = isReported ? now() : 0;
   // The functions that it calls must neither test their accesses nor queue anything.
   const int wasOpen = std::exchange(xmprt_queue.is_open, 0),
@@ -209,8 +212,11 @@ void Queue::runKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_r
   xmprt_queue.is_open = wasOpen;
   xmprt_is_watching = wasWatching;
   runningKernel = nullptr;
-  if (isReported)
-    recordOf(kernel).seconds += now() - began;
+  if (!isReported)
+    return;
+  const double taken = now() - began;
+  recordOf(kernel).seconds += taken;
+  recordOf(kernel).undividedSeconds += isUndivided ? taken : 0;
 }
 
 void Queue::runPiece(const Entry &entry, const Box &piece) {
@@ -222,7 +228,7 @@ void Queue::runPiece(const Entry &entry, const Box &piece) {
     box[k] = entry.turns ? xmprt_slice_of(box[k], along.begin, along.end)
                          : xmprt_within(box[k], along.begin, along.end);
   }
-  runKernel(kernel, entry.arguments.data(), box.data());
+  runKernel(kernel, entry.arguments.data(), box.data(), entry.isUndivided);
 }
 
 void Queue::countCalls(const Tiling &tiling) {
@@ -276,14 +282,15 @@ void Queue::run() {
 void Queue::runAlone(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box) {
   if (isReported)
     ++recordOf(kernel).calls;
-  runPart(kernel, arguments, box);
+  runPart(kernel, arguments, box, /*isUndivided=*/false);
 }
 
-void Queue::runPart(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box) {
+void Queue::runPart(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box,
+                    bool isUndivided) {
   run();
   const bool isTimed = xmprt_queue.is_wanted != 0;
   const double began = isTimed ? now() : 0;
-  runKernel(kernel, arguments, box);
+  runKernel(kernel, arguments, box, isUndivided);
   seconds += isTimed ? now() - began : 0;
 }
 

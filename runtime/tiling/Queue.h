@@ -42,7 +42,7 @@ public:
   /// The same for a part of a call, with the axis of each loop. Its coordinates count the loops'
   /// turns.
   Step &addPart(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box,
-                const Box &turns, const std::array<int, XMPRT_AXES> &axes);
+                const Box &turns, const std::array<int, XMPRT_AXES> &axes, bool isUndivided);
   /// The schedule is asynchronous if the way overlaps.
   Step &addExchange(const Site *site, Schedule &schedule, const Addresses &arrays);
   /// After the caller has done so. Runs the queue if it is due.
@@ -52,11 +52,14 @@ public:
   /// Runs a kernel that is not to be queued, after the queue.
   void runAlone(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box);
   /// The same for a part of a call, which the caller counts.
-  void runPart(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box);
+  void runPart(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box,
+               bool isUndivided);
   /// The same for an exchange.
   void runAlone(const Site *site, Schedule &schedule, const Addresses &arrays);
 
   NestRecord &recordOf(xmprt_kernel &kernel);
+  /// For the report: a clock that stands still while kernels run.
+  double clockOutside() const { return now() - seconds; }
 
   Storages storages;
 
@@ -70,6 +73,7 @@ private:
     std::array<xmprt_range, XMPRT_AXES> box{};
     std::array<int, XMPRT_AXES> axes{};
     std::optional<Box> turns;   // of a part
+    bool isUndivided = false;   // all ranks run it
     const Site *site = nullptr; // of an exchange
     Schedule *schedule = nullptr;
     Addresses arrays;
@@ -86,7 +90,8 @@ private:
   QueueSize size();
   const std::vector<Action> &orderFor(const Tiling &tiling);
   void runPiece(const Entry &entry, const Box &piece);
-  void runKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box);
+  void runKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box,
+                 bool isUndivided);
   void countCalls(const Tiling &tiling);
 
   TileSettings settings = TileSettings::fromEnvironment();

@@ -300,7 +300,7 @@ std::string NestText::resultsCode() const {
              : "xmprt_result " + resultsName + "[] = {" + commaSeparated(values) + "};\n";
 }
 
-std::string NestText::call(const std::string &done) const {
+std::string NestText::call(const std::string &done, const std::string &testsOfLoads) const {
   const std::string &box = text->box;
   std::string code =
       nest.loops.empty()
@@ -319,10 +319,7 @@ std::string NestText::call(const std::string &done) const {
                           shape.variable->getName(), box, k);
   }
   code += formatted("if (xmprt_is_worth_asking(&{0}, {1})) ", name, iterations) + "{\n";
-  for (const Expr *load : nest.outline.hoistedLoads)
-    if (const std::string test = "(void)" + emitter.term(load) + ";\n";
-        emitter.edits.touches(program.rangeOf(load)))
-      code += test;
+  code += testsOfLoads;
   const std::string declared = resultsCode();
   Strings inputs = nest.slice.inputs;
   // Values that decide no address must not make a call look new.

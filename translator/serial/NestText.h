@@ -46,7 +46,9 @@ public:
 
   /// A statement that sets `done` if the runtime has taken the nest. Before the nest's own place
   /// has been wrapped, but after its accesses have been given their tests.
-  std::string call(const std::string &done) const;
+  /// `testsOfLoads` make current what the call loads for the kernel.
+  std::string call(const std::string &done, const std::string &testsOfLoads) const;
+  const std::string &descriptor() const { return text->descriptor; }
 
 private:
   void lowerBounds();

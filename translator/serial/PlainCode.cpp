@@ -39,6 +39,8 @@ public:
         sources(program.context.getSourceManager()) {
     for (const auto &[nest, text] : llvm::zip_equal(nests.nests, texts)) {
       nestAt[nest.statement] = {&nest, &text};
+      for (const Expr *load : nest.outline.hoistedLoads)
+        testOfLoad[load];
       for (const Capture &capture : nest.outline.captures)
         if (capture.kind == Capture::Kind::Reference)
           trackedLocals.insert(capture.variable);
@@ -115,7 +117,7 @@ private:
         (nest != nestAt.end() && nest->second.first->isThreaded)) {
       lowerUntested(node);
       if (nest != nestAt.end())
-        lowerNest(node, *nest->second.second, "");
+        lowerNest(node, "");
       return true;
     }
     const auto *declarations = dyn_cast<DeclStmt>(node);
@@ -137,9 +139,9 @@ private:
         hasTests && !isBusy && isOutermostQuietLoop(node, nest != nestAt.end()) ? untestedCopy(node)
                                                                                 : "";
     if (nest != nestAt.end())
-      lowerNest(node, *nest->second.second, asWritten);
+      lowerNest(node, asWritten);
     else if (!asWritten.empty())
-      emitter.edits.wrap(loopTokens(node), "{ " + asWritten, " }");
+      emitter.edits.wrap(loopTokens(node), "{ " + timer(describePlainLoop(node)) + asWritten, " }");
     return isBusy || (nest != nestAt.end() && isLoop);
   }
 
@@ -212,11 +214,32 @@ private:
            "\n" + lineDirective(program.tokens, tokens.begin) + "} else\n";
   }
 
-  void lowerNest(const Stmt *node, const NestText &text, const std::string &asWritten) {
+  /// Lets the report count the rest of the block as undivided time of that loop.
+  std::string timer(const std::string &descriptor) {
+    return call("XMPRT_TIME_LOOP", {emitter.uniqueName("xmp_timer"), descriptor}) + " ";
+  }
+
+  std::string describePlainLoop(const Stmt *loop) {
+    const TokenRange tokens = program.statementRange(loop);
+    const PresumedLoc place = sources.getPresumedLoc(program.tokens[tokens.begin].getLocation());
+    const std::string name = emitter.uniqueName(formatted("xmp_loop{0}", place.getLine()));
+    emitter.prologue += call("XMPRT_PLAIN_LOOP", {name, stringLiteral(place.getFilename()),
+                                                  std::to_string(place.getLine()),
+                                                  std::to_string(program.lineOf(tokens.end - 1))}) +
+                        "\n";
+    return name;
+  }
+
+  void lowerNest(const Stmt *node, const std::string &asWritten) {
+    const auto [nest, text] = nestAt.at(node);
     const std::string done = emitter.uniqueName("xmp_done");
+    std::string tests;
+    for (const Expr *load : nest->outline.hoistedLoads)
+      tests += testOfLoad.at(load);
     emitter.edits.wrap(loopTokens(node),
-                       "{ int " + done + " = 0;\n" + text.call(done) + "if (!" + done + ") { " +
-                           asWritten,
+                       "{ int " + done + " = 0;\n" + text->call(done, tests) + "if (!" + done +
+                           ") { " +
+                           (asWritten.empty() ? "" : timer(text->descriptor()) + asWritten),
                        " } }");
   }
 
@@ -267,8 +290,13 @@ private:
       emitter.edits.wrap(program.rangeOf(node),
                          "(xmprt_is_watching ? xmprt_observe_all() : (void)0, ", ")");
     const auto *load = dyn_cast<CastExpr>(node);
-    if (load && load->getCastKind() == CK_LValueToRValue)
-      testAccess(load->getSubExpr()->IgnoreParens(), /*writes=*/false);
+    if (load && load->getCastKind() == CK_LValueToRValue) {
+      const Expr *lvalue = load->getSubExpr()->IgnoreParens();
+      testAccess(lvalue, /*writes=*/false);
+      // Now, before the tests of the expressions around it are added to its first token.
+      if (testOfLoad.contains(lvalue) && emitter.edits.touches(program.rangeOf(lvalue)))
+        testOfLoad[lvalue] = "(void)" + emitter.term(lvalue) + ";\n";
+    }
     const Expr *target = storeTarget(node);
     if (!target || !testAccess(target->IgnoreParens(), /*writes=*/true) ||
         !isa<BinaryOperator>(node))
@@ -500,6 +528,7 @@ private:
   const Effects &effects;
   const SourceManager &sources;
   llvm::DenseMap<const Stmt *, std::pair<const SerialNest *, const NestText *>> nestAt;
+  llvm::DenseMap<const Expr *, std::string> testOfLoad; // of those that are made above a kernel
   llvm::DenseSet<const VarDecl *> trackedLocals;
   std::map<const Stmt *, bool> quiet;
   bool hasLabels = false; // in the function at hand

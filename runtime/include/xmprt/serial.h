@@ -106,6 +106,20 @@ XMPRT_INLINE void xmprt_begin_turn(void) {
     xmprt_retire_strips();
 }
 
+/* For the report: the time of the outermost loops that all ranks run. */
+extern int xmprt_times_loops;
+xmprt_kernel *xmprt_start_timer(xmprt_kernel *loop) __attribute__((__cold__));
+void xmprt_stop_timer(xmprt_kernel *loop) __attribute__((__cold__));
+XMPRT_INLINE void xmprt_leave_timed(xmprt_kernel *const *loop) {
+  if (__builtin_expect(*loop != 0, 0))
+    xmprt_stop_timer(*loop);
+}
+#define XMPRT_PLAIN_LOOP(name, file, line, end_line)                                               \
+  static XMPRT_UNUSED xmprt_kernel name = {{file, line, 0}, end_line, 0, 0, 0, 0, {0}};
+#define XMPRT_TIME_LOOP(name, loop)                                                                \
+  xmprt_kernel *const name XMPRT_SCOPED(xmprt_leave_timed) =                                       \
+      __builtin_expect(xmprt_times_loops, 0) ? xmprt_start_timer(&loop) : 0;
+
 /* The value of an lvalue. No call can come between the test and the load. */
 #define XMPRT_LOADED(name, ...)                                                                    \
   (__extension__({                                                                                 \
