@@ -1,6 +1,12 @@
-add_test(NAME docs/tutorial
-         COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/run_tutorial.py"
-                 "${PROJECT_SOURCE_DIR}/docs/tutorial.md" "${PENUMBRA_BIN_DIR}/xmpcc"
-                 "${MPIEXEC_EXECUTABLE}")
-set_property(TEST docs/tutorial PROPERTY ENVIRONMENT ${PENUMBRA_MPI_TEST_ENVIRONMENT}
-                                                     OMP_WAIT_POLICY=passive)
+add_test(NAME docs/links COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/check_links.py"
+                                 "${PROJECT_SOURCE_DIR}")
+
+set(pages README docs/finding-bugs docs/language docs/optimizing docs/porting)
+foreach(page IN LISTS pages)
+  cmake_path(GET page FILENAME name)
+  add_test(NAME docs/${name}
+           COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/run_page.py"
+                   "${PROJECT_SOURCE_DIR}/${page}.md" "${PENUMBRA_BIN_DIR}" "${MPIEXEC_EXECUTABLE}")
+  set_property(TEST docs/${name} PROPERTY ENVIRONMENT ${PENUMBRA_MPI_TEST_ENVIRONMENT}
+                                                      OMP_WAIT_POLICY=passive)
+endforeach()
