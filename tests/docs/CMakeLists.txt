@@ -1,7 +1,11 @@
 add_test(NAME docs/links COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/check_links.py"
                                  "${PROJECT_SOURCE_DIR}")
 
-set(pages README docs/finding-bugs docs/language docs/optimizing docs/porting)
+set(pages README docs/accelerators docs/array-procedures docs/coarrays docs/finding-bugs
+          docs/global-io docs/language docs/library docs/optimizing docs/porting)
+if(TARGET xmprt_netcdf)
+  list(APPEND pages docs/netcdf)
+endif()
 foreach(page IN LISTS pages)
   cmake_path(GET page FILENAME name)
   add_test(NAME docs/${name}
