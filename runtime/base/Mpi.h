@@ -81,7 +81,7 @@ inline bool hasCompleted(Request &request) {
   return complete != 0;
 }
 
-// These two are collective, and serve start-up, before the runtime's own collectives are ready.
+// These three are collective, and serve start-up, before the runtime's own collectives are ready.
 
 /// Every rank's value, by rank.
 template <typename Value>
@@ -97,6 +97,14 @@ inline bool holdsOnAll(MPI_Comm communicator, bool holds) {
   int all = holds ? 1 : 0;
   MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_MIN, communicator);
   return all != 0;
+}
+
+/// Gives every rank the text of rank 0.
+inline void broadcastText(MPI_Comm communicator, std::string &text) {
+  int length = static_cast<int>(text.size());
+  MPI_Bcast(&length, 1, MPI_INT, 0, communicator);
+  text.resize(length);
+  MPI_Bcast(text.data(), length, MPI_CHAR, 0, communicator);
 }
 
 std::string mpiErrorText(int code);

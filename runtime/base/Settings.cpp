@@ -60,10 +60,7 @@ struct Settings {
 void startSettings() {
   std::string entries = ownEntries();
   const Settings own(entries);
-  int length = static_cast<int>(entries.size());
-  MPI_Bcast(&length, 1, MPI_INT, 0, world().communicator);
-  entries.resize(length);
-  MPI_Bcast(entries.data(), length, MPI_CHAR, 0, world().communicator);
+  broadcastText(world().communicator, entries);
   const Settings &agreed = startService<Settings>(entries);
 
   std::vector<std::string> warnings;

@@ -16,16 +16,28 @@ std::vector<int> neighborsOf(const Traffic &traffic) {
   return ranks;
 }
 
+TuningQuestion questionOf(const Site *site, const Schedule::Description &wanted) {
+  TuningQuestion question{describe(site),
+                          "exchange",
+                          fmt::format("{}, on {}{}", wanted.size, wanted.members.describe(),
+                                      wanted.style.async ? ", async" : ""),
+                          {}};
+  for (const Choice &choice : wanted.candidates)
+    question.candidates.push_back(choice.name());
+  return question;
+}
+
 } // namespace
 
 Schedule::Schedule(const Site *site, Description description)
     : wanted(std::move(description)), callsByCandidate(wanted.candidates.size()) {
-  if (const int count = static_cast<int>(wanted.candidates.size()); count > 1)
-    tuning = std::make_unique<Tuning>(count, wanted.members, neighborsOf(wanted.traffic(false)),
-                                      wanted.style.async);
-  meter->timing = tuning || reportWanted();
+  if (wanted.candidates.size() > 1)
+    tuning = std::make_unique<Tuning>(questionOf(site, wanted), wanted.members,
+                                      neighborsOf(wanted.traffic(false)), wanted.style.async);
+  const std::optional<int> choice = tuning ? tuning->tuner().choice() : 0;
+  meter->timing = !choice || reportWanted();
   meter->threading.pinned = wanted.candidates.front().threads;
-  use(site, 0);
+  use(site, choice.value_or(0));
 }
 
 // Frees one candidate's memory before the next takes any, so that tuning adds little to the peak.
@@ -110,7 +122,7 @@ HaloRecord Schedule::record() const {
   if (volume.hasLinksBeyond || volume.bytesBetweenHosts > 0)
     record.methodBetweenHosts = methods()[choice.betweenHosts]->name;
   record.setting = choice.setting();
-  record.tuning = !tuning ? "none" : unfinished ? "unfinished" : "settled";
+  record.tuning = tuning ? tuning->state() : "none";
   record.describedCalls = volume.bytes > 0 || volume.hasLinksWithin ? record.calls : 0;
   for (std::size_t k = 0; tuning && k < wanted.candidates.size(); ++k)
     if (callsByCandidate[k] > 0)

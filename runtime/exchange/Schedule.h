@@ -21,6 +21,8 @@ public:
     CallStyle style;
     bool isForced = false;              ///< a method that cannot work is then an error
     std::shared_ptr<DeviceStage> stage; ///< null on the host
+    /// Tells this exchange from others of its line in XMP_TUNING. Equal on all members.
+    std::string size = {};
   };
 
   Schedule(const Site *site, Description description);

@@ -75,7 +75,8 @@ Schedule::Description descriptionOf(const Move &move, const Stage &messages,
           [traffic = std::move(traffic)](bool) { return traffic; },
           style,
           /*isForced=*/false,
-          nullptr};
+          nullptr,
+          fmt::format("gmove of {} bytes", move.source.size() * operation.sourceSize)};
 }
 
 CallStyle styleOf(bool async, const MoveData &data) {

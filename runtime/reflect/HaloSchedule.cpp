@@ -133,6 +133,17 @@ ExchangeTraits traitsOf(const HaloRequest &request, const NodeSet &members,
   return traits;
 }
 
+/// Such as "[400][300] [400][300], 4800 bytes in 2 runs".
+std::string sizeOf(const HaloRequest &request, const ExchangeTraits &traits) {
+  std::string arrays;
+  for (const HaloField &field : request.fields) {
+    arrays += arrays.empty() ? "" : " ";
+    for (int d = 0; d < field.layout.rank(); ++d)
+      arrays += fmt::format("[{}]", field.layout.dimension(d).extent);
+  }
+  return fmt::format("{}, {} bytes in {} runs", arrays, traits.bytes, traits.runs);
+}
+
 /// `request` must outlive the result.
 Schedule::Description descriptionOf(const Site *site, const HaloRequest &request,
                                     const HaloPolicy &policy) {
@@ -140,14 +151,16 @@ Schedule::Description descriptionOf(const Site *site, const HaloRequest &request
     checkOwnersExecute(site, request, field);
   const NodeSet members = membersOf(request);
   const std::shared_ptr<DeviceStage> stage = request.device ? stageOf(request) : nullptr;
+  const ExchangeTraits traits = traitsOf(request, members, policy);
   return {members,
-          candidatesFor(traitsOf(request, members, policy), policy.settings),
+          candidatesFor(traits, policy.settings),
           [&request, stage](bool staged) {
             return stage ? stage->traffic : trafficOf(request, staged);
           },
           {request.async},
           policy.settings.method.has_value(),
-          stage};
+          stage,
+          sizeOf(request, traits)};
 }
 
 } // namespace

@@ -1,1 +1,8 @@
-target_sources(xmprt PRIVATE HaloRecord.cpp Report.cpp ReportJson.cpp ReportTable.cpp Trace.cpp)
+target_sources(xmprt PRIVATE
+  HaloRecord.cpp
+  MergeOverRanks.cpp
+  Report.cpp
+  ReportJson.cpp
+  ReportTable.cpp
+  Trace.cpp
+  WholeFile.cpp)

@@ -33,7 +33,7 @@ struct HaloRecord {
   std::string method;
   std::string methodBetweenHosts; ///< empty if nothing crossed hosts
   std::string setting;
-  std::string tuning; ///< "settled", "unfinished" or "none"
+  std::string tuning; ///< "settled", "unfinished", "remembered" or "none"
   std::vector<TrialRecord> tried;
   /// The calls of which the five fields above speak. A directive has a schedule for each mapping,
   /// widths and node set, and the busiest one describes it.

@@ -3,16 +3,17 @@
 #include "runtime/base/Mpi.h"
 #include "runtime/base/Settings.h"
 #include "runtime/base/World.h"
+#include "runtime/report/MergeOverRanks.h"
 #include "runtime/report/ReportText.h"
+#include "runtime/report/WholeFile.h"
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
-#include <algorithm>
 
 namespace penumbra::runtime {
 namespace {
@@ -29,48 +30,6 @@ fs::path writableJsonFile(const std::string &name) {
   if (access(file.parent_path().c_str(), W_OK) != 0)
     fail(nullptr, "XMP_REPORT: cannot write '{}': {}", name, std::strerror(errno));
   return file;
-}
-
-/// Leaves the whole file or none.
-void writeFile(const fs::path &file, const std::string &text) {
-  const fs::path draft = fmt::format("{}.{}", file.string(), getpid());
-  std::ofstream stream(draft);
-  stream << text;
-  stream.close();
-  if (stream && std::rename(draft.c_str(), file.c_str()) == 0)
-    return;
-  const int cause = errno;
-  std::remove(draft.c_str());
-  fail(nullptr, "XMP_REPORT: cannot write '{}': {}", file.string(), std::strerror(cause));
-}
-
-HaloRecords receiveRecords(int rank, MPI_Comm communicator) {
-  MPI_Status status;
-  MPI_Probe(rank, 0, communicator, &status);
-  int length = 0;
-  MPI_Get_count(&status, MPI_CHAR, &length);
-  std::string text(length, '\0');
-  MPI_Recv(text.data(), length, MPI_CHAR, rank, 0, communicator, MPI_STATUS_IGNORE);
-  return decodeRecords(text);
-}
-
-/// Merges along a binomial tree, so that no rank holds more than two lists. Complete on rank 0.
-HaloRecords mergeOverRanks(HaloRecords records, MPI_Comm communicator) {
-  const int rank = world().rank;
-  for (int distance = 1; distance < world().size; distance *= 2) {
-    if ((rank & distance) != 0) {
-      const std::string text = encodeRecords(records);
-      MPI_Send(text.data(), static_cast<int>(text.size()), MPI_CHAR, rank - distance, 0,
-               communicator);
-      break;
-    }
-    if (rank + distance < world().size) {
-      const HaloRecords more = receiveRecords(rank + distance, communicator);
-      records.insert(records.end(), more.begin(), more.end());
-      records = mergedByDirective(std::move(records), &HaloRecord::addRank);
-    }
-  }
-  return records;
 }
 
 } // namespace
@@ -95,14 +54,21 @@ Report::~Report() {
   };
   std::sort(chains.begin(), chains.end(), byPlace);
   std::sort(nests.begin(), nests.end(), byPlace);
-  const RunSummary run{world().size, world().hostCount,
-                       mergeOverRanks(std::move(own), communicator), std::move(chains), std::move(nests)};
+  mergeOverRanks(
+      communicator, [&] { return encodeRecords(own); },
+      [&](const std::string &text) {
+        const HaloRecords more = decodeRecords(text);
+        own.insert(own.end(), more.begin(), more.end());
+        own = mergedByDirective(std::move(own), &HaloRecord::addRank);
+      });
+  const RunSummary run{world().size, world().hostCount, std::move(own), std::move(chains),
+                       std::move(nests)};
   if (world().rank != 0)
     return;
   if (file.empty())
     std::fputs(reportAsTable(run).c_str(), stderr);
-  else
-    writeFile(file, reportAsJson(run));
+  else if (!replaceFile(file, reportAsJson(run)))
+    fail(nullptr, "XMP_REPORT: cannot write '{}': {}", file.string(), std::strerror(errno));
 }
 
 void startReport() {

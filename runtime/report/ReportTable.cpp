@@ -21,6 +21,8 @@ std::string methodsOf(const HaloRecord &record) {
 
 template <typename Record>
 std::string trialsOf(const Record &record) {
+  if (record.tuning == "remembered")
+    return "    remembered in XMP_TUNING\n";
   std::string text;
   for (const TrialRecord &trial : record.tried) {
     text += text.empty() ? "" : ", ";

@@ -4,6 +4,7 @@
 
 #include "runtime/base/Progress.h"
 #include "runtime/base/World.h"
+#include "runtime/report/WholeFile.h"
 #include "xmprt.h"
 
 #include <cerrno>
@@ -18,11 +19,6 @@ namespace {
 constexpr const char *traceName = "trace.log";
 constexpr const char *partialName = "trace.log.partial";
 constexpr std::size_t batchBytes = 1 << 20;
-
-struct FileCloser {
-  void operator()(std::FILE *file) const { std::fclose(file); }
-};
-using File = std::unique_ptr<std::FILE, FileCloser>;
 
 struct Span {
   const Site *site;
@@ -111,7 +107,7 @@ private:
   }
 
   void writeFile(MPI_Comm channel) {
-    File file(std::fopen(partialName, "w"));
+    Stream file(std::fopen(partialName, "w"));
     const auto require = [](bool succeeded) {
       if (succeeded)
         return;
@@ -135,7 +131,7 @@ private:
   }
 
   double origin = 0;
-  File spans;
+  Stream spans;
   std::map<std::pair<const Site *, const char *>, std::string> described;
 };
 

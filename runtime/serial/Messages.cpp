@@ -81,7 +81,8 @@ Messages::Messages(const Site *site, const DividedCall &call) : site(site) {
                                   [traffic = trafficOf(call.before)](bool) { return traffic; },
                                   {},
                                   settings.method.has_value(),
-                                  nullptr});
+                                  nullptr,
+                                  fmt::format("{} bytes in {} runs", traits.bytes, traits.runs)});
 }
 
 Messages::~Messages() {

@@ -57,6 +57,17 @@ std::vector<PipelineBlock> pipelineOf(const Site *site, const CallPlan &plan, In
   return blocks;
 }
 
+TuningQuestion pipelineQuestion(const Site *site, const CallPlan &plan) {
+  const auto &counts = plan.footprint->footprint.counts;
+  TuningQuestion question{describe(site),
+                          "pipeline",
+                          fmt::format("{} by {} by {}", counts[0], counts[1], counts[2]),
+                          {}};
+  for (const Index count : blockCounts)
+    question.candidates.push_back(fmt::format("{} blocks a rank", count));
+  return question;
+}
+
 } // namespace
 
 Serial::Serial()
@@ -147,8 +158,7 @@ void Serial::runPipeline(const Work &work, const OrdinalBox &part) {
     const Tuner::Pace pace{/*warmUpCalls=*/0,       /*screeningCalls=*/1,
                            /*finalBursts=*/2,       /*burstCalls=*/1,
                            /*untimedBurstCalls=*/0, /*mayJudgeByPeriod=*/false};
-    plan.tuning = std::make_unique<Tuning>(Tuner(blockCounts.size(), Tuner::Start::Together, pace),
-                                           world().entire);
+    plan.tuning = std::make_unique<Tuning>(pipelineQuestion(site, plan), pace, world().entire);
   }
   const int candidate = !plan.tuning ? 0
                         : plan.tuning->tuner().choice()

@@ -20,6 +20,7 @@
 #include "runtime/serial/Serial.h"
 #include "runtime/tiling/Queue.h"
 #include "runtime/transport/Channel.h"
+#include "runtime/tune/RememberedTuning.h"
 #include "xmprt/check.h"
 
 #include <algorithm>
@@ -51,6 +52,7 @@ void startServices(MPI_Comm communicator, unsigned needs) {
     startRendezvous();
   startReport();
   startTrace();
+  startRememberedTuning();
   startRemoteDevices();
   startStaleShadowChecks();
   startHalos();

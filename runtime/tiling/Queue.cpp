@@ -66,7 +66,8 @@ Queue::~Queue() {
 
 void Queue::beginStep(const Site *site, std::optional<WayTuning> &tuning, Index bytesPerNode) {
   if (!tuning)
-    tuning.emplace(waysFor(settings, caches, bytesPerNode, mayOverlap && world().hostCount > 1),
+    tuning.emplace(site,
+                   waysFor(settings, caches, bytesPerNode, mayOverlap && world().hostCount > 1),
                    bytesPerNode);
   if (tuning->startsBatch() || tuning->way().overlaps != current.overlaps)
     run();

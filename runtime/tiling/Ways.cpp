@@ -30,7 +30,8 @@ std::pair<Index, Index> cacheAt(int index) {
   std::ifstream(folder + "shared_cpu_map") >> mask;
   for (const char digit : mask)
     if (digit != ',')
-      sharers += static_cast<Index>(std::bitset<4>(std::stoi(std::string{digit}, nullptr, 16)).count());
+      sharers +=
+          static_cast<Index>(std::bitset<4>(std::stoi(std::string{digit}, nullptr, 16)).count());
   return {kibibytes * kibibyte, std::max<Index>(sharers, 1)};
 }
 
@@ -115,7 +116,7 @@ std::vector<Way> waysFor(const TileSettings &settings, const Caches &caches, Ind
   return ways;
 }
 
-WayTuning::WayTuning(std::vector<Way> candidates, Index bytesPerNode)
+WayTuning::WayTuning(const Site *site, std::vector<Way> candidates, Index bytesPerNode)
     : ways(std::move(candidates)), stepsByWay(ways.size()) {
   if (ways.size() == 1)
     return;
@@ -127,8 +128,13 @@ WayTuning::WayTuning(std::vector<Way> candidates, Index bytesPerNode)
     stepsToWarmUp = std::min(bytesBeforeTrials / std::max<Index>(bytesPerNode, 1), mostWarmUpSteps);
   }
   pace.mayJudgeByPeriod = false;
-  tuning = std::make_unique<Tuning>(
-      Tuner(static_cast<int>(ways.size()), Tuner::Start::Together, pace), world().entire);
+  TuningQuestion question{
+      describe(site), "tiles", fmt::format("{} bytes a rank", bytesPerNode), {}};
+  for (const Way &way : ways)
+    question.candidates.push_back(way.name());
+  tuning = std::make_unique<Tuning>(std::move(question), pace, world().entire);
+  isSettled = tuning->tuner().choice().has_value();
+  current = tuning->tuner().choice().value_or(0);
 }
 
 void WayTuning::beginStep(const Site *site, double seconds) {
@@ -149,7 +155,7 @@ ChainRecord WayTuning::record() const {
   ChainRecord record;
   const auto busiest = std::max_element(stepsByWay.begin(), stepsByWay.end()) - stepsByWay.begin();
   record.way = ways[isSettled ? current : busiest].name();
-  record.tuning = !tuning ? "none" : isSettled ? "settled" : "unfinished";
+  record.tuning = tuning ? tuning->state() : "none";
   for (std::size_t k = 0; k < ways.size(); ++k) {
     record.calls += stepsByWay[k];
     if (tuning && stepsByWay[k] > 0)

@@ -31,9 +31,9 @@ struct Caches {
 
 /// What the queue's kernels touch, on this node.
 struct QueueSize {
-  Index bytesPerRow = 0; ///< for one index along axis 0, in all their arrays
-  Index columns = 0;     ///< along axis 1
-  Index reach = 0;       ///< the rows that their lags keep in use besides a tile's own
+  Index bytesPerRow = 0;  ///< for one index along axis 0, in all their arrays
+  Index columns = 0;      ///< along axis 1
+  Index reach = 0;        ///< the rows that their lags keep in use besides a tile's own
   Index leastColumns = 1; ///< of a strip whose loops are still long
   int threads = 1;
 };
@@ -57,7 +57,7 @@ std::vector<Way> waysFor(const TileSettings &settings, const Caches &caches, Ind
 /// The choice for one time loop. Collective over all nodes, with equal arguments.
 class WayTuning {
 public:
-  WayTuning(std::vector<Way> ways, Index bytesPerNode);
+  WayTuning(const Site *site, std::vector<Way> ways, Index bytesPerNode);
 
   /// Whether the step that begins now must not run together with those before it.
   bool startsBatch() const { return stepsLeft == 0; }

@@ -1,1 +1,1 @@
-target_sources(xmprt PRIVATE Tuner.cpp Tuning.cpp)
+target_sources(xmprt PRIVATE RememberedTuning.cpp Tuner.cpp Tuning.cpp TuningFile.cpp)

@@ -88,7 +88,8 @@ Tuner::Timings Tuner::timings() const {
 /// By candidate; lower is better.
 std::vector<double> Tuner::scoresFrom(const Timings &agreed) {
   std::vector<double> scores(measured.size(), infinity);
-  const bool byPeriod = pace.mayJudgeByPeriod && std::abs(agreed[CallSeconds]) >= shareToJudgeByPeriod * agreed[Period];
+  const bool byPeriod = pace.mayJudgeByPeriod &&
+                        std::abs(agreed[CallSeconds]) >= shareToJudgeByPeriod * agreed[Period];
   for (std::size_t k = 0; k < running.size(); ++k) {
     const double *row = &agreed[k * ColumnCount];
     const bool valid = row[Unusable] == 0 && std::isfinite(row[CallSeconds]);

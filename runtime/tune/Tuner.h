@@ -56,6 +56,8 @@ public:
   bool needsAgreedTimings() const { return next == script.size() && !winner; }
   void count(const Timings &agreed);
   std::optional<int> choice() const { return winner; }
+  /// Makes the choice with no trial, before the first call.
+  void adopt(int candidate) { winner = candidate; }
 
   /// For each call until there is a choice.
   Step step();

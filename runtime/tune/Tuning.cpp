@@ -3,6 +3,7 @@
 #include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
 #include "runtime/transport/Messaging.h"
+#include "runtime/tune/RememberedTuning.h"
 
 namespace penumbra::runtime {
 
@@ -33,13 +34,31 @@ private:
   std::shared_ptr<Operation> reduction;
 };
 
-Tuning::Tuning(int candidateCount, NodeSet members, std::vector<int> neighbors, bool async)
-    : logic(candidateCount, async ? Tuner::Start::Apart : Tuner::Start::Together),
+Tuning::Tuning(TuningQuestion asked, NodeSet members, std::vector<int> neighbors, bool async)
+    : question(std::move(asked)), logic(static_cast<int>(question.candidates.size()),
+                                        async ? Tuner::Start::Apart : Tuner::Start::Together),
       members(std::move(members)), neighbors(std::move(neighbors)), async(async),
-      isTimed(!this->neighbors.empty()) {}
+      isTimed(!this->neighbors.empty()) {
+  recall();
+}
 
-Tuning::Tuning(Tuner tuner, NodeSet members)
-    : logic(std::move(tuner)), members(std::move(members)) {}
+Tuning::Tuning(TuningQuestion asked, Tuner::Pace pace, NodeSet members)
+    : question(std::move(asked)),
+      logic(static_cast<int>(question.candidates.size()), Tuner::Start::Together, pace),
+      members(std::move(members)) {
+  recall();
+}
+
+void Tuning::recall() {
+  if (const std::optional<int> choice = recallChoice(question)) {
+    logic.adopt(*choice);
+    isRemembered = true;
+  }
+}
+
+const char *Tuning::state() const {
+  return isRemembered ? "remembered" : logic.choice() ? "settled" : "unfinished";
+}
 
 int Tuning::beginCall(const Site *site, double secondsSoFar) {
   if (step.timed && isTimed)
@@ -48,6 +67,8 @@ int Tuning::beginCall(const Site *site, double secondsSoFar) {
   if (logic.needsAgreedTimings()) {
     waitForOperation(site, *vote);
     logic.count(std::exchange(vote, nullptr)->agreed);
+    if (const std::optional<int> winner = logic.choice())
+      rememberChoice(question, *winner);
   }
   if (const std::optional<int> winner = logic.choice()) {
     step = {};

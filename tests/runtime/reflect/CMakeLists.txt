@@ -1,4 +1,5 @@
-penumbra_add_runtime_test(tuner_test TunerTest.cpp ../report/ReportTest.cpp)
+penumbra_add_runtime_test(tuner_test TunerTest.cpp ../report/ReportTest.cpp
+                          ../report/TuningFileTest.cpp)
 
 penumbra_add_mpi_test(halo_test
   SOURCES ExchangeTest.cpp HaloFixture.cpp RobustnessTest.cpp
