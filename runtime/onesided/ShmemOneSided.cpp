@@ -250,8 +250,9 @@ std::uint64_t wantedPoolBytes(MPI_Comm communicator, std::size_t blockBytes) {
       std::min({ceilPowerOfTwo(memory / hostRanks().size()), floorPowerOfTwo(memory),
                 floorPowerOfTwo(sharingBudget(hostRanks().size()))});
   if ((programNeeds() & XMPRT_NEEDS_REMOTE) == 0)
-    forArrays =
-        (programNeeds() & XMPRT_NEEDS_HALOS) != 0 ? std::min(forArrays, 1024 * mebibyte) : 0;
+    forArrays = (programNeeds() & (XMPRT_NEEDS_HALOS | XMPRT_NEEDS_SERIAL)) != 0
+                    ? std::min(forArrays, 1024 * mebibyte)
+                    : 0;
   auto agreed =
       static_cast<std::int64_t>(std::max(forArrays, ceilPowerOfTwo(blockBytes + 16 * mebibyte)));
   MPI_Allreduce(MPI_IN_PLACE, &agreed, 1, MPI_INT64_T, MPI_MIN, communicator);

@@ -218,7 +218,7 @@ void startHalos(const ExchangeSettings &settings) {
   HaloPolicy &policy = startService<Halos>().policy;
   policy = {settings,
             holdsOnAll(world().communicator, hostSharesMemory() || hostRanks().size() == 1)};
-  if ((programNeeds() & XMPRT_NEEDS_HALOS) == 0)
+  if ((programNeeds() & (XMPRT_NEEDS_HALOS | XMPRT_NEEDS_SERIAL)) == 0)
     return;
   if (mayTryOneSided(policy))
     startOneSided();
@@ -235,7 +235,8 @@ void exchangeHalos(xmprt_site *site, int count, const xmprt_field *fields,
 
 HaloCall prepareHalos(xmprt_site *site, int count, const xmprt_field *fields,
                       const xmprt_halo *clauses, bool async, void (*beforeBuilding)()) {
-  return prepare(site, {HaloKind::Reflect, count, fields, nullptr, 0, async, nullptr, clauses, beforeBuilding});
+  return prepare(site, {HaloKind::Reflect, count, fields, nullptr, 0, async, nullptr, clauses,
+                        beforeBuilding});
 }
 
 const HaloPolicy &haloPolicy() { return service<Halos>().policy; }

@@ -132,6 +132,20 @@ void Calls::locate(InspectedCall &call, const xmprt_serial_nest &nest, const xmp
     known = std::make_shared<KnownFootprint>(
         KnownFootprint{{std::move(accesses), nest.kernel->loop_count, counts}, hash, writesText});
     remembered += key.size();
+    if (getenv("DUMP") && world().rank == 0) {
+      fprintf(stderr, "nest %d par %d %d %d\n", nest.kernel->site.line,
+              (int)known->footprint.parallelism[0], (int)known->footprint.parallelism[1],
+              (int)known->footprint.parallelism[2]);
+      for (auto &a : known->footprint.accesses) {
+        fprintf(stderr, "  k%d c%d %lx+%ld", (int)a.kind, a.isCertain, a.address, a.size);
+        for (auto &m : a.motions)
+          fprintf(stderr, " [%ld,%ld,%ld]*%ld", m.ordinals.first, m.ordinals.count, m.ordinals.step,
+                  m.stride);
+        for (auto &l : a.inner)
+          fprintf(stderr, " in %ldx%ld", l.count, l.stride);
+        fprintf(stderr, "\n");
+      }
+    } // DUMP
   }
   call.footprint = known;
 }

@@ -104,6 +104,12 @@ bool Footprint::isScratch(const Access &access, int loop) const {
   return intersection(own, scratch[loop]) == own;
 }
 
+bool Footprint::hasParallelLoop() const {
+  return std::any_of(parallelism.begin(), parallelism.end(), [](Parallelism one) {
+    return one == Parallelism::Full || one == Parallelism::Pipeline;
+  });
+}
+
 OrdinalBox Footprint::box() const { return {{{0, counts[0]}, {0, counts[1]}, {0, counts[2]}}}; }
 
 } // namespace penumbra::runtime::serial

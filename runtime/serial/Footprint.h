@@ -22,6 +22,8 @@ struct Footprint {
   bool isScratch(const Access &access, int loop) const;
 
   OrdinalBox box() const;
+  /// Whether ranks could work on some loop at the same time.
+  bool hasParallelLoop() const;
 
   std::vector<Access> accesses;
   int loopCount;

@@ -310,9 +310,9 @@ SliceMachine::Split SliceMachine::executePiece(Frame &frame, LoopRun &loop, Trip
   }
   for (std::size_t k = storeCount; k < stores.size() && isFinal && doubts == doubtsBefore; ++k) {
     const auto &[address, size] = stores[k];
-    if (address.afterLoop(depth).single() &&
-        address.most() - address.least() <= size * (turns.count - 1) &&
-        address.afterLoop(depth).begin() == address.afterLoop(depth).end())
+    const Value last = address.afterLoop(depth);
+    if (last.isKnown() && last.begin() == last.end() &&
+        address.most() - address.least() <= size * (turns.count - 1))
       loop.written.push_back({address.least(), address.most() + size});
   }
   for (std::size_t k = 0; frame.atReturn && k < frame.registers.size(); ++k)

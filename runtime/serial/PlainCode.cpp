@@ -100,7 +100,7 @@ int divideBytes(xmprt_site *site, ByteArguments arguments, std::size_t size) {
     auto *made = new ByteNest{
         {{site->file, site->line, nullptr}, site->line, copyBytes, sizeof arguments, 0, 1, {0}},
         {}};
-    made->nest = {&made->kernel, arguments.from ? &copySlice : &fillSlice, 1, nullptr};
+    made->nest = {&made->kernel, arguments.from ? &copySlice : &fillSlice, 1, 0, nullptr};
     site->cache = made;
   }
   xmprt_serial_nest &nest = static_cast<ByteNest *>(site->cache)->nest;

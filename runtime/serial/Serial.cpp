@@ -38,6 +38,15 @@ bool isEmpty(const OrdinalBox &box) {
   return std::any_of(box.begin(), box.end(), [](Interval along) { return along.empty(); });
 }
 
+/// As a time loop does, or `history[t] = energy(u)`. It does not depend on the number of ranks,
+/// since it decides where an exact sum is rounded.
+bool yieldsToInnerNests(const Footprint &footprint, bool isForced) {
+  constexpr double leastWork = exchangeOnHost / 8, leastForcedWork = 256;
+  return (footprint.loopCount == 0 || !footprint.hasParallelLoop()) &&
+         footprint.work / static_cast<double>(footprint.counts[0]) >=
+             (isForced ? leastForcedWork : leastWork);
+}
+
 std::unique_ptr<Messages> messagesIfAny(const Site *site, const Transfers &transfers) {
   return transfers.sends.empty() && transfers.receives.empty()
              ? nullptr
@@ -253,6 +262,12 @@ bool Serial::run(xmprt_serial_nest &nest, const void *arguments, const xmprt_ran
                                   results.keepOrder(), results.needAllBefore(), exchangeCost},
                                  isNew);
   const Footprint &footprint = plan.footprint->footprint;
+  if (nest.has_inner_nests != 0 && yieldsToInnerNests(footprint, setting == Setting::Always)) {
+    if (record)
+      --record->calls;
+    errno = savedErrno;
+    return false;
+  }
   noteWaste(nest, state,
             isNew ? footprint.work < workToPlanFor
                   : !plan.division && plan.fetched.empty() && footprint.work < exchangeOnHost / 8);

@@ -83,7 +83,8 @@ int startMpi(int *argc, char ***argv, int threadLevel) {
     MPI_Query_thread(&provided);
     return provided;
   }
-  if (programNeeds() & (XMPRT_NEEDS_HALOS | XMPRT_NEEDS_REMOTE | XMPRT_NEEDS_IMAGES))
+  if (programNeeds() &
+      (XMPRT_NEEDS_HALOS | XMPRT_NEEDS_SERIAL | XMPRT_NEEDS_REMOTE | XMPRT_NEEDS_IMAGES))
     prepareOneSided();
   checkMpi(
       MPI_Init_thread(argc, argv, std::max<int>(threadLevel, MPI_THREAD_SERIALIZED), &provided),

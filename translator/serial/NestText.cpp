@@ -153,7 +153,9 @@ NestText::NestText(Emitter &emitter, const SerialNest &nest, SlicePrinter &slice
                                                           : leastIterations;
   emitter.prologue += "static xmprt_serial_nest " + name + ";\n";
   emitter.epilogue += "static xmprt_serial_nest " + name + " = {" +
-                      formatted("&{0}, &{1}, {2}, 0", text->descriptor, slice, least) + "};\n";
+                      formatted("&{0}, &{1}, {2}, {3}, 0", text->descriptor, slice, least,
+                                nest.hasInnerNests ? 1 : 0) +
+                      "};\n";
 }
 
 void NestText::lowerBounds() {

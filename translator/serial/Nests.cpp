@@ -394,6 +394,39 @@ private:
            });
   }
 
+  /// Whether a long loop below stores to memory or sums, in this function or in one that it calls.
+  bool hasLongLoop(const Stmt *root, bool countsSums, int depth = 0) const {
+    constexpr int mostDepth = 8;
+    const auto isLong = [&](const ForStmt *loop) {
+      const LoopShape *shape = effects.countedShape(loop);
+      const auto works = [&](const Expr *node) {
+        const Expr *target = storeTarget(node);
+        return isa<CallExpr>(node) ? !isPureInNest(effects, cast<CallExpr>(node))
+                                   : target && (countsSums || !variableOf(target));
+      };
+      return shape && !hasAtMostTurns(program, *shape, fewTurns) &&
+             program.index.any<Expr>(loop->getBody(), works);
+    };
+    return program.index.any<ForStmt>(root, isLong) ||
+           program.index.any<CallExpr>(root, [&](const CallExpr *call) {
+             const FunctionDecl *callee = effects.definitionOf(call);
+             return callee ? depth < mostDepth &&
+                                 hasLongLoop(callee->getBody(), /*countsSums=*/true, depth + 1)
+                           : isOfOtherFile(program, call);
+           });
+  }
+
+  bool hasInnerNests(const SerialNest &nest) const {
+    if (nest.loops.empty())
+      return hasLongLoop(nest.statement, /*countsSums=*/true);
+    const Stmt *body = nest.loops.back().loop->getBody();
+    const auto holdsLoop = [&](const ForStmt *loop) {
+      return program.index.contains<ForStmt>(loop->getBody());
+    };
+    return hasLongLoop(body, /*countsSums=*/nest.loops.size() == 1 &&
+                                 program.index.any<ForStmt>(body, holdsLoop));
+  }
+
   void search(const Stmt *node) {
     if (!node)
       return;
@@ -409,9 +442,14 @@ private:
       obstacle = Mistake{program.begin(node), "it is in a region of threads"};
     else if (isLoop || (isa<Expr>(node) && isPointUpdate(node)))
       try {
-        const SerialNest &nest = found.nests.emplace_back(
-            NestLifter(program, effects, sums, slices, liveness, node).run());
-        return announce(nest);
+        SerialNest nest = NestLifter(program, effects, sums, slices, liveness, node).run();
+        nest.hasInnerNests = hasInnerNests(nest);
+        if (nest.hasInnerNests && nest.isThreaded && !isUnderDirective(program, node))
+          reject(program.begin(node), "the loops in it have threads");
+        nest.hasInnerNests &= !nest.isThreaded;
+        const SerialNest &kept = found.nests.emplace_back(std::move(nest));
+        announce(kept);
+        return search(kept.hasInnerNests && isLoop ? kept.loops.back().loop->getBody() : nullptr);
       } catch (const Mistake &mistake) {
         obstacle = mistake;
       }

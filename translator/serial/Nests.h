@@ -19,10 +19,14 @@ struct SerialNest {
   std::deque<Scalar> scalars; // without the variables of those loops
   Slice slice;
   bool isThreaded = false;
+  /// Its body has nests of its own, here or in callees. It may be a time loop, which only the run
+  /// can tell from a loop over rows that has a scratch row. If it is not divided, they get their
+  /// turn.
+  bool hasInnerNests = false;
 };
 
 struct SerialNests {
-  std::deque<SerialNest> nests; // none lies in another
+  std::deque<SerialNest> nests; // an outer one comes before those in it
   std::set<Remark> remarks;
 };
 

@@ -61,6 +61,7 @@ typedef struct {
   xmprt_kernel *kernel;
   const xmprt_slice *slice;
   xmprt_index least_iterations; /* a smaller call is not worth asking about */
+  int has_inner_nests;          /* which may be divided if it is not */
   void *state;                  /* the runtime's */
 } xmprt_serial_nest;
 
