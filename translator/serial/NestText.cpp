@@ -20,6 +20,8 @@ using Kind = Scalar::Kind;
 /// Below this many iterations, asking the runtime costs more than the loop. An exact sum costs more
 /// to start and to round, and its limit never moves, so that its bits do not depend on the ranks.
 constexpr int leastIterations = 32, leastExactTerms = 1024;
+/// Even under XMP_DIVIDE=always: a shorter sum is likely one over the neighbours of a point.
+constexpr int leastForcedTerms = 24;
 
 std::string SlicePrinter::pointerTo(const FunctionDecl *function) {
   const auto [known, isNew] =
@@ -148,6 +150,7 @@ NestText::NestText(Emitter &emitter, const SerialNest &nest, SlicePrinter &slice
   const std::string slice = slices.print(nest.slice, name + "_slice");
   const bool hasInnerLoops = !nest.loops.empty() && program.index.contains<ForStmt, WhileStmt>(
                                                         nest.loops.back().loop->getBody());
+  isSumOverOneLoop = hasExactSum && nest.loops.size() == 1 && !hasInnerLoops && !nest.isThreaded;
   const int least = nest.loops.empty() || nest.isThreaded ? 1
                     : hasExactSum && !hasInnerLoops       ? leastExactTerms
                                                           : leastIterations;
@@ -304,10 +307,8 @@ std::string NestText::resultsCode() const {
 
 std::string NestText::call(const std::string &done, const std::string &testsOfLoads) const {
   const std::string &box = text->box;
-  std::string code =
-      nest.loops.empty()
-          ? "if (xmprt_queue.is_open && (xmprt_is_watching || xmprt_divides_always)) {\n"
-          : "if (xmprt_queue.is_open) {\n";
+  std::string code = nest.loops.empty() ? "if (xmprt_queue.is_open && xmprt_is_watching) {\n"
+                                        : "if (xmprt_queue.is_open) {\n";
   std::string iterations = "1.0", finals;
   if (!nest.loops.empty())
     code += formatted("xmprt_range {0}[{1}];\n", box, nest.loops.size());
@@ -320,7 +321,9 @@ std::string NestText::call(const std::string &done, const std::string &testsOfLo
       finals += formatted("{0} = (__typeof__({0}))xmprt_after({1}[{2}]);\n",
                           shape.variable->getName(), box, k);
   }
-  code += formatted("if (xmprt_is_worth_asking(&{0}, {1})) ", name, iterations) + "{\n";
+  const std::string isLong =
+      isSumOverOneLoop ? formatted("{0} >= {1} && ", iterations, leastForcedTerms) : "";
+  code += formatted("if ({2}xmprt_is_worth_asking(&{0}, {1})) ", name, iterations, isLong) + "{\n";
   code += testsOfLoads;
   const std::string declared = resultsCode();
   Strings inputs = nest.slice.inputs;

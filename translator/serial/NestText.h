@@ -64,6 +64,7 @@ private:
   std::optional<KernelText> text;
   std::vector<const Scalar *> results;
   std::string name, resultsName;
+  bool isSumOverOneLoop = false; // an exact one
 };
 
 } // namespace penumbra

@@ -21,6 +21,8 @@ using Kind = Scalar::Kind;
 constexpr size_t mostBoxedLoops = 3;
 /// Such a loop is over components or neighbours, and the C compiler may unroll it.
 constexpr int64_t fewTurns = 16;
+/// Two such loops may still be a small grid, unless the outer one is as short as this.
+constexpr int64_t fewRows = 4;
 
 std::optional<OpenMPPragma> directiveOf(const Program &program, const Pragma &pragma) {
   return OpenMPPragma::readEither(program, pragma);
@@ -228,7 +230,9 @@ private:
          loop && boxableShape(loop) && nest.loops.size() < mostBoxedLoops;
          loop = hasRunning ? nullptr : innerLoopOf(loop))
       nest.loops.push_back(*boxableShape(loop));
-    while (!nest.loops.empty() && hasAtMostTurns(program, nest.loops.back(), fewTurns))
+    const size_t kept =
+        nest.loops.size() > 1 && !hasAtMostTurns(program, nest.loops.front(), fewRows) ? 1 : 0;
+    while (nest.loops.size() > kept && hasAtMostTurns(program, nest.loops.back(), fewTurns))
       nest.loops.pop_back();
     if (nest.loops.empty())
       reject(tokens.begin, "it is short");

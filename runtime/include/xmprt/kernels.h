@@ -16,6 +16,13 @@
 
 #include "optimize.h"
 
+/* For a function that takes only the address, so that gcc does not warn of uninitialised memory. */
+#if __GNUC__ >= 11 && !defined __clang__
+#define XMPRT_UNREAD(position) __attribute__((__access__(__none__, position)))
+#else
+#define XMPRT_UNREAD(position)
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -88,6 +95,7 @@ extern int xmprt_is_watching;
 
 void xmprt_run_queue(void);
 /* Runs the queue if it may write those bytes, or read them and `writes` is set. */
+XMPRT_UNREAD(1)
 void xmprt_touch(const volatile void *start, __SIZE_TYPE__ size, int writes);
 
 XMPRT_INLINE int xmprt_takes_kernels(void) { return xmprt_queue.is_open & xmprt_queue.is_wanted; }
@@ -107,6 +115,7 @@ XMPRT_INLINE int xmprt_set_open(int is_open) {
 }
 XMPRT_INLINE void xmprt_restore_queue(const int *was_open) { xmprt_set_open(*was_open); }
 
+XMPRT_UNREAD(1)
 XMPRT_INLINE void xmprt_before_access(const volatile void *start, __SIZE_TYPE__ size, int writes) {
   if (xmprt_queue.is_pending)
     xmprt_touch(start, size, writes);

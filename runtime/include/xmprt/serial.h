@@ -87,6 +87,7 @@ enum { XMPRT_LOADS, XMPRT_STORES, XMPRT_STORES_POINTERS };
 #define XMPRT_TO_THE_END ((__SIZE_TYPE__) - 1) /* of the object */
 
 /* Makes the bytes current on all ranks. */
+XMPRT_UNREAD(1)
 void xmprt_observe(const volatile void *start, __SIZE_TYPE__ size, int use)
     __attribute__((__cold__));
 void xmprt_observe_all(void) __attribute__((__cold__));
@@ -94,6 +95,7 @@ void xmprt_observe_all(void) __attribute__((__cold__));
  */
 void xmprt_observe_text(void);
 
+XMPRT_UNREAD(1)
 XMPRT_INLINE void xmprt_before_use(const volatile void *start, __SIZE_TYPE__ size, int use) {
   if (__builtin_expect(xmprt_is_watching, 0))
     xmprt_observe(start, size, use);
@@ -189,11 +191,15 @@ XMPRT_INLINE int xmprt_exiting(int status) {
 
 /* ---- Memory that nests may divide ---- */
 
+XMPRT_UNREAD(1)
 void xmprt_track(const volatile void *start, __SIZE_TYPE__ size);
+XMPRT_UNREAD(1)
 void xmprt_untrack(const volatile void *start);
 /* The C library keeps the pointer, and uses it in later calls. */
+XMPRT_UNREAD(1)
 void xmprt_never_divide(const volatile void *pointer);
 
+XMPRT_UNREAD(1)
 XMPRT_INLINE const volatile void *xmprt_track_local(const volatile void *start,
                                                     __SIZE_TYPE__ size) {
   if (!xmprt_queue.is_open)
