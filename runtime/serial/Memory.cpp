@@ -59,6 +59,8 @@ void Memory::edit(Change change) {
 }
 
 void Memory::updateWatch() const {
+  xmprt_wants_small_work =
+      current->hasStale() || (world().size == 1 && xmprt_queue.is_pending != 0) ? 1 : 0;
   xmprt_is_watching =
       current->hasStale() || !streams.empty() || xmprt_queue.is_pending != 0 ? 1 : 0;
 }

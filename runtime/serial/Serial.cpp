@@ -8,7 +8,7 @@
 #include "runtime/report/Report.h"
 #include "runtime/tiling/Queue.h"
 
-int xmprt_divides_always = 0;
+int xmprt_divides_always = 0, xmprt_wants_small_work = 0;
 
 namespace penumbra::runtime::serial {
 namespace {

@@ -307,7 +307,7 @@ std::string NestText::resultsCode() const {
 
 std::string NestText::call(const std::string &done, const std::string &testsOfLoads) const {
   const std::string &box = text->box;
-  std::string code = nest.loops.empty() ? "if (xmprt_queue.is_open && xmprt_is_watching) {\n"
+  std::string code = nest.loops.empty() ? "if (xmprt_queue.is_open && xmprt_wants_small_work) {\n"
                                         : "if (xmprt_queue.is_open) {\n";
   std::string iterations = "1.0", finals;
   if (!nest.loops.empty())

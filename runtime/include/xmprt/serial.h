@@ -70,6 +70,9 @@ int xmprt_run_nest(xmprt_serial_nest *nest, const void *arguments, const xmprt_r
                    const xmprt_index *inputs, int result_count, xmprt_result *results);
 
 extern int xmprt_divides_always; /* XMP_DIVIDE */
+/* Whether even a single assignment should go to the runtime, as the nests around it have. Unlike
+ * xmprt_is_watching, which it implies, it is the same on all ranks. */
+extern int xmprt_wants_small_work;
 
 XMPRT_INLINE int xmprt_is_worth_asking(const xmprt_serial_nest *nest, double iterations) {
   return iterations >= (xmprt_divides_always ? 1 : (double)nest->least_iterations);
@@ -241,7 +244,7 @@ int xmprt_divide_fill(xmprt_site *site, void *to, int byte, __SIZE_TYPE__ size);
 /* `site` is null unless the bytes are numbers, which any rank can copy for another. */
 XMPRT_INLINE int xmprt_may_divide_bytes(const xmprt_site *site, __SIZE_TYPE__ size) {
   return site && size >= 256 && xmprt_queue.is_open &&
-         (xmprt_is_watching || xmprt_divides_always || size >= 65536);
+         (xmprt_wants_small_work || xmprt_divides_always || size >= 65536);
 }
 
 XMPRT_INLINE void *xmprt_serial_memmove(xmprt_site *site, void *to, const void *from,
