@@ -9,6 +9,7 @@ namespace penumbra::runtime::serial {
 namespace {
 
 constexpr std::size_t mostCallsOfNest = 32, mostPlans = 1024;
+constexpr Index mostOverhang = 4096;
 /// In entries of owners, and numbers that describe accesses.
 constexpr std::size_t mostRemembered = std::size_t{1} << 22;
 
@@ -32,6 +33,8 @@ Access accessOf(Interval bytes) {
 bool undermines(const Inspection &inspection, const Runs &variables) {
   std::vector<Access> fixed;
   for (const Table &table : inspection.tables) {
+    if (table.bytes.empty())
+      continue;
     fixed.push_back(accessOf({table.hull().begin, table.hull().begin + table.size}));
     fixed.back().inner = {{table.count, std::max<Index>(std::abs(table.stride), 1)}};
   }
@@ -57,6 +60,26 @@ bool undermines(const Inspection &inspection, const Runs &variables) {
          std::any_of(inspection.accesses.begin(), inspection.accesses.end(), isVariable);
 }
 
+/// `(c ? a : b)[i]` is one access with a loop of two turns. If `a` and `b` are different objects,
+/// its stride differs between ranks, so it becomes two.
+std::vector<Access> separated(std::vector<Access> accesses, const Objects &objects) {
+  for (std::size_t k = 0; k < accesses.size();) {
+    std::vector<Loop> &inner = accesses[k].inner;
+    const auto choice =
+        std::find_if(inner.begin(), inner.end(), [](const Loop &loop) { return loop.count == 2; });
+    const Objects::Object *object = objects.at(accesses[k].address);
+    if (choice == inner.end() || (object && object->bytes.contains(accesses[k].hull().end - 1))) {
+      ++k;
+      continue;
+    }
+    const Index distance = choice->stride;
+    inner.erase(choice);
+    accesses.push_back(accesses[k]);
+    accesses.back().address += distance;
+  }
+  return accesses;
+}
+
 } // namespace
 
 Calls::Calls(Memory &memory) : memory(memory), stack(stackOfThread()) {}
@@ -76,13 +99,19 @@ void Calls::locate(InspectedCall &call, const xmprt_serial_nest &nest, const xmp
     return;
   std::map<std::vector<Index>, Access> distinct;
   bool writesText = false;
-  for (const Access &local : call.inspection.accesses) {
+  for (const Access &local : separated(call.inspection.accesses, objects)) {
     const Interval hull = local.hull();
     const std::vector<Objects::Object> touched = objects.overlapping(hull);
     const bool isInOne = touched.size() == 1 && touched[0].bytes.clippedTo(hull) == hull;
     if (local.writes() && !isInOne) {
       call.obstacle = "it writes memory that code built with -fxmp-parallelize did not allocate, "
                       "or that holds pointers";
+      return;
+    }
+    // A read under a condition may seem to pass the end of its array, but not by this much.
+    if (!isInOne && !touched.empty() &&
+        hull.size() / 4 > hull.clippedTo(touched[0].bytes).size() + mostOverhang) {
+      call.obstacle = "the data decide which array it reads";
       return;
     }
     if (!isInOne && local.kind == Access::Kind::Read)
@@ -132,20 +161,6 @@ void Calls::locate(InspectedCall &call, const xmprt_serial_nest &nest, const xmp
     known = std::make_shared<KnownFootprint>(
         KnownFootprint{{std::move(accesses), nest.kernel->loop_count, counts}, hash, writesText});
     remembered += key.size();
-    if (getenv("DUMP") && world().rank == 0) {
-      fprintf(stderr, "nest %d par %d %d %d\n", nest.kernel->site.line,
-              (int)known->footprint.parallelism[0], (int)known->footprint.parallelism[1],
-              (int)known->footprint.parallelism[2]);
-      for (auto &a : known->footprint.accesses) {
-        fprintf(stderr, "  k%d c%d %lx+%ld", (int)a.kind, a.isCertain, a.address, a.size);
-        for (auto &m : a.motions)
-          fprintf(stderr, " [%ld,%ld,%ld]*%ld", m.ordinals.first, m.ordinals.count, m.ordinals.step,
-                  m.stride);
-        for (auto &l : a.inner)
-          fprintf(stderr, " in %ldx%ld", l.count, l.stride);
-        fprintf(stderr, "\n");
-      }
-    } // DUMP
   }
   call.footprint = known;
 }

@@ -54,6 +54,8 @@ Interval Table::hull() const {
 }
 
 bool Table::isUnchanged() const {
+  if (bytes.empty())
+    return true;
   if (stride == size)
     return std::memcmp(at(address), bytes.data(), bytes.size()) == 0;
   for (Index k = 0; k < count; ++k)
@@ -269,28 +271,32 @@ bool SliceMachine::readTable(Index address, Index size, Index count, Index strid
 
 /// For an address that follows one loop. Rows of one size, and `north[i] = i - 1`, form a
 /// progression.
-Value SliceMachine::loadProgression(const Value &address, const Value::Term &term, Index size,
-                                    bool isSigned) {
+Value SliceMachine::loadProgression(const Value &address, const Value::Term &term, EntryType type) {
+  const Index size = type.size;
   const Interval bytes{address.least(), address.most() + size};
   if (size * term.count > mostTableBytes - tableBytes ||
       !memory.prepare(bytes, doubts == 0 && trials == 0))
     return {};
+  // A rank that remembers this inspection must fetch what one that repeats it does.
+  if (memory.mayChange(bytes))
+    result.tables.push_back({bytes.begin, bytes.size(), 1, 0, doubts == 0 && trials == 0, {}});
   const auto entry = [&](Index k) {
-    return integerAt(address.first() + k * term.coefficient, size, isSigned);
+    return integerAt(address.first() + k * term.coefficient, size, type.isSigned);
   };
   if (!Value::of(entry(0)).isKnown() || !Value::of(entry(1)).isKnown())
     return {};
   const Index step = entry(1) - entry(0);
-  Index length = 2;
-  while (length < term.count && Value::of(entry(length - 1)).isKnown() &&
+  const Interval alike = type.isPointer ? memory.objectAround(entry(0)) : Interval{-far, far};
+  Index length = 1;
+  while (length < term.count && alike.contains(entry(length)) &&
          entry(length) == entry(length - 1) + step)
     ++length;
   const bool isOverRows = loops[term.loop].boxed == 0 && term.count <= mostRows;
   const bool isAtEdge = loops[term.loop].turns.first < fewTurns || term.count - length <= fewTurns;
   if (length < term.count && !isOverRows && !isAtEdge && length < term.count / fewTurns)
-    return loadRange(address, size, isSigned);
+    return loadRange(address, type);
   if (length < term.count && !askToSplit(term, {Split::Kind::Around, {0, length > 2 ? length : 1}}))
-    return loadRange(address, size, isSigned);
+    return loadRange(address, type);
   // Even the piece that is given up rests on the entries that ended it.
   return readTable(address.first(), size, std::min(length + 1, term.count), term.coefficient) &&
                  length == term.count
@@ -298,7 +304,8 @@ Value SliceMachine::loadProgression(const Value &address, const Value::Term &ter
              : Value();
 }
 
-Value SliceMachine::loadRange(const Value &address, Index size, bool isSigned) {
+Value SliceMachine::loadRange(const Value &address, EntryType type) {
+  const Index size = type.size;
   Region rows{address.first(), {}};
   double entries = 1;
   for (const Value::Term &term : varyingTerms(address)) {
@@ -315,18 +322,21 @@ Value SliceMachine::loadRange(const Value &address, Index size, bool isSigned) {
     if (!readTable(rows[r], size, row.count, row.stride))
       return {};
     for (Index k = 0; k < row.count; ++k) {
-      const Index entry = integerAt(rows[r] + k * row.stride, size, isSigned);
+      const Index entry = integerAt(rows[r] + k * row.stride, size, type.isSigned);
       least = std::min(least, entry);
       most = std::max(most, entry);
     }
   }
+  if (type.isPointer && least != most && !memory.objectAround(least).contains(most))
+    return {};
   return Value::anyOf(least, most);
 }
 
 Value SliceMachine::load(const Frame &frame, const Instruction &instruction) {
   const Value &address = frame.registers[instruction.left];
-  const Index size = std::abs(instruction.right);
-  const bool isSigned = instruction.right < 0;
+  const bool isPointer = instruction.right == 0;
+  const Index size = isPointer ? Index{sizeof(void *)} : std::abs(instruction.right);
+  const EntryType type{size, instruction.right < 0, isPointer};
   if (!address.isKnown())
     return {};
   const bool isNeeded = instruction.value == XMPRT_FOR_ADDRESS ||
@@ -336,12 +346,11 @@ Value SliceMachine::load(const Frame &frame, const Instruction &instruction) {
     return {};
   const std::vector<Value::Term> terms = varyingTerms(address);
   if (terms.size() == 1 && terms[0].loop != Value::freeChoice)
-    return loadProgression(address, terms[0], size, isSigned);
+    return loadProgression(address, terms[0], type);
   const auto isShort = [&](const Value::Term &term) {
     return term.count <= fewTurns && askToSplit(term, {Split::Kind::IntoTurns});
   };
-  return std::any_of(terms.rbegin(), terms.rend(), isShort) ? Value()
-                                                            : loadRange(address, size, isSigned);
+  return std::any_of(terms.rbegin(), terms.rend(), isShort) ? Value() : loadRange(address, type);
 }
 
 /// Whether this iteration has written all of those bytes already.

@@ -23,6 +23,10 @@ public:
   /// Whether a nest could ever write them.
   virtual bool mayChange(Interval bytes) = 0;
 
+  /// The addresses whose distance from this one is the same on all ranks: those of its array, or of
+  /// the heap. Empty in any other memory.
+  virtual Interval objectAround(Index address) = 0;
+
 protected:
   ~TableSource() = default;
 };
@@ -31,7 +35,7 @@ protected:
 struct Table {
   Index address = 0, size = 0, count = 1, stride = 0;
   bool isSure = false;
-  std::vector<std::byte> bytes;
+  std::vector<std::byte> bytes; ///< none if it was only made current, and nothing rests on it
 
   Interval hull() const;
   bool isUnchanged() const;

@@ -60,6 +60,11 @@ private:
     Runs written = {};
   };
 
+  struct EntryType {
+    Index size;
+    bool isSigned, isPointer;
+  };
+
   /// A store that is sure to have happened in this iteration.
   struct Store {
     Value address;
@@ -90,8 +95,8 @@ private:
   Value combineBits(int operation, const Value &a, const Value &b);
   Value convert(const Value &value, Index bits);
   Value load(const Frame &frame, const Instruction &instruction);
-  Value loadRange(const Value &address, Index size, bool isSigned);
-  Value loadProgression(const Value &address, const Value::Term &term, Index size, bool isSigned);
+  Value loadRange(const Value &address, EntryType type);
+  Value loadProgression(const Value &address, const Value::Term &term, EntryType type);
   bool readTable(Index address, Index size, Index count, Index stride);
   void record(Access::Kind kind, const Value &address, const Value &size);
   bool isStored(const Value &address, Index size) const;

@@ -54,6 +54,11 @@ public:
   bool prepare(Interval bytes, bool isSure) override;
   bool mayChange(Interval bytes) override { return !objects.overlapping(bytes).empty(); }
 
+  Interval objectAround(Index address) override {
+    const Objects::Object *object = objects.at(address);
+    return object ? object->bytes : Interval{};
+  }
+
   Objects objects;
 
 private:

@@ -496,7 +496,9 @@ SliceBuilder::Registers SliceBuilder::load(const Expr *lvalue, const Place &plac
                                leaf.offset == 0
                                    ? place.address
                                    : emit(XMPRT_OP_ADD, place.address, constant(leaf.offset)),
-                               leaf.type->isSignedIntegerOrEnumerationType() ? -bytes : bytes));
+                               leaf.type->isPointerType()                      ? 0
+                               : leaf.type->isSignedIntegerOrEnumerationType() ? -bytes
+                                                                               : bytes));
   }
   return value;
 }

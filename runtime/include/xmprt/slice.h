@@ -31,8 +31,8 @@ typedef enum {
   XMPRT_OP_XOR,
   XMPRT_OP_CONVERT, /* to `value` bits, signed if that is negative */
   XMPRT_OP_WITHIN, /* to `left`, or if that is unknown anywhere in the `value` bytes from `right` */
-  XMPRT_OP_LOAD,   /* to the integer at `left`, of `right` bytes and signed if that is negative;
-                      `value` is an xmprt_need */
+  XMPRT_OP_LOAD, /* to the integer at `left`, of `right` bytes and signed if that is negative, or to
+                    the pointer there if that is 0; `value` is an xmprt_need */
 
   /* `right` holds the number of bytes at `left`. */
   XMPRT_OP_READ,
