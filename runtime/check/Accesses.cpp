@@ -17,7 +17,10 @@ struct ThreadState {
     Watch *watch;
     std::uint64_t generation;
   };
-  std::array<Recent, 256> recent;
+  using Table = std::array<Recent, 256>;
+  /// On the heap, since dlopen has room for only some hundred bytes of this library's thread-local
+  /// data. Never freed, since exit handlers may still access arrays.
+  Table *recent;
   Moment moment;
 };
 
@@ -42,7 +45,9 @@ void requireNotPending(const Site *site, unsigned flags, const PendingOperand &o
 } // namespace
 
 Watch &findWatch(const Site *site, const xmprt_field &field) {
-  auto &all = thisThread.recent;
+  if (!thisThread.recent)
+    thisThread.recent = new ThreadState::Table();
+  auto &all = *thisThread.recent;
   const auto address = reinterpret_cast<std::uintptr_t>(field.data);
   ThreadState::Recent &recent = all[(hashCombine(0, address) >> 40U) % all.size()];
   if (!recent.watch || recent.generation != Watch::generation() ||
