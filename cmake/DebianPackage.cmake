@@ -17,6 +17,6 @@ else()
 endif()
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "gcc, libc6-dev, libclang-common-19-dev, libopenblas-dev, ${mpi_packages}")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang-19, libomp-19-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "clang-19, libomp-19-dev, python3-mpi4py, python3-numpy")
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

@@ -15,6 +15,7 @@ write_basic_package_version_file("${package_dir}/PenumbraConfigVersion.cmake"
                                  COMPATIBILITY SameMinorVersion)
 install(TARGETS xmpcc DESTINATION bin)
 install(DIRECTORY "${package_dir}" DESTINATION lib/cmake)
+install(DIRECTORY python/xmp DESTINATION lib/python3/dist-packages PATTERN __pycache__ EXCLUDE)
 install(FILES docs/xmpcc.1 DESTINATION share/man/man1)
 install(DIRECTORY docs/ DESTINATION share/doc/penumbra PATTERN "*.1" EXCLUDE)
 

@@ -43,7 +43,8 @@ install_packages() {
       ;;
     test)
       packages+=(file python3-matplotlib netcdf-bin python3-netcdf4 python3-xarray
-        meson lld gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
+        meson lld gcc-aarch64-linux-gnu libc6-dev-arm64-cross libclang-rt-19-dev
+        python3-mpi4py python3-pip python3-setuptools python3-wheel)
       [[ -z ${PENUMBRA_THOROUGH:-} ]] || packages+=(mpich libmpich-dev)
       ;;
     sanitize) packages+=(libclang-rt-19-dev) ;;

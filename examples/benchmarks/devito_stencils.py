@@ -40,7 +40,7 @@ def ripples(shape: Shape, factors: Shape) -> np.ndarray:
     terms = [
         (factor * axis % 16).astype(np.uint8) for factor, axis in zip(factors, axes, strict=True)
     ]
-    return sum(terms) % 16
+    return np.asarray(sum(terms) % 16)
 
 
 def neighbours(u: TimeFunction, distance: int) -> Differentiable:

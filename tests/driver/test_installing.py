@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from workspace import BUILD, HEADER, Workspace
+from workspace import BUILD, HEADER, MPIEXEC, Workspace
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
@@ -96,6 +96,12 @@ class Packaged(Workspace):
         self.succeed("root/usr/bin/xmpcc", "main.c")
         self.assert_runs("a.out")
         self.assertTrue(self.exists("root/usr/share/man/man1/xmpcc.1"))
+        self.succeed(
+            "root/usr/bin/xmpcc", "-shared", "-fPIC", "-Dmain=add_up", "main.c", "-o", "f.so"
+        )
+        self.env["PYTHONPATH"] = "root/usr/lib/python3/dist-packages"
+        script = f"import xmp; xmp.Lib('f.so').spawn(2, 'add_up', launcher=[{MPIEXEC!r}])"
+        self.assertEqual(self.succeed("/usr/bin/python3", "-c", script), "45 on 2\n")
 
 
 class OtherMpi(Workspace):
