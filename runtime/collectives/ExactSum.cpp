@@ -91,9 +91,9 @@ struct Exponents {
   int least, greatest;
 };
 
-FOR_EACH_VECTOR_WIDTH Exponents exponentsOfBuffer(const double *terms) {
+FOR_EACH_VECTOR_WIDTH Exponents exponentsOfBuffer(const double *terms, int count) {
   Bits least = ~Bits{0}, greatest = 0;
-  for (int i = 0; i < XMPRT_EXACT_BUFFER; ++i) {
+  for (int i = 0; i < count; ++i) {
     const Bits magnitude = bitCast<Bits>(terms[i]) & ~signBit;
     least = std::min(least, magnitude - 1);
     greatest = std::max(greatest, magnitude);
@@ -105,26 +105,26 @@ FOR_EACH_VECTOR_WIDTH Exponents exponentsOfBuffer(const double *terms) {
 /// the sum of the units. No term may exceed 2^51 units.
 ///
 /// Adding 1.5 * 2^52 units does the rounding, and the low bits of that sum are the count.
-FOR_EACH_VECTOR_WIDTH std::int64_t extractUnits(double *terms, int position) {
+FOR_EACH_VECTOR_WIDTH std::int64_t extractUnits(double *terms, int count, int position) {
   const Bits offsetBits = (position + 1) * hiddenBit + hiddenBit / 2;
   const auto offset = bitCast<double>(offsetBits);
   Bits units = 0;
-  for (int i = 0; i < XMPRT_EXACT_BUFFER; ++i) {
+  for (int i = 0; i < count; ++i) {
     const double rounded = terms[i] + offset;
     units += bitCast<Bits>(rounded);
     terms[i] -= rounded - offset;
   }
-  return static_cast<std::int64_t>(units - XMPRT_EXACT_BUFFER * offsetBits);
+  return static_cast<std::int64_t>(units - count * offsetBits);
 }
 
 /// In passes of 52 bits each. False, with nothing done, where single terms are quicker or the
 /// remainders would not be exact.
-bool addBufferByVectors(Total &total, double *terms) {
+bool addBufferByVectors(Total &total, double *terms, int count) {
   constexpr int mostPasses = 16;
-  const auto [least, greatest] = exponentsOfBuffer(terms);
+  const auto [least, greatest] = exponentsOfBuffer(terms, count);
   if (least > greatest) {
-    const bool hasPlusZero = std::any_of(terms, terms + XMPRT_EXACT_BUFFER,
-                                         [](double zero) { return bitCast<Bits>(zero) == 0; });
+    const bool hasPlusZero =
+        std::any_of(terms, terms + count, [](double zero) { return bitCast<Bits>(zero) == 0; });
     total.seen |= hasPlusZero ? OtherFinite : MinusZero;
     return true;
   }
@@ -134,8 +134,8 @@ bool addBufferByVectors(Total &total, double *terms) {
       std::fegetround() != FE_TONEAREST)
     return false;
   for (int position = highest; position > lowest; position -= fractionBits)
-    addUnits(total, extractUnits(terms, position), position);
-  addUnits(total, extractUnits(terms, lowest), lowest);
+    addUnits(total, extractUnits(terms, count, position), position);
+  addUnits(total, extractUnits(terms, count, lowest), lowest);
   total.seen |= OtherFinite;
   return true;
 }
@@ -249,7 +249,8 @@ void xmprt_exact_merge(xmprt_exact_sum *into, const xmprt_exact_sum *from) {
 }
 
 void xmprt_exact_flush(xmprt_exact_sum *sum) {
-  if (!addBufferByVectors(sum->total, sum->terms))
-    for (const double term : sum->terms)
-      addTerm(sum->total, term);
+  if (sum->buffered > 0 &&
+      !addBufferByVectors(sum->total, sum->terms, static_cast<int>(sum->buffered)))
+    addBuffered(sum->total, *sum);
+  sum->buffered = 0;
 }

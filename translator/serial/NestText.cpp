@@ -22,6 +22,8 @@ using Kind = Scalar::Kind;
 constexpr int leastIterations = 32, leastExactTerms = 1024;
 /// Even under XMP_DIVIDE=always: a shorter sum is likely one over the neighbours of a point.
 constexpr int leastForcedTerms = 24;
+/// In iterations, and in terms of one. Their product must be below XMPRT_EXACT_BUFFER.
+constexpr size_t stripLength = 160, mostTermsInStrips = 3;
 
 std::string SlicePrinter::pointerTo(const FunctionDecl *function) {
   const auto [known, isNew] =
@@ -163,13 +165,51 @@ NestText::NestText(Emitter &emitter, const SerialNest &nest, SlicePrinter &slice
 
 void NestText::lowerBounds() {
   for (const auto &[k, shape] : llvm::enumerate(nest.loops)) {
-    const std::string variable = shape.variable->getName().str();
+    const std::string variable = shape.variable->getName().str(),
+                      whole = formatted("{0}[{1}]", text->box, k);
+    const bool isInStrips = k + 1 == nest.loops.size() && !beforeStrip.empty();
+    const std::string range = isInStrips ? emitter.name("xmp_strip") : whole;
     emitter.edits.replace(program.rangeOf(shape.first),
-                          formatted("(__typeof__({0})){1}[{2}].xmp_first", variable, text->box, k));
+                          formatted("(__typeof__({0})){1}.xmp_first", variable, range));
     emitter.edits.replace(program.rangeOf(shape.loop->getCond()),
-                          formatted("{0} {1} (__typeof__({0})){2}[{3}].xmp_end", variable,
-                                    shape.countsDown ? ">" : "<", text->box, k));
+                          formatted("{0} {1} (__typeof__({0})){2}.xmp_end", variable,
+                                    shape.countsDown ? ">" : "<", range));
+    if (isInStrips)
+      emitter.edits.wrap(
+          {startOfLoopPragmas(program, shape.loop), program.statementRange(shape.loop).end},
+          "{ " +
+              penumbra::call("XMPRT_FOR_EACH_STRIP", {range, whole, std::to_string(stripLength)}) +
+              " { " + beforeStrip + "\n",
+          " " + afterStrip + "} }");
   }
+}
+
+/// So that the loop vectorises. Returns false if one iteration may add too many terms.
+bool NestText::lowerExactSumInStrips(const Scalar &scalar, const std::string &sum) {
+  size_t termCount = 0;
+  for (const Expr *store : scalar.stores) {
+    const Stmt *loop = store;
+    while (!isa<ForStmt, WhileStmt, DoStmt>(loop))
+      loop = program.index.parent(loop);
+    if (loop != nest.loops.back().loop)
+      return false;
+    termCount += termsOf(program, store)->size();
+  }
+  if (termCount > mostTermsInStrips || nest.isThreaded || scalar.type()->isAnyComplexType())
+    return false;
+  const std::string next = emitter.uniqueName("xmp_term");
+  beforeStrip += formatted("double *{0} = xmprt_exact_reserve(&{1}, {2}); ", next, sum,
+                           termCount * stripLength);
+  afterStrip += formatted("xmprt_exact_commit(&{0}, {1}); ", sum, next);
+  for (const Expr *store : scalar.stores) {
+    Strings stores;
+    const std::vector<SumTerm> terms = *termsOf(program, store);
+    for (const auto &[value, isSubtracted] : terms)
+      stores.push_back(formatted("*{0}++ = {1}(double)({2})", next, isSubtracted ? "-" : "",
+                                 emitter.text(value)));
+    emitter.edits.replace(program.rangeOf(store), "(" + commaSeparated(stores) + ")");
+  }
+  return true;
 }
 
 std::string NestText::kindOf(const Scalar &scalar) const {
@@ -193,6 +233,8 @@ void NestText::lowerExactSum(const Scalar &scalar, const std::string &result,
     text->beforeBody += "xmprt_exact_clear(" + address + ");\n";
     text->afterBody += formatted("xmprt_exact_merge({0}.sum + {1}, {2});\n", result, part, address);
   }
+  if (lowerExactSumInStrips(scalar, sum))
+    return;
   for (const Expr *store : scalar.stores) {
     Strings additions;
     const std::vector<SumTerm> terms = *termsOf(program, store);

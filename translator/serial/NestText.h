@@ -54,6 +54,7 @@ private:
   void lowerBounds();
   void lowerScalar(const Scalar &scalar);
   void lowerExactSum(const Scalar &scalar, const std::string &result, const std::string &number);
+  bool lowerExactSumInStrips(const Scalar &scalar, const std::string &sum);
   std::string kindOf(const Scalar &scalar) const;
   std::string rangeOf(const LoopShape &shape) const;
   std::string resultsCode() const;
@@ -64,7 +65,8 @@ private:
   std::optional<KernelText> text;
   std::vector<const Scalar *> results;
   std::string name, resultsName;
-  bool isSumOverOneLoop = false; // an exact one
+  std::string beforeStrip, afterStrip; // of the innermost loop, if exact sums cut it into strips
+  bool isSumOverOneLoop = false;       // an exact one
 };
 
 } // namespace penumbra

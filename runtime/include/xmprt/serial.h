@@ -83,6 +83,18 @@ XMPRT_INLINE xmprt_range xmprt_unless_negative(xmprt_range range) {
   return range;
 }
 
+#define XMPRT_FOR_EACH_STRIP(strip, range, length)                                                 \
+  xmprt_range strip;                                                                               \
+  xmprt_index strip##_done;                                                                        \
+  const xmprt_index strip##_all = xmprt_length(range);                                             \
+  for (strip##_done = 0;                                                                           \
+       strip##_done < strip##_all &&                                                               \
+       (strip = xmprt_slice_of(range, strip##_done,                                                \
+                               strip##_all - strip##_done < length ? strip##_all                   \
+                                                                   : strip##_done + length),       \
+       1);                                                                                         \
+       strip##_done += length)
+
 /* ---- All other code ---- */
 
 /* A store that may write a pointer says so, since such bytes differ between ranks. */

@@ -37,17 +37,32 @@ typedef struct {
 
 void xmprt_exact_clear(xmprt_exact_sum *sum);
 void xmprt_exact_merge(xmprt_exact_sum *into, const xmprt_exact_sum *from);
-/* Adds the full buffer to the total. */
+/* Adds the buffer to the total, and empties it. */
 void xmprt_exact_flush(xmprt_exact_sum *sum) __attribute__((__leaf__));
 
 XMPRT_INLINE void xmprt_exact_add(xmprt_exact_sum *sum, double term) {
   xmprt_index buffered = sum->buffered;
   sum->terms[buffered] = term;
   if (__builtin_expect(++buffered == XMPRT_EXACT_BUFFER, 0)) {
+    sum->buffered = buffered;
     xmprt_exact_flush(sum);
     buffered = 0;
   }
   sum->buffered = buffered; /* after the call, so that the next term finds it in a register */
+}
+
+/* The test above keeps a loop scalar. A loop that is cut into strips needs none:
+ *
+ *   double *next = xmprt_exact_reserve(&sum, the most terms of the strip);
+ *   for (...) *next++ = term;
+ *   xmprt_exact_commit(&sum, next); */
+XMPRT_INLINE double *xmprt_exact_reserve(xmprt_exact_sum *sum, xmprt_index terms) {
+  if (sum->buffered + terms >= XMPRT_EXACT_BUFFER)
+    xmprt_exact_flush(sum);
+  return sum->terms + sum->buffered;
+}
+XMPRT_INLINE void xmprt_exact_commit(xmprt_exact_sum *sum, const double *next) {
+  sum->buffered = next - sum->terms;
 }
 
 __extension__ typedef double _Complex xmprt_complex;
