@@ -38,6 +38,7 @@ struct Progress {
   std::optional<double> timeout = secondsSetting("XMP_TIMEOUT");
   bool alwaysYields = ranksOutnumberCores();
   void (*poll)() = nullptr;
+  std::optional<double> secondsWaited; // absent unless waits are timed
 };
 
 Progress &state() { return service<Progress>(); }
@@ -137,7 +138,14 @@ private:
 
 double now() { return std::chrono::duration<double>(monotonicTime() - loadTime).count(); }
 
+void startTimingWaits() { state().secondsWaited = 0; }
+double secondsWaited() { return state().secondsWaited.value_or(0); }
+
+void Waiter::countWait() const { state().secondsWaited = secondsWaited() + (now() - timedSince); }
+
 bool Waiter::pause() {
+  if (pauses == 0 && state().secondsWaited)
+    timedSince = now();
   if (!table().empty())
     progressPending();
   ++pauses;

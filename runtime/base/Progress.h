@@ -49,6 +49,8 @@ public:
   ~Waiter() {
     if (monitor)
       noteResumed(*monitor);
+    if (timedSince > 0)
+      countWait();
   }
 
   /// Returns true now and then in a long wait, to ask for a call of check().
@@ -57,7 +59,10 @@ public:
   void check(int awaitedRank);
 
 private:
+  void countWait() const;
+
   const Site *site;
+  double timedSince = 0;
   std::uint64_t pauses = 0;
   double began = 0, nextCheck = 0;
   int suspect = unknownRank;
@@ -114,6 +119,10 @@ void afterPending(std::function<void()> action);
 
 /// Lets every wait call `poll` now and then, until XMP ends. It must not wait itself.
 void serveWhileWaiting(void (*poll)());
+
+/// For the report: the time from the first pause of each later wait to its end.
+void startTimingWaits();
+double secondsWaited();
 
 /// Reads XMP_TIMEOUT.
 void startProgress();

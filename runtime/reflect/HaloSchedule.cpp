@@ -133,15 +133,17 @@ ExchangeTraits traitsOf(const HaloRequest &request, const NodeSet &members,
   return traits;
 }
 
-/// Such as "[400][300] [400][300], 4800 bytes in 2 runs".
+/// Such as "[400][300], 4800 bytes in 2 runs". Arrays with the same extents are named once.
 std::string sizeOf(const HaloRequest &request, const ExchangeTraits &traits) {
-  std::string arrays;
+  std::string shapes;
   for (const HaloField &field : request.fields) {
-    arrays += arrays.empty() ? "" : " ";
+    std::string shape;
     for (int d = 0; d < field.layout.rank(); ++d)
-      arrays += fmt::format("[{}]", field.layout.dimension(d).extent);
+      shape += fmt::format("[{}]", field.layout.dimension(d).extent);
+    if (shapes.find(shape + ", ") == std::string::npos)
+      shapes += shape + ", ";
   }
-  return fmt::format("{}, {} bytes in {} runs", arrays, traits.bytes, traits.runs);
+  return fmt::format("{}{} bytes in {} runs", shapes, traits.bytes, traits.runs);
 }
 
 /// `request` must outlive the result.

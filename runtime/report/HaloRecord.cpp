@@ -50,6 +50,7 @@ void HaloRecord::addRank(const HaloRecord &other) {
   calls = std::max(calls, other.calls);
   schedules = std::max(schedules, other.schedules);
   seconds = std::max(seconds, other.seconds);
+  leastSeconds = std::min(leastSeconds, other.leastSeconds);
 }
 
 HaloRecords mergedByDirective(HaloRecords records, void (HaloRecord::*add)(const HaloRecord &)) {

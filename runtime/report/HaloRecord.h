@@ -45,6 +45,7 @@ struct HaloRecord {
   std::int64_t bytes = 0; ///< including those that a rank copies to itself
   std::int64_t bytesBetweenHosts = 0;
   double seconds = 0;
+  double leastSeconds = 0; ///< of any rank
   int threads = 1;
   DeviceRecord device;
 

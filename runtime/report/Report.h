@@ -1,15 +1,15 @@
-// XMP_REPORT: what each directive ran and what it cost, as a table on stderr or as a JSON file.
+// XMP_REPORT: what each directive ran and what it cost, as a table on stderr, a JSON file or a
+// page.
 #pragma once
 
-#include "runtime/report/ChainRecord.h"
-#include "runtime/report/NestRecord.h"
+#include "runtime/report/RunSummary.h"
 
 namespace penumbra::runtime {
 
 /// The service that collects the records, and writes them when it stops.
 struct Report;
 
-/// Collective. Fails unless XMP_REPORT is 0, 1 or a FILE.json that rank 0 can write.
+/// Collective. Fails unless XMP_REPORT is 0, 1, or a FILE.json or FILE.html that rank 0 can write.
 void startReport();
 
 bool reportWanted();
@@ -18,5 +18,7 @@ bool reportWanted();
 void addToReport(HaloRecord record);
 void addToReport(ChainRecord record);
 void addToReport(NestRecord record);
+/// Of the tuners that had the same question, the one that got furthest is kept.
+void addToReport(TunerRecord record);
 
 } // namespace penumbra::runtime

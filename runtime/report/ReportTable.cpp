@@ -9,17 +9,6 @@ namespace {
 constexpr double microsecondsPerSecond = 1e6;
 
 template <typename Record>
-std::string placeOf(const Record &record) {
-  return fmt::format("{}:{}", record.file, record.line);
-}
-
-std::string methodsOf(const HaloRecord &record) {
-  const bool mixed =
-      !record.methodBetweenHosts.empty() && record.methodBetweenHosts != record.method;
-  return mixed ? record.method + '+' + record.methodBetweenHosts : record.method;
-}
-
-template <typename Record>
 std::string trialsOf(const Record &record) {
   if (record.tuning == "remembered")
     return "    remembered in XMP_TUNING\n";
@@ -58,22 +47,51 @@ std::string loopsOf(const RunSummary &run) {
     if (!nest.obstacle.empty())
       text += fmt::format("; {} undivided: {}", nest.calls - nest.dividedCalls, nest.obstacle);
     if (nest.tiledCalls > 0)
-      text +=
-          fmt::format("; {} in tiles of {} rows{}, {} steps deep", nest.tiledCalls, nest.tileRows,
-                      nest.tileColumns > 0 ? fmt::format(" by {} columns", nest.tileColumns) : "",
-                      nest.tileSteps);
+      text += "; " + tilesOf(nest);
     text += '\n';
   }
   return text;
 }
 
+std::string totalsOf(const RunSummary &run) {
+  const auto [least, most] =
+      std::minmax_element(run.byRank.begin(), run.byRank.end(), [](const auto &a, const auto &b) {
+        return a.waitingSeconds < b.waitingSeconds;
+      });
+  std::string text =
+      fmt::format("The run took {:.6f} s, of which ranks waited {:.6f} to {:.6f} s.\n",
+                  run.seconds(), least->waitingSeconds, most->waitingSeconds);
+  if (!run.isSerialProgram)
+    return text;
+  const double undivided = run.byRank.front().otherSeconds();
+  text += fmt::format("Undivided: {:.1f}% of the run, {:.6f} s\n", 100 * run.shareOf(undivided),
+                      undivided);
+  for (const NestRecord &nest : run.costliestUndivided())
+    text += fmt::format("  {:5.1f}%  {}  {}\n", 100 * run.shareOf(nest.undividedSeconds),
+                        placeOf(nest), nest.obstacle);
+  return text;
+}
+
 } // namespace
+
+std::string methodsOf(const HaloRecord &record) {
+  const bool mixed =
+      !record.methodBetweenHosts.empty() && record.methodBetweenHosts != record.method;
+  return mixed ? record.method + '+' + record.methodBetweenHosts : record.method;
+}
+
+std::string tilesOf(const NestRecord &nest) {
+  return fmt::format("{} in tiles of {} row{}{}, {} steps deep", nest.tiledCalls, nest.tileRows,
+                     nest.tileRows == 1 ? "" : "s",
+                     nest.tileColumns > 0 ? fmt::format(" by {} columns", nest.tileColumns) : "",
+                     nest.tileSteps);
+}
 
 std::string reportAsTable(const RunSummary &run) {
   std::string text = fmt::format("XMP report: {} rank{} on {} host{}\n", run.ranks,
                                  run.ranks == 1 ? "" : "s", run.hosts, run.hosts == 1 ? "" : "s");
   if (run.halos.empty())
-    return text + "No reflect or reduce_shadow ran.\n" + loopsOf(run);
+    return text + "No reflect or reduce_shadow ran.\n" + loopsOf(run) + totalsOf(run);
   const std::string heading = "directive";
   std::size_t width = heading.size();
   for (const HaloRecord &record : run.halos)
@@ -88,7 +106,7 @@ std::string reportAsTable(const RunSummary &run) {
            record.bytesBetweenHosts, record.threads, fmt::format("{:.6f}", record.seconds));
     text += detailsOf(record);
   }
-  return text + loopsOf(run);
+  return text + loopsOf(run) + totalsOf(run);
 }
 
 } // namespace penumbra::runtime

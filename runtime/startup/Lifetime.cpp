@@ -50,9 +50,9 @@ void startServices(MPI_Comm communicator, unsigned needs) {
     startDirectory();
   if (needs & XMPRT_NEEDS_CHECKS)
     startRendezvous();
-  startReport();
   startTrace();
   startRememberedTuning();
+  startReport(); // after those two, so that writing their files is no part of the run
   startRemoteDevices();
   startStaleShadowChecks();
   startHalos();

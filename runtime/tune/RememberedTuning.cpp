@@ -6,6 +6,7 @@
 #include "runtime/base/World.h"
 #include "runtime/mapping/Index.h"
 #include "runtime/report/MergeOverRanks.h"
+#include "runtime/report/ReportText.h"
 #include "runtime/report/WholeFile.h"
 
 #include <fcntl.h>
@@ -40,14 +41,14 @@ std::string checksumOfExecutable() {
 TunedJob thisJob() {
   utsname system{};
   uname(&system);
-  return {asStored(program_invocation_short_name), checksumOfExecutable(),
-          asStored(system.nodename),
+  return {validUtf8(program_invocation_short_name), checksumOfExecutable(),
+          validUtf8(system.nodename),
           fmt::format("ranks={} hosts={} threads={}", world().size, world().hostCount,
                       availableThreads())};
 }
 
 TuningQuestion withStoredPlace(TuningQuestion question) {
-  question.place = asStored(question.place);
+  question.place = validUtf8(question.place);
   return question;
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
+#include "runtime/report/Report.h"
 #include "runtime/transport/Messaging.h"
 #include "runtime/tune/RememberedTuning.h"
 
@@ -49,6 +50,19 @@ Tuning::Tuning(TuningQuestion asked, Tuner::Pace pace, NodeSet members)
   recall();
 }
 
+Tuning::~Tuning() {
+  if (!reportWanted())
+    return;
+  const std::vector<std::string> &names = question.candidates;
+  const std::optional<int> choice = logic.choice();
+  TunerRecord record{
+      question.place, question.subject, question.size, state(), choice ? names[*choice] : "", {}};
+  for (int k = 0; k < static_cast<int>(names.size()); ++k)
+    if (trialsByCandidate[k] > 0)
+      record.tried.push_back({names[k], "", trialsByCandidate[k], logic.agreedSeconds(k)});
+  addToReport(std::move(record));
+}
+
 void Tuning::recall() {
   if (const std::optional<int> choice = recallChoice(question)) {
     logic.adopt(*choice);
@@ -75,6 +89,7 @@ int Tuning::beginCall(const Site *site, double secondsSoFar) {
     return *winner;
   }
   step = logic.step();
+  ++trialsByCandidate[step.candidate];
   if (step.startsVote) {
     vote = std::make_shared<Vote>(site, members, logic.timings());
     addBackground(site, vote);

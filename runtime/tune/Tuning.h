@@ -17,6 +17,11 @@ public:
   /// For calls that need no meeting, and that every member times.
   Tuning(TuningQuestion asked, Tuner::Pace pace, NodeSet members);
 
+  Tuning(const Tuning &) = delete;
+  Tuning &operator=(const Tuning &) = delete;
+  /// Hands its trials to the report.
+  ~Tuning();
+
   /// Returns the candidate for this call, which is the winner if `tuner()` has made its choice.
   /// `secondsSoFar` is the time that all earlier calls took.
   int beginCall(const Site *site, double secondsSoFar);
@@ -38,6 +43,8 @@ private:
 
   TuningQuestion question;
   Tuner logic;
+  std::vector<std::int64_t> trialsByCandidate =
+      std::vector<std::int64_t>(question.candidates.size());
   NodeSet members;
   std::vector<int> neighbors;
   bool async = false;

@@ -84,6 +84,4 @@ void TuningFile::add(const TunedJob &job, const TuningChoices &choices) {
     jobs[job][question] = choice;
 }
 
-std::string asStored(const std::string &name) { return Json::parse(lineOf(name)); }
-
 } // namespace penumbra::runtime

@@ -4,7 +4,7 @@
 //   {"job":{"program":"heat",...},"question":{"place":"heat.c:41",...},"choice":"shared-direct"}
 //
 // Each entry is a line, so damage to one costs no other. A choice is the name of a candidate, and
-// holds only for the same job and the same question.
+// holds only for the same job and the same question. Only UTF-8 comes back as it went.
 #pragma once
 
 #include <map>
@@ -61,8 +61,5 @@ struct TuningFile {
   State state = State::Sound;
   std::map<TunedJob, TuningChoices> jobs;
 };
-
-/// The name as a file would give it back, which differs if it is not UTF-8.
-std::string asStored(const std::string &name);
 
 } // namespace penumbra::runtime

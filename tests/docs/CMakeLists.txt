@@ -2,7 +2,7 @@ add_test(NAME docs/links COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DI
                                  "${PROJECT_SOURCE_DIR}")
 
 set(pages README docs/accelerators docs/array-procedures docs/coarrays docs/finding-bugs
-          docs/global-io docs/language docs/library docs/optimizing docs/porting)
+          docs/global-io docs/language docs/library docs/optimizing docs/porting docs/report)
 if(TARGET xmprt_netcdf)
   list(APPEND pages docs/netcdf)
 endif()

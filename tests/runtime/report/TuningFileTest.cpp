@@ -1,5 +1,7 @@
 #include "runtime/tune/TuningFile.h"
 
+#include "runtime/report/ReportText.h"
+
 #include <gtest/gtest.h>
 
 namespace penumbra::runtime {
@@ -23,7 +25,7 @@ TEST(TuningFile, NamesComeBackAsTheyWent) {
   for (const std::string place : {"a \"b\"\\\n<é>.c:3", "\xff.c:3"}) {
     TuningFile file = TuningFile::parse(textWith({{questionAt(place), "shared"}}));
     EXPECT_EQ(file.state, State::Sound);
-    EXPECT_EQ(file.jobs[job][questionAt(asStored(place))], "shared");
+    EXPECT_EQ(file.jobs[job][questionAt(validUtf8(place))], "shared");
   }
 }
 
