@@ -11,6 +11,7 @@ add_library(penumbra_translator STATIC
   safety/CertainReads.cpp
   safety/Freshness.cpp
   safety/WholeArrays.cpp
+  serial/InnerLoops.cpp
   serial/Library.cpp
   serial/Nests.cpp
   serial/NestText.cpp

@@ -92,6 +92,8 @@ void Calls::locate(InspectedCall &call, const xmprt_serial_nest &nest, const xmp
   call.footprint = nullptr;
   call.plainReads.clear();
   call.obstacle = call.inspection.hasFailed ? "an address is not known before it runs"
+                  : call.inspection.hasOverlap
+                      ? "two of its arrays overlap, at different subscripts"
                   : undermines(call.inspection, variables)
                       ? "it may change its own bounds, index tables or results through a pointer"
                       : nullptr;

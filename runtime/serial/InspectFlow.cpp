@@ -17,16 +17,13 @@ bool setsTarget(const xmprt_instruction &instruction) {
 
 /// The registers that the code sets, and for each whether it may use the value from an earlier
 /// turn.
-std::map<int, bool> changedIn(const xmprt_slice &slice, int from, int to) {
-  std::map<int, bool> isReadFirst;
+std::vector<std::pair<int, bool>> changedIn(const xmprt_slice &slice, int from, int to) {
+  std::vector<bool> isReadFirst(slice.register_count);
+  std::vector<int> timesSet(slice.register_count); // in the blocks that are open
   std::set<int> changed;
   std::vector<std::vector<int>> setInBlock(1);
   const auto read = [&](int number) {
-    const auto isSet = [&](const std::vector<int> &block) {
-      return std::count(block.begin(), block.end(), number) != 0;
-    };
-    if (std::none_of(setInBlock.begin(), setInBlock.end(), isSet))
-      isReadFirst[number] = true;
+    isReadFirst[number] = isReadFirst[number] || timesSet[number] == 0;
   };
   for (int at = from; at < to; ++at) {
     const auto &[operation, target, left, right, value] = slice.code[at];
@@ -41,18 +38,23 @@ std::map<int, bool> changedIn(const xmprt_slice &slice, int from, int to) {
       read(left);
     if (operation != XMPRT_OP_LOAD && right >= 0)
       read(right);
-    if (operation == XMPRT_OP_END || operation == XMPRT_OP_ELSE)
+    if (operation == XMPRT_OP_END || operation == XMPRT_OP_ELSE) {
+      for (const int number : setInBlock.back())
+        --timesSet[number];
       setInBlock.pop_back();
+    }
     if (operation >= XMPRT_OP_IF && operation <= XMPRT_OP_BOXED_LOOP)
       setInBlock.emplace_back();
     if (setsTarget(slice.code[at])) {
       changed.insert(target);
+      ++timesSet[target];
       setInBlock.back().push_back(target);
     }
   }
-  std::map<int, bool> found;
+  std::vector<std::pair<int, bool>> found;
+  found.reserve(changed.size());
   for (const int number : changed)
-    found[number] = isReadFirst[number];
+    found.emplace_back(number, isReadFirst[number]);
   return found;
 }
 
@@ -106,6 +108,9 @@ void SliceMachine::execute(Frame &frame, int from, int to) {
       break;
     case XMPRT_OP_CALL:
       executeCall(frame, instruction);
+      break;
+    case XMPRT_OP_INDEPENDENT:
+      independentLoop = trials == 0 ? static_cast<int>(loops.size()) - 1 : independentLoop;
       break;
     case XMPRT_OP_NEXT:
       break;
@@ -208,7 +213,10 @@ void SliceMachine::findSteps(Frame &frame, LoopRun &loop) {
   const Instruction &head = frame.slice.code[loop.head];
   const bool isBoxed = head.operation == XMPRT_OP_BOXED_LOOP;
   bool needsTrial = !isBoxed;
-  for (const auto &[number, isReadFirst] : changedIn(frame.slice, loop.head + 1, loop.end)) {
+  const auto [changes, isNew] = changesByLoop.try_emplace(&head);
+  if (isNew)
+    changes->second = changedIn(frame.slice, loop.head + 1, loop.end);
+  for (const auto &[number, isReadFirst] : changes->second) {
     loop.carried.push_back({number, isReadFirst ? frame.registers[number] : Value(), std::nullopt});
     needsTrial = needsTrial || loop.carried.back().atEntry.isKnown();
   }
@@ -328,13 +336,15 @@ void SliceMachine::executePieces(Frame &frame, LoopRun &loop) {
   while (!pieces.empty() && !loop.mustRestart && effort <= mostEffort) {
     const Triplet turns = pieces.back();
     pieces.pop_back();
-    const std::size_t accessCount = result.accesses.size();
-    const bool hadFailed = result.hasFailed;
+    const std::size_t accessCount = result.accesses.size(), touchCount = touches.size();
+    const bool hadFailed = result.hasFailed, hadOverlap = result.hasOverlap;
     const auto [kind, zone, modulus] = executePiece(frame, loop, turns);
     if (kind == Split::Kind::None)
       continue;
     result.accesses.resize(accessCount);
     result.hasFailed = hadFailed;
+    result.hasOverlap = hadOverlap;
+    touches.resize(touchCount);
     if (kind == Split::Kind::Around) {
       for (const Interval part : {Interval{zone.end, turns.count}, zone, Interval{0, zone.begin}})
         if (!part.empty())
@@ -386,17 +396,24 @@ void SliceMachine::executeLoop(Frame &frame, int head) {
   loop.entry = frame.registers;
   findSteps(frame, loop);
   const bool isEmpty = code[head].operation == XMPRT_OP_LOOP && loop.isCountExact;
-  const std::size_t accessCount = result.accesses.size();
-  const bool hadFailed = result.hasFailed;
+  const std::size_t accessCount = result.accesses.size(), touchCount = touches.size();
+  const bool hadFailed = result.hasFailed, hadOverlap = result.hasOverlap;
   for (loop.mustRestart = !isEmpty;
        std::exchange(loop.mustRestart, false) && effort <= mostEffort;) {
     result.accesses.resize(accessCount);
     result.hasFailed = hadFailed;
+    result.hasOverlap = hadOverlap;
+    touches.resize(touchCount);
     loop.written.clear();
     loop.after.clear();
     countTurns(frame, loop);
     if (loop.count > 0)
       executePieces(frame, loop);
+  }
+  if (trials == 0 && independentLoop == static_cast<int>(loops.size())) {
+    result.hasOverlap = result.hasOverlap || !areTurnsIndependent();
+    touches.clear();
+    independentLoop = -1;
   }
   if (code[head].operation == XMPRT_OP_BOXED_LOOP && code[head].left == 0)
     for (const Carried &carried : loop.carried)

@@ -367,7 +367,39 @@ bool SliceMachine::isStored(const Value &address, Index size) const {
   return intersection(fixed, read) == read;
 }
 
+void SliceMachine::noteTouch(Access::Kind kind, const Value &address, const Value &size) {
+  Value inTurn = address;
+  for (int depth = independentLoop + 1; depth < static_cast<int>(loops.size()); ++depth)
+    inTurn = inTurn.outsideLoop(depth);
+  touches.push_back({inTurn, inTurn.outsideLoop(independentLoop),
+                     size.isKnown() ? size.most() : far, loops[independentLoop].turns.first,
+                     kind == Access::Kind::Write});
+}
+
+/// Two accesses keep apart if their ranges do, or if they move together and stay within one stride.
+bool SliceMachine::areTurnsIndependent() const {
+  const auto keepsApart = [&](const Touch &write, const Touch &other) {
+    if (!write.inLoop.isKnown() || !other.inLoop.isKnown())
+      return write.inLoop.isKnown() && other.inLoop.isOwn() && !other.writes;
+    const Value apart = write.inLoop - other.inLoop, inTurn = write.inTurn - other.inTurn;
+    if (apart.isKnown() && (apart.least() >= other.size || apart.most() <= -write.size))
+      return true;
+    const Index stride = std::abs(write.inTurn.coefficientOf(independentLoop));
+    return write.piece == other.piece && inTurn.isKnown() &&
+           inTurn.coefficientOf(independentLoop) == 0 && inTurn.most() + write.size <= stride &&
+           other.size - inTurn.least() <= stride;
+  };
+  return std::all_of(touches.begin(), touches.end(), [&](const Touch &write) {
+    return !write.writes || std::all_of(touches.begin(), touches.end(), [&](const Touch &other) {
+      return keepsApart(write, other);
+    });
+  });
+}
+
 void SliceMachine::record(Access::Kind kind, const Value &address, const Value &size) {
+  if (trials == 0 && independentLoop >= 0 && independentLoop < static_cast<int>(loops.size()) &&
+      kind != Access::Kind::ReadAbove)
+    noteTouch(kind, address, size);
   if (trials > 0 || address.isOwn() || (size.isKnown() && size.most() <= 0))
     return;
   if (!address.isKnown() || !size.isKnown()) {

@@ -43,6 +43,7 @@ struct Table {
 
 struct Inspection {
   bool hasFailed = false;       ///< some address is unknown
+  bool hasOverlap = false;      ///< in a loop whose turns must be independent
   std::vector<Access> accesses; ///< at this rank's own addresses
   std::vector<Table> tables;    ///< in the order in which they were read
   /// By register: what an iteration of the outermost loop adds to it, if that is always the same.

@@ -3,6 +3,7 @@
 
 #include "runtime/serial/Inspector.h"
 
+#include <map>
 #include <set>
 
 namespace penumbra::runtime::serial {
@@ -71,6 +72,13 @@ private:
     Index size;
   };
 
+  /// An access in a loop whose turns must be independent.
+  struct Touch {
+    Value inTurn, inLoop; ///< its addresses over the loops inside that one, and over that one too
+    Index size, piece;
+    bool writes;
+  };
+
   // InspectFlow.cpp
   void execute(Frame &frame, int from, int to);
   int executeIf(Frame &frame, int at);
@@ -99,6 +107,8 @@ private:
   Value loadProgression(const Value &address, const Value::Term &term, EntryType type);
   bool readTable(Index address, Index size, Index count, Index stride);
   void record(Access::Kind kind, const Value &address, const Value &size);
+  void noteTouch(Access::Kind kind, const Value &address, const Value &size);
+  bool areTurnsIndependent() const;
   bool isStored(const Value &address, Index size) const;
   bool maySplit(const Value::Term &term) const;
   bool askToSplit(const Value::Term &term, Split split);
@@ -111,6 +121,9 @@ private:
   std::set<std::array<Index, 4>> tablesRead;
   std::vector<OpenLoop> loops;
   std::vector<Store> stores;
+  int independentLoop = -1; // its depth
+  std::vector<Touch> touches;
+  std::map<const Instruction *, std::vector<std::pair<int, bool>>> changesByLoop;
   int doubts = 0; // the conditions and jumps that may keep the nest from coming here
   int trials = 0; // while it only looks at one turn, nothing is recorded
   int callDepth = 0;

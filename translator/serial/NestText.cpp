@@ -135,7 +135,7 @@ NestText::NestText(Emitter &emitter, const SerialNest &nest, SlicePrinter &slice
       results.push_back(&scalar);
   for (const Scalar *scalar : results)
     lowerScalar(*scalar);
-  lowerBounds();
+  lowerLoops();
   text->takeBody();
   if (!results.empty())
     text->addArgument("xmprt_result *" + resultsName, resultsName);
@@ -163,25 +163,120 @@ NestText::NestText(Emitter &emitter, const SerialNest &nest, SlicePrinter &slice
                       "};\n";
 }
 
-void NestText::lowerBounds() {
+void NestText::lowerBounds(const LoopShape &shape, const std::string &range) {
+  const std::string variable = shape.variable->getName().str();
+  emitter.edits.replace(program.rangeOf(shape.first),
+                        formatted("(__typeof__({0})){1}.xmp_first", variable, range));
+  emitter.edits.replace(program.rangeOf(shape.loop->getCond()),
+                        formatted("{0} {1} (__typeof__({0})){2}.xmp_end", variable,
+                                  shape.countsDown ? ">" : "<", range));
+}
+
+static TokenRange withOwnPragmas(const Program &program, const ForStmt *loop) {
+  return {startOfLoopPragmas(program, loop), program.statementRange(loop).end};
+}
+
+static bool carriesScalar(const Program &program, const ForStmt *loop) {
+  return program.index.any<Expr>(loop->getBody(), [&](const Expr *store) {
+    const VarDecl *variable = storeTarget(store) ? variableOf(storeTarget(store)) : nullptr;
+    return variable && !program.statementRange(loop->getBody())
+                            .contains(program.tokens.indexOf(variable->getLocation()));
+  });
+}
+
+void NestText::lowerLoops() {
+  for (const ForStmt *loop : nest.independentLoops)
+    emitter.edits.prepend(program.begin(loop), carriesScalar(program, loop)
+                                                   ? "XMPRT_INDEPENDENT_BUT_FOR_SCALARS "
+                                                   : "XMPRT_INDEPENDENT ");
   for (const auto &[k, shape] : llvm::enumerate(nest.loops)) {
-    const std::string variable = shape.variable->getName().str(),
-                      whole = formatted("{0}[{1}]", text->box, k);
-    const bool isInStrips = k + 1 == nest.loops.size() && !beforeStrip.empty();
-    const std::string range = isInStrips ? emitter.name("xmp_strip") : whole;
-    emitter.edits.replace(program.rangeOf(shape.first),
-                          formatted("(__typeof__({0})){1}.xmp_first", variable, range));
-    emitter.edits.replace(program.rangeOf(shape.loop->getCond()),
-                          formatted("{0} {1} (__typeof__({0})){2}.xmp_end", variable,
-                                    shape.countsDown ? ">" : "<", range));
-    if (isInStrips)
+    const std::string whole = formatted("{0}[{1}]", text->box, k), part = emitter.name("xmp_part");
+    const bool isLast = k + 1 == nest.loops.size();
+    if (isLast && !beforeStrip.empty()) {
+      lowerBounds(shape, part);
       emitter.edits.wrap(
-          {startOfLoopPragmas(program, shape.loop), program.statementRange(shape.loop).end},
+          withOwnPragmas(program, shape.loop),
           "{ " +
-              penumbra::call("XMPRT_FOR_EACH_STRIP", {range, whole, std::to_string(stripLength)}) +
+              penumbra::call("XMPRT_FOR_EACH_STRIP", {part, whole, std::to_string(stripLength)}) +
               " { " + beforeStrip + "\n",
           " " + afterStrip + "} }");
+    } else if (isLast && (!nest.edgeCases.wraps.empty() || !nest.edgeCases.tests.empty())) {
+      lowerBounds(shape, part);
+      lowerEdgeCases(shape, whole, part);
+    } else {
+      lowerBounds(shape, whole);
+    }
   }
+}
+
+/// The loop as it was written runs the ends, and a copy without the edge cases the interior.
+void NestText::lowerEdgeCases(const LoopShape &shape, const std::string &whole,
+                              const std::string &part) {
+  const std::string counter = shape.variable->getName().str(), seen = emitter.name("xmp_seen"),
+                    edges = emitter.name("xmp_edges");
+  const auto typeOf = [&](QualType type) {
+    return emitter.typeName(type.getCanonicalType().getUnqualifiedType(), "");
+  };
+  Strings probes;
+  const auto probe = [&](const std::string &value) {
+    const auto found = llvm::find(probes, value);
+    return formatted("{0}[{1}]", seen,
+                     found != probes.end() ? found - probes.begin()
+                                           : (probes.push_back(value), probes.size() - 1));
+  };
+  const auto operatorOf = [&](const Expr *expression) {
+    const auto *binary = dyn_cast<BinaryOperator>(expression);
+    return program
+        .rangeOf(binary ? binary->getLHS() : cast<ConditionalOperator>(expression)->getCond())
+        .end;
+  };
+  // The store around it may have been rewritten, as for an exact sum.
+  const auto isIntact = [&](const Expr *expression) {
+    const TokenRange tokens = program.rangeOf(expression);
+    const Edit *first = emitter.edits.find(tokens.begin),
+               *last = emitter.edits.find(tokens.end - 1);
+    return (!first || first->before.empty()) && (!last || last->after.empty()) &&
+           !emitter.edits.find(operatorOf(expression));
+  };
+  Edits interior = emitter.edits;
+  for (const BinaryOperator *test : llvm::make_filter_range(nest.edgeCases.tests, isIntact)) {
+    const std::string left = emitter.term(test->getLHS()), right = emitter.term(test->getRHS());
+    const std::string holds = probe(
+        test->isEqualityOp() ? formatted("{0} == {1} ? {2}.end + 2 : {0} < {1}", left, right, edges)
+                             : emitter.term(test));
+    interior.replace(program.rangeOf(test), !test->isEqualityOp()        ? "(int)" + holds
+                                            : test->getOpcode() == BO_NE ? "1"
+                                                                         : "0");
+  }
+  for (const Expr *wrap : llvm::make_filter_range(nest.edgeCases.wraps, isIntact))
+    interior.replace(program.rangeOf(wrap),
+                     formatted("(({0}){1} + ({0}){2})", typeOf(wrap->getType()), counter,
+                               probe(formatted("(xmprt_index){0} - (xmprt_index){1}",
+                                               emitter.term(wrap), counter))));
+  std::set<std::string> guards = {"1"};
+  for (const Expr *divisor : nest.edgeCases.divisors)
+    guards.insert(emitter.term(divisor) + " > 0");
+  std::string notes;
+  for (const auto &[k, value] : llvm::enumerate(probes))
+    notes += formatted("xmprt_note_probe(&{0}, {1} + {2}, {3}); ", edges, seen, k, value);
+  const TokenRange tokens = withOwnPragmas(program, shape.loop);
+  emitter.edits.wrap(
+      tokens,
+      formatted("{{ xmprt_index {0}[{1}] = {{0}; xmprt_range {2}; xmprt_edges {3} = "
+                "xmprt_edges_of({4}, {5});\n",
+                seen, probes.size() + 1, part, edges, whole, llvm::join(guards, " && ")) +
+          formatted("while (xmprt_next_probe(&{0})) {{ XMPRT_HIDING(const {1} {2} XMPRT_UNUSED = "
+                    "({1})xmprt_probed_turn(&{0})) {3}}\n",
+                    edges,
+                    typeOf(shape.variable->getType()->isEnumeralType() ? program.context.IntTy
+                                                                       : shape.variable->getType()),
+                    counter, notes) +
+          formatted("for ({0}.end = 0; {0}.end < 2; {0}.end++) {{ {1} = xmprt_edge(&{0});\n", edges,
+                    part),
+      formatted(" if ({0}.end == 1 || {0}.width == 0) break; {1} = xmprt_interior(&{0});", edges,
+                part) +
+          printTokensWithLines(program.tokens, interior, tokens) + "\n" +
+          lineDirective(program.tokens, tokens.end - 1) + "} }");
 }
 
 /// So that the loop vectorises. Returns false if one iteration may add too many terms.

@@ -51,7 +51,9 @@ public:
   const std::string &descriptor() const { return text->descriptor; }
 
 private:
-  void lowerBounds();
+  void lowerLoops();
+  void lowerBounds(const LoopShape &shape, const std::string &range);
+  void lowerEdgeCases(const LoopShape &shape, const std::string &whole, const std::string &part);
   void lowerScalar(const Scalar &scalar);
   void lowerExactSum(const Scalar &scalar, const std::string &result, const std::string &number);
   bool lowerExactSumInStrips(const Scalar &scalar, const std::string &sum);

@@ -8,6 +8,7 @@
 #include "translator/check/Selections.h"
 #include "translator/check/Updates.h"
 #include "translator/kernels/Outline.h"
+#include "translator/serial/InnerLoops.h"
 #include "translator/serial/Library.h"
 
 #include "clang/Basic/SourceManager.h"
@@ -19,9 +20,7 @@ using namespace clang;
 using Kind = Scalar::Kind;
 
 constexpr size_t mostBoxedLoops = 3;
-/// Such a loop is over components or neighbours, and the C compiler may unroll it.
-constexpr int64_t fewTurns = 16;
-/// Two such loops may still be a small grid, unless the outer one is as short as this.
+/// Two short loops may still be a small grid, unless the outer one is as short as this.
 constexpr int64_t fewRows = 4;
 
 std::optional<OpenMPPragma> directiveOf(const Program &program, const Pragma &pragma) {
@@ -78,7 +77,13 @@ public:
       checkScalars();
     }
     findOutline();
-    SliceRequest request{&nest.outline, nest.loops, {}, {}};
+    if (!llvm::any_of(nest.scalars,
+                      [](const Scalar &scalar) { return scalar.kind == Kind::Running; }) &&
+        !collapses)
+      nest.independentLoops = loopsToTakeAsIndependent(program, effects, nest.statement);
+    if (outermost && !collapses && !isUnderDirective(program, nest.loops.back().loop))
+      nest.edgeCases = edgeCasesOf(program, effects, nest.outline, nest.loops.back());
+    SliceRequest request{&nest.outline, nest.loops, nest.independentLoops, {}, {}};
     for (const Scalar &scalar : nest.scalars) {
       if (scalar.kind == Kind::Running)
         request.running.push_back(scalar.variable);
@@ -130,6 +135,7 @@ private:
                 .insert(word);
       }
       nest.isThreaded = true;
+      collapses |= directive->has("collapse");
     }
     for (const auto *names : {&reducedNames, &copiedNames})
       for (const auto &name : *names)
@@ -331,6 +337,7 @@ private:
   const ForStmt *outermost; // null for an assignment
   TokenRange tokens;
   SerialNest nest;
+  bool collapses = false; // OpenMP then allows nothing between its loops
   llvm::StringSet<> privateNames, reducedNames, copiedNames; // by OpenMP's clauses
 };
 
@@ -402,14 +409,12 @@ private:
   bool hasLongLoop(const Stmt *root, bool countsSums, int depth = 0) const {
     constexpr int mostDepth = 8;
     const auto isLong = [&](const ForStmt *loop) {
-      const LoopShape *shape = effects.countedShape(loop);
       const auto works = [&](const Expr *node) {
         const Expr *target = storeTarget(node);
         return isa<CallExpr>(node) ? !isPureInNest(effects, cast<CallExpr>(node))
                                    : target && (countsSums || !variableOf(target));
       };
-      return shape && !hasAtMostTurns(program, *shape, fewTurns) &&
-             program.index.any<Expr>(loop->getBody(), works);
+      return isLongLoop(program, effects, loop) && program.index.any<Expr>(loop->getBody(), works);
     };
     return program.index.any<ForStmt>(root, isLong) ||
            program.index.any<CallExpr>(root, [&](const CallExpr *call) {

@@ -4,6 +4,7 @@
 
 #include "translator/Translate.h"
 #include "translator/optimize/Decisions.h"
+#include "translator/serial/InnerLoops.h"
 #include "translator/serial/Scalars.h"
 #include "translator/serial/Slice.h"
 
@@ -18,6 +19,8 @@ struct SerialNest {
   std::vector<bool> isCounterLive;
   std::deque<Scalar> scalars; // without the variables of those loops
   Slice slice;
+  std::vector<const clang::ForStmt *> independentLoops;
+  EdgeCases edgeCases; // of the last of `loops`
   bool isThreaded = false;
   /// Its body has nests of its own, here or in callees. It may be a time loop, which only the run
   /// can tell from a loop over rows that has a scratch row. If it is not divided, they get their

@@ -30,6 +30,7 @@ struct Slice {
 struct SliceRequest {
   const Outline *outline = nullptr;
   std::vector<LoopShape> boxedLoops;
+  std::vector<const clang::ForStmt *> independentLoops;
   std::vector<const clang::VarDecl *> running;
   llvm::DenseSet<const clang::Expr *> promoted; // lvalues that have become variables of the kernel
 };

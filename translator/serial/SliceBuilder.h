@@ -46,6 +46,7 @@ private:
   void bindOuterVariables();
   void walk(const clang::Stmt *statement);
   void walkDeclaration(const clang::VarDecl *variable);
+  void walkBody(const clang::Stmt *body);
   void walkLoop(const clang::Expr *condition, const clang::Stmt *body,
                 const clang::Expr *increment);
   void walkBoxedLoop(const clang::ForStmt *loop, int position);

@@ -52,6 +52,7 @@ public:
         visit(at);
     findWhatIgnoresLoop();
     rewrite();
+    shareRegisters();
   }
 
 private:
@@ -195,6 +196,70 @@ private:
       pruned.push_back(next);
     }
     code = std::move(pruned);
+  }
+
+  /// By register: the last position that needs it, if it is set once and used only further on in
+  /// the same block. Otherwise -1.
+  std::vector<int> endsOfTemporaries() {
+    const int count = static_cast<int>(code.size()), never = count;
+    std::vector<int> setAt(slice.registerCount, -1), ends(slice.registerCount, -1), open,
+        blockEnd(count);
+    std::fill_n(ends.begin(), slice.resultCount + slice.parameterCount, never);
+    for (int at = 0; at < count; at++) {
+      xmprt_instruction &instruction = code[at];
+      const int operation = instruction.operation;
+      if (operation == XMPRT_OP_ELSE || operation == XMPRT_OP_END)
+        open.pop_back();
+      blockEnd[at] = open.empty() ? count : static_cast<int>(code[open.back()].value);
+      for (const int *operand : operandsOf(instruction)) {
+        const int from = setAt[*operand];
+        const auto inner =
+            llvm::upper_bound(open, from); // a loop that began since uses it in each turn
+        const int end = from < 0 || at > blockEnd[from] ? never
+                        : inner == open.end()           ? at
+                                                        : static_cast<int>(code[*inner].value);
+        ends[*operand] = std::max(ends[*operand], end);
+      }
+      if (operation == XMPRT_OP_CALL || operation == XMPRT_OP_BOXED_LOOP)
+        std::fill_n(ends.begin() + instruction.target,
+                    operation == XMPRT_OP_CALL ? instruction.left : 1, never);
+      else if (instruction.target >= 0)
+        ends[instruction.target] =
+            std::max(ends[instruction.target],
+                     std::exchange(setAt[instruction.target], at) >= 0 ? never : at);
+      if (opensBlock(instruction))
+        open.push_back(at);
+    }
+    std::replace(ends.begin(), ends.end(), never, -1);
+    return ends;
+  }
+
+  /// The runtime copies all registers at each branch and loop, so temporaries take turns in a few.
+  void shareRegisters() {
+    const std::vector<int> ends = endsOfTemporaries();
+    std::vector<int> renumbered(ends.size()), vacant;
+    slice.registerCount = 0;
+    for (auto [end, next] : llvm::zip_equal(ends, renumbered))
+      next = end < 0 ? slice.registerCount++ : -1;
+    std::multimap<int, int> takenUntil;
+    for (auto [at, instruction] : llvm::enumerate(code)) {
+      for (; !takenUntil.empty() && takenUntil.begin()->first < static_cast<int>(at);
+           takenUntil.erase(takenUntil.begin()))
+        vacant.push_back(takenUntil.begin()->second);
+      for (int *operand : operandsOf(instruction))
+        *operand = renumbered[*operand];
+      if (instruction.target < 0 ||
+          (instruction.operation == XMPRT_OP_CALL && instruction.left == 0))
+        continue;
+      int &target = renumbered[instruction.target];
+      if (target < 0) {
+        if (vacant.empty())
+          vacant.push_back(slice.registerCount++);
+        takenUntil.emplace(ends[instruction.target], target = vacant.back());
+        vacant.pop_back();
+      }
+      instruction.target = target;
+    }
   }
 
   Slice &slice;

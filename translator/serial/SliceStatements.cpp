@@ -270,11 +270,17 @@ void SliceBuilder::emitTest(const Expr *condition) {
   emitInto(none, XMPRT_OP_TEST, low, high, kind == BO_NE ? 1 : 0);
 }
 
+void SliceBuilder::walkBody(const Stmt *body) {
+  if (request && llvm::is_contained(request->independentLoops, program.index.parent(body)))
+    emitInto(none, XMPRT_OP_INDEPENDENT);
+  walk(body);
+}
+
 void SliceBuilder::walkLoop(const Expr *condition, const Stmt *body, const Expr *increment) {
   const llvm::SaveAndRestore inLoop(isInSwitch, false);
   emitInto(none, XMPRT_OP_LOOP);
   emitTest(condition);
-  walk(body);
+  walkBody(body);
   emitInto(none, XMPRT_OP_NEXT);
   walk(increment);
   emitInto(none, XMPRT_OP_END);
@@ -288,7 +294,7 @@ void SliceBuilder::walkBoxedLoop(const ForStmt *loop, int position) {
   const int counter = slice.registerCount++;
   variables[variable] = {false, {counter}};
   emitInto(counter, XMPRT_OP_BOXED_LOOP, position);
-  walk(loop->getBody());
+  walkBody(loop->getBody());
   emitInto(none, XMPRT_OP_NEXT);
   emitInto(none, XMPRT_OP_END);
 }

@@ -95,6 +95,48 @@ XMPRT_INLINE xmprt_range xmprt_unless_negative(xmprt_range range) {
        1);                                                                                         \
        strip##_done += length)
 
+/* Finds the interior of a loop, in which its wraps and its tests of the counter are constant. The
+ * kernel notes their values at both ends of ever shorter interiors, until they agree. */
+typedef struct {
+  xmprt_range range;
+  xmprt_index width; /* of an edge, in turns; 0 if there is no interior */
+  int end, agrees;
+} xmprt_edges;
+
+XMPRT_INLINE xmprt_edges xmprt_edges_of(xmprt_range range, int may_probe) {
+  xmprt_edges edges;
+  edges.range = range;
+  edges.width = may_probe && xmprt_length(range) >= 24;
+  edges.end = -1;
+  edges.agrees = 1;
+  return edges;
+}
+XMPRT_INLINE int xmprt_next_probe(xmprt_edges *edges) {
+  if (++edges->end == 2 && !edges->agrees) {
+    edges->width = edges->width < 8 ? 2 * edges->width : 0;
+    edges->end = 0;
+    edges->agrees = 1;
+  }
+  return edges->end < 2 && edges->width > 0;
+}
+XMPRT_INLINE xmprt_index xmprt_probed_turn(const xmprt_edges *edges) {
+  return xmprt_nth(edges->range,
+                   edges->end ? xmprt_length(edges->range) - 1 - edges->width : edges->width);
+}
+XMPRT_INLINE void xmprt_note_probe(xmprt_edges *edges, xmprt_index *seen, xmprt_index value) {
+  edges->agrees &= edges->end == 0 || *seen == value;
+  *seen = value;
+}
+XMPRT_INLINE xmprt_range xmprt_edge(const xmprt_edges *edges) {
+  const xmprt_index length = xmprt_length(edges->range),
+                    first = edges->end ? length - edges->width : 0;
+  return edges->width == 0 ? edges->range
+                           : xmprt_slice_of(edges->range, first, first + edges->width);
+}
+XMPRT_INLINE xmprt_range xmprt_interior(const xmprt_edges *edges) {
+  return xmprt_slice_of(edges->range, edges->width, xmprt_length(edges->range) - edges->width);
+}
+
 /* ---- All other code ---- */
 
 /* A store that may write a pointer says so, since such bytes differ between ranks. */

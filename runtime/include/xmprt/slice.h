@@ -43,9 +43,11 @@ typedef enum {
   XMPRT_OP_IF, /* `left` is not 0 */
   XMPRT_OP_ELSE,
   XMPRT_OP_LOOP,
-  XMPRT_OP_BOXED_LOOP, /* `target` takes the values of range `left` of the box; it has no TEST */
-  XMPRT_OP_TEST,       /* the loop goes on while left < right, or left != right if `value` is 1 */
-  XMPRT_OP_NEXT,       /* where CONTINUE leads */
+  XMPRT_OP_BOXED_LOOP,  /* `target` takes the values of range `left` of the box; it has no TEST */
+  XMPRT_OP_TEST,        /* the loop goes on while left < right, or left != right if `value` is 1 */
+  XMPRT_OP_NEXT,        /* where CONTINUE leads */
+  XMPRT_OP_INDEPENDENT, /* the kernel may mix the turns of this loop, so none may write what another
+                           touches */
   XMPRT_OP_END,
   XMPRT_OP_BREAK,
   XMPRT_OP_CONTINUE,
