@@ -212,7 +212,8 @@ std::shared_ptr<const Owners> Calls::shared(const std::shared_ptr<const Owners> 
 
 CallPlan &Calls::planFor(const InspectedCall &call, const DivisionPolicy &policy, bool &isNew) {
   const std::shared_ptr<const Owners> before = shared(memory.owners());
-  CallPlan *&known = plansByCall[{call.footprint.get(), before.get(), policy.keepsOrder}];
+  CallPlan *&known =
+      plansByCall[{call.footprint.get(), before.get(), policy.keepsOrder, policy.haloDepth}];
   if (!(isNew = !known))
     return *known;
   CallPlan &plan = *(known = &plans.emplace_back());
@@ -220,6 +221,7 @@ CallPlan &Calls::planFor(const InspectedCall &call, const DivisionPolicy &policy
   plan.before = plan.after = before;
   if (world().size > 1 && (plan.division = chooseDivision(footprint, *before, policy)) &&
       (plan.call = planDividedCall(footprint, *plan.division, *before, world().rank))) {
+    widenRim(footprint, *before, world().rank, policy.haloDepth, *plan.division, *plan.call);
     plan.after = shared(std::make_shared<Owners>(std::move(plan.call->after)));
     return plan;
   }

@@ -92,7 +92,7 @@ private:
   std::set<const Owners *> isShared;
   // Destroyed in the order of their making, which is the same on all ranks.
   std::deque<CallPlan> plans;
-  std::map<std::tuple<const KnownFootprint *, const Owners *, bool>, CallPlan *> plansByCall;
+  std::map<std::tuple<const KnownFootprint *, const Owners *, bool, int>, CallPlan *> plansByCall;
   std::size_t remembered = 0;
 };
 

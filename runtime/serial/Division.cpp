@@ -8,6 +8,10 @@ using Parallelism = Footprint::Parallelism;
 /// A shorter loop is likely one over components, which are used together.
 constexpr Index leastLongLoop = 32;
 constexpr std::size_t mostGuides = 8;
+/// Columns are slower to send than rows, so two loops are divided only if slabs would be thinner
+/// than this, and the halos shrink to that share.
+constexpr Index leastRowsInSlab = 16;
+constexpr double shareForTwoLoops = 0.75;
 /// Rather than move data, a rank takes on this much more than its share.
 constexpr double toleratedImbalance = 1.25;
 
@@ -25,8 +29,20 @@ std::vector<const Access *> guidesOf(const Footprint &footprint, int loop) {
   };
   std::sort(guides.begin(), guides.end(),
             [&](const Access *a, const Access *b) { return rating(a) > rating(b); });
-  guides.resize(std::min(guides.size(), mostGuides));
-  return guides;
+  // Of a stencil's reads, the middle one.
+  std::vector<const Access *> middles;
+  while (!guides.empty() && middles.size() < mostGuides) {
+    const Access *first = guides.front();
+    const auto others = std::partition(guides.begin(), guides.end(), [&](const Access *access) {
+      return access == first ||
+             (rating(access) == rating(first) && !access->hull().clippedTo(first->hull()).empty());
+    });
+    std::sort(guides.begin(), others,
+              [](const Access *a, const Access *b) { return a->address < b->address; });
+    middles.push_back(guides[(others - guides.begin()) / 2]);
+    guides.erase(guides.begin(), others);
+  }
+  return middles;
 }
 
 /// The loop with the widest stride, so that each rank gets long runs.
@@ -54,11 +70,20 @@ std::optional<int> loopToDivide(const Footprint &footprint, int ranks,
   return best;
 }
 
+std::vector<Index> evenCuts(Index count, int parts) {
+  std::vector<Index> cuts;
+  for (Index position = 0; position <= parts; ++position)
+    cuts.push_back(count / parts * position + count % parts * position / parts);
+  return cuts;
+}
+
 /// Cuts that leave each iteration with the rank that has the guide's bytes. Absent if none has.
-std::optional<std::vector<Index>> cutsByOwner(const Footprint &footprint, const Division &division,
-                                              const Owners &owners, const Access &guide) {
-  const auto &[ordinals, stride] = guide.motions[division.loop];
-  const Index count = footprint.counts[division.loop], reach = 4 * std::abs(stride) + guide.size;
+template <typename PositionOf>
+std::optional<std::vector<Index>> cutsByOwner(const Footprint &footprint, int loop, int parts,
+                                              const Owners &owners, const Access &guide,
+                                              PositionOf positionOf) {
+  const auto &[ordinals, stride] = guide.motions[loop];
+  const Index count = footprint.counts[loop], reach = 4 * std::abs(stride) + guide.size;
   const auto positionAt = [&, ordinals = ordinals,
                            stride = stride](Index ordinal) -> std::optional<int> {
     const Index address =
@@ -66,11 +91,11 @@ std::optional<std::vector<Index>> cutsByOwner(const Footprint &footprint, const 
     for (const Interval near :
          {Interval{address, address + reach}, Interval{address - reach, address}})
       if (const auto [first, end] = owners.within(near); first != end)
-        return division.positionOf((near.begin == address ? first : end - 1)->owner);
+        return positionOf((near.begin == address ? first : end - 1)->owner);
     return std::nullopt;
   };
   std::vector<Index> cuts{0};
-  for (int position = 1; position < owners.ranks; ++position) {
+  for (int position = 1; position < parts; ++position) {
     Interval left{cuts.back(), count};
     while (!left.empty()) {
       const Index middle = left.begin + left.size() / 2;
@@ -85,6 +110,57 @@ std::optional<std::vector<Index>> cutsByOwner(const Footprint &footprint, const 
   return cuts;
 }
 
+bool isBalanced(const std::vector<Index> &cuts) {
+  Index largest = 0;
+  for (std::size_t k = 1; k < cuts.size(); ++k)
+    largest = std::max(largest, cuts[k] - cuts[k - 1]);
+  return static_cast<double>(largest - 1) * static_cast<double>(cuts.size() - 1) <=
+         toleratedImbalance * static_cast<double>(cuts.back());
+}
+
+/// The ranks along loop 1 with which the busiest rank's halo is smallest.
+int columnsWithLeastHalo(const Footprint &footprint, int ranks) {
+  const auto halo = [&](int columns) {
+    const int rows = ranks / columns;
+    return static_cast<double>(std::min(rows - 1, 2) * ceilDiv(footprint.counts[1], columns) +
+                               std::min(columns - 1, 2) * ceilDiv(footprint.counts[0], rows));
+  };
+  int best = 1;
+  for (int columns = 2; columns < ranks && footprint.counts[0] < leastRowsInSlab * ranks; ++columns)
+    if (ranks % columns == 0 && halo(columns) < std::min(halo(best), shareForTwoLoops * halo(1)))
+      best = columns;
+  return best;
+}
+
+/// As the guide's bytes already are, if that is a grid of ranks; or else by the bytes moved.
+std::optional<Division> divideTwoLoops(const Footprint &footprint, const Owners &owners,
+                                       const Access &guide) {
+  const int ranks = owners.ranks;
+  for (int columns = 2; columns < ranks; ++columns) {
+    if (ranks % columns != 0)
+      continue;
+    const auto outer = cutsByOwner(footprint, 0, ranks / columns, owners, guide,
+                                   [&](int owner) { return owner / columns; });
+    const auto inner = cutsByOwner(footprint, 1, columns, owners, guide,
+                                   [&](int owner) { return owner % columns; });
+    if (outer && inner && isBalanced(*outer) && isBalanced(*inner))
+      return Division{0, Parallelism::Full, *outer, false, *inner};
+  }
+  const int columns = columnsWithLeastHalo(footprint, ranks);
+  if (columns == 1)
+    return std::nullopt;
+  return Division{0, Parallelism::Full, evenCuts(footprint.counts[0], ranks / columns), false,
+                  evenCuts(footprint.counts[1], columns)};
+}
+
+bool mayDivideTwoLoops(const Footprint &footprint, const Access &guide) {
+  const auto isFit = [&](int loop) {
+    return footprint.parallelism[loop] == Parallelism::Full && footprint.scratch[loop].empty() &&
+           guide.motions[loop].stride > 0;
+  };
+  return footprint.loopCount >= 2 && isFit(0) && isFit(1);
+}
+
 /// Whether the nest covers only a corner of what is divided, as a boundary loop does.
 bool isSmallPart(const Access &guide, const Owners &owners) {
   const auto [first, end] = owners.within(guide.hull());
@@ -95,6 +171,7 @@ bool isSmallPart(const Access &guide, const Owners &owners) {
 
 struct Needs {
   Runs touched, written;
+  Runs recomputed = {}; ///< what it writes with its rim
 };
 
 /// Absent if they are too scattered. Gaps within an iteration, and between two, count if they are
@@ -122,6 +199,25 @@ std::optional<Needs> needsOf(const Footprint &footprint, int loop, const Ordinal
   return needs;
 }
 
+/// Returns false unless all that the rim writes is then current, as no other iteration writes it.
+bool addRim(const Footprint &footprint, const Division &division, int rank, bool closesGaps,
+            Needs &needs) {
+  const int loop = division.loop;
+  const OrdinalBox work = division.workOf(footprint, rank);
+  std::optional<Needs> wide = needsOf(footprint, loop, work, closesGaps);
+  for (const Interval beyond :
+       {Interval{0, work[loop].begin}, Interval{work[loop].end, division.cuts.back()}}) {
+    OrdinalBox rest = work;
+    rest[loop] = beyond;
+    const std::optional<Needs> others = needsOf(footprint, loop, rest, closesGaps);
+    if (!wide || !others || !intersection(wide->written, others->written).empty())
+      return false;
+  }
+  needs.touched = std::move(wide->touched);
+  needs.recomputed = std::move(wide->written);
+  return true;
+}
+
 /// By rank. Absent if two ranks would own one byte.
 std::optional<std::vector<Needs>> needsOfAll(const Footprint &footprint, const Division &division,
                                              bool closesGaps) {
@@ -131,7 +227,7 @@ std::optional<std::vector<Needs>> needsOfAll(const Footprint &footprint, const D
   for (int rank = 0; rank < division.ranks(); ++rank) {
     std::optional<Needs> needs =
         needsOf(footprint, division.loop, division.partOf(footprint, rank), closesGaps);
-    if (!needs)
+    if (!needs || (division.rim > 0 && !addRim(footprint, division, rank, closesGaps, *needs)))
       return std::nullopt;
     bytes += bytesIn(needs->written);
     written.insert(written.end(), needs->written.begin(), needs->written.end());
@@ -145,7 +241,17 @@ std::optional<std::vector<Needs>> needsOfAll(const Footprint &footprint, const D
 
 OrdinalBox Division::partOf(const Footprint &footprint, int rank) const {
   OrdinalBox box = footprint.box();
-  box[loop] = {cuts[positionOf(rank)], cuts[positionOf(rank) + 1]};
+  const int row = positionOf(rank) / columns(), column = rank % columns();
+  box[loop] = {cuts[row], cuts[row + 1]};
+  if (!innerCuts.empty())
+    box[1] = {innerCuts[column], innerCuts[column + 1]};
+  return box;
+}
+
+OrdinalBox Division::workOf(const Footprint &footprint, int rank) const {
+  OrdinalBox box = partOf(footprint, rank);
+  if (!box[loop].empty())
+    box[loop] = Interval{box[loop].begin - rim, box[loop].end + rim}.clippedTo({0, cuts.back()});
   return box;
 }
 
@@ -155,12 +261,9 @@ std::optional<Division> chooseDivision(const Footprint &footprint, const Owners 
   if (!loop || policy.isForbidden)
     return std::nullopt;
   const Index count = footprint.counts[*loop];
-  Division division{*loop, footprint.parallelism[*loop], {}};
+  Division division{*loop, footprint.parallelism[*loop], evenCuts(count, owners.ranks)};
   if (policy.needsAllBefore || (policy.keepsOrder && division.parallelism == Parallelism::Pipeline))
     division.parallelism = Parallelism::InTurn;
-  for (Index position = 0; position <= owners.ranks; ++position)
-    division.cuts.push_back(count / owners.ranks * position +
-                            count % owners.ranks * position / owners.ranks);
   const std::vector<const Access *> guides = guidesOf(footprint, *loop);
   division.isReversed = !guides.empty() && guides.front()->motions[*loop].stride < 0;
 
@@ -172,27 +275,30 @@ std::optional<Division> chooseDivision(const Footprint &footprint, const Owners 
   if (isSmall && !policy.isForced &&
       std::none_of(footprint.accesses.begin(), footprint.accesses.end(), isStale))
     return std::nullopt;
+  const auto positionOf = [&](int owner) { return division.positionOf(owner); };
+  const bool followsOwners = footprint.work < policy.leastWorkToDivide && !policy.isForced;
   for (const Access *guide : guides) {
-    const std::optional<std::vector<Index>> cuts = cutsByOwner(footprint, division, owners, *guide);
-    if (!cuts)
-      continue;
-    Index largest = 0;
-    for (int position = 0; position < owners.ranks; ++position)
-      largest = std::max(largest, (*cuts)[position + 1] - (*cuts)[position]);
-    if (static_cast<double>((largest - 1) * owners.ranks) <=
-            toleratedImbalance * static_cast<double>(count) ||
-        isSmallPart(*guide, owners)) {
+    const std::optional<std::vector<Index>> cuts =
+        cutsByOwner(footprint, *loop, owners.ranks, owners, *guide, positionOf);
+    if (cuts && (isBalanced(*cuts) || isSmallPart(*guide, owners) ||
+                 (followsOwners && footprint.loopCount < 2))) {
       division.cuts = *cuts;
       return division;
     }
   }
+  const std::vector<const Access *> rows = guidesOf(footprint, 0);
+  if (!policy.keepsOrder && !policy.needsAllBefore && !rows.empty() &&
+      mayDivideTwoLoops(footprint, *rows.front()))
+    return divideTwoLoops(footprint, owners, *rows.front()).value_or(division);
   return division;
 }
 
 std::optional<DividedCall> planDividedCall(const Footprint &footprint, const Division &division,
                                            const Owners &owners, int rank) {
   std::optional<std::vector<Needs>> all = needsOfAll(footprint, division, /*closesGaps=*/true);
-  if (!all && !(all = needsOfAll(footprint, division, /*closesGaps=*/false)))
+  if (!all)
+    all = needsOfAll(footprint, division, /*closesGaps=*/false);
+  if (!all)
     return std::nullopt;
 
   struct Arrival {
@@ -228,13 +334,33 @@ std::optional<DividedCall> planDividedCall(const Footprint &footprint, const Div
     const int writer = division.positionOf(position);
     for (const Interval run : (*all)[writer].written)
       editor.assign(run, writer);
-    if (division.cuts[position] < division.cuts.back() &&
+    if (division.innerCuts.empty() && division.cuts[position] < division.cuts.back() &&
         division.cuts[position + 1] == division.cuts.back())
       for (const Interval run : footprint.scratch[division.loop])
         editor.assign(run, writer);
   }
+  for (int holder = 0; holder < owners.ranks; ++holder)
+    for (const Interval run : (*all)[holder].recomputed)
+      editor.addHolder(run, holder);
   call.after = editor.finish();
   return call;
+}
+
+void widenRim(const Footprint &footprint, const Owners &owners, int rank, int haloDepth,
+              Division &division, DividedCall &call) {
+  if (division.parallelism != Parallelism::Full || !division.innerCuts.empty() ||
+      !footprint.scratch[division.loop].empty())
+    return;
+  for (Division wider = division; (wider.rim = --haloDepth) > 0;) {
+    std::optional<DividedCall> planned = planDividedCall(footprint, wider, owners, rank);
+    if (!planned)
+      return;
+    if (call.hasTransfers || !planned->hasTransfers) {
+      division = std::move(wider);
+      call = std::move(*planned);
+      return;
+    }
+  }
 }
 
 Transfers planBlock(const Footprint &footprint, const Division &division, Interval block,

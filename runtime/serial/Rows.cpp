@@ -43,6 +43,22 @@ void addJoined(std::vector<NestAccess> &accesses, const NestAccess &next) {
   accesses.push_back(next);
 }
 
+/// Makes fixed cells relative to the part's one coordinate, so that it can take its place among
+/// tiles.
+void anchor(QueuedCall::Part &part, int axis, int loop) {
+  const auto write = std::find_if(part.accesses.begin(), part.accesses.end(),
+                                  [](const NestAccess &access) { return access.writes; });
+  if (loop >= 0 ? part.ordinals[loop].size() > 1
+                : write == part.accesses.end() || write->dimensions[axis].offsets == everywhere)
+    return;
+  const Index at = loop >= 0 ? part.ordinals[loop].begin : write->dimensions[axis].offsets.begin;
+  part.anchors[axis] = at;
+  for (NestAccess &access : part.accesses)
+    if (NestAccess::Dimension &along = access.dimensions[axis];
+        along.axis == noTileAxis && !(along.offsets == everywhere))
+      along = {axis, along.offsets.shifted(-at)};
+}
+
 /// The ordinals of the outermost loop at which some access starts or stops holding.
 std::vector<Index> breaksIn(const Footprint &footprint, Interval range) {
   std::set<Index> breaks{range.begin, range.end};
@@ -186,6 +202,8 @@ QueuedCall Shapes::describe(const Footprint &footprint, const OrdinalBox &box,
       }
       addJoined(part.accesses, described);
     }
+    for (int axis = 0; axis < 2; ++axis)
+      anchor(part, axis, loopAlong[axis]);
   }
 
   std::set<int> exchanged;

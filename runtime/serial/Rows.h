@@ -16,6 +16,8 @@ struct QueuedCall {
   struct Part {
     OrdinalBox ordinals;
     std::vector<NestAccess> accesses;
+    /// Its coordinate along an axis on which it has only one, as a boundary row or a point has.
+    std::array<std::optional<Index>, 2> anchors = {};
   };
 
   bool isQueueable = false;

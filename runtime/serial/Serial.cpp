@@ -17,6 +17,8 @@ using Parallelism = Footprint::Parallelism;
 
 /// What an exchange costs, as the bytes that a nest could touch in that time.
 constexpr double exchangeOnHost = 128 << 10, exchangeBetweenHosts = 1 << 20;
+/// A rank whose part takes longer than so many exchanges has little to gain from deep halos.
+constexpr double mostExchangesToDeepen = 8;
 /// A plan that recurs gets the tuner. After so many calls that gained nothing, a nest asks less
 /// often.
 constexpr int usesBeforeTuning = 2, mostWastedCalls = 64;
@@ -143,9 +145,12 @@ void Serial::runOrQueue(const Work &work, const OrdinalBox &part) {
       step.unaffected.push_back(cells);
     }
   }
-  for (const auto &[ordinals, accesses] : queued.parts) {
+  for (const auto &[ordinals, accesses, anchors] : queued.parts) {
     Step &step =
         queue.addPart(work.kernel, work.arguments, work.box, ordinals, queued.axes, !plan.division);
+    for (std::size_t axis = 0; axis < anchors.size(); ++axis)
+      if (const std::optional<Index> at = anchors[axis])
+        step.box[axis] = {*at, *at + 1};
     step.accumulates = results.keepOrder();
     for (NestAccess access : accesses) {
       access.storage = queue.storages.add(queued.views[access.storage.view], access.writes);
@@ -256,10 +261,16 @@ bool Serial::run(xmprt_serial_nest &nest, const void *arguments, const xmprt_ran
   }
 
   const double exchangeCost = world().hostCount > 1 ? exchangeBetweenHosts : exchangeOnHost;
+  const bool mayHaveRim =
+      !results.any() && !hasRunningVariables &&
+      (haloDepth.isForced() ||
+       (world().hostCount > 1 &&
+        call.footprint->footprint.work < mostExchangesToDeepen * exchangeCost * world().size));
   bool isNew = false;
   CallPlan &plan = calls.planFor(call,
                                  {setting == Setting::Always, setting == Setting::Never,
-                                  results.keepOrder(), results.needAllBefore(), exchangeCost},
+                                  results.keepOrder(), results.needAllBefore(), exchangeCost,
+                                  mayHaveRim ? haloDepth.forCall(site) : 1},
                                  isNew);
   const Footprint &footprint = plan.footprint->footprint;
   if (nest.has_inner_nests != 0 && yieldsToInnerNests(footprint, setting == Setting::Always)) {
@@ -302,8 +313,10 @@ bool Serial::run(xmprt_serial_nest &nest, const void *arguments, const xmprt_ran
                         ? std::make_unique<Messages>(site, plan.call->before)
                         : std::make_unique<Messages>(site, *plan.call);
   }
+  if (mayHaveRim && plan.call->hasTransfers && plan.uses == usesBeforeTuning)
+    haloDepth.noteLatency(site, plan.call->mostBytes);
   const Division &division = *plan.division;
-  const OrdinalBox part = division.partOf(footprint, world().rank);
+  const OrdinalBox part = division.workOf(footprint, world().rank);
   if (division.positionOf(world().rank) > 0)
     results.startLaterPart();
   if (division.parallelism == Parallelism::Full) {

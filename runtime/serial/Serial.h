@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/serial/Calls.h"
+#include "runtime/serial/HaloDepth.h"
 #include "runtime/serial/Results.h"
 
 namespace penumbra::runtime::serial {
@@ -42,6 +43,7 @@ private:
   Setting setting;
   Calls calls;
   Results results;
+  HaloDepth haloDepth;
   Runs variables;
   bool hasRunningVariables = false;
   std::deque<std::pair<xmprt_serial_nest *, NestState>> nests;

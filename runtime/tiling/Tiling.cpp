@@ -116,6 +116,41 @@ void keepClearOf(const UnaffectedCells &unaffected, Nest &nest) {
   }
 }
 
+double volumeOf(const Box &box) {
+  return static_cast<double>(box[0].size()) * static_cast<double>(box[1].size()) *
+         static_cast<double>(box[2].size());
+}
+
+/// The interior that `nest` keeps on one side of the rows which depend on any of `late`.
+Box besideRowsOf(const Nest &late, const Nest &nest) {
+  Box interior = nest.interior;
+  forEachDistance(late, nest, [&](const Box &apart) {
+    const Interval rows = nest.box[0].clippedTo(interior[0]);
+    const Interval dependent = difference(late.box[0], apart[0]);
+    const Interval below{-farAway, dependent.begin}, above{dependent.end, farAway};
+    interior[0] = interior[0].clippedTo(
+        rows.clippedTo(below).size() > rows.clippedTo(above).size() ? below : above);
+  });
+  return interior;
+}
+
+/// Makes `nest` lag the earlier one, and leave to its rim what depends on the earlier one's rim.
+void follow(const Nest &earlier, Nest &nest) {
+  // Such as a row that wraps round, or a point source near an edge.
+  const bool isAllRim = isEmpty(intersection(earlier.box, earlier.interior));
+  const Box beside = isAllRim ? besideRowsOf(earlier, nest) : Box{};
+  forEachDistance(earlier, nest, [&](const Box &apart) {
+    for (int axis = 0; axis < tileAxes; ++axis) {
+      nest.interior[axis] =
+          nest.interior[axis].clippedTo(shrunk(earlier.interior[axis], apart[axis]));
+      if (!isAllRim)
+        nest.lag[axis] = std::max(nest.lag[axis], earlier.lag[axis] + apart[axis].end - 1);
+    }
+  });
+  if (volumeOf(intersection(nest.box, beside)) > volumeOf(intersection(nest.box, nest.interior)))
+    nest.interior = beside;
+}
+
 /// Orders the steps from `first` up to `end`.
 class Scheduler {
 public:
@@ -166,13 +201,7 @@ private:
       for (const UnaffectedCells &unaffected : exchange->unaffected)
         keepClearOf(unaffected, nest);
     for (const Nest &earlier : nests)
-      forEachDistance(earlier, nest, [&](const Box &apart) {
-        for (int axis = 0; axis < tileAxes; ++axis) {
-          nest.interior[axis] =
-              nest.interior[axis].clippedTo(shrunk(earlier.interior[axis], apart[axis]));
-          nest.lag[axis] = std::max(nest.lag[axis], earlier.lag[axis] + apart[axis].end - 1);
-        }
-      });
+      follow(earlier, nest);
     settleInterior(nest);
     nests.push_back(std::move(nest));
   }

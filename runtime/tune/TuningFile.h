@@ -29,7 +29,7 @@ struct TunedJob {
 /// it up without a message.
 struct TuningQuestion {
   std::string place;                   ///< "file:line"
-  std::string subject;                 ///< "exchange", "tiles" or "pipeline"
+  std::string subject;                 ///< "exchange", "tiles", "pipeline" or "halo depth"
   std::string size;                    ///< whatever else the answer depends on
   std::vector<std::string> candidates; ///< the name of each
 

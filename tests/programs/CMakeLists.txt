@@ -10,6 +10,8 @@ set(core_options "--flags=-Wall -Wextra -Werror" --also-cc=clang-19
 
 set(sums_options "--flags=-Wall -Wextra -Wshadow -Werror")
 set(sums/exact_forms_options --also-cc=clang-19)
+set(serial_options "--flags=-Wall -Wextra -Wshadow -Wconversion -Werror")
+set(serial/edge_cases_options --also-cc=clang-19)
 set(safety_options "--flags=-Wall -Wextra -Werror -Wno-xmp-beyond-shadow")
 
 # A case may have more of its own. Through the library, one host behaves as several do.

@@ -14,6 +14,7 @@ add_random_test(spoilt --first 50 --count 8 --launches 1 --spoil)
 add_random_test(inferred --kind inferred --count 20 --launches 3)
 add_random_test(careless --kind careless --count 20 --launches 3)
 add_random_test(stepping --kind stepping --count 20 --launches 3)
+add_random_test(serial --kind serial --count 40 --launches 4)
 add_random_test(inferred-checked --kind inferred --first 50 --count 5 --launches 1
                 "${inferred_and_checked} -fxmp-optimize")
 
@@ -22,6 +23,7 @@ set(sweep ${differential} --jobs ${cores})
 add_custom_target(check-random USES_TERMINAL VERBATIM
   COMMAND ${sweep} --kind written inferred careless --count 10000
   COMMAND ${sweep} --kind stepping --count 5000
+  COMMAND ${sweep} --kind serial --count 7000
   COMMAND ${sweep} --kind written careless stepping --count 2000 --plant
   COMMAND ${sweep} --first 10000 --count 200 --launches 1 --spoil
   COMMAND ${sweep} --kind written careless --count 1000 --launches 2 ${checked}

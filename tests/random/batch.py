@@ -136,6 +136,7 @@ class Batch:
             "XMP_TILE_STEPS": launch.depth,
             "XMP_OVERLAP": launch.overlap,
             "XMP_DIVIDE": "always",
+            "XMP_HALO_DEPTH": launch.depth,
             "XMP_REPORT": report if self.required else "",
         }
         assignments = (f"{name}={value}" for name, value in settings.items())

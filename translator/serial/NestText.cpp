@@ -198,8 +198,8 @@ void NestText::lowerLoops() {
           withOwnPragmas(program, shape.loop),
           "{ " +
               penumbra::call("XMPRT_FOR_EACH_STRIP", {part, whole, std::to_string(stripLength)}) +
-              " { " + beforeStrip + "\n",
-          " " + afterStrip + "} }");
+              " { " + beforeStrip + "{\n",
+          " } " + afterStrip + "} }");
     } else if (isLast && (!nest.edgeCases.wraps.empty() || !nest.edgeCases.tests.empty())) {
       lowerBounds(shape, part);
       lowerEdgeCases(shape, whole, part);
@@ -271,9 +271,9 @@ void NestText::lowerEdgeCases(const LoopShape &shape, const std::string &whole,
                     typeOf(shape.variable->getType()->isEnumeralType() ? program.context.IntTy
                                                                        : shape.variable->getType()),
                     counter, notes) +
-          formatted("for ({0}.end = 0; {0}.end < 2; {0}.end++) {{ {1} = xmprt_edge(&{0});\n", edges,
-                    part),
-      formatted(" if ({0}.end == 1 || {0}.width == 0) break; {1} = xmprt_interior(&{0});", edges,
+          formatted("for ({0}.end = 0; {0}.end < 2; {0}.end++) {{ {1} = xmprt_edge(&{0}); {{\n",
+                    edges, part),
+      formatted(" } if ({0}.end == 1 || {0}.width == 0) break; {1} = xmprt_interior(&{0});", edges,
                 part) +
           printTokensWithLines(program.tokens, interior, tokens) + "\n" +
           lineDirective(program.tokens, tokens.end - 1) + "} }");

@@ -1,0 +1,1 @@
+penumbra_add_runtime_test(serial_test AccessTest.cpp DivisionTest.cpp)
