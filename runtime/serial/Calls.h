@@ -6,7 +6,7 @@
 #pragma once
 
 #include "runtime/serial/Memory.h"
-#include "runtime/serial/Messages.h"
+#include "runtime/serial/Pipeline.h"
 #include "runtime/serial/Rows.h"
 
 #include <list>
@@ -32,12 +32,6 @@ struct InspectedCall {
   const char *obstacle = nullptr; ///< if it has no footprint
 };
 
-/// The messages of one block of a pipeline.
-struct PipelineBlock {
-  Interval ordinals;
-  std::unique_ptr<Messages> before, after;
-};
-
 struct CallPlan {
   std::shared_ptr<KnownFootprint> footprint;
   std::shared_ptr<const Owners> before;
@@ -52,9 +46,8 @@ struct CallPlan {
   QueuedCall queued;
   std::uint64_t queuedGeneration = 0;
 
-  std::vector<std::vector<PipelineBlock>> pipelines; ///< by the tuner's candidate
-  std::unique_ptr<Tuning> tuning;
-  double seconds = 0;
+  Pipeline pipeline;
+  std::optional<PipelineBlock> turn; ///< where ranks run their whole parts in turn
 };
 
 /// What one nest keeps from call to call.

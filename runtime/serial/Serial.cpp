@@ -24,8 +24,6 @@ constexpr double mostExchangesToDeepen = 8;
 constexpr int usesBeforeTuning = 2, mostWastedCalls = 64;
 /// In bytes touched: the work that hides an inspection and a new plan.
 constexpr double workToPlanFor = 4 << 20;
-/// For each rank. More blocks fill the pipeline sooner, but make shorter loops and more messages.
-constexpr std::array<Index, 3> blockCounts{8, 4, 24};
 
 using Ranges = std::array<xmprt_range, XMPRT_AXES>;
 
@@ -49,35 +47,15 @@ bool yieldsToInnerNests(const Footprint &footprint, bool isForced) {
              (isForced ? leastForcedWork : leastWork);
 }
 
-std::unique_ptr<Messages> messagesIfAny(const Site *site, const Transfers &transfers) {
-  return transfers.sends.empty() && transfers.receives.empty()
-             ? nullptr
-             : std::make_unique<Messages>(site, transfers);
-}
+struct SmallTiles {
+  const xmprt_kernel &kernel;
+  const void *arguments;
 
-std::vector<PipelineBlock> pipelineOf(const Site *site, const CallPlan &plan, Index blockCount) {
-  const Footprint &footprint = plan.footprint->footprint;
-  const Index length = ceilDiv(footprint.counts[1], blockCount);
-  std::vector<PipelineBlock> blocks;
-  for (Index first = 0; first < footprint.counts[1]; first += length) {
-    const Interval ordinals{first, std::min(first + length, footprint.counts[1])};
-    Transfers transfers = planBlock(footprint, *plan.division, ordinals, world().rank);
-    blocks.push_back({ordinals, messagesIfAny(site, {{}, transfers.receives}),
-                      messagesIfAny(site, {transfers.sends, {}})});
+  static void run(const void *given, const xmprt_range *box) {
+    const auto &[kernel, arguments] = *static_cast<const SmallTiles *>(given);
+    runInSmallTiles(kernel, arguments, box);
   }
-  return blocks;
-}
-
-TuningQuestion pipelineQuestion(const Site *site, const CallPlan &plan) {
-  const auto &counts = plan.footprint->footprint.counts;
-  TuningQuestion question{describe(site),
-                          "pipeline",
-                          fmt::format("{} by {} by {}", counts[0], counts[1], counts[2]),
-                          {}};
-  for (const Index count : blockCounts)
-    question.candidates.push_back(fmt::format("{} blocks a rank", count));
-  return question;
-}
+};
 
 } // namespace
 
@@ -166,39 +144,27 @@ void Serial::runOrQueue(const Work &work, const OrdinalBox &part) {
 }
 
 void Serial::runPipeline(const Work &work, const OrdinalBox &part) {
-  CallPlan &plan = work.plan;
-  const Site *site = &work.kernel.site;
-  if (plan.uses == usesBeforeTuning) {
-    const Tuner::Pace pace{/*warmUpCalls=*/0,       /*screeningCalls=*/1,
-                           /*finalBursts=*/2,       /*burstCalls=*/1,
-                           /*untimedBurstCalls=*/0, /*mayJudgeByPeriod=*/false};
-    plan.tuning = std::make_unique<Tuning>(pipelineQuestion(site, plan), pace, world().entire);
-  }
-  const int candidate = !plan.tuning ? 0
-                        : plan.tuning->tuner().choice()
-                            ? *plan.tuning->tuner().choice()
-                            : plan.tuning->beginCall(site, plan.seconds);
-  plan.pipelines.resize(blockCounts.size());
-  if (plan.pipelines[candidate].empty())
-    plan.pipelines[candidate] = pipelineOf(site, plan, blockCounts[candidate] * world().size);
-  const double began = now();
-  for (const auto &[ordinals, before, after] : plan.pipelines[candidate]) {
-    if (before)
-      before->run(memory.objects);
-    runNow(work, {part[0], ordinals, part[2]});
-    if (after)
-      after->run(memory.objects);
-  }
-  plan.seconds += now() - began;
+  const SmallTiles tiles{work.kernel, work.arguments};
+  xmprt_kernel tiled = work.kernel;
+  tiled.run = SmallTiles::run;
+  const Work inTiles{tiled, &tiles, work.box, work.call, work.plan};
+  const auto runBlock = [&](Interval ordinals, bool inSmallTiles) {
+    runNow(inSmallTiles ? inTiles : work, {part[0], ordinals, part[2]});
+  };
+  work.plan.pipeline.run(&work.kernel.site, work.plan.footprint->footprint, *work.plan.division,
+                         memory.objects, std::ref(runBlock));
 }
 
 void Serial::runInTurn(const Work &work, const OrdinalBox &part) {
   CallPlan &plan = work.plan;
   const Site *site = &work.kernel.site;
-  const bool hasFlow = plan.footprint->footprint.parallelism[0] != Parallelism::Full;
-  if (hasFlow && plan.pipelines.empty())
-    plan.pipelines.push_back(pipelineOf(site, plan, 1));
-  const PipelineBlock none, &block = hasFlow ? plan.pipelines[0][0] : none;
+  const Footprint &footprint = plan.footprint->footprint;
+  if (!plan.turn) {
+    const bool hasFlow = footprint.parallelism[0] != Parallelism::Full;
+    plan.turn.emplace(site, footprint, *plan.division,
+                      Interval{0, hasFlow ? footprint.counts[1] : 0});
+  }
+  const PipelineBlock &block = *plan.turn;
   const int own = plan.division->positionOf(world().rank);
   // A rank must take its values before it joins the broadcast that their sender waits for.
   const bool passesSums = results.needAllBefore();
