@@ -10,6 +10,7 @@
 #include "runtime/base/World.h"
 #include "runtime/outside/Replacements.h"
 
+#include <atomic>
 #include <cstdarg>
 #include <cstring>
 #include <cwchar>
@@ -35,6 +36,9 @@ struct Opened {
   int descriptor = -1;
   bool isTerminal = false;
   std::size_t blockBytes = BUFSIZ;
+  /// Tells the steps of streams apart. A descriptor would not: rank 0 may have used it again while
+  /// another rank's threads have both streams open.
+  std::uint64_t number = 0;
 };
 
 Opened describe(FILE *real) {
@@ -42,6 +46,8 @@ Opened describe(FILE *real) {
     return {};
   const int error = errno;
   Opened opened{fileno(real), isTerminal(fileno(real)) != 0};
+  static std::atomic<std::uint64_t> count{0};
+  opened.number = ++count;
   if (struct stat file{}; fstat(opened.descriptor, &file) == 0 && file.st_blksize > 0)
     opened.blockBytes = file.st_blksize;
   errno = error;
@@ -53,6 +59,7 @@ struct Stream {
   FILE *real = nullptr; // on the other ranks null, or /dev/null for wide output
   int (*closeReal)(FILE *) = fclose;
   int descriptor = -1; // rank 0's
+  std::uint64_t number = 0;
   std::vector<char> buffer;
   int errorOfLastWrite = 0;
   bool isStandardInput = false;
@@ -97,7 +104,7 @@ bool isStandardOutput(FILE *stream) { return stream == standardOutput || stream 
 ssize_t readStream(void *cookie, char *data, std::size_t bytes) {
   const Stream &stream = *static_cast<Stream *>(cookie);
   return once(
-      {Call::Effect, "read", stream.descriptor, bytes},
+      {Call::Effect, "read", stream.number, bytes},
       [&] { return read(stream.ownDescriptor(), data, bytes); },
       [&](Step &step, ssize_t got) { step.share(data, std::max<ssize_t>(got, 0)); });
 }
@@ -113,7 +120,7 @@ ssize_t writeStream(void *cookie, const char *data, std::size_t bytes) {
     return static_cast<ssize_t>(done);
   };
   if (!flushesAlone)
-    return once({Call::Effect, "write", stream.descriptor, bytes}, writeAll);
+    return once({Call::Effect, "write", stream.number, bytes}, writeAll);
   const ssize_t done = writeAll();
   stream.errorOfLastWrite = static_cast<std::size_t>(done) < bytes ? errno : 0;
   return done;
@@ -121,7 +128,7 @@ ssize_t writeStream(void *cookie, const char *data, std::size_t bytes) {
 
 int seekStream(void *cookie, off64_t *position, int whence) {
   const Stream &stream = *static_cast<Stream *>(cookie);
-  *position = once({Call::Effect, "fseek", stream.descriptor, *position, whence},
+  *position = once({Call::Effect, "fseek", stream.number, *position, whence},
                    [&] { return lseek(stream.ownDescriptor(), *position, whence); });
   return *position < 0 ? -1 : 0;
 }
@@ -132,7 +139,7 @@ void replaceStandardInput(const Opened &opened);
 int closeStream(void *cookie) {
   const std::unique_ptr<Stream> stream(static_cast<Stream *>(cookie));
   openStreams.remove(stream.get());
-  const int status = once({Call::Effect, "fclose", stream->descriptor}, [&] {
+  const int status = once({Call::Effect, "fclose", stream->number}, [&] {
     const int closed = stream->real ? stream->closeReal(std::exchange(stream->real, nullptr)) : EOF;
     if (closed != 0 || stream->errorOfLastWrite == 0)
       return closed;
@@ -172,6 +179,7 @@ void refuseEncoding(const char *mode, const void *caller) {
 
 FILE *show(std::unique_ptr<Stream> stream, const char *mode, const Opened &opened) {
   stream->descriptor = opened.descriptor;
+  stream->number = opened.number;
   stream->buffer = bufferFor(mode, opened);
   stream->shown = fopencookie(stream.get(), accessOf(mode).c_str(),
                               {readStream, writeStream, seekStream, closeStream});
@@ -245,6 +253,7 @@ FILE *reopen(const char *path, const char *mode, FILE *shown) {
   std::fflush(shown);
   const Opened opened = once(call, [&] { return describe(freopen(path, mode, stream->real)); });
   stream->descriptor = opened.descriptor;
+  stream->number = opened.number;
   if (opened.descriptor < 0)
     return nullptr;
   changeMode(*stream, mode, opened);
