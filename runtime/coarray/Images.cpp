@@ -5,6 +5,7 @@
 #include "runtime/base/Host.h"
 #include "runtime/base/Settings.h"
 #include "runtime/memory/AddressSpace.h"
+#include "runtime/transport/Messaging.h"
 
 #include <sched.h>
 
@@ -207,6 +208,7 @@ void Images::fence() {
 }
 
 void Images::refresh() {
+  acquireThroughMpi(); // a post is a message
   if (layer)
     layer->synchronize();
 }

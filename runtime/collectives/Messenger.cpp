@@ -149,6 +149,7 @@ void SendReceive::throughChannel(PeerChannel &peer) {
 }
 
 void SendReceive::throughMpi(Peers &peers) {
+  releaseThroughMpi(); // a collective also orders coarray accesses and direct halo copies
   while (out.isOpen() || in.isOpen()) {
     std::array<MPI_Request, 2> requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
     std::array<MPI_Status, 2> statuses;
@@ -175,6 +176,7 @@ void SendReceive::throughMpi(Peers &peers) {
       absorb(target.data);
     in.advance();
   }
+  acquireThroughMpi();
 }
 
 } // namespace

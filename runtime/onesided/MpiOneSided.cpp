@@ -5,6 +5,7 @@
 #include "runtime/copy/Copy.h"
 #include "runtime/memory/Storage.h"
 #include "runtime/onesided/BackEnds.h"
+#include "runtime/transport/Messaging.h"
 #include "runtime/transport/RegionType.h"
 
 #include <algorithm>
@@ -52,6 +53,16 @@ bool crashesInCompareAndSwap([[maybe_unused]] MPI_Win window) {
   int length = 0;
   MPI_Win_get_name(window, name.data(), &length);
   return world().hostCount == 1 && std::strncmp(name.data(), "rdma", 4) == 0;
+#else
+  return false;
+#endif
+}
+
+/// In Open MPI 5.0, MPI_Fetch_and_op on 8 bytes may ignore the operand of a bitwise operation.
+bool miscomputes([[maybe_unused]] xmprt_atomic_operation operation) {
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION >= 5
+  return operation == XMPRT_ATOMIC_AND || operation == XMPRT_ATOMIC_OR ||
+         operation == XMPRT_ATOMIC_XOR;
 #else
   return false;
 #endif
@@ -126,6 +137,8 @@ public:
   std::uint64_t update(int rank, RemoteAddress atom, const AtomicUpdate &update) override {
     if (update.bytes == sizeof(std::uint32_t))
       return updateAs<std::uint32_t>(MPI_UINT32_T, rank, atom, update);
+    if (miscomputes(update.operation))
+      return updateByRetrying(rank, atom, update);
     return guards.empty() || update.operation == XMPRT_ATOMIC_LOAD
                ? updateAs<std::uint64_t>(MPI_UINT64_T, rank, atom, update)
                : updateUnderGuard(rank, atom, update);
@@ -154,6 +167,7 @@ public:
       __atomic_store_n(static_cast<Flag *>(pointerTo(flag)), value, __ATOMIC_RELEASE);
       return;
     }
+    releaseThroughMpi();
     const std::lock_guard lock(mutex);
     checkMpi(MPI_Accumulate(&value, 1, MPI_UINT64_T, rank, displacement(flag), 1, MPI_UINT64_T,
                             MPI_REPLACE, window),
@@ -232,6 +246,18 @@ private:
     // see.
     checkMpi(MPI_Win_flush(rank, window), "MPI_Win_flush");
     return old;
+  }
+
+  /// Any update of 8 bytes, by compare-and-swap.
+  std::uint64_t updateByRetrying(int rank, RemoteAddress atom, const AtomicUpdate &update) {
+    for (Flag guess = 0;;) {
+      Flag updated = guess;
+      updateWithProcessor(&updated, update);
+      const Flag found = updateAs<Flag>(MPI_UINT64_T, rank, atom,
+                                        {XMPRT_ATOMIC_COMPARE_SWAP, sizeof(Flag), updated, guess});
+      if (std::exchange(guess, found) == found)
+        return found;
+    }
   }
 
   /// Does without MPI_Compare_and_swap, by holding a spin lock on all 8-byte atoms of `rank`.

@@ -83,8 +83,8 @@ public:
   virtual void flush(int rank) = 0;
   virtual void flushAll() = 0;
 
-  /// Stores `value` in a flag of `rank`, atomically and without a later call. It may overtake puts
-  /// that were not flushed.
+  /// Stores `value` in a flag of `rank`, atomically and without a later call. It follows this
+  /// thread's loads and stores, but may overtake puts that were not flushed.
   virtual void signal(int rank, RemoteAddress flag, Flag value) = 0;
 
   /// Lets operations of other ranks advance, and reconciles this rank's loads and stores with them.

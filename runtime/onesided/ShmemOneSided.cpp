@@ -50,6 +50,8 @@ constexpr StridedCalls stridedCalls[] = {{1, shmem_iput8, shmem_iget8},
                                          {8, shmem_iput64, shmem_iget64},
                                          {16, shmem_iput128, shmem_iget128}};
 
+// Gets block, since Open MPI 4.1's shmem_quiet may return before a shmem_getmem_nbi has ended.
+
 /// One piece as OpenSHMEM can move it: by strided calls along its longest loop if its runs are
 /// single words, and otherwise by a call for each run.
 class PieceCalls {
@@ -65,7 +67,7 @@ public:
     run(strided ? strided->put : nullptr, shmem_putmem, rank, target, source);
   }
   void get(int rank, std::byte *target, const std::byte *source) const {
-    run(strided ? strided->get : nullptr, shmem_getmem_nbi, rank, target, source);
+    run(strided ? strided->get : nullptr, shmem_getmem, rank, target, source);
   }
 
 private:
@@ -199,7 +201,7 @@ public:
 
   void get(void *target, int rank, RemoteAddress source, std::size_t bytes) override {
     const std::lock_guard lock(mutex);
-    shmem_getmem_nbi(target, symmetricAt(source), bytes, rank);
+    shmem_getmem(target, symmetricAt(source), bytes, rank);
   }
 
   std::unique_ptr<RemoteCopy> compile(const Pieces &pieces, Index elementSize) override {
@@ -222,6 +224,7 @@ public:
   void signal(int rank, RemoteAddress flag, Flag value) override {
     if (std::byte *word = mapped(rank, flag))
       return __atomic_store_n(reinterpret_cast<Flag *>(word), value, __ATOMIC_RELEASE);
+    __atomic_thread_fence(__ATOMIC_RELEASE);
     // A fetching operation is complete on return, so no later signal overtakes it.
     update(rank, flag, {XMPRT_ATOMIC_SWAP, sizeof value, value});
   }

@@ -5,6 +5,7 @@
 #include "runtime/onesided/LazyAccess.h"
 #include "runtime/outside/Outside.h"
 #include "runtime/startup/Lifetime.h"
+#include "runtime/transport/Messaging.h"
 #include "xmp.h"
 
 #include <cstdio>
@@ -161,7 +162,10 @@ int xmprt_defers_finalize() {
   return shmemIsRunning();
 }
 
-void xmprt_complete_puts() { completeLazyPuts(); }
+void xmprt_complete_puts() {
+  completeLazyPuts();
+  releaseThroughMpi();
+}
 
 void xmp_init(MPI_Comm comm) { xmprt_init(comm); }
 

@@ -19,18 +19,20 @@
 #define LIST_12(each, type, ...) each(type, p12), LIST_11(each, __VA_ARGS__)
 
 /* The first line has the compiler compare the types with those in mpi.h. */
-#define WRAP(first, call, count, ...)                                                              \
+#define WRAP(first, last, call, count, ...)                                                        \
   __typeof__(call) __real_##call, __wrap_##call;                                                   \
   int __wrap_##call(LIST_##count(PARAMETER, __VA_ARGS__)) {                                        \
     first;                                                                                         \
     MPI_Request wait = xmprt_begin_mpi_wait();                                                     \
     const int code = __real_##call(LIST_##count(ARGUMENT, __VA_ARGS__));                           \
     xmprt_end_mpi_wait(wait);                                                                      \
+    last;                                                                                          \
     return code;                                                                                   \
   }
-#define WAITS(...) WRAP(, __VA_ARGS__)
-#define COMPLETES_PUTS(...) WRAP(xmprt_complete_puts(), __VA_ARGS__)
-#define LEADS_OUTSIDE(...) WRAP(xmprt_may_wait_outside_job(), __VA_ARGS__)
+#define WAITS(...) WRAP(, , __VA_ARGS__)
+#define COMPLETES_PUTS(...)                                                                        \
+  WRAP(xmprt_complete_puts(), __atomic_thread_fence(__ATOMIC_ACQUIRE), __VA_ARGS__)
+#define LEADS_OUTSIDE(...) WRAP(xmprt_may_wait_outside_job(), , __VA_ARGS__)
 
 /* Point to point. */
 WAITS(MPI_Send, 6, const void *, int, MPI_Datatype, int, int, MPI_Comm)

@@ -46,11 +46,13 @@ Channel::Channel(int peer, std::unique_ptr<Slots> ownSlots, SlotLayout incoming,
   ends->own = {slots->location(), ends->tags.first()};
   MPI_Irecv(&ends->theirs, sizeof(Handshake), MPI_BYTE, peer, handshakeTag, messageCommunicator(),
             ends->awaitedHandshake.out());
+  releaseThroughMpi();
   MPI_Isend(&ends->own, sizeof(Handshake), MPI_BYTE, peer, handshakeTag, messageCommunicator(),
             ends->sentHandshake.out());
 }
 
 Channel::~Channel() {
+  releaseThroughMpi();
   MPI_Isend(nullptr, 0, MPI_BYTE, ends->peer, ends->tags.first() + 1, messageCommunicator(),
             ends->sentClose.out());
   if (!ends->closed())
@@ -63,7 +65,10 @@ bool Channel::Ends::closed() {
   if (!std::exchange(awaitsClose, true))
     MPI_Irecv(nullptr, 0, MPI_BYTE, peer, static_cast<int>(theirs.tag) + 1, messageCommunicator(),
               awaitedClose.out());
-  return hasCompleted(awaitedClose) && hasCompleted(sentClose) && hasCompleted(sentHandshake) &&
+  if (!hasCompleted(awaitedClose))
+    return false;
+  acquireThroughMpi();
+  return hasCompleted(sentClose) && hasCompleted(sentHandshake) &&
          std::all_of(sentSpills.begin(), sentSpills.end(),
                      [](Spill &spill) { return hasCompleted(spill.request); });
 }
@@ -78,6 +83,7 @@ bool Channel::releaseClosed() {
 bool Channel::receiveHandshake() {
   if (!hasCompleted(ends->awaitedHandshake))
     return false;
+  acquireThroughMpi();
   connected = true;
   incoming = slots->connect(ends->theirs.location);
   expectsSpills = expectsSpills || ends->own.location == 0 || ends->theirs.location == 0;
@@ -114,6 +120,7 @@ std::uint64_t Channel::announce() {
   Spill &spill = ends->sentSpills.back();
   std::memcpy(spill.bytes.data(), &stamp, sizeof stamp);
   const ByteCount size(static_cast<Index>(spill.bytes.size()));
+  releaseThroughMpi();
   MPI_Isend(spill.bytes.data(), size.count(), size.type(), ends->peer, ends->tags.first(),
             messageCommunicator(), spill.request.out());
   return sent;
@@ -152,6 +159,8 @@ const std::byte *Channel::peekSpill(std::uint64_t number) {
   }
   if (!hasCompleted(receivedSpill.request) || numberOf(loadStamp(bytes.data())) != number)
     return nullptr;
+  acquireThroughMpi();
+  slots->refresh();
   noteStamp(loadStamp(bytes.data()));
   peekedSpill = true;
   return bytes.data() + sizeof(Stamp);

@@ -69,7 +69,7 @@ public:
   virtual std::byte *reserve(int slot) = 0;
   /// Starts moving the payload into the slot, and returns whether that takes time.
   virtual bool deliver(int /*slot*/, Index /*bytes*/) { return false; }
-  /// Stores the stamp, once the payload is in place.
+  /// Stores the stamp with release order, once the payload is in place.
   virtual void stamp(int slot, Stamp value) = 0;
   /// Called between seeing a stamp and reading what it announces.
   virtual void refresh() {}

@@ -6,6 +6,8 @@
 
 #include "runtime/base/Mpi.h"
 
+#include <atomic>
+
 namespace penumbra::runtime {
 
 enum MessageTag : int {
@@ -23,6 +25,11 @@ void startMessaging();
 
 /// Spans the entire node set.
 MPI_Comm messageCommunicator();
+
+/// MPI orders only a message's own bytes. These go before a send and after a receive that also tell
+/// a rank of this host when it may touch shared memory. On x86 they are no instructions.
+inline void releaseThroughMpi() { std::atomic_thread_fence(std::memory_order_release); }
+inline void acquireThroughMpi() { std::atomic_thread_fence(std::memory_order_acquire); }
 
 /// Two successive tags that no other lease for the same peer has. Local.
 class TagLease {
