@@ -42,7 +42,7 @@ function(penumbra_add_mpi_test name)
 endfunction()
 
 foreach(folder IN ITEMS core collectives startup mapping plan copy gmove transform io reflect tiling
-                       outside serial)
+                       outside serial transport)
   add_subdirectory(${folder})
 endforeach()
 if(TARGET xmprt_netcdf)
