@@ -29,7 +29,7 @@ install_missing() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# install_packages PURPOSE...: each is build, test, sanitize or lint.
+# install_packages PURPOSE...: each is build, test, aarch64, sanitize or lint.
 install_packages() {
   local purpose packages=()
   for purpose in "$@"; do
@@ -47,6 +47,7 @@ install_packages() {
         python3-mpi4py python3-pip python3-setuptools python3-wheel)
       [[ -z ${PENUMBRA_THOROUGH:-} ]] || packages+=(mpich libmpich-dev)
       ;;
+    aarch64) packages+=(g++-aarch64-linux-gnu qemu-user mmdebstrap) ;;
     sanitize) packages+=(libclang-rt-19-dev) ;;
     lint) packages+=(git clang-format-19 clang-tidy-19 shellcheck python3-venv) ;;
     esac

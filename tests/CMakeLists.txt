@@ -1,5 +1,3 @@
-find_package(GTest CONFIG REQUIRED)
-
 # Tests spend their time in the compiler, not in their own code.
 set(CMAKE_CXX_FLAGS_RELEASE "-O0")
 
@@ -16,6 +14,15 @@ set(PENUMBRA_MPI_TEST_ENVIRONMENT
     OMPI_MCA_pml=ob1
     # and waits a second or two after a failure.
     OMPI_MCA_odls_base_sigkill_timeout=0)
+
+set(PENUMBRA_XMPCC "" CACHE FILEPATH "Another build's xmpcc, to run only tests/programs with")
+if(PENUMBRA_XMPCC)
+  find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+  add_subdirectory(programs)
+  return()
+endif()
+set(PENUMBRA_XMPCC "${PENUMBRA_BIN_DIR}/xmpcc")
+find_package(GTest CONFIG REQUIRED)
 
 # The runtime for Debian's MPICH. That spins, so more ranks than cores are slow.
 set(mpich_build "${PROJECT_BINARY_DIR}/mpich")

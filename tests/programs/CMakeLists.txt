@@ -28,16 +28,33 @@ if(PENUMBRA_HAS_SHMEM)
   list(APPEND coarray/whole_language_options "XMP_ONESIDED=shmem UCX_TLS=self,tcp")
 endif()
 
+if(CMAKE_CROSSCOMPILING)
+  set(cross_options "--emulator=${CMAKE_CROSSCOMPILING_EMULATOR}" "--serial-cc=${CMAKE_C_COMPILER}"
+                    --also-cc=)
+  # A case that names its compiler would be built for this host.
+  foreach(file IN LISTS files)
+    file(STRINGS "${file}" names_compiler REGEX "^// flags:.*--cc=")
+    if(names_compiler)
+      list(REMOVE_ITEM files "${file}")
+    endif()
+  endforeach()
+endif()
+
 foreach(file IN LISTS files)
   string(REGEX REPLACE "/main\\.c$" "" case "${file}")
   string(REGEX REPLACE "\\.c$" "" name "${case}")
   string(REGEX REPLACE "/.*" "" folder "${case}")
   add_test(NAME programs/${name}
-           COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/run_case.py"
-                   "${CMAKE_CURRENT_SOURCE_DIR}/${case}" "--xmpcc=${PENUMBRA_BIN_DIR}/xmpcc"
-                   "--mpirun=${MPIEXEC_EXECUTABLE}" ${${folder}_options} ${${name}_options})
+           COMMAND "${Python3_EXECUTABLE}" "${CMAKE_CURRENT_SOURCE_DIR}/run_case.py"
+                   "${CMAKE_CURRENT_SOURCE_DIR}/${case}" "--xmpcc=${PENUMBRA_XMPCC}"
+                   "--mpirun=${MPIEXEC_EXECUTABLE}" ${${folder}_options} ${${name}_options}
+                   ${cross_options})
   set_property(TEST programs/${name} PROPERTY ENVIRONMENT ${PENUMBRA_MPI_TEST_ENVIRONMENT})
 endforeach()
+
+if(NOT TARGET xmpcc)
+  return()
+endif()
 
 # Outside CTest: the coarray programs, run with these options of run_case.py.
 function(add_coarray_check name)

@@ -201,10 +201,15 @@ def run_in_new_folder(case: Case, launcher: list[str], built: str, env: dict[str
     return Outcome(result, {str(file.relative_to(folder)): file.read_bytes() for file in files})
 
 
-def run_serial_build(case: Case) -> Outcome:
+def launcher_for(ranks: str, options: argparse.Namespace) -> list[str]:
+    return [options.mpirun, "-n", ranks, *options.emulator]
+
+
+def run_serial_build(case: Case, options: argparse.Namespace) -> Outcome:
+    flags = [flag for flag in case.flags if "xmp" not in flag]
     with tempfile.TemporaryDirectory() as folder:
-        build(case, ["cc", "-O2", *(flag for flag in case.flags if "xmp" not in flag)], folder)
-        return run_in_new_folder(case, [], folder, case.env)
+        build(case, [options.serial_cc, "-O2", *flags], folder)
+        return run_in_new_folder(case, options.emulator, folder, case.env)
 
 
 def check_same_lines(stream: str, got: str, serial: str) -> None:
@@ -225,7 +230,9 @@ def check_same(case: Case, got: Outcome, serial: Outcome) -> None:
     if case.compares_stderr:
         # Open MPI's remarks on a status other than 0 stand between rows of dashes.
         said = re.sub(r"(?ms)^-{50,}\n.*?^-{50,}\n", "", got.result.stderr)
-        check_same_lines("standard error", said, serial.result.stderr)
+        said = re.sub(r"(?m)^\[.*\] PMIX ERROR: .*\n", "", said)
+        right = re.sub(r"(?m)^qemu: uncaught target signal.*\n", "", serial.result.stderr)
+        check_same_lines("standard error", said, right)
     for name in sorted(got.files.keys() | serial.files.keys()):
         if got.files.get(name) != serial.files.get(name):
             raise Failure(f"the file {name} differs")
@@ -245,16 +252,16 @@ def check_divided(case: Case, report: Path) -> None:
 
 def compare_with_serial(case: Case, options: argparse.Namespace, folder: str) -> None:
     """To save launches, only the largest count also runs as XMP_DIVIDE stands."""
-    serial = run_serial_build(case)
+    serial = run_serial_build(case, options)
     report = Path(folder, "report.json")
     forced = {"XMP_DIVIDE": "always"} | ({"XMP_REPORT": str(report)} if case.divided else {})
     for ranks, env in launches(case, options.methods, options.variants):
         report.unlink(missing_ok=True)
-        launcher = [options.mpirun, "-n", ranks]
+        launcher = launcher_for(ranks, options)
         check_same(case, run_in_new_folder(case, launcher, folder, forced | env), serial)
         if ranks != "1":
             check_divided(case, report)
-    launcher = [options.mpirun, "-n", max(case.ranks, key=int)]
+    launcher = launcher_for(max(case.ranks, key=int), options)
     check_same(case, run_in_new_folder(case, launcher, folder, case.env), serial)
 
 
@@ -270,7 +277,7 @@ def check(case: Case, options: argparse.Namespace) -> None:
             compare_with_serial(case, options, folder)
             return
         for ranks, env in launches(case, options.methods, options.variants):
-            check_run(case, run([options.mpirun, "-n", ranks, "./case"], folder, env))
+            check_run(case, run([*launcher_for(ranks, options), "./case"], folder, env))
 
 
 def main() -> int:
@@ -280,6 +287,10 @@ def main() -> int:
     parser.add_argument("case", type=Path)
     parser.add_argument("--xmpcc", type=os.path.abspath, required=True)
     parser.add_argument("--mpirun", default="mpirun")
+    parser.add_argument(
+        "--emulator", nargs=1, default=[], help="runs programs for another processor"
+    )
+    parser.add_argument("--serial-cc", default="cc", help="the compiler of the serial builds")
     parser.add_argument("--flags", default="", help="more xmpcc flags, as in --flags=-Wall")
     parser.add_argument("--also-cc", help="a second C compiler that must build the case")
     parser.add_argument("--methods", nargs="*", default=[], help="halo methods to force in turn")
