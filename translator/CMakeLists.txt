@@ -16,11 +16,14 @@ add_library(penumbra_translator STATIC
   serial/Nests.cpp
   serial/NestText.cpp
   serial/Parallelize.cpp
+  serial/PlainCalls.cpp
   serial/PlainCode.cpp
   serial/Scalars.cpp
   serial/SliceExpressions.cpp
+  serial/SlicePrinter.cpp
   serial/SlicePruning.cpp
   serial/SliceStatements.cpp
+  serial/UntestedCopies.cpp
   serial/Refusals.cpp
   tokens/BackEndMacros.cpp
   tokens/Drain.cpp

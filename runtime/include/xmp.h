@@ -1,4 +1,4 @@
-/* The XcalableMP library. docs/library.md describes each function. */
+/* The XcalableMP library. docs/library.md describes it, or leads to the page that does. */
 #ifndef XMP_H
 #define XMP_H
 

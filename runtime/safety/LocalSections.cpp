@@ -67,6 +67,19 @@ void xmprt_require_whole(const xmprt_site *site, const char *name, const volatil
          name, record->name);
 }
 
+void xmprt_require_row(const xmprt_site *site, const char *name, const volatile void *pointer,
+                       xmprt_index row, std::size_t row_bytes) {
+  const auto *first = static_cast<const std::byte *>(const_cast<const void *>(pointer));
+  const Storage *storage = findStorage(first);
+  const auto *record = storage ? static_cast<const ArrayRecord *>(storage->owner) : nullptr;
+  if (record && row_bytes > 0 &&
+      row * static_cast<Index>(row_bytes) >= storage->data + storage->bytes - first)
+    fail(site,
+         "this loop reaches row {} of '{}', but that points at this node's part of '{}', which "
+         "ends before it; give '{}' an 'align' directive, and the loop a 'loop' directive",
+         row, name, record->name, name);
+}
+
 std::size_t xmprt_require_room(const xmprt_site *site, const xmprt_array *array, std::size_t count,
                                std::size_t size) {
   const auto &self = static_cast<const Array &>(*array);

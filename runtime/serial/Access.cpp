@@ -164,7 +164,7 @@ bool Access::addRuns(Runs &runs, Index widestClosed) const {
   Index length = size;
   double count = 1;
   for (const Loop &loop : loopsOf(*this, starts.offset)) {
-    const bool isClosed = isInOneAllocation && loop.stride <= widestClosed &&
+    const bool isClosed = hasNumbersInGaps && loop.stride <= widestClosed &&
                           loop.stride - length <= std::max(length, shortGap);
     if (starts.loops.empty() && (loop.stride <= length || isClosed)) {
       length += loop.stride * (loop.count - 1);
@@ -182,7 +182,7 @@ bool Access::addRuns(Runs &runs, Index widestClosed) const {
 
 void Access::appendTo(std::vector<Index> &key) const {
   key.insert(key.end(), {address, size, static_cast<Index>(kind), isCertain ? 1 : 0,
-                         isInOneAllocation ? 1 : 0, limits.end, static_cast<Index>(inner.size())});
+                         hasNumbersInGaps ? 1 : 0, limits.end, static_cast<Index>(inner.size())});
   for (const auto &[ordinals, stride] : motions)
     key.insert(key.end(), {ordinals.first, ordinals.count, ordinals.step, stride});
   for (const Loop &loop : inner)

@@ -36,8 +36,8 @@ struct Access {
   enum class Kind : unsigned char { Read, ReadAbove, Write };
 
   Kind kind = Kind::Read;
-  bool isCertain = false;        ///< every one of its bytes is touched
-  bool isInOneAllocation = true; ///< so the gaps between its bytes hold numbers too
+  bool isCertain = false;       ///< every one of its bytes is touched
+  bool hasNumbersInGaps = true; ///< between its bytes, so those may be sent along
   Index address = 0, size = 0;
   std::array<Motion, mostBoxedLoops> motions{};
   std::vector<Loop> inner; ///< within one iteration of the box; strides are positive

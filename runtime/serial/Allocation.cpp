@@ -48,7 +48,7 @@ std::size_t sizeOf(void *block) {
 void release(void *block) {
   if (!isOurs(block)) {
     if (block && xmprt_queue.is_pending != 0)
-      xmprt_touch(block, sizeOf(block), 1);
+      xmprt_touch(addressOf(block), sizeOf(block), 1);
     std::free(block);
   } else if (xmprt_queue.is_open != 0) {
     memory->release(block);
@@ -71,7 +71,7 @@ void *moveTo(void *next, void *block, std::size_t size) {
 
 void *resize(void *block, std::size_t size) {
   if (block && !isOurs(block) && xmprt_queue.is_pending != 0)
-    xmprt_touch(block, sizeOf(block), 1);
+    xmprt_touch(addressOf(block), sizeOf(block), 1);
   if (!isOurs(block))
     return std::realloc(block, size);
   if (size == 0) {

@@ -30,7 +30,7 @@ Access accessOf(Interval bytes) {
 
 /// Whether the nest may change what was read before it ran, or reach its own variables by a
 /// pointer.
-bool undermines(const Inspection &inspection, const Runs &variables) {
+bool writesOwnInputs(const Inspection &inspection, const Runs &variables) {
   std::vector<Access> fixed;
   for (const Table &table : inspection.tables) {
     if (table.bytes.empty())
@@ -94,7 +94,7 @@ void Calls::locate(InspectedCall &call, const xmprt_serial_nest &nest, const xmp
   call.obstacle = call.inspection.hasFailed ? "an address is not known before it runs"
                   : call.inspection.hasOverlap
                       ? "two of its arrays overlap, at different subscripts"
-                  : undermines(call.inspection, variables)
+                  : writesOwnInputs(call.inspection, variables)
                       ? "it may change its own bounds, index tables or results through a pointer"
                       : nullptr;
   if (call.obstacle)
@@ -123,19 +123,19 @@ void Calls::locate(InspectedCall &call, const xmprt_serial_nest &nest, const xmp
       access.address += object.shift();
       access.limits = object.bytes.shifted(object.shift());
       const Interval common = hull.shifted(object.shift());
-      access.isInOneAllocation = objects.allocationAt(common.begin).clippedTo(common) == common;
+      access.hasNumbersInGaps = objects.allocationAt(common.begin).clippedTo(common) == common;
       // A guess that spans blocks may cover pointers.
       const bool isGuess =
           !access.isCertain &&
           std::any_of(access.inner.begin(), access.inner.end(), [&](const Loop &loop) {
             return loop.stride * (loop.count - 1) > objects.allocationAt(access.address).size();
           });
-      if (access.writes() &&
-          (!memory.mayDivide(common) || (!access.isInOneAllocation && isGuess))) {
+      if (access.writes() && (!memory.mayDivide(common) || (!access.hasNumbersInGaps && isGuess))) {
         call.obstacle = "it may write a buffer of the C library, or more than one allocation at "
                         "places that the data decide";
         return;
       }
+      access.hasNumbersInGaps = access.hasNumbersInGaps && !call.inspection.hasPointersInGaps;
       writesText = writesText || (access.writes() && (nest.kernel->flags & XMPRT_WRITES_TEXT) != 0);
       key.clear();
       access.appendTo(key);
@@ -210,11 +210,11 @@ std::shared_ptr<const Owners> Calls::shared(const std::shared_ptr<const Owners> 
   return owners;
 }
 
-CallPlan &Calls::planFor(const InspectedCall &call, const DivisionPolicy &policy, bool &isNew) {
+CallPlan &Calls::planFor(const InspectedCall &call, const DivisionPolicy &policy) {
   const std::shared_ptr<const Owners> before = shared(memory.owners());
   CallPlan *&known =
       plansByCall[{call.footprint.get(), before.get(), policy.keepsOrder, policy.haloDepth}];
-  if (!(isNew = !known))
+  if (known)
     return *known;
   CallPlan &plan = *(known = &plans.emplace_back());
   const Footprint &footprint = (plan.footprint = call.footprint)->footprint;

@@ -64,8 +64,7 @@ public:
   /// Collective.
   const InspectedCall &inspect(NestState &state, const xmprt_serial_nest &nest,
                                const xmprt_range *box, const Index *inputs, const Runs &variables);
-  /// `isNew` is set if it had to be made.
-  CallPlan &planFor(const InspectedCall &call, const DivisionPolicy &policy, bool &isNew);
+  CallPlan &planFor(const InspectedCall &call, const DivisionPolicy &policy);
 
   /// If too much is remembered, runs the queue and starts afresh.
   void trim();

@@ -7,7 +7,7 @@
 namespace penumbra::runtime::serial {
 namespace {
 
-/// In instructions. Past the first limit no range is split any more; see InspectValues.cpp.
+/// In instructions. Past it the inspection fails.
 constexpr Index mostEffort = Index{1} << 23;
 constexpr int mostCallDepth = 32;
 
@@ -64,6 +64,7 @@ Inspection SliceMachine::run(const xmprt_slice &slice, const Index *inputs) {
   Frame frame{slice, Registers(slice.register_count)};
   std::transform(inputs, inputs + slice.parameter_count, frame.registers.begin(),
                  [](Index input) { return Value::of(input); });
+  result.hasPointersInGaps = slice.has_pointers_in_gaps != 0;
   result.steps.resize(slice.register_count);
   execute(frame, 0, slice.length);
   result.hasFailed = result.hasFailed || effort > mostEffort;
@@ -151,21 +152,21 @@ int SliceMachine::executeIf(Frame &frame, int at) {
   }
   const Registers before = frame.registers;
   const std::size_t storeCount = stores.size();
-  const int doubtsBefore = doubts++;
+  const int uncertaintyBefore = uncertainty++;
   Arrivals atEnd;
   execute(frame, at + 1, middle);
-  bool hasJumped = !frame.isReached || doubts > doubtsBefore + 1;
+  bool hasJumped = !frame.isReached || uncertainty > uncertaintyBefore + 1;
   if (frame.isReached)
     jump(frame, atEnd);
   stores.resize(storeCount);
   frame.registers = before;
   frame.isReached = true;
   execute(frame, middle + 1, end);
-  hasJumped = hasJumped || !frame.isReached || doubts > doubtsBefore + 1;
+  hasJumped = hasJumped || !frame.isReached || uncertainty > uncertaintyBefore + 1;
   stores.resize(storeCount);
   arrive(frame, atEnd);
-  // After a jump the doubt lasts to the end of the turn or the call.
-  doubts = doubtsBefore + (hasJumped ? 1 : 0);
+  // After a jump the uncertainty lasts to the end of the turn or the call.
+  uncertainty = uncertaintyBefore + (hasJumped ? 1 : 0);
   return end;
 }
 
@@ -183,12 +184,13 @@ void SliceMachine::executeCall(Frame &frame, const Instruction &call) {
   const auto shared = frame.registers.begin() + call.target;
   std::copy(shared + slice->result_count, shared + call.left,
             callee.registers.begin() + slice->result_count);
-  const int doubtsBefore = doubts;
+  const int uncertaintyBefore = uncertainty;
   const std::size_t storeCount = stores.size();
+  result.hasPointersInGaps = result.hasPointersInGaps || slice->has_pointers_in_gaps != 0;
   ++callDepth;
   execute(callee, 0, slice->length);
   --callDepth;
-  if (std::exchange(doubts, doubtsBefore) > doubtsBefore)
+  if (std::exchange(uncertainty, uncertaintyBefore) > uncertaintyBefore)
     stores.resize(storeCount);
   arrive(callee, callee.atReturn);
   std::copy_n(callee.registers.begin(), slice->result_count, shared);
@@ -223,7 +225,7 @@ void SliceMachine::findSteps(Frame &frame, LoopRun &loop) {
   if (!needsTrial)
     return;
   Frame trial{frame.slice, frame.registers, frame.isResultNeeded};
-  const int doubtsBefore = doubts;
+  const int uncertaintyBefore = uncertainty;
   const std::size_t storeCount = stores.size();
   ++trials;
   if (isBoxed)
@@ -241,7 +243,7 @@ void SliceMachine::findSteps(Frame &frame, LoopRun &loop) {
     loop.closing = (loop.distance - distanceAtTest(trial, loop)).single().value_or(0);
   loop.isCountExact = isEmpty;
   --trials;
-  doubts = doubtsBefore;
+  uncertainty = uncertaintyBefore;
   stores.resize(storeCount);
 }
 
@@ -276,7 +278,7 @@ void SliceMachine::countTurns(const Frame &frame, LoopRun &loop) {
 SliceMachine::Split SliceMachine::executePiece(Frame &frame, LoopRun &loop, Triplet turns) {
   const Instruction &head = frame.slice.code[loop.head];
   const bool isBoxed = head.operation == XMPRT_OP_BOXED_LOOP;
-  const int depth = static_cast<int>(loops.size()), doubtsBefore = doubts;
+  const int depth = static_cast<int>(loops.size()), uncertaintyBefore = uncertainty;
   const Value turn = Value::of(turns.first, {depth, turns.step, turns.count});
   loops.push_back({turns, isBoxed ? head.left : -1});
   const std::size_t storeCount = stores.size();
@@ -284,7 +286,9 @@ SliceMachine::Split SliceMachine::executePiece(Frame &frame, LoopRun &loop, Trip
   frame.isReached = true;
   effort += static_cast<Index>(frame.registers.size()) / 8;
   for (const auto &[number, atEntry, step] : loop.carried)
-    frame.registers[number] = step ? atEntry + turn * *step : atEntry.isOwn() ? atEntry : Value();
+    frame.registers[number] = step                  ? atEntry + turn * *step
+                              : atEntry.isPrivate() ? atEntry
+                                                    : Value();
   if (isBoxed)
     frame.registers[head.target] =
         Value::of(box[head.left].xmp_first) + turn * box[head.left].xmp_step;
@@ -296,7 +300,7 @@ SliceMachine::Split SliceMachine::executePiece(Frame &frame, LoopRun &loop, Trip
     loop.closing = 0;
     loop.mustRestart = true;
   }
-  doubts += loop.isCountExact && !loop.isBroken ? 0 : 1;
+  uncertainty += loop.isCountExact && !loop.isBroken ? 0 : 1;
   const bool wasBroken = loop.isBroken;
   executeTurn(frame, loop);
   loop.mustRestart = loop.mustRestart || loop.isBroken != wasBroken;
@@ -306,7 +310,7 @@ SliceMachine::Split SliceMachine::executePiece(Frame &frame, LoopRun &loop, Trip
   for (auto &[number, atEntry, step] : loop.carried)
     if (isFinal &&
         (step ? !frame.registers[number].isSameAs(atEntry + (turn + Value::of(1)) * *step)
-              : atEntry.isOwn() && !frame.registers[number].isOwn())) {
+              : atEntry.isPrivate() && !frame.registers[number].isPrivate())) {
       step.reset();
       atEntry = {};
       loop.mustRestart = true;
@@ -316,7 +320,8 @@ SliceMachine::Split SliceMachine::executePiece(Frame &frame, LoopRun &loop, Trip
     for (Value &value : loop.after)
       value = value.afterLoop(depth);
   }
-  for (std::size_t k = storeCount; k < stores.size() && isFinal && doubts == doubtsBefore; ++k) {
+  for (std::size_t k = storeCount; k < stores.size() && isFinal && uncertainty == uncertaintyBefore;
+       ++k) {
     const auto &[address, size] = stores[k];
     const Value last = address.afterLoop(depth);
     if (last.isKnown() && last.begin() == last.end() &&
@@ -326,7 +331,7 @@ SliceMachine::Split SliceMachine::executePiece(Frame &frame, LoopRun &loop, Trip
   for (std::size_t k = 0; frame.atReturn && k < frame.registers.size(); ++k)
     (*frame.atReturn)[k] = (*frame.atReturn)[k].outsideLoop(depth);
   stores.resize(storeCount);
-  doubts = doubtsBefore;
+  uncertainty = uncertaintyBefore;
   loops.pop_back();
   return split;
 }
@@ -366,16 +371,16 @@ void SliceMachine::leaveLoop(Frame &frame, const LoopRun &loop) {
   for (const auto &[number, atEntry, step] : loop.carried)
     if (loop.count > 0)
       frame.registers[number] = isRegular && !loop.after.empty() ? loop.after[number]
-                                : step            ? atEntry + Value::anyOf(0, loop.count) * *step
-                                : atEntry.isOwn() ? atEntry
-                                                  : Value();
+                                : step ? atEntry + Value::anyOf(0, loop.count) * *step
+                                : atEntry.isPrivate() ? atEntry
+                                                      : Value();
   // The test is evaluated once more, and may read or change something.
-  doubts += isRegular ? 0 : 1;
+  uncertainty += isRegular ? 0 : 1;
   const Registers beforeTest = frame.registers;
   distanceAtTest(frame, loop);
   for (std::size_t k = 0; loop.isBroken && k < beforeTest.size(); ++k)
     frame.registers[k] = Value::join(frame.registers[k], beforeTest[k]);
-  doubts -= isRegular || frame.atReturn ? 0 : 1;
+  uncertainty -= isRegular || frame.atReturn ? 0 : 1;
   Runs written = loop.written;
   normalize(written);
   for (const Interval run : isRegular ? written : Runs())

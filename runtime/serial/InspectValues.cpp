@@ -215,23 +215,23 @@ Value SliceMachine::compute(const Frame &frame, const Instruction &instruction) 
     return Value::of(value);
   case XMPRT_OP_ADDRESS:
     return Value::of(reinterpret_cast<Index>(frame.slice.addresses[value]));
-  case XMPRT_OP_OWN:
-    return Value(Value::Kind::Own);
+  case XMPRT_OP_PRIVATE:
+    return Value(Value::Kind::Private);
   case XMPRT_OP_COPY:
     return a;
   case XMPRT_OP_ADD:
     return a + b;
   case XMPRT_OP_SUBTRACT:
-    return b.isOwn() ? Value() : a - b;
+    return b.isPrivate() ? Value() : a - b;
   case XMPRT_OP_MULTIPLY:
     return multiply(a, b);
   case XMPRT_OP_DIVIDE:
   case XMPRT_OP_REMAINDER:
     return divide(a, b, operation == XMPRT_OP_REMAINDER);
   case XMPRT_OP_LESS:
-    return compare(b.isOwn() ? Value() : a - b, {-far, 0});
+    return compare(b.isPrivate() ? Value() : a - b, {-far, 0});
   case XMPRT_OP_EQUAL:
-    return compare(b.isOwn() ? Value() : a - b, {0, 1});
+    return compare(b.isPrivate() ? Value() : a - b, {0, 1});
   case XMPRT_OP_SHIFT_RIGHT:
     return a.isKnown() && shift >= 0 && shift < 56 ? divideRoundingDown(a, Index{1} << shift, false)
                                                    : Value();
@@ -246,7 +246,7 @@ Value SliceMachine::compute(const Frame &frame, const Instruction &instruction) 
   case XMPRT_OP_CONVERT:
     return convert(a, value);
   case XMPRT_OP_WITHIN:
-    return a.isKnown() || a.isOwn() ? a : b + Value::anyOf(0, value);
+    return a.isKnown() || a.isPrivate() ? a : b + Value::anyOf(0, value);
   default:
     return {};
   }
@@ -255,7 +255,7 @@ Value SliceMachine::compute(const Frame &frame, const Instruction &instruction) 
 bool SliceMachine::readTable(Index address, Index size, Index count, Index stride) {
   if (tablesRead.count({address, size, count, stride}) != 0)
     return true;
-  Table table{address, size, count, stride, doubts == 0 && trials == 0, {}};
+  Table table{address, size, count, stride, uncertainty == 0 && trials == 0, {}};
   if (tableBytes + size * count > mostTableBytes ||
       static_cast<Index>(result.tables.size()) == mostTables ||
       !memory.prepare(table.hull(), table.isSure))
@@ -275,11 +275,11 @@ Value SliceMachine::loadProgression(const Value &address, const Value::Term &ter
   const Index size = type.size;
   const Interval bytes{address.least(), address.most() + size};
   if (size * term.count > mostTableBytes - tableBytes ||
-      !memory.prepare(bytes, doubts == 0 && trials == 0))
+      !memory.prepare(bytes, uncertainty == 0 && trials == 0))
     return {};
   // A rank that remembers this inspection must fetch what one that repeats it does.
   if (memory.mayChange(bytes))
-    result.tables.push_back({bytes.begin, bytes.size(), 1, 0, doubts == 0 && trials == 0, {}});
+    result.tables.push_back({bytes.begin, bytes.size(), 1, 0, uncertainty == 0 && trials == 0, {}});
   const auto entry = [&](Index k) {
     return integerAt(address.first() + k * term.coefficient, size, type.isSigned);
   };
@@ -380,7 +380,7 @@ void SliceMachine::noteTouch(Access::Kind kind, const Value &address, const Valu
 bool SliceMachine::areTurnsIndependent() const {
   const auto keepsApart = [&](const Touch &write, const Touch &other) {
     if (!write.inLoop.isKnown() || !other.inLoop.isKnown())
-      return write.inLoop.isKnown() && other.inLoop.isOwn() && !other.writes;
+      return write.inLoop.isKnown() && other.inLoop.isPrivate() && !other.writes;
     const Value apart = write.inLoop - other.inLoop, inTurn = write.inTurn - other.inTurn;
     if (apart.isKnown() && (apart.least() >= other.size || apart.most() <= -write.size))
       return true;
@@ -400,7 +400,7 @@ void SliceMachine::record(Access::Kind kind, const Value &address, const Value &
   if (trials == 0 && independentLoop >= 0 && independentLoop < static_cast<int>(loops.size()) &&
       kind != Access::Kind::ReadAbove)
     noteTouch(kind, address, size);
-  if (trials > 0 || address.isOwn() || (size.isKnown() && size.most() <= 0))
+  if (trials > 0 || address.isPrivate() || (size.isKnown() && size.most() <= 0))
     return;
   if (!address.isKnown() || !size.isKnown()) {
     result.hasFailed = true;
@@ -409,7 +409,7 @@ void SliceMachine::record(Access::Kind kind, const Value &address, const Value &
   if (kind == Access::Kind::Read && isStored(address, size.most()))
     return;
   const bool isExact = address.isExact() && size.single();
-  Access access{kind, isExact && doubts == 0, true, address.first(), size.most(), {}, {}};
+  Access access{kind, isExact && uncertainty == 0, true, address.first(), size.most(), {}, {}};
   if (access.writes() && isExact)
     stores.push_back({address, access.size});
   for (const OpenLoop &loop : loops)

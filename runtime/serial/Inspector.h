@@ -42,7 +42,8 @@ struct Table {
 };
 
 struct Inspection {
-  bool hasFailed = false;       ///< some address is unknown
+  bool hasFailed = false; ///< some address is unknown
+  bool hasPointersInGaps = false;
   bool hasOverlap = false;      ///< in a loop whose turns must be independent
   std::vector<Access> accesses; ///< at this rank's own addresses
   std::vector<Table> tables;    ///< in the order in which they were read

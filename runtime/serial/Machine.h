@@ -124,8 +124,8 @@ private:
   int independentLoop = -1; // its depth
   std::vector<Touch> touches;
   std::map<const Instruction *, std::vector<std::pair<int, bool>>> changesByLoop;
-  int doubts = 0; // the conditions and jumps that may keep the nest from coming here
-  int trials = 0; // while it only looks at one turn, nothing is recorded
+  int uncertainty = 0; // the conditions and jumps that may keep the nest from coming here
+  int trials = 0;      // while it only looks at one turn, nothing is recorded
   int callDepth = 0;
   Index effort = 0, tableBytes = 0;
 };

@@ -176,7 +176,7 @@ Interval Memory::enterStrips(Stream &stream, Interval bytes, int use) {
 // Ranks differ in their queues, and so in their windows. A visit that one rank's window spares it
 // must therefore change nothing on the others.
 void Memory::observeSlowly(Interval bytes, int use) {
-  const int savedErrno = errno;
+  const KeptErrno kept;
   runQueueIfTouching(bytes, use != XMPRT_LOADS);
   const Objects::Object *object = objects.at(bytes.begin);
   Interval window = object ? object->bytes : objects.gapAround(bytes.begin);
@@ -214,7 +214,6 @@ void Memory::observeSlowly(Interval bytes, int use) {
   updateWatch();
   if (xmprt_queue.is_pending == 0)
     windows[use == XMPRT_STORES_POINTERS ? 1 : 0][nextWindow++ % windows[0].size()] = window;
-  errno = savedErrno;
 }
 
 Interval Memory::restOfAllocation(Index address) const {

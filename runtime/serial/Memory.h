@@ -12,10 +12,23 @@
 #include "runtime/serial/Owners.h"
 
 #include "xmprt/serial.h"
+#include <cerrno>
 #include <deque>
 #include <memory>
 
 namespace penumbra::runtime::serial {
+
+/// The program must not see what a message does to errno.
+class KeptErrno {
+public:
+  KeptErrno() = default;
+  KeptErrno(const KeptErrno &) = delete;
+  KeptErrno &operator=(const KeptErrno &) = delete;
+  ~KeptErrno() { errno = value; }
+
+private:
+  int value = errno;
+};
 
 class Memory final : public TableSource {
 public:

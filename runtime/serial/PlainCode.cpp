@@ -26,18 +26,6 @@ std::unordered_set<xmprt_function> &functionsWithTests() {
   return functions;
 }
 
-/// The program must not see what a message does to errno.
-class KeptErrno {
-public:
-  KeptErrno() = default;
-  KeptErrno(const KeptErrno &) = delete;
-  KeptErrno &operator=(const KeptErrno &) = delete;
-  ~KeptErrno() { errno = value; }
-
-private:
-  int value = errno;
-};
-
 template <typename Transfer>
 std::size_t inPieces(const void *data, std::size_t size, std::size_t count, int use,
                      Transfer transfer) {
@@ -87,8 +75,8 @@ constexpr std::array<xmprt_instruction, 5> fillCode{{{XMPRT_OP_CONSTANT, One, -1
                                                      {XMPRT_OP_ADD, Address, To, Counter, 0},
                                                      {XMPRT_OP_WRITE, -1, Address, One, 0},
                                                      {XMPRT_OP_END, -1, -1, -1, 0}}};
-constexpr xmprt_slice copySlice{0, 2, RegisterCount, copyCode.size(), copyCode.data(), nullptr};
-constexpr xmprt_slice fillSlice{0, 2, RegisterCount, fillCode.size(), fillCode.data(), nullptr};
+constexpr xmprt_slice copySlice{0, 2, RegisterCount, copyCode.size(), 0, copyCode.data(), nullptr};
+constexpr xmprt_slice fillSlice{0, 2, RegisterCount, fillCode.size(), 0, fillCode.data(), nullptr};
 
 struct ByteNest {
   xmprt_kernel kernel;
@@ -120,12 +108,12 @@ int divideBytes(xmprt_site *site, ByteArguments arguments, std::size_t size) {
 using namespace penumbra::runtime;
 using namespace penumbra::runtime::serial;
 
-void xmprt_observe(const volatile void *start, std::size_t size, int use) {
+void xmprt_observe(xmprt_index start, std::size_t size, int use) {
   if (size == XMPRT_TO_THE_END && use != XMPRT_LOADS)
     runQueue();
   if (size != 0)
-    memory().observe(size == XMPRT_TO_THE_END ? memory().restOfAllocation(addressOf(start))
-                                              : bytesAt(start, size),
+    memory().observe(size == XMPRT_TO_THE_END ? memory().restOfAllocation(start)
+                                              : Interval{start, start + static_cast<Index>(size)},
                      use);
 }
 
@@ -152,10 +140,9 @@ xmprt_kernel *xmprt_start_timer(xmprt_kernel *loop) {
   auto &queue = service<Queue>();
   NestRecord &record = queue.recordOf(*loop);
   timerStart = queue.clockOutside();
-  if (!loop->run) {
-    ++record.calls;
-    record.obstacle = "-Rxmp says what is in the way";
-  }
+  record.calls += loop->run ? 0 : 1;
+  if (record.obstacle.empty())
+    record.obstacle = loop->run ? "it is too small to gain" : "-Rxmp says what is in the way";
   return loop;
 }
 
@@ -188,14 +175,14 @@ void xmprt_before_exit(const int * /*unused*/) {
   xmprt_set_open(0);
 }
 
-void xmprt_track(const volatile void *start, std::size_t size) {
-  memory().track(bytesAt(start, size));
+void xmprt_track(xmprt_index start, std::size_t size) {
+  memory().track(Interval{start, start + static_cast<Index>(size)});
 }
-void xmprt_untrack(const volatile void *start) { memory().untrack(addressOf(start)); }
+void xmprt_untrack(xmprt_index start) { memory().untrack(start); }
 
-void xmprt_never_divide(const volatile void *pointer) {
+void xmprt_never_divide(xmprt_index pointer) {
   if (xmprt_queue.is_open != 0)
-    memory().neverDivide(addressOf(pointer));
+    memory().neverDivide(pointer);
 }
 
 std::size_t xmprt_serial_fwrite(const void *data, std::size_t size, std::size_t count, void *file) {

@@ -230,6 +230,12 @@ void Results::combine(const Site *site, const Division &division, bool hasRun) {
   roundSums(message.data() + copyBytes);
 }
 
+void Results::takeAllOfFirstRank(const Site *site) {
+  for (xmprt_result *result = results; result != results + count; ++result)
+    if (result->kind != XMPRT_RESULT_SCRATCH && result->type != XMPRT_OPAQUE)
+      broadcast(site, world().entire, 0, result->address, result->size);
+}
+
 void Results::takeSerialSumsOf(const Site *site, int rank) {
   for (xmprt_result *result = results; result != results + count; ++result)
     if (result->kind == XMPRT_RESULT_SERIAL_SUM)

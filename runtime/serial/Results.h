@@ -35,6 +35,8 @@ public:
   void combine(const Site *site, const Division &division, bool hasRun);
   /// For serial sums: takes the values that a rank has after its part. Collective.
   void takeSerialSumsOf(const Site *site, int rank);
+  /// After threads, which combine in any order, have run all of it on every rank. Collective.
+  void takeAllOfFirstRank(const Site *site);
 
 private:
   struct Copy {

@@ -47,6 +47,11 @@ bool yieldsToInnerNests(const Footprint &footprint, bool isForced) {
              (isForced ? leastForcedWork : leastWork);
 }
 
+/// Null unless a report is wanted.
+NestRecord *recordOf(xmprt_kernel &kernel) {
+  return reportWanted() ? &service<Queue>().recordOf(kernel) : nullptr;
+}
+
 struct SmallTiles {
   const xmprt_kernel &kernel;
   const void *arguments;
@@ -190,97 +195,61 @@ void Serial::noteWaste(xmprt_serial_nest &nest, NestState &state, bool isWasted)
   nest.least_iterations = std::min(4 * nest.least_iterations + 4, INT64_MAX / 8);
 }
 
-bool Serial::run(xmprt_serial_nest &nest, const void *arguments, const xmprt_range *box,
-                 const Index *inputs, xmprt_result *given, int resultCount) {
-  const Site *site = &nest.kernel->site;
-  const AtSite at(site);
-  const int savedErrno = errno;
-  if (!nest.state)
-    nest.state = &nests.emplace_back(&nest, NestState()).second;
-  auto &state = *static_cast<NestState *>(nest.state);
-  auto &queue = service<Queue>();
-  calls.trim();
-  results.begin(given, resultCount);
+/// Null if the nest must take the plain path.
+const InspectedCall *Serial::describeCall(xmprt_serial_nest &nest, NestState &state,
+                                          const xmprt_range *box, const Index *inputs,
+                                          xmprt_result *given, int resultCount) {
   variables.clear();
   for (int k = 0; k < resultCount; ++k)
     variables.push_back(bytesAt(given[k].address, given[k].size));
   const InspectedCall &call = calls.inspect(state, nest, box, inputs, variables);
+  const char *obstacle = call.obstacle;
   hasRunningVariables = false;
-  bool isDescribed = call.footprint != nullptr;
   for (const xmprt_result *result = given; result != given + resultCount; ++result) {
     hasRunningVariables = hasRunningVariables || result->kind == XMPRT_RESULT_RUNNING;
-    isDescribed = isDescribed &&
-                  (result->kind != XMPRT_RESULT_RUNNING || call.inspection.steps[result->link]);
+    if (!obstacle && result->kind == XMPRT_RESULT_RUNNING && !call.inspection.steps[result->link])
+      obstacle = "a running index does not move by a fixed step";
     if (result->kind != XMPRT_RESULT_SCRATCH)
       xmprt_before_use(result->address, result->size, XMPRT_STORES);
   }
-  NestRecord *record = reportWanted() ? &queue.recordOf(*nest.kernel) : nullptr;
-  if (record)
+  if (!obstacle)
+    return &call;
+  if (NestRecord *record = recordOf(*nest.kernel)) {
     ++record->calls;
-  if (!isDescribed) {
-    if (record)
-      record->obstacle =
-          call.obstacle ? call.obstacle : "a running index does not move by a fixed step";
-    noteWaste(nest, state, true);
-    errno = savedErrno;
-    return false;
+    record->obstacle = obstacle;
   }
+  noteWaste(nest, state, true);
+  return nullptr;
+}
 
-  const double exchangeCost = world().hostCount > 1 ? exchangeBetweenHosts : exchangeOnHost;
-  const bool mayHaveRim =
-      !results.any() && !hasRunningVariables &&
-      (haloDepth.isForced() ||
-       (world().hostCount > 1 &&
-        call.footprint->footprint.work < mostExchangesToDeepen * exchangeCost * world().size));
-  bool isNew = false;
-  CallPlan &plan = calls.planFor(call,
-                                 {setting == Setting::Always, setting == Setting::Never,
-                                  results.keepOrder(), results.needAllBefore(), exchangeCost,
-                                  mayHaveRim ? haloDepth.forCall(site) : 1},
-                                 isNew);
-  const Footprint &footprint = plan.footprint->footprint;
-  if (nest.has_inner_nests != 0 && yieldsToInnerNests(footprint, setting == Setting::Always)) {
-    if (record)
-      --record->calls;
-    errno = savedErrno;
-    return false;
+void Serial::runWhole(const Work &work) {
+  NestRecord *record = recordOf(work.kernel);
+  const double began = record ? service<Queue>().clockOutside() : 0;
+  memory.fetch(work.plan.fetched);
+  if (record) {
+    const double seconds = service<Queue>().clockOutside() - began;
+    record->obstacle = work.plan.obstacle;
+    record->seconds += seconds;
+    record->undividedSeconds += seconds;
   }
-  noteWaste(nest, state,
-            isNew ? footprint.work < workToPlanFor
-                  : !plan.division && plan.fetched.empty() && footprint.work < exchangeOnHost / 8);
-  notePassed(plan.footprint->hash);
-  ++plan.uses;
-  const Work work{*nest.kernel, arguments, box, call, plan};
-  if (record && plan.division)
-    ++record->dividedCalls;
+  runOrQueue(work, work.plan.footprint->footprint.box());
+  results.finishWhole();
+  if ((work.kernel.flags & XMPRT_THREADED) != 0)
+    results.takeAllOfFirstRank(&work.kernel.site);
+  memory.noteNest(memory.owners(), false);
+}
 
-  if (!plan.division) {
-    const double began = record ? queue.clockOutside() : 0;
-    memory.fetch(plan.fetched);
-    if (record) {
-      const double seconds = queue.clockOutside() - began;
-      record->obstacle = plan.obstacle;
-      record->seconds += seconds;
-      record->undividedSeconds += seconds;
-    }
-    runOrQueue(work, footprint.box());
-    results.finishWhole();
-    for (int k = 0; (nest.kernel->flags & XMPRT_THREADED) != 0 && k < resultCount; ++k)
-      if (given[k].kind != XMPRT_RESULT_SCRATCH && given[k].type != XMPRT_OPAQUE)
-        broadcast(site, world().entire, 0, given[k].address, given[k].size);
-    memory.noteNest(memory.owners(), false);
-    errno = savedErrno;
-    return true;
-  }
-
+void Serial::runDivided(const Work &work) {
+  auto &queue = service<Queue>();
+  CallPlan &plan = work.plan;
+  const Site *site = &work.kernel.site;
   if (plan.call->hasTransfers && plan.uses <= usesBeforeTuning) {
     queue.run();
     plan.messages = plan.uses < usesBeforeTuning
                         ? std::make_unique<Messages>(site, plan.call->before)
                         : std::make_unique<Messages>(site, *plan.call);
   }
-  if (mayHaveRim && plan.call->hasTransfers && plan.uses == usesBeforeTuning)
-    haloDepth.noteLatency(site, plan.call->mostBytes);
+  const Footprint &footprint = plan.footprint->footprint;
   const Division &division = *plan.division;
   const OrdinalBox part = division.workOf(footprint, world().rank);
   if (division.positionOf(world().rank) > 0)
@@ -293,13 +262,55 @@ bool Serial::run(xmprt_serial_nest &nest, const void *arguments, const xmprt_ran
       queue.runAlone(site, plan.messages->schedule(), plan.messages->addresses(memory.objects));
     division.parallelism == Parallelism::Pipeline ? runPipeline(work, part) : runInTurn(work, part);
   }
-  results.moveTo(footprint.counts[0], call.inspection.steps);
+  results.moveTo(footprint.counts[0], work.call.inspection.steps);
   if (results.any()) {
     queue.run();
     results.combine(site, division, !isEmpty(part));
   }
   memory.noteNest(plan.after, plan.footprint->writesText);
-  errno = savedErrno;
+}
+
+bool Serial::run(xmprt_serial_nest &nest, const void *arguments, const xmprt_range *box,
+                 const Index *inputs, xmprt_result *given, int resultCount) {
+  const Site *site = &nest.kernel->site;
+  const AtSite at(site);
+  const KeptErrno kept;
+  if (!nest.state)
+    nest.state = &nests.emplace_back(&nest, NestState()).second;
+  auto &state = *static_cast<NestState *>(nest.state);
+  calls.trim();
+  results.begin(given, resultCount);
+  const InspectedCall *call = describeCall(nest, state, box, inputs, given, resultCount);
+  if (!call || (nest.has_inner_nests != 0 &&
+                yieldsToInnerNests(call->footprint->footprint, setting == Setting::Always)))
+    return false;
+
+  const double bytes = call->footprint->footprint.work;
+  const double exchangeCost = world().hostCount > 1 ? exchangeBetweenHosts : exchangeOnHost;
+  const bool isLatencyBound =
+      world().hostCount > 1 && bytes < mostExchangesToDeepen * exchangeCost * world().size;
+  const bool mayHaveRim =
+      !results.any() && !hasRunningVariables && (haloDepth.isForced() || isLatencyBound);
+  const DivisionPolicy policy{setting == Setting::Always,
+                              setting == Setting::Never,
+                              results.keepOrder(),
+                              results.needAllBefore(),
+                              exchangeCost,
+                              mayHaveRim ? haloDepth.forCall(site) : 1};
+  CallPlan &plan = calls.planFor(*call, policy);
+  noteWaste(nest, state,
+            ++plan.uses == 1
+                ? bytes < workToPlanFor
+                : !plan.division && plan.fetched.empty() && bytes < exchangeOnHost / 8);
+  notePassed(plan.footprint->hash);
+  if (NestRecord *record = recordOf(*nest.kernel)) {
+    ++record->calls;
+    record->dividedCalls += plan.division ? 1 : 0;
+  }
+  if (mayHaveRim && plan.division && plan.call->hasTransfers && plan.uses == usesBeforeTuning)
+    haloDepth.noteLatency(site, plan.call->mostBytes);
+  const Work work{*nest.kernel, arguments, box, *call, plan};
+  plan.division ? runDivided(work) : runWhole(work);
   return true;
 }
 

@@ -34,6 +34,11 @@ private:
     CallPlan &plan;
   };
 
+  const InspectedCall *describeCall(xmprt_serial_nest &nest, NestState &state,
+                                    const xmprt_range *box, const Index *inputs,
+                                    xmprt_result *given, int resultCount);
+  void runWhole(const Work &work);
+  void runDivided(const Work &work);
   void runOrQueue(const Work &work, const OrdinalBox &part);
   void runNow(const Work &work, const OrdinalBox &part);
   void runPipeline(const Work &work, const OrdinalBox &part);

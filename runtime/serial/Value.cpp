@@ -88,7 +88,7 @@ Index Value::coefficientOf(int loop) const {
 
 Value Value::operator+(const Value &other) const {
   if (!isKnown() || !other.isKnown())
-    return isOwn() != other.isOwn() ? Value(Kind::Own) : Value();
+    return isPrivate() != other.isPrivate() ? Value(Kind::Private) : Value();
   Value sum = *this;
   sum.constant += other.constant;
   for (const Term &term : other)
@@ -146,7 +146,7 @@ Value Value::outsideLoop(int loop) const {
 // The terms that both have stay, so `i - 1` or `i + 1` is `i - 1 + 2 * k`.
 Value Value::join(const Value &a, const Value &b) {
   if (!a.isKnown() || !b.isKnown())
-    return a.isOwn() && b.isOwn() ? a : Value();
+    return a.isPrivate() && b.isPrivate() ? a : Value();
   Value common = of(0);
   for (const Term &term : a)
     if (term.loop != freeChoice && b.coefficientOf(term.loop) == term.coefficient)

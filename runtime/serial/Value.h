@@ -13,7 +13,7 @@ namespace penumbra::runtime::serial {
 
 class Value {
 public:
-  enum class Kind : unsigned char { Unknown, Known, Own };
+  enum class Kind : unsigned char { Unknown, Known, Private };
   static constexpr int freeChoice = -1, mostTerms = 6;
 
   struct Term {
@@ -32,7 +32,7 @@ public:
   static Value anyOf(Index least, Index most, Index step = 1);
 
   bool isKnown() const { return kind == Kind::Known; }
-  bool isOwn() const { return kind == Kind::Own; }
+  bool isPrivate() const { return kind == Kind::Private; }
   /// Whether no term is a free choice, so that it takes all its values.
   bool isExact() const;
   /// The one value that it has, if it has only one.

@@ -97,7 +97,6 @@ Queue::Entry &Queue::addEntry(Step::Kind kind) {
 }
 
 Queue::Entry &Queue::addCall(xmprt_kernel &kernel, const void *arguments, const xmprt_range *box) {
-  nameKernelOnFault(&runningKernel);
   Entry &entry = addEntry(Step::Kind::Nest);
   entry.kernel = &kernel;
   entry.arguments.resize(kernel.argument_bytes / sizeof(Block) + 1);
@@ -208,6 +207,7 @@ void Queue::runKernel(xmprt_kernel &kernel, const void *arguments, const xmprt_r
   // The functions that it calls must neither test their accesses nor queue anything.
   const int wasOpen = std::exchange(xmprt_queue.is_open, 0),
             wasWatching = std::exchange(xmprt_is_watching, 0);
+  nameKernelOnFault(&runningKernel);
   runningKernel = &kernel.site;
   kernel.run(arguments, box);
   xmprt_queue.is_open = wasOpen;
@@ -316,8 +316,8 @@ using namespace penumbra::runtime;
 
 void xmprt_run_queue() { runQueue(); }
 
-void xmprt_touch(const volatile void *start, std::size_t size, int writes) {
+void xmprt_touch(xmprt_index start, std::size_t size, int writes) {
   auto &queue = service<Queue>();
-  if (queue.storages.conflictsWith(bytesAt(start, size), writes != 0))
+  if (queue.storages.conflictsWith({start, start + static_cast<Index>(size)}, writes != 0))
     queue.run();
 }

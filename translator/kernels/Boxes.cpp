@@ -94,7 +94,7 @@ private:
       templates.push_back(space);
     for (const Use &use : usesIn(program, construct.tokens)) {
       templates.push_back(use.array->with);
-      if (!spellAbove(program, function, use.array->element, [](unsigned) { return ""; }))
+      if (!spellAbove(program, function, use.array->element))
         reject(program.begin(use.name), "the type of its elements belongs to the function");
     }
     for (const IndexSpace *space : templates) {

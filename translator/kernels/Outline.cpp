@@ -201,9 +201,7 @@ private:
            program.context.getTypeAlignInChars(type).getQuantity() <= mostAlignment;
   }
 
-  bool typeAbove(QualType type) const {
-    return spellAbove(program, function, type, [](unsigned) { return ""; }).has_value();
-  }
+  bool typeAbove(QualType type) const { return spellAbove(program, function, type).has_value(); }
 
   bool neverChanges(const VarDecl *variable) const {
     return variable->getType().isConstant(program.context) ||

@@ -231,7 +231,8 @@ std::string Emitter::prelude() const {
   std::string text =
       "/* Translated from XcalableMP/C by xmpcc. */\n" + hide + "#include <xmprt/generated.h>\n";
   for (const std::string &header : headers)
-    text += "#include <" + header + ">\n";
+    text += "#include <xmprt/layout_begin.h>\n#include <" + header +
+            ">\n#include <xmprt/layout_end.h>\n";
   text += restore;
   for (const auto &[token, site] : sites) {
     const PresumedLoc place =

@@ -48,8 +48,7 @@ void KernelText::takeBody() {
     passCapture(capture);
   for (const auto &[text, entry] : hoisted) {
     const auto &[name, load] = entry;
-    const std::string type = *spellAbove(program, enclosing, load->getType().getUnqualifiedType(),
-                                         [](unsigned) { return ""; });
+    const std::string type = *spellAbove(program, enclosing, load->getType().getUnqualifiedType());
     addArgument(type + " " + name, text);
     locals += formatted("{0} const {1} XMPRT_UNUSED = {2}->{1};\n", type, name, arguments);
   }

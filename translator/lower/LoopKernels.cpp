@@ -62,10 +62,7 @@ std::string kernelCall(Emitter &emitter, const Accesses &accesses, const Kernel 
   const Program &program = emitter.program;
   const FunctionDecl *function = program.index.function(kernel.outline.body);
   for (const auto &[name, array] : accesses.localNamesOf(kernel.outline.body))
-    text.pass(array ? *spellAbove(program, function, array->element, [](unsigned) { return ""; }) +
-                          " *"
-                    : "xmprt_index",
-              name);
+    text.pass(array ? *spellAbove(program, function, array->element) + " *" : "xmprt_index", name);
   for (const Use &use : usesIn(program, kernel.outline.tokens))
     if (use.array->alignedBy->block)
       text.passDescriptor(emitter.descriptor(*use.array));

@@ -25,9 +25,7 @@ void lowerQueueMark(Emitter &emitter, const QueueMark &mark) {
                               ")");
   if (kind == Kind::PauseUnlessKept) {
     const std::string callee = calleeName(cast<CallExpr>(node)).str();
-    if (const std::string weak = call("XMPRT_MAY_KEEP_QUEUE", {callee}) + "\n";
-        !StringRef(emitter.prologue).contains(weak))
-      emitter.prologue += weak;
+    declareMayKeepQueue(emitter, callee);
     return emitter.edits.wrap(program.rangeOf(cast<Expr>(node)),
                               formatted("XMPRT_PAUSED_UNLESS_KEPT({0}, {1}, ", name, callee), ")");
   }
@@ -42,6 +40,12 @@ void lowerQueueMark(Emitter &emitter, const QueueMark &mark) {
     emitter.edits.append(program.lastPrintedToken(program.statementRange(node)), " " + declaration);
   else
     emitter.edits.wrap(withPragmas(program, node), "{ " + declaration + "\n", " }");
+}
+
+void declareMayKeepQueue(Emitter &emitter, const std::string &function) {
+  if (const std::string weak = call("XMPRT_MAY_KEEP_QUEUE", {function}) + "\n";
+      !StringRef(emitter.prologue).contains(weak))
+    emitter.prologue += weak;
 }
 
 } // namespace penumbra

@@ -193,7 +193,8 @@ private:
       code += formatted("&{0} - (const {1} *){2}, ", emitter.term(target),
                         emitter.typeName(sum.value->element.getUnqualifiedType(), ""),
                         emitter.term(sum.value->base));
-    return code + (isSubtracted ? "-" : "") + (sum.isComplex() ? "(xmprt_complex)" : "(double)");
+    return code + (isSubtracted ? "-" : "") +
+           (sum.isComplex() ? "(xmprt_complex)" : "(xmprt_double)");
   }
 
   /// The terms stay in their places, with whatever else is done to them.

@@ -46,14 +46,6 @@ bool isMonotonic(const Program &program, const Effects &effects, const Expr *ind
           isMonotonic(program, effects, binary->getRHS(), loop));
 }
 
-/// OpenMP allows no code between the loops that it collapses.
-bool mayBeCollapsed(const Program &program, const ForStmt *loop) {
-  for (; loop; loop = program.index.enclosing<ForStmt>(loop))
-    if (const auto pragma = openMPLoopAbove(program, loop); pragma && pragma->collapsedLoops() > 1)
-      return true;
-  return false;
-}
-
 /// As `u[0][j]` and `u[N - 1][j]` are: a boundary condition, not a way to fill shadows by hand.
 bool isAtEnd(const Program &program, const Use &use) {
   return llvm::all_of(llvm::enumerate(use.subscripts), [&](const auto &subscript) {
@@ -64,6 +56,13 @@ bool isAtEnd(const Program &program, const Use &use) {
 }
 
 } // namespace
+
+bool mayBeCollapsed(const Program &program, const ForStmt *loop) {
+  for (; loop; loop = program.index.enclosing<ForStmt>(loop))
+    if (const auto pragma = openMPLoopAbove(program, loop); pragma && pragma->collapsedLoops() > 1)
+      return true;
+  return false;
+}
 
 std::optional<std::pair<int64_t, int64_t>> layersOf(const Program &program,
                                                     const Footprint &footprint,
@@ -205,10 +204,11 @@ std::string DefaultChecks::checksAbove(const ForStmt *loop, const std::string &r
 }
 
 void DefaultChecks::lowerPlainLoop(const ForStmt *loop) {
-  if (!hoisted.contains(loop))
+  const std::string range = emitter.name(formatted("xmp_run{0}", program.begin(loop))),
+                    rows = rowChecks(loop, range);
+  if (!hoisted.contains(loop) && rows.empty())
     return;
   const LoopShape &shape = *effects.countedShape(loop);
-  const std::string range = emitter.uniqueName("xmp_run");
   const int past = shape.includesBound ? (shape.countsDown ? -1 : 1) : 0;
   emitter.edits.wrap(
       {startOfLoopPragmas(program, loop),
@@ -217,7 +217,7 @@ void DefaultChecks::lowerPlainLoop(const ForStmt *loop) {
           formatted("const xmprt_range {0} = xmprt_make_range({1}, {2} + {3}L, {4});\n", range,
                     emitter.text(shape.first), emitter.term(shape.bound), past,
                     *constantStep(program, shape)) +
-          checksAbove(loop, range),
+          checksAbove(loop, range) + rows,
       " }");
 }
 

@@ -48,6 +48,8 @@ private:
   std::string openCheck(const Use &use, unsigned dimension);
 
   std::string plainPointerChecks(const Construct &loop);
+  /// For a loop in no nest, whose variable takes the values of `range`.
+  std::string rowChecks(const clang::ForStmt *loop, const std::string &range);
   std::string shadowChecks(const Footprint &footprint);
   bool isNameableAbove(const Use &use, const Construct &stencil) const;
 
@@ -68,6 +70,9 @@ private:
   /// The tests above each loop, by what they test.
   llvm::DenseMap<const clang::ForStmt *, std::map<std::string, std::string>> hoisted;
 };
+
+/// OpenMP allows no code between the loops that it collapses.
+bool mayBeCollapsed(const Program &program, const clang::ForStmt *loop);
 
 /// The layers of the shadow that an access needs below and above the block, in one dimension.
 /// Absent if its distance from the iteration's own element has no constant bound.

@@ -1,4 +1,5 @@
 // The checks that plain C does not take this node's part of an array for all of it.
+#include "translator/analysis/Stencils.h"
 #include "translator/check/Devices.h"
 #include "translator/check/LoopShape.h"
 #include "translator/print/TokenPrinter.h"
@@ -148,6 +149,53 @@ void DefaultChecks::lowerCall(const CallExpr *call) {
                 ", ";
   if (!checks.empty())
     emitter.edits.wrap(whole, "(" + checks, ")");
+}
+
+/// A function that was left as serial C may be given a local section, and run over all rows of it.
+std::string DefaultChecks::rowChecks(const ForStmt *loop, const std::string &range) {
+  const FunctionDecl *function = program.index.function(loop);
+  const auto isPlainGrid = [&](const ParmVarDecl *parameter) {
+    return parameter->getType()->isPointerType() &&
+           parameter->getType()->getPointeeType()->isArrayType() &&
+           !program.arraysByDeclaration.contains(parameter);
+  };
+  if (!function || !function->isExternallyVisible() ||
+      llvm::none_of(function->parameters(), isPlainGrid) || program.hasDeviceDirectives ||
+      program.nestAround(loop) || !program.index.contains<ForStmt>(loop->getBody()))
+    return "";
+  const LoopShape *shape = effects.countedShape(loop);
+  const auto isFixed = [&](const Expr *part) {
+    return part->getType()->isSignedIntegerType() && effects.isInvariant(part, loop);
+  };
+  if (!shape || constantStep(program, *shape).value_or(0) <= 0 || !isFixed(shape->first) ||
+      !isFixed(shape->bound) || effects.hasOpaqueCall(loop) ||
+      !program.index.jumpsBelow(loop).empty() || mayBeCollapsed(program, loop))
+    return "";
+  std::map<std::string, int64_t> reachByName;
+  for (const Stmt *node : program.index.below(loop->getBody())) {
+    const auto *row = dyn_cast<ArraySubscriptExpr>(node);
+    const auto *parameter =
+        row ? dyn_cast_or_null<ParmVarDecl>(variableOf(row->getBase())) : nullptr;
+    if (!parameter || !isPlainGrid(parameter) || !effects.isInvariant(parameter, loop) ||
+        isConditional(program, row, loop->getBody()) ||
+        program.index.enclosing<UnaryExprOrTypeTraitExpr>(row))
+      continue;
+    const auto index = asIndexPlusOffset(program, row->getIdx(), [&](const DeclRefExpr *name) {
+      return variableOf(name) == shape->variable;
+    });
+    if (index && index->offset) {
+      int64_t &reach =
+          reachByName.try_emplace(parameter->getName().str(), *index->offset).first->second;
+      reach = std::max(reach, *index->offset);
+    }
+  }
+  std::string code;
+  for (const auto &[name, reach] : reachByName)
+    code +=
+        formatted("if (!xmprt_is_empty({0})) xmprt_require_row({1}, {2}, {3}, xmprt_last({0}) + "
+                  "{4}, sizeof *{3});\n",
+                  range, emitter.sharedSite(program.begin(loop)), stringLiteral(name), name, reach);
+  return code;
 }
 
 std::string DefaultChecks::plainPointerChecks(const Construct &loop) {

@@ -1,5 +1,8 @@
 #include "translator/serial/Library.h"
 
+#include "translator/analysis/Calls.h"
+#include "translator/serial/Slice.h"
+
 #include "clang/AST/Attr.h"
 #include "clang/Basic/SourceManager.h"
 #include "llvm/Support/Path.h"
@@ -58,6 +61,54 @@ bool keepsBuffer(const CallExpr *call) {
   return llvm::is_contained({"setbuf", "setvbuf", "setbuffer", "fmemopen", "open_memstream",
                              "putenv", "strtok", "strtok_r", "initstate", "setstate"},
                             plainCalleeName(call));
+}
+
+bool isInSystemMacro(const Program &program, const Expr *node) {
+  const SourceManager &sources = program.context.getSourceManager();
+  return sources.isInSystemMacro(node->getBeginLoc()) || sources.isInSystemMacro(node->getEndLoc());
+}
+
+bool looksAtMathErrors(const Program &program, const Effects &effects) {
+  return llvm::any_of(effects.calls().defined(), [&](const FunctionDecl *function) {
+    bool mayBeOfMath = true; // what errno holds
+    return program.index.any<Expr>(function->getBody(), [&](const Expr *node) {
+      const auto *load = dyn_cast<CastExpr>(node);
+      const auto isErrno = [](const CallExpr *call) {
+        return calleeName(call) == "__errno_location";
+      };
+      if (load && load->getCastKind() == CK_LValueToRValue &&
+          isa<UnaryOperator>(load->getSubExpr()->IgnoreParens()))
+        return mayBeOfMath && program.index.any<CallExpr>(load, isErrno);
+      const auto *call = dyn_cast<CallExpr>(node);
+      if (call && !isErrno(call) && !program.index.any<CallExpr>(call, isErrno))
+        mayBeOfMath = !isOfCLibrary(program, call) || isPureInNest(effects, call);
+      return false;
+    });
+  });
+}
+
+bool looksAtFloatingPointFlags(const Program &program, const Effects &effects) {
+  const auto looks = [](const CallExpr *call) {
+    return llvm::is_contained({"fetestexcept", "fegetexceptflag"}, calleeName(call));
+  };
+  return llvm::any_of(effects.calls().defined(), [&](const FunctionDecl *function) {
+    return program.index.any<CallExpr>(function->getBody(), looks);
+  });
+}
+
+bool viewsPointersAsBytes(const Program &program, const Effects &effects) {
+  const auto isSuchView = [](const CastExpr *cast) {
+    if (cast->getCastKind() != CK_BitCast || !cast->getType()->isPointerType() ||
+        !cast->getType()->getPointeeType()->isCharType())
+      return false;
+    const QualType viewed = cast->getSubExpr()->getType()->getPointeeType();
+    return holdsPointer(viewed) ||
+           (viewed->isVoidType() && !isa<CallExpr>(cast->getSubExpr()->IgnoreParenCasts()));
+  };
+  return llvm::any_of(effects.calls().defined(), [&](const FunctionDecl *function) {
+    return !program.context.getSourceManager().isInSystemHeader(function->getLocation()) &&
+           program.index.any<CastExpr>(function->getBody(), isSuchView);
+  });
 }
 
 } // namespace penumbra

@@ -22,4 +22,16 @@ bool isMathematicsWithOutput(const clang::CallExpr *call);
 /// Whether it goes on using a buffer after it has returned, as `setvbuf` does.
 bool keepsBuffer(const clang::CallExpr *call);
 
+/// Whether it begins or ends in a system header's macro, whose tokens cannot be edited.
+bool isInSystemMacro(const Program &program, const clang::Expr *node);
+
+/// Whether the file tests `errno` other than just after a call such as
+/// fopen. Ranks would differ in what their parts of a nest have left there.
+bool looksAtMathErrors(const Program &program, const Effects &effects);
+/// They would differ in those too.
+bool looksAtFloatingPointFlags(const Program &program, const Effects &effects);
+
+/// Whether the file looks at some object as bytes that may hold pointers, as a generic copy does.
+bool viewsPointersAsBytes(const Program &program, const Effects &effects);
+
 } // namespace penumbra

@@ -25,102 +25,6 @@ constexpr int leastForcedTerms = 24;
 /// In iterations, and in terms of one. Their product must be below XMPRT_EXACT_BUFFER.
 constexpr size_t stripLength = 160, mostTermsInStrips = 3;
 
-std::string SlicePrinter::pointerTo(const FunctionDecl *function) {
-  const auto [known, isNew] =
-      pointers.try_emplace(function, "xmp_slice_of_" + function->getName().str());
-  const std::string name = function->getName().str();
-  if (!isNew)
-    return known->second;
-  if (!function->doesThisDeclarationHaveABody()) {
-    emitter.epilogue += penumbra::call("XMPRT_SLICE_OF", {name, "XMPRT_WEAK", "0"}) + "\n";
-    return known->second;
-  }
-  const std::string slice = print(slices.ofFunction(function), "xmp_slice_for_" + name);
-  if (function->isExternallyVisible() && !function->isInlined())
-    emitter.epilogue += penumbra::call("XMPRT_SLICE_OF", {name, "", "&" + slice}) + "\n";
-  else
-    emitter.epilogue +=
-        formatted("static const xmprt_slice *const {0} = &{1};\n", known->second, slice);
-  return known->second;
-}
-
-void SlicePrinter::exportFunction(const FunctionDecl *function) {
-  try {
-    slices.ofFunction(function);
-  } catch (const Mistake &) {
-    return;
-  }
-  pointerTo(function);
-}
-
-std::string SlicePrinter::print(const Slice &slice, const std::string &stem) {
-  Strings addresses, code;
-  for (const auto &address : slice.addresses)
-    addresses.push_back(address.index() == 0 ? std::get<0>(address)
-                                             : "&" + pointerTo(std::get<1>(address)));
-  for (const auto &[operation, target, left, right, value] : slice.code)
-    code.push_back("{" +
-                   formatted("{0},{1},{2},{3},{4}", operation, target, left, right,
-                             value == INT64_MIN ? "XMPRT_NONE" : std::to_string(value)) +
-                   "}");
-  const std::string name = emitter.uniqueName(stem);
-  emitter.epilogue +=
-      "static const xmprt_slice " + name + " = {" +
-      commaSeparated({std::to_string(slice.resultCount), std::to_string(slice.parameterCount),
-                      std::to_string(slice.registerCount), std::to_string(code.size()),
-                      arrayLiteral("const xmprt_instruction", code),
-                      arrayLiteral("const volatile void *const", addresses)}) +
-      "};\n";
-  return name;
-}
-
-void UntestedCopies::redirectCalls(const Stmt *root) {
-  const Program &program = emitter.program;
-  for (const Stmt *node : program.index.below(root))
-    if (const auto *call = dyn_cast<CallExpr>(node); call && emitter.effects.definitionOf(call))
-      if (const std::string name =
-              copyOf(emitter.effects.definitionOf(call), program.index.function(root));
-          !name.empty())
-        emitter.edits.replace(program.begin(call->getCallee()->IgnoreParenImpCasts()), name);
-}
-
-/// Empty if the function needs no copy, or cannot have one.
-std::string UntestedCopies::copyOf(const FunctionDecl *function, const FunctionDecl *caller) {
-  const Program &program = emitter.program;
-  const Stmt *body = function->getBody();
-  const TokenIndex name = program.tokens.indexOf(function->getLocation()),
-                   end = program.statementRange(body).end;
-  const bool hasTests = program.index.any<Expr>(body, [&](const Expr *node) {
-    return (node->isLValue() && (isa<ArraySubscriptExpr>(node) || rootPointer(node))) ||
-           (isa<CallExpr>(node) && !emitter.effects.isPure(cast<CallExpr>(node)));
-  });
-  const std::optional<std::string> result =
-      spellAbove(program, function, function->getReturnType(), [](unsigned) { return ""; });
-  if (!hasTests || !result || !function->hasWrittenPrototype() ||
-      program.tokens[name + 1].isNot(tok::l_paren) || !isDeclaredAbove(program, caller, function) ||
-      changesMacros(program, function, {name, end}))
-    return "";
-  const auto [known, isNew] =
-      names.try_emplace(function, emitter.uniqueName("xmp_untested_" + function->getName().str()));
-  const TokenIndex callerStart = startOf(program, caller);
-  if (name > callerStart)
-    emitter.putAbove(callerStart, formatted("static __typeof__({0}) {1};\n", function->getName(),
-                                            known->second));
-  if (!isNew)
-    return known->second;
-  const llvm::SaveAndRestore own(emitter.edits, Edits());
-  redirectCalls(body);
-  const std::string text =
-      "\n" + lineDirective(program.tokens, name) + "static __inline__ XMPRT_UNUSED " + *result +
-      " " + known->second +
-      printTokensWithLines(program.tokens, emitter.edits,
-                           {name + 1, program.tokens.endOfGroup(name + 1)}) +
-      printTokensWithLines(program.tokens, emitter.edits, program.statementRange(body)) + "\n";
-  emitter.putAbove(startOf(program, function),
-                   text + lineDirective(program.tokens, startOf(program, function)));
-  return known->second;
-}
-
 NestText::NestText(Emitter &emitter, const SerialNest &nest, SlicePrinter &slices,
                    UntestedCopies &copies)
     : emitter(emitter), program(emitter.program), nest(nest),
@@ -293,14 +197,14 @@ bool NestText::lowerExactSumInStrips(const Scalar &scalar, const std::string &su
   if (termCount > mostTermsInStrips || nest.isThreaded || scalar.type()->isAnyComplexType())
     return false;
   const std::string next = emitter.uniqueName("xmp_term");
-  beforeStrip += formatted("double *{0} = xmprt_exact_reserve(&{1}, {2}); ", next, sum,
+  beforeStrip += formatted("xmprt_double *{0} = xmprt_exact_reserve(&{1}, {2}); ", next, sum,
                            termCount * stripLength);
   afterStrip += formatted("xmprt_exact_commit(&{0}, {1}); ", sum, next);
   for (const Expr *store : scalar.stores) {
     Strings stores;
     const std::vector<SumTerm> terms = *termsOf(program, store);
     for (const auto &[value, isSubtracted] : terms)
-      stores.push_back(formatted("*{0}++ = {1}(double)({2})", next, isSubtracted ? "-" : "",
+      stores.push_back(formatted("*{0}++ = {1}(xmprt_double)({2})", next, isSubtracted ? "-" : "",
                                  emitter.text(value)));
     emitter.edits.replace(program.rangeOf(store), "(" + commaSeparated(stores) + ")");
   }
@@ -337,7 +241,7 @@ void NestText::lowerExactSum(const Scalar &scalar, const std::string &result,
       additions.push_back(formatted(isComplex ? "xmprt_exact_add_complex({0}, {1}({3})({2}))"
                                               : "xmprt_exact_add(&{0}, {1}({3})({2}))",
                                     sum, isSubtracted ? "-" : "", emitter.text(value),
-                                    isComplex ? "xmprt_complex" : "double"));
+                                    isComplex ? "xmprt_complex" : "xmprt_double"));
     emitter.edits.replace(program.rangeOf(store), "(" + commaSeparated(additions) + ")");
   }
   const TokenRange tokens = nest.outline.tokens;
@@ -361,8 +265,8 @@ void NestText::lowerScalar(const Scalar &scalar) {
   std::string variable = program.spell(scalar.mentions.front());
   if (!scalar.variable) {
     variable = emitter.name("xmp_reduced" + number);
-    const std::string type = *spellAbove(program, program.index.function(nest.statement),
-                                         scalar.type(), [](unsigned) { return ""; });
+    const std::string type =
+        *spellAbove(program, program.index.function(nest.statement), scalar.type());
     for (const Expr *mention : scalar.mentions)
       emitter.edits.replace(program.rangeOf(mention), variable);
     text->beforeBody += formatted("{0} {1} = *({0} *){2}.address;\n", type, variable, result);
@@ -453,7 +357,10 @@ std::string NestText::call(const std::string &done, const std::string &testsOfLo
     code += formatted("{0}[{1}] = ", box, k) +
             (k > 0 ? formatted("xmprt_is_empty({0}[{1}]) ? {0}[{1}] : ", box, k - 1) : "") +
             rangeOf(shape) + ";\n";
-    iterations += formatted(" * (double)xmprt_length({0}[{1}])", box, k);
+    iterations += formatted(" * (xmprt_double)xmprt_length({0}[{1}])", box, k);
+    if (nest.isCounterLive[k] && !emitter.effects.isPrivate(shape.variable))
+      finals += formatted("xmprt_before_use(&{0}, sizeof {0}, XMPRT_STORES);\n",
+                          shape.variable->getName());
     if (nest.isCounterLive[k])
       finals += formatted("{0} = (__typeof__({0}))xmprt_after({1}[{2}]);\n",
                           shape.variable->getName(), box, k);

@@ -3,41 +3,10 @@
 
 #include "translator/lower/KernelText.h"
 #include "translator/serial/Nests.h"
+#include "translator/serial/SlicePrinter.h"
+#include "translator/serial/UntestedCopies.h"
 
 namespace penumbra {
-
-/// Prints slices at the end of the file, where every variable has been declared.
-class SlicePrinter {
-public:
-  SlicePrinter(Emitter &emitter, Slices &slices) : emitter(emitter), slices(slices) {}
-
-  /// Returns its name.
-  std::string print(const Slice &slice, const std::string &stem);
-  /// For nests in other files. Does nothing if the function has no slice.
-  void exportFunction(const clang::FunctionDecl *function);
-
-private:
-  std::string pointerTo(const clang::FunctionDecl *function);
-
-  Emitter &emitter;
-  Slices &slices;
-  std::map<const clang::FunctionDecl *, std::string> pointers;
-};
-
-/// Copies of helpers without the tests of plain code, for kernels to call.
-class UntestedCopies {
-public:
-  explicit UntestedCopies(Emitter &emitter) : emitter(emitter) {}
-
-  /// Makes the calls below `root` go to the copies, in the emitter's present edits.
-  void redirectCalls(const clang::Stmt *root);
-
-private:
-  std::string copyOf(const clang::FunctionDecl *function, const clang::FunctionDecl *caller);
-
-  Emitter &emitter;
-  std::map<const clang::FunctionDecl *, std::string> names;
-};
 
 class NestText {
 public:

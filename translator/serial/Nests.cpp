@@ -66,6 +66,7 @@ public:
   }
 
   SerialNest run() {
+    checkErrorStates();
     if (outermost) {
       checkJumps();
       readPragmas();
@@ -102,14 +103,13 @@ private:
       if (isa<ReturnStmt, GotoStmt>(jump) ||
           (isa<BreakStmt>(jump) && targetOf(program, cast<BreakStmt>(jump)) == outermost))
         reject(program.begin(jump), "this leaves the loop early");
-    const auto looksAtErrors = [](const CallExpr *call) {
-      return calleeName(call) == "__errno_location" || calleeName(call) == "fetestexcept";
-    };
-    const auto isMathematics = [&](const CallExpr *call) { return isPureInNest(effects, call); };
-    if (program.index.any<CallExpr>(outermost, isMathematics) &&
-        program.index.any<CallExpr>(program.index.function(outermost)->getBody(), looksAtErrors))
-      reject(tokens.begin,
-             "its function looks at 'errno' or at the floating-point flags, which it may set");
+  }
+
+  void checkErrorStates() const {
+    if (slices.file.looksAtMathErrors && program.index.contains<CallExpr>(nest.statement))
+      reject(tokens.begin, "its file looks at 'errno', which its calls may set");
+    if (slices.file.looksAtFloatingPointFlags)
+      reject(tokens.begin, "its file looks at the floating-point flags, which it may set");
   }
 
   void readPragmas() {
@@ -280,7 +280,7 @@ private:
                            {},
                            {},
                            {},
-                           [](const Expr *) { return true; }, // the run tests that
+                           {},
                            [&](const VarDecl *variable) {
                              return !variable->getType().isConstant(program.context) &&
                                     (variable->isFileVarDecl()
@@ -448,7 +448,8 @@ private:
         });
     std::optional<Mistake> obstacle;
     if (isUnderDirective(program, node) && !isUnderOwnDirective)
-      obstacle = Mistake{program.begin(node), "it is in a region of threads"};
+      obstacle = Mistake{program.begin(node),
+                         "it is a region of threads; only 'parallel for' loops are divided"};
     else if (isLoop || (isa<Expr>(node) && isPointUpdate(node)))
       try {
         SerialNest nest = NestLifter(program, effects, sums, slices, liveness, node).run();
@@ -468,7 +469,8 @@ private:
       for (const Stmt *child : node->children())
         if (child && (!isa<Expr>(child) || isStatement(program, cast<Expr>(child))))
           search(child);
-    if (!isLoop || !obstacle)
+    if (!obstacle ||
+        !(isLoop || (isa<CompoundStmt>(node) && program.index.contains<ForStmt>(node))))
       return;
     if (found.nests.size() == known)
       found.remarks = remarks;

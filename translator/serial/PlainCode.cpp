@@ -9,6 +9,7 @@
 #include "translator/print/FilePrinter.h"
 #include "translator/print/TokenPrinter.h"
 #include "translator/serial/Library.h"
+#include "translator/serial/PlainCalls.h"
 
 #include "clang/AST/Attr.h"
 #include "clang/Basic/SourceManager.h"
@@ -17,20 +18,6 @@ namespace penumbra {
 namespace {
 
 using namespace clang;
-
-constexpr int64_t leastTrackedBytes = 256;
-
-/// Bytes and unions may be pointers in disguise.
-bool mayStorePointers(QualType type) {
-  return holdsPointer(type) || type->isCharType() || type->isVoidType() || type->isUnionType();
-}
-
-/// What a pointer points at, as the program declares it.
-QualType elementBehind(const ASTContext &context, const Expr *pointer) {
-  const QualType type = pointer->IgnoreParenImpCasts()->getType();
-  return type->isArrayType() || type->isPointerType() ? context.getBaseElementType(elementOf(type))
-                                                      : context.VoidTy;
-}
 
 class PlainLowering {
 public:
@@ -64,21 +51,26 @@ public:
           !variable->getMostRecentDecl()->getType()->isIncompleteType() &&
           !sources.isInSystemHeader(variable->getLocation()) &&
           seen.insert(variable->getCanonicalDecl()).second)
-        emitter.runAtStart(program.tokens.indexOf(variable->getLocation()),
-                           formatted("xmprt_track(&{0}, sizeof {0});\n", variable->getName()));
+        emitter.runAtStart(
+            program.tokens.indexOf(variable->getLocation()),
+            formatted("xmprt_track((xmprt_index)&{0}, sizeof {0});\n", variable->getName()));
   }
 
 private:
   void lowerFunction(const FunctionDecl *function) {
     const auto *body = cast<CompoundStmt>(function->getBody());
     hasLabels = program.index.contains<LabelStmt>(body);
+    isFunctionUntested = false;
     lower(body);
+    if (isFunctionUntested)
+      emitter.declareAtTop(body, call("XMPRT_UNTESTED", {emitter.uniqueName("xmp_guard"),
+                                                         "xmprt_enter_untested(0)"}));
     const std::string name = function->getName().str();
     const bool isExported =
         function->isExternallyVisible() && !function->isInlined() && !function->isWeak();
-    if (function->isMain())
+    if (function->isMain() && !isFunctionUntested)
       emitter.declareAtTop(body, call("XMPRT_MAIN", {emitter.name("xmp_main")}));
-    else if (isExported)
+    else if (isExported && !function->isMain())
       emitter.epilogue += call("XMPRT_KEEPS_QUEUE", {name}) + "\n";
     if (!function->isMain() && (isExported || (effects.calls().addressTaken().contains(function) &&
                                                !function->isExternallyVisible())))
@@ -102,16 +94,16 @@ private:
            (type->isArrayType() && !holdsPointer(type) && trackedLocals.contains(variable));
   }
 
-  bool isInSystemMacro(const Expr *node) const {
-    return sources.isInSystemMacro(node->getBeginLoc()) ||
-           sources.isInSystemMacro(node->getEndLoc());
-  }
-
   /// Returns whether anything below it may divide a nest, or needs an edit even while nothing is
   /// stale.
   bool lower(const Stmt *node) {
-    if (!node || isa<UnaryExprOrTypeTraitExpr, ConstantExpr>(node))
+    if (const auto *size = dyn_cast_or_null<UnaryExprOrTypeTraitExpr>(node);
+        size && size->isArgumentType())
+      lowerExtents(size->getArgumentType());
+    if (!node || isa<UnaryExprOrTypeTraitExpr, ConstantExpr>(node) || !lowered.insert(node).second)
       return false;
+    if (const auto *conversion = dyn_cast<ExplicitCastExpr>(node))
+      lowerExtents(conversion->getTypeAsWritten());
     const auto nest = nestAt.find(node);
     if (isUnderDirective(program, node) || isa<AsmStmt>(node) ||
         (nest != nestAt.end() && nest->second.first->isThreaded)) {
@@ -122,27 +114,30 @@ private:
     }
     const auto *declarations = dyn_cast<DeclStmt>(node);
     const auto *first = declarations ? dyn_cast<VarDecl>(*declarations->decl_begin()) : nullptr;
-    bool isBusy = isa<LabelStmt>(node) || (first && first->isStaticLocal());
+    bool mayMakeStale = isa<LabelStmt>(node) || (first && first->isStaticLocal());
     const auto *choice = dyn_cast<GenericSelectionExpr>(node);
     for (const Stmt *child : node->children())
       if ((!first || first->hasLocalStorage()) && (!choice || child == choice->getResultExpr()))
-        isBusy |= lower(child);
+        mayMakeStale |= lower(child);
     if (declarations)
-      return lowerDeclarations(declarations) || isBusy;
+      return lowerDeclarations(declarations) || mayMakeStale;
     if (const auto *expression = dyn_cast<Expr>(node))
-      isBusy |= lowerExpression(expression);
+      mayMakeStale |= lowerExpression(expression);
+    if (untestedExpressions.contains(node))
+      runWithGuard(emitter, cast<Expr>(node), "xmprt_enter_untested(0)");
     const bool isLoop = isa<ForStmt, WhileStmt, DoStmt>(node);
     const bool hasTests = isLoop && emitter.edits.touches(program.statementRange(node));
     if (hasTests)
       emitter.edits.wrap(withPragmas(program, bodyOf(node)), "{ xmprt_begin_turn(); ", " }");
     const std::string asWritten =
-        hasTests && !isBusy && isOutermostQuietLoop(node, nest != nestAt.end()) ? untestedCopy(node)
-                                                                                : "";
+        hasTests && !mayMakeStale && isOutermostCopiedLoop(node, nest != nestAt.end())
+            ? untestedCopy(node)
+            : "";
     if (nest != nestAt.end())
       lowerNest(node, asWritten);
     else if (!asWritten.empty())
       emitter.edits.wrap(loopTokens(node), "{ " + timer(describePlainLoop(node)) + asWritten, " }");
-    return isBusy || (nest != nestAt.end() && isLoop);
+    return mayMakeStale || (nest != nestAt.end() && isLoop);
   }
 
   static const Stmt *bodyOf(const Stmt *loop) {
@@ -158,13 +153,13 @@ private:
   }
 
   /// Whether nothing in it can make memory stale.
-  bool isQuiet(const Stmt *root) {
-    const auto [known, isNew] = quiet.try_emplace(root, false);
+  bool keepsMemoryCurrent(const Stmt *root) {
+    const auto [known, isNew] = keepsCurrent.try_emplace(root, false);
     if (!isNew)
       return known->second;
-    const bool isBusy = llvm::any_of(program.index.below(root), [&](const Stmt *node) {
+    const bool mayMakeStale = llvm::any_of(program.index.below(root), [&](const Stmt *node) {
       const auto *call = dyn_cast<CallExpr>(node);
-      const FunctionDecl *callee = call ? effects.definitionOf(call) : nullptr;
+      const FunctionDecl *callee = call ? testedDefinitionOf(call) : nullptr;
       const auto *declarations = dyn_cast<DeclStmt>(node);
       const auto needsEdit = [&](const Decl *declaration) {
         return isa<VarDecl>(declaration) && (cast<VarDecl>(declaration)->isStaticLocal() ||
@@ -173,27 +168,13 @@ private:
       return (isa<ForStmt>(node) && nestAt.contains(node)) || isa<LabelStmt, AsmStmt>(node) ||
              isUnderDirective(program, node) ||
              (declarations && llvm::any_of(declarations->decls(), needsEdit)) ||
-             (call && (callee ? !isQuiet(callee->getBody()) : !isQuietLibraryCall(call)));
+             (call && (callee ? !keepsMemoryCurrent(callee->getBody())
+                              : !leavesMemoryCurrent(program, effects, call)));
     });
-    return quiet[root] = !isBusy;
+    return keepsCurrent[root] = !mayMakeStale;
   }
 
-  bool isQuietLibraryCall(const CallExpr *call) const {
-    const StringRef name = plainCalleeName(call);
-    return effects.isPure(call) ||
-           (isOfCLibrary(program, call) && !name.contains("alloc") && !name.contains("memalign") &&
-            !name.starts_with("getline") && name != "getdelim" && !name.contains("jmp") &&
-            name != "exit" && !keepsBuffer(call) && !takesFunction(call) &&
-            !((name == "memcpy" || name == "memset") && copiesNumbers(call)));
-  }
-
-  static bool takesFunction(const CallExpr *call) {
-    return llvm::any_of(call->arguments(), [](const Expr *argument) {
-      return argument->getType()->isFunctionPointerType();
-    });
-  }
-
-  bool isOutermostQuietLoop(const Stmt *loop, bool isNest) {
+  bool isOutermostCopiedLoop(const Stmt *loop, bool isNest) {
     const auto isForeignCase = [&](const SwitchCase *label) {
       return program.begin(program.index.enclosing<SwitchStmt>(label)) < program.begin(loop);
     };
@@ -202,7 +183,8 @@ private:
         changesMacros(program, program.index.function(loop), loopTokens(loop)))
       return false;
     for (const Stmt *outer = loop; !isNest && (outer = program.index.parent(outer));)
-      if (isa<ForStmt, WhileStmt, DoStmt>(outer) && (isQuiet(outer) || nestAt.contains(outer)))
+      if (isa<ForStmt, WhileStmt, DoStmt>(outer) &&
+          (keepsMemoryCurrent(outer) || nestAt.contains(outer)))
         return false;
     return true;
   }
@@ -268,6 +250,8 @@ private:
     bool hasTracked = false;
     for (const Decl *declaration : declarations->decls()) {
       const auto *variable = dyn_cast<VarDecl>(declaration);
+      if (const auto *alias = dyn_cast<TypedefNameDecl>(declaration); alias || variable)
+        lowerExtents(alias ? alias->getUnderlyingType() : variable->getType());
       // A jump must not enter the scope of a guard.
       if (!variable || variable->hasExternalStorage() || !isTracked(variable) ||
           !isa<CompoundStmt>(block) ||
@@ -307,13 +291,8 @@ private:
                                     [&](const CallExpr *call) {
                                       return !isOfCLibrary(program, call) && !effects.isPure(call);
                                     }) &&
-        !value->IgnoreParenImpCasts()->refersToBitField() && !isInSystemMacro(node)) {
-      const std::string name = emitter.uniqueName("xmp_value");
-      const std::string left = emitter.text(
-                            TokenRange{program.begin(node), program.rangeOf(value).begin}),
-                        right = emitter.text(value);
-      emitter.edits.replace(program.rangeOf(node), "(__extension__({ __auto_type " + name + " = (" +
-                                                       right + "); " + left + " " + name + "; }))");
+        !value->IgnoreParenImpCasts()->refersToBitField() && !isInSystemMacro(program, node)) {
+      evaluateFirst(emitter, node, {value});
     }
     return false;
   }
@@ -329,10 +308,15 @@ private:
     // A queued kernel may read a global scalar.
     if ((variable ? !isTracked(variable) && !(writes && variable->hasGlobalStorage())
                   : !rootPointer(object)) ||
-        (!writes && lvalue->getType()->isPointerType()) || isInSystemMacro(lvalue) ||
-        lvalue->getType()->isIncompleteType())
+        (!writes && lvalue->getType()->isPointerType()) || lvalue->getType()->isIncompleteType())
       return false;
-    const int use = !writes ? 0 : mayStorePointers(lvalue->getType()) ? 2 : 1;
+    if (isInSystemMacro(program, lvalue)) {
+      surroundSystemMacro(lvalue);
+      return false;
+    }
+    const char *use = !writes                               ? "XMPRT_LOADS"
+                      : mayStorePointers(lvalue->getType()) ? "XMPRT_STORES_POINTERS"
+                                                            : "XMPRT_STORES";
     // A bit-field has no address, and a packed member none that a pointer may hold. Their struct is
     // tested.
     const MemberExpr *unaddressable = nullptr;
@@ -364,163 +348,46 @@ private:
     return true;
   }
 
-  bool copiesNumbers(const CallExpr *call) const {
-    const auto isOfNumbers = [&](const Expr *argument) {
-      return !argument->getType()->isPointerType() ||
-             !mayStorePointers(elementBehind(program.context, argument));
-    };
-    return llvm::all_of(call->arguments(), isOfNumbers) &&
-           program.constant(call->getArg(2)).value_or(INT64_MAX) >= leastTrackedBytes;
-  }
-
-  /// A block for one struct, or for pointers, is never divided.
-  bool mayAllocateNumbers(const CallExpr *call) const {
-    const Stmt *user = program.index.parent(call);
-    while (isa<ParenExpr>(user))
-      user = program.index.parent(user);
-    const auto *cast = dyn_cast<CastExpr>(user);
-    const QualType element =
-        cast && cast->getType()->isPointerType()
-            ? program.context.getBaseElementType(cast->getType()->getPointeeType())
-            : program.context.VoidTy;
-    return !holdsPointer(element) || holdsArray(element);
-  }
-
-  void rename(const CallExpr *call, const std::string &name) {
-    emitter.edits.replace(program.rangeOf(call->getCallee()), name);
-  }
-
-  /// Returns whether the call has a stand-in of the runtime's.
-  bool lowerByStandIn(const CallExpr *call) {
-    const std::string name = plainCalleeName(call).str();
-    const TokenIndex open = program.rangeOf(call->getCallee()).end;
-    if (isInSystemMacro(call))
-      return false;
-    if (llvm::is_contained({"malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign"},
-                           StringRef(name))) {
-      if (mayAllocateNumbers(call))
-        rename(call, "xmprt_serial_" + name);
-      return true;
-    }
-    if (llvm::is_contained({"fwrite", "fread", "memcmp"}, StringRef(name))) {
-      rename(call, "xmprt_serial_" + name);
-      return true;
-    }
-    if (!llvm::is_contained({"memcpy", "memmove", "memset"}, StringRef(name)) ||
-        call->getNumArgs() != 3)
-      return name == "free";
-    rename(call, "xmprt_serial_" + name);
-    emitter.edits.append(open, (copiesNumbers(call) ? emitter.newSite(open) : "0") + ", ");
-    return true;
-  }
-
-  /// Returns whether it gives something that leads to further memory.
-  bool testArguments(const CallExpr *call) {
-    const StringRef name = plainCalleeName(call);
-    const bool isPrinting = name.contains("printf");
-    bool leadsOn = false;
-    for (const auto &[k, argument] : llvm::enumerate(call->arguments())) {
-      const Expr *bare = argument->IgnoreParenImpCasts();
-      const QualType pointee = argument->getType()->getPointeeType();
-      const RecordDecl *record = pointee.isNull() ? nullptr : pointee->getAsRecordDecl();
-      if (pointee.isNull() || pointee->isFunctionType() ||
-          isa<StringLiteral, PredefinedExpr>(bare) || bare->getType()->isIntegerType() ||
-          isInSystemMacro(argument) ||
-          (record && sources.isInSystemHeader(record->getLocation()) &&
-           record->getName() != "iovec") ||
-          (record && record->getName() == "__va_list_tag") ||
-          program.index.contains<CompoundLiteralExpr>(argument))
-        continue;
-      leadsOn |= record && holdsPointer(pointee);
-      const bool isVariadic = k >= call->getDirectCallee()->getNumParams();
-      const int use =
-          pointee.isConstQualified() || (isPrinting && isVariadic)                          ? 0
-          : holdsPointer(elementBehind(program.context, argument)) || pointee->isVoidType() ? 2
-                                                                                            : 1;
-      const std::string at = emitter.uniqueName("xmp_at");
-      if (keepsBuffer(call))
-        emitter.edits.wrap(program.rangeOf(argument), "(__extension__({ __auto_type " + at + " = (",
-                           "); xmprt_never_divide(" + at + "); " + at + "; }))");
-      else if ((name.contains("scanf") || isMathematicsWithOutput(call)) &&
-               pointee->isArithmeticType() && !pointee->isAnyCharacterType())
-        emitter.edits.wrap(program.rangeOf(argument),
-                           formatted("XMPRT_TOUCHED(xmprt_before_use, {0}, {1}, ", at, use), ")");
-      else
-        emitter.edits.wrap(program.rangeOf(argument), formatted("XMPRT_GIVEN({0}, {1}, ", at, use),
-                           ")");
-    }
-    return leadsOn;
-  }
-
-  void surround(const CallExpr *call, const std::string &entry) {
-    const auto lendsLiteral = [&](const CompoundLiteralExpr *literal) {
-      return !isa<ImplicitCastExpr>(program.index.parent(literal)) ||
-             literal->getType()->isArrayType();
-    };
-    // A block would end the literal's life early.
-    if (program.index.any<CompoundLiteralExpr>(call, lendsLiteral))
-      return emitter.edits.wrap(program.rangeOf(call), "(xmprt_set_open(" + entry + "), ", ")");
-    emitter.edits.wrap(
-        program.rangeOf(call),
-        "(__extension__({ " +
-            penumbra::call("XMPRT_UNTESTED", {emitter.uniqueName("xmp_guard"), entry}) + " ",
-        "; }))");
-  }
-
-  bool lowerLibraryCall(const CallExpr *call) {
-    const StringRef name = plainCalleeName(call);
-    if (effects.isPure(call) || name.starts_with("va_") || name == "__assert_fail" ||
-        name == "expect" || name.contains("setjmp") || name == "prefetch" ||
-        name == "assume_aligned" || name.contains("object_size") || lowerByStandIn(call))
-      return !isQuietLibraryCall(call);
-    const bool leadsOn = testArguments(call);
-    const TokenRange whole = program.rangeOf(call);
-    const auto isOwnFunction = [&](const Expr *argument) {
-      const auto *name = dyn_cast<DeclRefExpr>(argument->IgnoreParenCasts());
-      return !argument->getType()->isFunctionPointerType() ||
-             (name && isa<FunctionDecl>(name->getDecl()) &&
-              cast<FunctionDecl>(name->getDecl())->isDefined());
-    };
-    if (name == "exit")
-      emitter.edits.wrap(program.rangeOf(call->getArg(0)), "xmprt_exiting(", ")");
-    else if (name == "getline" || name == "getdelim")
-      emitter.edits.wrap(program.rangeOf(call->getArg(0)), "xmprt_for_getline(", ")");
-    else if (name.starts_with("v") && name.contains("printf"))
-      emitter.edits.wrap(whole, "(xmprt_observe_text(), ", ")");
-    else if (leadsOn || name.contains("longjmp") ||
-             (name.starts_with("v") && name.contains("scanf")) ||
-             !llvm::all_of(call->arguments(), isOwnFunction))
-      surround(call, "xmprt_enter_library(0)");
-    else if (takesFunction(call) || (name.starts_with("fe") && name != "feof" && name != "ferror"))
-      surround(call, "xmprt_set_open(0)");
-    return !isQuietLibraryCall(call);
+  /// Null for a function that is compiled without tests, such as one of a system header.
+  const FunctionDecl *testedDefinitionOf(const CallExpr *call) const {
+    const FunctionDecl *callee = effects.definitionOf(call);
+    return callee && !sources.isInSystemHeader(callee->getLocation()) ? callee : nullptr;
   }
 
   bool lowerCall(const CallExpr *call) {
-    if (const FunctionDecl *callee = effects.definitionOf(call))
-      return !isQuiet(callee->getBody());
-    if (isOfCLibrary(program, call) || effects.isPure(call))
-      return lowerLibraryCall(call);
-    const std::string name = calleeName(call).str();
-    if (isOfOtherFile(program, call)) {
-      if (const std::string weak = penumbra::call("XMPRT_MAY_KEEP_QUEUE", {name}) + "\n";
-          !StringRef(emitter.prologue).contains(weak))
-        emitter.prologue += weak;
-      surround(call, formatted("xmprt_enter_library(xmp_keeps_queue_{0} == XMPRT_ADDRESS_OF({0}))",
-                               name));
-    } else if (call->getDirectCallee() || program.index.contains<CompoundLiteralExpr>(call)) {
-      surround(call, "xmprt_enter_library(0)");
-    } else {
-      const std::string function = emitter.uniqueName("xmp_function");
-      const std::string entry =
-          formatted("xmprt_enter_library(xmprt_has_tests(XMPRT_ADDRESS_OF({0})))", function);
-      emitter.edits.wrap(
-          program.rangeOf(call->getCallee()), "(__extension__({ __auto_type " + function + " = (",
-          "); " + penumbra::call("XMPRT_UNTESTED", {emitter.uniqueName("xmp_guard"), entry}) + " " +
-              function);
-      emitter.edits.append(program.rangeOf(call).end - 1, "; }))");
-    }
-    return true;
+    if (const FunctionDecl *callee = testedDefinitionOf(call))
+      return !keepsMemoryCurrent(callee->getBody());
+    lowerForeignCall(emitter, call,
+                     [&](const Expr *argument) { return !keepsMemoryCurrent(argument); });
+    return !leavesMemoryCurrent(program, effects, call);
+  }
+
+  /// Those that Clang does not list among the node's children, as in `double (*rows)[sizes[0]]`.
+  void lowerExtents(QualType type) {
+    for (; type->isVariablyModifiedType() && !type->getAs<TypedefType>() &&
+           !type->getAs<TypeOfExprType>() && !type->isFunctionType();
+         type = elementOf(type))
+      if (const auto *array = program.context.getAsVariableArrayType(type))
+        lower(array->getSizeExpr());
+  }
+
+  /// The tokens of a system header's macro cannot be edited, so what surrounds it runs without
+  /// tests.
+  void surroundSystemMacro(const Expr *access) {
+    const auto isOfLibrary = [&](const CallExpr *call) {
+      return calleeName(call).starts_with("__");
+    };
+    if (program.index.any<CallExpr>(access, isOfLibrary)) // errno, isdigit
+      return;
+    const Expr *whole = access;
+    while (isa_and_nonnull<Expr>(program.index.parent(whole)))
+      whole = cast<Expr>(program.index.parent(whole));
+    const Stmt *statement = program.index.parent(whole);
+    if (statement && !sources.isInSystemMacro(statement->getBeginLoc()) &&
+        !isa<InitListExpr>(whole) && whole->isPRValue())
+      untestedExpressions.insert(whole);
+    else
+      isFunctionUntested = true;
   }
 
   Emitter &emitter;
@@ -530,8 +397,9 @@ private:
   llvm::DenseMap<const Stmt *, std::pair<const SerialNest *, const NestText *>> nestAt;
   llvm::DenseMap<const Expr *, std::string> testOfLoad; // of those that are made above a kernel
   llvm::DenseSet<const VarDecl *> trackedLocals;
-  std::map<const Stmt *, bool> quiet;
-  bool hasLabels = false; // in the function at hand
+  std::map<const Stmt *, bool> keepsCurrent;
+  llvm::DenseSet<const Stmt *> lowered, untestedExpressions;
+  bool hasLabels = false, isFunctionUntested = false; // of the function at hand
 };
 
 } // namespace

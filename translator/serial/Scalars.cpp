@@ -83,10 +83,18 @@ private:
       const VarDecl *variable = variableOf(name);
       return variable && (isInside(variable) || variable == controlVariable(outermost) ||
                           program.index.any<Expr>(outermost, [&](const Expr *store) {
-                            return storeTarget(store) && variableOf(storeTarget(store)) == variable;
+                            return storeTarget(store) &&
+                                   rootVariable(storeTarget(store)) == variable &&
+                                   !holdsArray(variable->getType());
                           }));
     };
-    return lvalue->getType()->isArithmeticType() && !lvalue->refersToBitField() &&
+    // A subscript in memory may be stale, or change in the nest. No nest writes a pointer.
+    const auto loadsSubscript = [](const CastExpr *load) {
+      return load->getCastKind() == CK_LValueToRValue && !load->getType()->isPointerType() &&
+             !variableOf(load->getSubExpr());
+    };
+    return !program.index.any<CastExpr>(lvalue, loadsSubscript) &&
+           lvalue->getType()->isArithmeticType() && !lvalue->refersToBitField() &&
            !lvalue->HasSideEffects(program.context) && !program.index.contains<CallExpr>(lvalue) &&
            !program.index.any<DeclRefExpr>(lvalue, varies);
   }
@@ -101,9 +109,10 @@ private:
       Scalar scalar;
       for (const Stmt *other : program.index.below(outermost)) {
         if (other->getStmtClass() == target->getStmtClass() &&
-            spell(cast<Expr>(other)) == spell(target))
+            spell(cast<Expr>(other)) == spell(target) && isPromotable(cast<Expr>(other)))
           scalar.mentions.push_back(cast<Expr>(other));
-        if (storeTarget(other) && spell(storeTarget(other)) == spell(target))
+        if (storeTarget(other) && spell(storeTarget(other)) == spell(target) &&
+            isPromotable(storeTarget(other)))
           scalar.stores.push_back(cast<Expr>(other));
       }
       // Its address is taken above the nest, and a pointer that a condition guards may be null.

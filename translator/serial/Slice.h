@@ -17,6 +17,7 @@ struct Slice {
   std::vector<std::variant<std::string, const clang::FunctionDecl *>> addresses;
   std::vector<xmprt_need> parameterNeeds;
   bool writesText = false, callsOtherFiles = false;
+  bool hasPointersInGaps = false; // between the bytes that it touches
 
   // Of a nest:
   std::vector<std::string> inputs; // C that is valid above it
@@ -38,7 +39,12 @@ struct SliceRequest {
 /// Obstacles are thrown as mistakes.
 class Slices {
 public:
-  Slices(const Program &program, const Effects &effects) : program(program), effects(effects) {}
+  Slices(const Program &program, const Effects &effects);
+
+  /// What Library.h says of the whole file.
+  const struct {
+    bool looksAtMathErrors, looksAtFloatingPointFlags, viewsPointersAsBytes;
+  } file;
 
   Slice ofNest(const SliceRequest &request);
   const Slice &ofFunction(const clang::FunctionDecl *function);

@@ -286,6 +286,10 @@ SliceBuilder::Registers SliceBuilder::evaluateBinary(const BinaryOperator *binar
     if (!isSameType && !value.empty())
       value = {converted(value.front(), left->getType())};
   }
+  if (slices.file.viewsPointersAsBytes && place.isInMemory && left->getType()->isCharType() &&
+      right->IgnoreParenCasts()->isLValue())
+    reject(program.begin(left),
+           "these bytes may be part of a pointer, and those differ between ranks");
   store(left, place, value);
   return value;
 }
@@ -402,7 +406,7 @@ SliceBuilder::Place SliceBuilder::pointee(const Expr *pointer, const Expr *subsc
                     ? locate(decay->getSubExpr())
                     : Place{true, {}, number(pointer)};
   if (!place.isInMemory)
-    place = {true, {}, emit(XMPRT_OP_OWN)};
+    place = {true, {}, emit(XMPRT_OP_PRIVATE)};
   // The members of one struct do not recur at any stride.
   place.mayHoldPointers |= subscript && holdsPointer(element);
   if (subscript)
@@ -419,6 +423,11 @@ SliceBuilder::Place SliceBuilder::locateMember(const MemberExpr *member) {
                                    : Place{false, evaluate(base)};
   place.isBitField = field->isBitField();
   if (place.isInMemory) {
+    const auto *user = dyn_cast_or_null<UnaryOperator>(program.index.user(member));
+    slice.hasPointersInGaps |=
+        holdsPointer(program.context.getRecordType(field->getParent())) &&
+        !field->getType()->isPointerType() &&
+        (holdsArray(field->getType()) || (user && user->getOpcode() == UO_AddrOf));
     place.mayHoldPointers |= member->isArrow() && !holdsArray(field->getType()) &&
                              holdsPointer(base->getType()->getPointeeType());
     place.address = emit(XMPRT_OP_ADD, place.address,
@@ -464,11 +473,11 @@ SliceBuilder::Place SliceBuilder::locate(const Expr *lvalue) {
     return {false, copyOf(evaluate(literal->getInitializer()))};
   if (!isa<StringLiteral, PredefinedExpr>(lvalue))
     reject(program.begin(lvalue), "the effects of this are not known");
-  return {true, {}, emit(XMPRT_OP_OWN)};
+  return {true, {}, emit(XMPRT_OP_PRIVATE)};
 }
 
 int SliceBuilder::settledAddress(const Place &place) {
-  return place.isInMemory ? place.address : emit(XMPRT_OP_OWN);
+  return place.isInMemory ? place.address : emit(XMPRT_OP_PRIVATE);
 }
 
 SliceBuilder::Registers SliceBuilder::load(const Expr *lvalue, const Place &place) {
@@ -509,7 +518,7 @@ void SliceBuilder::store(const Expr *lvalue, const Place &place, const Registers
   const VarDecl *variable = rootVariable(lvalue);
   const auto known = variables.find(variable);
   const auto isOwn = [&](const xmprt_instruction &instruction) {
-    return instruction.target == known->second.address && instruction.operation == XMPRT_OP_OWN;
+    return instruction.target == known->second.address && instruction.operation == XMPRT_OP_PRIVATE;
   };
   if (known != variables.end() && llvm::any_of(slice.code, isOwn))
     return;

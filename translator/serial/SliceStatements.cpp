@@ -2,6 +2,7 @@
 #include "translator/serial/SliceBuilder.h"
 
 #include "translator/kernels/Outline.h"
+#include "translator/serial/Library.h"
 
 #include "clang/AST/Attr.h"
 #include "llvm/ADT/StringExtras.h"
@@ -39,6 +40,11 @@ static bool fitsRegisters(QualType type) {
     return part->isArrayType() || part->isUnionType() || part->isVectorType();
   });
 }
+
+Slices::Slices(const Program &program, const Effects &effects)
+    : file{looksAtMathErrors(program, effects), looksAtFloatingPointFlags(program, effects),
+           viewsPointersAsBytes(program, effects)},
+      program(program), effects(effects) {}
 
 Slice Slices::ofNest(const SliceRequest &request) {
   return SliceBuilder(program, effects, *this).buildNest(request);
@@ -89,7 +95,7 @@ Slice SliceBuilder::buildFunction(const FunctionDecl *function) {
   for (const ParmVarDecl *parameter : function->parameters()) {
     noteSizes(parameter->getType());
     if (addressed.contains(parameter) || !fitsRegisters(parameter->getType()))
-      variables[parameter] = {true, {}, emit(XMPRT_OP_OWN)};
+      variables[parameter] = {true, {}, emit(XMPRT_OP_PRIVATE)};
     else
       variables.try_emplace(parameter);
   }
@@ -135,8 +141,8 @@ void SliceBuilder::bindOuterVariables() {
       if (variable->getStorageClass() == SC_Register)
         reject(program.begin(node), "'{0}' has no address", name);
       place = {true, {}, input("&" + name)};
-      place.isRecorded = !type.isConstant(program.context) &&
-                         (!isCaptured || capture->kind == Capture::Kind::Reference);
+      place.isRecorded = isCaptured ? capture->kind == Capture::Kind::Reference
+                                    : !type.isConstant(program.context);
     }
     std::string lvalue = name;
     for (QualType part = type; part->isVariablyModifiedType(); lvalue += "[0]") {
@@ -153,7 +159,7 @@ void SliceBuilder::bindOuterVariables() {
   for (const VarDecl *variable : own)
     variables[variable] = fitsRegisters(variable->getType()) && !addressed.contains(variable)
                               ? Place{false, unknown(variable->getType())}
-                              : Place{true, {}, emit(XMPRT_OP_OWN)};
+                              : Place{true, {}, emit(XMPRT_OP_PRIVATE)};
 }
 
 Slice SliceBuilder::buildNest(const SliceRequest &given) {
@@ -234,7 +240,7 @@ void SliceBuilder::walkDeclaration(const VarDecl *variable) {
   const Registers value = variable->getInit() ? evaluate(variable->getInit()) : unknown(type);
   variables[variable] = fitsRegisters(type) && !addressed.contains(variable)
                             ? Place{false, copyOf(value)}
-                            : Place{true, {}, emit(XMPRT_OP_OWN)};
+                            : Place{true, {}, emit(XMPRT_OP_PRIVATE)};
 }
 
 /// The first comparison gives the loop its count. Whatever else the condition asks can only end it
@@ -264,9 +270,10 @@ void SliceBuilder::emitTest(const Expr *condition) {
     std::swap(low, high);
   if (kind == BO_LE || kind == BO_GE)
     high = emit(XMPRT_OP_ADD, high, constant(1));
-  // A negative number stands for a huge unsigned one, which would not end the loop.
+  // A negative number stands for a huge unsigned one, for which the count would be wrong.
   if (kind != BO_NE && binary->getLHS()->getType()->isUnsignedIntegerType())
-    high = emit(XMPRT_OP_DIVIDE, high, constant(1), /*value=*/1);
+    for (int *side : {&low, &high})
+      *side = emit(XMPRT_OP_DIVIDE, *side, constant(1), /*value=*/1);
   emitInto(none, XMPRT_OP_TEST, low, high, kind == BO_NE ? 1 : 0);
 }
 

@@ -1,4 +1,4 @@
-/* The one header that generated code includes. */
+/* The header that all generated code includes. */
 #ifndef XMPRT_GENERATED_H
 #define XMPRT_GENERATED_H
 
@@ -33,15 +33,7 @@
   _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"") declaration;       \
   _Pragma("GCC diagnostic pop")
 
-/* Under -fpack-struct or -fshort-enums, our types must keep the layout that the runtime has. */
-#ifdef XMPRT_OTHER_LAYOUT
-#ifndef __clang__
-#pragma GCC push_options
-#pragma GCC optimize("no-pack-struct")
-#endif
-#pragma pack(push, 16)
-#define enum enum __attribute__((__mode__(__SI__)))
-#endif
+#include "layout_begin.h"
 
 #include "../xmprt.h"
 #include "check.h"
@@ -53,13 +45,7 @@
 #include "safety.h"
 #include "sections.h"
 
-#ifdef XMPRT_OTHER_LAYOUT
-#undef enum
-#pragma pack(pop)
-#ifndef __clang__
-#pragma GCC pop_options
-#endif
-#endif
+#include "layout_end.h"
 
 /* A statement that stops the compilation if the translator was wrong about an array's type. */
 #define XMPRT_CONFIRM(name, fact)                                                                  \

@@ -16,8 +16,9 @@
 
 #include "optimize.h"
 
-/* For a function that takes only the address, so that gcc does not warn of uninitialised memory. */
-#if __GNUC__ >= 11 && !defined __clang__
+/* For an inline function that takes only the address, so that gcc does not warn of uninitialised
+ * memory when it leaves the call. For the same reason, the runtime itself is given numbers. */
+#if __GNUC__ >= 11 && !defined __clang__ && !defined __OPTIMIZE__
 #define XMPRT_UNREAD(position) __attribute__((__access__(__none__, position)))
 #else
 #define XMPRT_UNREAD(position)
@@ -95,8 +96,7 @@ extern int xmprt_is_watching;
 
 void xmprt_run_queue(void);
 /* Runs the queue if it may write those bytes, or read them and `writes` is set. */
-XMPRT_UNREAD(1)
-void xmprt_touch(const volatile void *start, __SIZE_TYPE__ size, int writes);
+void xmprt_touch(xmprt_index start, __SIZE_TYPE__ size, int writes);
 
 XMPRT_INLINE int xmprt_takes_kernels(void) { return xmprt_queue.is_open & xmprt_queue.is_wanted; }
 
@@ -118,7 +118,7 @@ XMPRT_INLINE void xmprt_restore_queue(const int *was_open) { xmprt_set_open(*was
 XMPRT_UNREAD(1)
 XMPRT_INLINE void xmprt_before_access(const volatile void *start, __SIZE_TYPE__ size, int writes) {
   if (xmprt_queue.is_pending)
-    xmprt_touch(start, size, writes);
+    xmprt_touch((xmprt_index)start, size, writes);
 }
 
 /* The end of a variable's life counts as a store to it. */

@@ -43,6 +43,10 @@ void xmprt_require_bytes(const xmprt_site *site, const char *function, const vol
 void xmprt_require_whole(const xmprt_site *site, const char *name, const volatile void *pointer,
                          int may_be_row);
 
+/* Before a plain loop reaches that row of the parameter `name`. */
+void xmprt_require_row(const xmprt_site *site, const char *name, const volatile void *pointer,
+                       xmprt_index row, __SIZE_TYPE__ row_bytes);
+
 /* Before an aligned pointer is given `count * size` bytes from malloc or its kin. Returns `size`.
  */
 __SIZE_TYPE__ xmprt_require_room(const xmprt_site *site, const xmprt_array *array,

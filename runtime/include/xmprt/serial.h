@@ -8,7 +8,8 @@
  *   else if (!xmprt_is_watching)              the loop as it was written
  *   else                                      the loop with tests
  *
- * All calls are collective. Nests are divided only while xmprt_queue.is_open is set. */
+ * Calls into the runtime are collective. Nests are divided only while xmprt_queue.is_open is set.
+ */
 #ifndef XMPRT_SERIAL_H
 #define XMPRT_SERIAL_H
 
@@ -144,9 +145,7 @@ enum { XMPRT_LOADS, XMPRT_STORES, XMPRT_STORES_POINTERS };
 #define XMPRT_TO_THE_END ((__SIZE_TYPE__) - 1) /* of the object */
 
 /* Makes the bytes current on all ranks. */
-XMPRT_UNREAD(1)
-void xmprt_observe(const volatile void *start, __SIZE_TYPE__ size, int use)
-    __attribute__((__cold__));
+void xmprt_observe(xmprt_index start, __SIZE_TYPE__ size, int use) __attribute__((__cold__));
 void xmprt_observe_all(void) __attribute__((__cold__));
 /* Before vprintf, whose arguments are hidden. Does nothing unless a divided nest has written chars.
  */
@@ -155,7 +154,7 @@ void xmprt_observe_text(void);
 XMPRT_UNREAD(1)
 XMPRT_INLINE void xmprt_before_use(const volatile void *start, __SIZE_TYPE__ size, int use) {
   if (__builtin_expect(xmprt_is_watching, 0))
-    xmprt_observe(start, size, use);
+    xmprt_observe((xmprt_index)start, size, use);
 }
 
 /* At the top of a plain loop's body, where no access is half made: lets large blocks shed pages. */
@@ -248,25 +247,22 @@ XMPRT_INLINE int xmprt_exiting(int status) {
 
 /* ---- Memory that nests may divide ---- */
 
-XMPRT_UNREAD(1)
-void xmprt_track(const volatile void *start, __SIZE_TYPE__ size);
-XMPRT_UNREAD(1)
-void xmprt_untrack(const volatile void *start);
+void xmprt_track(xmprt_index start, __SIZE_TYPE__ size);
+void xmprt_untrack(xmprt_index start);
 /* The C library keeps the pointer, and uses it in later calls. */
-XMPRT_UNREAD(1)
-void xmprt_never_divide(const volatile void *pointer);
+void xmprt_never_divide(xmprt_index pointer);
 
 XMPRT_UNREAD(1)
 XMPRT_INLINE const volatile void *xmprt_track_local(const volatile void *start,
                                                     __SIZE_TYPE__ size) {
   if (!xmprt_queue.is_open)
     return 0;
-  xmprt_track(start, size);
+  xmprt_track((xmprt_index)start, size);
   return start;
 }
 XMPRT_INLINE void xmprt_untrack_local(const volatile void *const *start) {
   if (*start)
-    xmprt_untrack(*start);
+    xmprt_untrack((xmprt_index)*start);
 }
 #define XMPRT_TRACK_LOCAL(name, array)                                                             \
   const volatile void *const name XMPRT_SCOPED(xmprt_untrack_local) =                              \
@@ -274,7 +270,9 @@ XMPRT_INLINE void xmprt_untrack_local(const volatile void *const *start) {
 #define XMPRT_TRACK_STATIC(name, variable)                                                         \
   static char name;                                                                                \
   const int name##_now XMPRT_UNUSED =                                                              \
-      xmprt_queue.is_open && !name ? (xmprt_track(&variable, sizeof variable), name = 1) : 0;
+      xmprt_queue.is_open && !name                                                                 \
+          ? (xmprt_track((xmprt_index) & variable, sizeof variable), name = 1)                     \
+          : 0;
 
 /* These stand in for the C library's functions. Any code may free their blocks. */
 void *xmprt_serial_malloc(__SIZE_TYPE__ size) __attribute__((__malloc__, __alloc_size__(1)));

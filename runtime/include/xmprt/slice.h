@@ -15,7 +15,7 @@ typedef enum {
   XMPRT_OP_CONSTANT, /* to `value` */
   XMPRT_OP_ADDRESS,  /* to addresses[value] */
   XMPRT_OP_UNKNOWN,
-  XMPRT_OP_OWN, /* to a pointer at memory that no other iteration or rank can see */
+  XMPRT_OP_PRIVATE, /* to a pointer at memory that no other iteration or rank can see */
   XMPRT_OP_COPY,
   XMPRT_OP_ADD,
   XMPRT_OP_SUBTRACT,
@@ -74,6 +74,7 @@ typedef struct {
 /* The first registers are a function's results, and then come its parameters or a nest's inputs. */
 typedef struct {
   int result_count, parameter_count, register_count, length;
+  int has_pointers_in_gaps; /* between the bytes that it touches, so those must not be sent along */
   const xmprt_instruction *code;
   const volatile void *const *addresses;
 } xmprt_slice;

@@ -65,6 +65,8 @@ XMPRT_INLINE void xmprt_exact_commit(xmprt_exact_sum *sum, const double *next) {
   sum->buffered = next - sum->terms;
 }
 
+/* For generated code, which may follow a `#define double float`. */
+typedef double xmprt_double;
 __extension__ typedef double _Complex xmprt_complex;
 
 /* `parts` are the real and the imaginary sum. */

@@ -1,6 +1,6 @@
 // Each way to write a term, with sums that lose their small terms in any other arithmetic.
 // ranks: 1 3
-// flags: -fxmp-sums=exact -fopenmp -O2
+// flags: -fxmp-sums=exact -fopenmp -O2 -latomic
 // env: OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive
 #include <assert.h>
 #include <complex.h>
