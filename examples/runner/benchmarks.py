@@ -39,6 +39,7 @@ from .comparisons import (
 from .launch import REPOSITORY, RunError, note, run_command
 from .memory import memory_against_serial
 from .results import CALLS, WINDOW, Row, best_twin, geometric_mean, within
+from .scale import messages_a_step
 from .sizes import in_cache, large
 
 Benchmark = Callable[[Bench], list[Row]]
@@ -463,6 +464,22 @@ def planning(bench: Bench) -> list[Row]:
     return [
         Row("planning time", seconds["xmp"], "limit", 1e-3, 1.0),
         Row("planning memory", heap["xmp"] / 1024, "27 ranks", heap["27"] / 1024, 1.0, "KiB"),
+    ]
+
+
+@benchmark
+def scale(bench: Bench) -> list[Row]:
+    """Messages a step from the busiest rank of `jacobi`, with 64x64 points a rank.
+
+    They are all that MPI carried in 500 steps, with start-up, tuning and the final sums. The ranks
+    share this machine's cores.
+    """
+    builds = {"directives": "jacobi_O2", "serial C": "jacobi_parallelized"}
+    return [
+        messages_a_step(bench, case, program, ranks, target=within(0.25))
+        for case, program in builds.items()
+        for ranks in (4, 16, 64)
+        if bench.wants(f"{case}, {ranks} ranks")
     ]
 
 
