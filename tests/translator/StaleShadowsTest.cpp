@@ -6,7 +6,7 @@ namespace {
 
 bool isVerified(const std::string &statements) {
   const Outcome outcome = translateSource(
-      "int printf(const char *, ...); _Noreturn void stop(void); void elsewhere(void);\n"
+      "int printf(const char *, ...); _Noreturn void stop(void); void elsewhere(double *);\n"
       "double twice(double y) { return 2 * y; }\n"
       "double upwind(double y, double z) { return x > 0 ? y : z; }\n"
       "double below(int i) { if (i == 0) return 0; double y = u[i - 1]; return y; }\n" +
@@ -44,7 +44,7 @@ TEST(StaleShadows, DoubtfulReads) {
            "{ double y = u[i - 1]; if (x > 0) y = 0; v[i] = y; }",
            "for (double y = 0; y < x; y++) v[i] += u[i - 1];",
            "v[i] = upwind(u[i - 1], u[i]);",
-           "{ elsewhere(); v[i] = u[i - 1]; }",
+           "{ elsewhere(&x); v[i] = u[i - 1]; }",
        })
     EXPECT_FALSE(isVerified(overAll + body)) << body;
   EXPECT_FALSE(isVerified("u[n] = 1;\n" + overAll + "v[i] = u[i - 1];"));
