@@ -71,6 +71,7 @@ add_library(penumbra_translator STATIC
   analysis/PointsTo.cpp
   analysis/Stencils.cpp
   kernels/Boxes.cpp
+  kernels/Cutting.cpp
   kernels/Observers.cpp
   kernels/Outline.cpp
   kernels/Types.cpp
@@ -82,6 +83,8 @@ add_library(penumbra_translator STATIC
   optimize/InferShadows.cpp
   optimize/Needs.cpp
   optimize/OtherFiles.cpp
+  optimize/Pipelines.cpp
+  optimize/Reductions.cpp
   warnings/CarriedValues.cpp
   warnings/CollectivesInTasks.cpp
   warnings/GlobalSizes.cpp
@@ -111,6 +114,7 @@ add_library(penumbra_translator STATIC
   lower/KernelText.cpp
   lower/LoopKernels.cpp
   lower/LoopLevels.cpp
+  lower/LoopPipelines.cpp
   lower/LoopReductions.cpp
   lower/Loops.cpp
   lower/LoopVariables.cpp

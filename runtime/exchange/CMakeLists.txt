@@ -3,6 +3,7 @@ target_sources(xmprt PRIVATE
   Choice.cpp
   Copier.cpp
   Executor.cpp
+  Pipelining.cpp
   Schedule.cpp
   Traffic.cpp
   methods/ChannelExchanges.cpp

@@ -13,6 +13,7 @@
 
 #include <fmt/core.h>
 #include <numeric>
+#include <optional>
 
 namespace penumbra::runtime {
 namespace {
@@ -30,7 +31,9 @@ std::vector<int> sortedOnce(std::vector<int> numbers) {
 /// The halo geometry of one dimension.
 class HaloAxis {
 public:
-  HaloAxis(const Dimension &dimension, HaloWidth width) : dimension(dimension), width(width) {}
+  /// Cells outside the `window` are left out.
+  HaloAxis(const Dimension &dimension, HaloWidth width, std::optional<Interval> window)
+      : dimension(dimension), width(width), window(window) {}
 
   /// Whether any node has anything to receive.
   bool isActive() const {
@@ -56,7 +59,8 @@ public:
   }
 
   /// The cells of one set, in place: sender and receiver have the same coordinate.
-  Link inPlace(int coordinate, const Stripes &cells) const {
+  Link inPlace(int coordinate, const Stripes &all) const {
+    const Stripes cells = inWindow(all);
     const Interval hull = cells.hull();
     const End end{{hull.begin, hull.size(), 1}, cells, dimension.stored(coordinate)};
     return {coordinate, intersect(end, end)};
@@ -76,6 +80,8 @@ public:
   }
 
 private:
+  Stripes inWindow(const Stripes &cells) const { return window ? cells.clippedTo(*window) : cells; }
+
   Index limited(Index layers) const {
     return dimension.shadow.full ? std::min(layers, dimension.extent) : layers;
   }
@@ -130,7 +136,7 @@ private:
 
   Pieces between(int sender, int receiver) const {
     const Triplet whole{0, dimension.extent, 1};
-    const End source{whole, dimension.owned(sender), dimension.stored(sender)};
+    const End source{whole, inWindow(dimension.owned(sender)), dimension.stored(sender)};
     End target{whole, reach(receiver), dimension.stored(receiver)};
     Pieces pieces;
     const Interval images = imagesOf(target.allowed.hull());
@@ -146,6 +152,7 @@ private:
 
   const Dimension &dimension;
   HaloWidth width;
+  std::optional<Interval> window;
 };
 
 class HaloPlanner {
@@ -154,6 +161,8 @@ public:
   HaloPlanner(const Layout &layout, int node, const HaloWidths &widths, bool carriesShadow)
       : layout(layout), node(node), section(layout.sectionOf(node)), widths(widths),
         carriesShadow(carriesShadow) {}
+
+  void restrictTo(int dimension, Interval indices) { windows[dimension] = indices; }
 
   Plan plan(Corners corners) const {
     Plan result;
@@ -173,7 +182,7 @@ public:
   }
 
 private:
-  HaloAxis axis(int d) const { return {layout.dimension(d), widths[d]}; }
+  HaloAxis axis(int d) const { return {layout.dimension(d), widths[d], windows[d]}; }
 
   /// The links along `d` of the transfers whose last dimension outside the block is `last`.
   Links linksAlong(int d, int last, Corners corners, Direction direction) const {
@@ -233,6 +242,7 @@ private:
   LocalSection section;
   const HaloWidths &widths;
   bool carriesShadow;
+  PerDimension<std::optional<Interval>> windows;
 };
 
 void reverse(Pieces &pieces) {
@@ -280,6 +290,13 @@ Plan planReflect(const Layout &layout, int node, const HaloWidths &widths, Corne
   return HaloPlanner(layout, node, widths,
                      corners != Corners::Skipped && faces == Faces::WithShadow)
       .plan(corners);
+}
+
+Stage planReflectWithin(const Layout &layout, int node, const HaloWidths &widths, Corners corners,
+                        int dimension, Interval indices) {
+  HaloPlanner planner(layout, node, widths, /*carriesShadow=*/false);
+  planner.restrictTo(dimension, indices);
+  return planner.plan(corners).stages.front();
 }
 
 Plan planReduceShadow(const Layout &layout, int node, const HaloWidths &widths, Corners corners) {

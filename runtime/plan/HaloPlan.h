@@ -51,6 +51,11 @@ void checkWidths(const Layout &layout, const HaloWidths &widths);
 Plan planReflect(const Layout &layout, int node, const HaloWidths &widths, Corners corners,
                  Faces faces = Faces::WithShadow);
 
+/// The part of a reflect with exact faces that lies at `indices` of one dimension. No width is
+/// periodic or full, and corners are not staged.
+Stage planReflectWithin(const Layout &layout, int node, const HaloWidths &widths, Corners corners,
+                        int dimension, Interval indices);
+
 /// The diagonal plan backwards: sources are shadow cells, to be added to their targets, which are
 /// always owned. Always one stage, since shadow cells must keep their values. Pieces may share
 /// targets, so add them one after the other, and in a fixed order for sums that repeat bit for bit.

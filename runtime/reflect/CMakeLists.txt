@@ -1,1 +1,1 @@
-target_sources(xmprt PRIVATE HaloSchedule.cpp Inferred.cpp Recorded.cpp Reflect.cpp)
+target_sources(xmprt PRIVATE HaloSchedule.cpp Inferred.cpp Pipeline.cpp Recorded.cpp Reflect.cpp)

@@ -53,6 +53,7 @@ class Chain:
             *[self.recurrence, self.write_between_reads] * 2,
             *[self.hidden_write, self.section, self.red_black, self.swap],
             self.scatter if self.infers else self.reshaped_loop,
+            *[self.gauss_seidel] * 3 * self.infers,
         ]
         if self.depth < 3:
             kinds += [self.conditional, self.conditional, self.stages, *[self.call] * 3]
@@ -145,6 +146,15 @@ class Chain:
         nest = sweeps.red_black(self.writer, own)
         self.spoil(target)
         return ["for (int colour = 0; colour < 2; colour++)", *block(lines + nest.loop())]
+
+    def gauss_seidel(self) -> list[str]:
+        target = self.target()
+        is_cyclic = any("cyclic" in axis.format for axis in target.space.axes)
+        if is_cyclic or len(target.dimensions) < 2 or target.has_full_shadow:
+            return self.sweep()
+        _, windows = self.halos(self.sources(target)[: self.writer.dice.pick(0, 1)])
+        nest = sweeps.gauss_seidel(self.writer, whole_shadow(target), windows)
+        return nest.around(nest.loop())
 
     def section(self) -> list[str]:
         target = self.target()

@@ -150,6 +150,26 @@ def red_black(writer: Writer, own: Window) -> Nest:
     return nest
 
 
+def gauss_seidel(writer: Writer, own: Window, others: Sequence[Window]) -> Nest:
+    """Updates in place from neighbours along the axes, in any order and direction of the loops."""
+    dice, stencil = writer.dice, whole_array(own.array)
+
+    def is_along_one_axis(read: Read) -> bool:
+        is_plain = not any(s.is_scrambled for s in read.subscripts)
+        return is_plain and sum(s.distance != 0 for s in read.subscripts) == 1
+
+    for _ in range(dice.pick(2, 8)):
+        stencil.add_read(dice, own, is_along_one_axis)
+    filled(writer, stencil, others)
+    nest = new_nest(writer, stencil, "", is_dense=True)
+    old = own.array.element.load(stencil.element())
+    value = stencil.value(lambda read: plainly(nest, read))
+    nest.body = [assignment(stencil, f"0.3 * {old} + {value} + ({stencil.loops[0].text()})")]
+    if dice.chance(0.3):
+        nest.add_reduction(keeps_serial_order=False)
+    return nest
+
+
 def scatter(writer: Writer, source: Array, sums: Window) -> list[str]:
     """Adds to the neighbours in an array of integers, whose shadow the compiler clears."""
     stencil = whole_array(source)

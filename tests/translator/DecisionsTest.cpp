@@ -204,7 +204,7 @@ TEST(Inference, RefusesWhatItCannotProve) {
           {inMain("int d = 1; if (x > 0) d += 1;" + inner("g[i] = f[i + d];")), unbounded},
           {inMain(inner("f[i] = f[i - 1];")), inPlace},
           {inMain(line("f[i] = f[i - 2];", "int i = 2; i < 16; i += 2")), inPlace},
-          {inMain(plane("if ((i + j) % 2 == n) m[j][i] = m[j - 1][i - 1];")), inPlace},
+          {inMain(plane("if ((i + j) % 2 == n) m[j][i] = m[j - 1][i + 1];")), inPlace},
           {"void smooth(double to[16], double from[16]) {\n@align [i] with t[i] :: to, from" +
                inner("to[i] = from[i - 1];") + "}" + inMain("smooth(f, f);"),
            inPlace},
@@ -224,6 +224,91 @@ TEST(Inference, AllowsUpdatesInPlaceOfOtherElements) {
           {inMain(inner("planes[1 - n][i] = planes[n][i - 1];")), "width(0, 1:0)"},
           {inMain(inner("planes[(n + 1) % 2][i] = planes[n % 2][i - 1];")), "width(0, 1:0)"},
           {inMain(inner("cells[i].next = cells[i - 1].now;")), "width(1:0)"},
+      });
+}
+
+std::string rows(const std::string &body, const std::string &clauses = "") {
+  return "\n@loop on t[i] " + clauses + "\nfor (int i = 1; i < 15; i++) " + body + "\n";
+}
+
+TEST(Inference, RunsSweepsAsPipelines) {
+  const std::string alongK = "for (int k = 1; k < 15; k++) ";
+  expectAll(
+      "-fxmp-auto-reflect",
+      {
+          {inMain(rows(alongK + "r[i][k] = r[i - 1][k] + r[i][k + 1];")),
+           "pipeline, in blocks of the loop over 'k'"},
+          {inMain(plane("m[j][i] = m[j - 1][i] + m[j][i - 1];")), "blocks of the loop over 'i'"},
+          {inMain(plane("m[j][i] -= m[j][i - 1];")), "blocks of the loop over 'j'"},
+          {inMain(plane("if ((i + j) % 2 == n) m[j][i] = m[j - 1][i - 1];")), "pipeline"},
+          {inMain("double y = 0;" + rows(alongK + "y += r[i][k] = r[i - 1][k];", "reduction(+:y)")),
+           "pipeline"},
+          {inMain(inner("f[i] = f[i + 1];")), "!pipeline"},
+      });
+}
+
+TEST(Inference, SaysWhyASweepIsNoPipeline) {
+  const std::string alongK = "for (int k = 1; k < 15; k++) ", step = "r[i][k] = r[i - 1][k];";
+  const auto expectRefusal = [](const std::string &source, const char *cause) {
+    const std::string said = messagesFor(source, "-fxmp-auto-reflect");
+    EXPECT_TRUE(StringRef(said).contains("error: this reads a neighbour's element")) << said;
+    EXPECT_TRUE(StringRef(said).contains(cause)) << source << said;
+  };
+  expectRefusal(inMain(inner("f[i] = f[i - 1];")), "no second loop to cut");
+  expectRefusal(inMain(rows(alongK + "r[i][k] = r[i - 1][k + 1];")),
+                "across the loop over 'i' and against the order of the loop over 'k'");
+  expectRefusal(inMain(plane("m[j][i] = m[j + 1][i - 1];")), "against the order");
+  expectRefusal(inMain("\n@loop (i) on t[i]\nfor (int turn = 0; turn < 3; turn++)"
+                       "for (int i = 1; i < 15; i++)" +
+                       alongK + step),
+                "across the loop over 'turn'");
+  expectRefusal(inMain(rows(alongK + "r[i][k] = r[(i + 14) % 16][k];")), "wraps round");
+  expectRefusal(inMain(rows("for (int k = 0; k < i; k++) " + step)), "is not known above the nest");
+  expectRefusal(inMain(rows(alongK + "r[i][15 - k] = r[i - 1][15 - k];")), "no subscript of 'r'");
+  expectRefusal(inMain(rows("{ r[i][0] = 1;" + alongK + step + "}")), "holds all its work");
+  expectRefusal(inMain("double y = 0;" + rows(alongK + "y += " + step)),
+                "the value of 'y' outlasts");
+  expectRefusal(inMain("double y = 0;" + rows(alongK + "y = " + step) + "n = y;"),
+                "the value of 'y' outlasts");
+  expectRefusal(inMain("double y = 0;" + rows("{ y++;" + alongK + step + "}", "reduction(+:y)")),
+                "holds all its work");
+  expectRefusal(inMain(rows(alongK + "plain[k] = " + step)), "it stores to 'plain[k]'");
+  expectRefusal("void note(int);" + inMain(rows(alongK + "{ note(k);" + step + "}")),
+                "the effects of the call");
+  expectRefusal("@shadow r[*][0]\n" + inMain(rows(alongK + step)), "full shadow");
+}
+
+TEST(Optimiser, LetsReductionsShareAMessageIfNothingNotices) {
+  const auto sum = [](const std::string &variable, const std::string &term = "u[i]") {
+    return rows(variable + " += " + term + ";", "reduction(+:" + variable + ")");
+  };
+  const auto around = [&](const std::string &between) {
+    return "void note(void);" + inMain("double y = 0, z = 0;" + sum("y") + between + sum("z"));
+  };
+  const char *shares = "shares the message of the reduction", *isAlone = "!shares the message";
+  expectAll(
+      "-fxmp-optimize",
+      {
+          {around(""), shares},
+          {around("x = 2 * n;"), shares},
+          {around("@reflect (u)" + inner("v[i] = u[i - 1];")), shares},
+          {around("x = y;"), isAlone},
+          {around("y = 0;"), isAlone},
+          {around("note();"), isAlone},
+          {around("if (n) return 0;"), isAlone},
+          {around("again: ;"), isAlone},
+          {around("@barrier"), isAlone},
+          {around(inner("v[i] = y;")), isAlone},
+          {inMain("double y = 0;" + sum("y") + sum("x", "y * u[i]")), isAlone},
+          {inMain("double y = 0, *at = &y;" + sum("y") + sum("x", "*at")), isAlone},
+          {inMain("double y = 0, z = 0; {" + sum("z") + "double z = 1;" + sum("y") + "}"), isAlone},
+          {inMain("double y = 0;" + sum("y") +
+                  "\n@loop on s[3][i] reduction(+:n)\nfor (int i = 0; i < 9; i++) n++;"),
+           isAlone},
+          {inMain("@reduction (+:x)\n@reduction (max:n)\n"), shares},
+          {inMain("@reduction (min:x)\n@reduction (max:x)\n"), isAlone},
+          {inMain("@reduction (+:x) on t[0:4]\n@reduction (max:n)\n"), isAlone},
+          {inMain("@reduction (+:x) async(1)\n@reduction (max:n)\n@wait_async (1)\n"), isAlone},
       });
 }
 

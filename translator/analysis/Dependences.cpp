@@ -88,10 +88,9 @@ bool mayConflict(const Program &program, const Effects &effects, const Footprint
          mayDepend(footprint, write, other, carrier);
 }
 
-} // namespace
-
-bool mayDepend(const Footprint &footprint, const ArrayAccess &source, const ArrayAccess &sink,
-               const ForStmt *carrier, Order order) {
+/// With `backwardsIn`, only a sink in an earlier turn of that loop counts.
+bool hasDependence(const Footprint &footprint, const ArrayAccess &source, const ArrayAccess &sink,
+                   const ForStmt *carrier, Order order, const ForStmt *backwardsIn) {
   if (source.indices.size() != sink.indices.size())
     return true;
   if (source.member && sink.member && source.member != sink.member &&
@@ -111,6 +110,12 @@ bool mayDepend(const Footprint &footprint, const ArrayAccess &source, const Arra
   llvm::append_range(facts, source.facts);
   for (const Affine &fact : sink.facts)
     facts.push_back(system.atSink(fact));
+  const auto turnsAhead = [&](const ForStmt *loop) {
+    const Affine turn = Affine::of(footprint.counters.at(loop));
+    return (system.atSink(turn) - turn) * (footprint.loops.at(loop).countsDown ? -1 : 1);
+  };
+  if (backwardsIn)
+    facts.push_back(-turnsAhead(backwardsIn) - 1);
   if (!carrier)
     return system.hasSolution(facts);
   const auto isPossibleIf = [&](const Affine &positive) {
@@ -118,8 +123,20 @@ bool mayDepend(const Footprint &footprint, const ArrayAccess &source, const Arra
     ordered.push_back(positive - 1);
     return system.hasSolution(ordered);
   };
-  const Affine later = footprint.loops.at(carrier).countsDown ? -distance : distance;
+  const Affine later = turnsAhead(carrier);
   return isPossibleIf(later) || (order == Order::Either && isPossibleIf(-later));
+}
+
+} // namespace
+
+bool mayDepend(const Footprint &footprint, const ArrayAccess &source, const ArrayAccess &sink,
+               const ForStmt *carrier, Order order) {
+  return hasDependence(footprint, source, sink, carrier, order, nullptr);
+}
+
+bool mayDependBackwards(const Footprint &footprint, const ArrayAccess &source,
+                        const ArrayAccess &sink, const ForStmt *carrier, const ForStmt *inner) {
+  return hasDependence(footprint, source, sink, carrier, Order::SinkIsLater, inner);
 }
 
 bool carriesScalar(const Program &program, const ForStmt *loop, const VarDecl *variable) {

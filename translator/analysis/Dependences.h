@@ -16,6 +16,12 @@ enum class Order { Either, SinkIsLater };
 bool mayDepend(const Footprint &footprint, const ArrayAccess &source, const ArrayAccess &sink,
                const clang::ForStmt *carrier = nullptr, Order order = Order::Either);
 
+/// Whether the carrier may carry a dependence to a sink that is in an earlier turn of `inner`, a
+/// loop inside it. If so, `inner` cannot be run in blocks, one after the other.
+bool mayDependBackwards(const Footprint &footprint, const ArrayAccess &source,
+                        const ArrayAccess &sink, const clang::ForStmt *carrier,
+                        const clang::ForStmt *inner);
+
 /// Whether one iteration of the loop may see a value that another gave a private variable.
 bool carriesScalar(const Program &program, const clang::ForStmt *loop,
                    const clang::VarDecl *variable);

@@ -6,6 +6,7 @@
 #include "translator/analysis/Stencils.h"
 #include "translator/check/LoopShape.h"
 #include "translator/check/OpenMP.h"
+#include "translator/kernels/Cutting.h"
 #include "translator/kernels/Outline.h"
 #include "translator/kernels/Types.h"
 
@@ -50,7 +51,7 @@ public:
     const bool runsWhole = kernel.accumulates && hasLoopPragmas;
     size_t depth = 0;
     for (const ForStmt *loop = runsWhole ? nullptr : outermost; loop;
-         loop = kernel.accumulates ? nullptr : innerLoopOf(loop))
+         loop = kernel.accumulates ? nullptr : innerLoopOf(analysis, footprint, loop))
       addLoop(loop, depth++);
     kernel.leadsWithFirstAxis = !kernel.loops.empty() && kernel.loops[0].shape.loop == outermost &&
                                 kernel.loops[0].axis == 0 && !kernel.loops[0].shape.countsDown;
@@ -254,65 +255,6 @@ private:
         kernel.pointersRead.insert("0");
   }
 
-  /// The loop that ends the body, if what comes before it may be repeated and carries nothing.
-  const ForStmt *innerLoopOf(const ForStmt *loop) const {
-    const Stmt *body = loop->getBody();
-    const auto *block = dyn_cast<CompoundStmt>(body);
-    const auto *inner = dyn_cast_or_null<ForStmt>(block ? block->body_back() : body);
-    if (!inner)
-      return nullptr;
-    const TokenRange before{program.begin(body), program.begin(inner)};
-    for (const ArrayAccess &access : footprint.accesses)
-      if (access.writes &&
-          (access.isInCallee ? llvm::any_of(program.index.below(body),
-                                            [&](const Stmt *node) {
-                                              return isa<CallExpr>(node) &&
-                                                     before.contains(program.begin(node));
-                                            })
-                             : before.contains(program.begin(access.at))))
-        return nullptr;
-    // Its bounds will be evaluated above the nest.
-    if (program.index.any<ContinueStmt>(
-            body, [&](const Stmt *jump) { return before.contains(program.begin(jump)); }))
-      return nullptr;
-    std::vector<const VarDecl *> variables = footprint.outerStores;
-    for (const Stmt *node : program.index.below(outermost))
-      if (const auto *declarations = dyn_cast<DeclStmt>(node);
-          declarations && program.begin(node) < program.begin(inner))
-        for (const Decl *declaration : declarations->decls())
-          if (const auto *variable = dyn_cast<VarDecl>(declaration))
-            variables.push_back(variable);
-    const auto carries = [&](const VarDecl *variable) {
-      const QualType type = variable->getType();
-      return !type.isConstant(program.context) &&
-             (!analysis.effects.isPrivate(variable) || !type->isScalarType() ||
-              carriesScalar(program, inner, variable));
-    };
-    return llvm::any_of(variables, carries) ? nullptr : inner;
-  }
-
-  /// Whether it has one value throughout the nest, and may be evaluated above it.
-  bool isFixed(const Expr *part) const {
-    return !part ||
-           (!part->HasSideEffects(program.context) &&
-            !program.index.any<DeclRefExpr>(part, [&](const DeclRefExpr *name) {
-              const VarDecl *variable = variableOf(name);
-              return variable &&
-                     (program.findArray(name) ||
-                      llvm::is_contained(footprint.outerStores, variable) ||
-                      construct.tokens.contains(program.tokens.indexOf(variable->getLocation())));
-            }));
-  }
-
-  bool mayTrap(const Expr *part) const {
-    return !program.constant(part) &&
-           (llvm::any_of(analysis.effects.loads(part), std::not_fn(variableOf)) ||
-            program.index.any<BinaryOperator>(part, [&](const BinaryOperator *op) {
-              return llvm::is_contained({BO_Div, BO_Rem}, op->getOpcode()) &&
-                     !program.constant(op->getRHS());
-            }));
-  }
-
   /// That of the dimension which the loop's variable subscripts, in a store if there is one.
   std::optional<unsigned> axisAlong(SymbolId counter) const {
     for (const bool needsStore : {true, false})
@@ -340,12 +282,12 @@ private:
     const LoopShape *shape = analysis.effects.countedShape(loop);
     const auto counter = footprint.counters.find(loop);
     if (!shape || counter == footprint.counters.end() || hasOwnBreak(program, loop) ||
-        !constantStep(program, *shape) || !isFixed(shape->first) || !isFixed(shape->bound) ||
+        !constantStep(program, *shape) || !hasFixedRange(program, footprint, *shape) ||
         llvm::is_contained(accumulators, shape->variable))
       return;
     // The bounds are evaluated above the nest, if the loops around this one are known not to be
     // empty there.
-    const bool mayFail = loop != outermost && (mayTrap(shape->first) || mayTrap(shape->bound));
+    const bool mayFail = loop != outermost && rangeMayTrap(analysis, *shape);
     const std::vector<Kernel::Loop> &cut = kernel.loops;
     if (mayFail && cut.size() != depth)
       return;

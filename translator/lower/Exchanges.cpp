@@ -20,6 +20,10 @@ std::string fieldValue(Emitter &emitter, const Field &field) {
          emitter.pointerName(*field.array) + "}";
 }
 
+std::string haloValue(const Halo &halo) {
+  return "{" + widthsPointer(halo) + (halo.hasCorners ? ", XMPRT_EXACT}" : ", XMPRT_ORTHOGONAL}");
+}
+
 static std::string fieldLiteral(Emitter &emitter, const Field &field) {
   return "(xmprt_field)" + fieldValue(emitter, field);
 }
@@ -64,14 +68,13 @@ void Exchanges::lowerSubscripts() {
   }
 }
 
-std::string Exchanges::haloValue(const HaloUpdate &update) const {
+std::string Exchanges::clausesValue(const HaloUpdate &update) const {
   if (!update.halo) {
     const frontend::Reflect &reflect = *update.directive->as<frontend::Reflect>();
     return "{" + widthsPointer(emitter, *update.directive, reflect.widths) +
            (reflect.orthogonal ? ", XMPRT_ORTHOGONAL}" : ", 0}");
   }
-  return "{" + widthsPointer(*update.halo) +
-         (update.halo->hasCorners ? ", XMPRT_EXACT}" : ", XMPRT_ORTHOGONAL}");
+  return haloValue(*update.halo);
 }
 
 std::string Exchanges::exchangeCall(const Construct &construct,
@@ -81,7 +84,7 @@ std::string Exchanges::exchangeCall(const Construct &construct,
   Strings fields, halos;
   for (const HaloUpdate *update : updates) {
     fields.push_back(fieldValue(emitter, update->field));
-    halos.push_back(haloValue(*update));
+    halos.push_back(clausesValue(*update));
   }
   const auto *reflect = construct.as<frontend::Reflect>();
   Strings arguments = {emitter.newSite(construct.at()), std::to_string(updates.size()),

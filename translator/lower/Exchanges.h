@@ -9,6 +9,9 @@ namespace penumbra {
 /// An xmprt_field's initialiser.
 std::string fieldValue(Emitter &emitter, const Field &field);
 
+/// An xmprt_halo's.
+std::string haloValue(const Halo &halo);
+
 class Exchanges {
 public:
   Exchanges(Emitter &emitter, const Decisions &decisions);
@@ -28,7 +31,7 @@ private:
   std::string exchangeCode(const Construct &construct, const PlannedExchange &exchange);
   std::string exchangeCall(const Construct &construct, llvm::ArrayRef<const HaloUpdate *> updates,
                            const std::string &isDone);
-  std::string haloValue(const HaloUpdate &update) const;
+  std::string clausesValue(const HaloUpdate &update) const;
   std::string assumptionsCode(const Construct &construct, const Assumptions &assumptions);
 
   Emitter &emitter;

@@ -245,11 +245,12 @@ void NestLowering::replaceBounds(const LoopShape &shape, const std::string &firs
 
 void NestLowering::lowerBlockLevel(const Level &level, Surroundings &around) {
   const std::string mine = local(level, "_mine"), all = local(level, "_all"),
-                    piece = pieceOf(level.shape.loop);
+                    piece = pieceOf(level.shape.loop), block = blockOf(level.shape.loop);
   if (isReshaped(level) && isMargin())
     lowerMarginLevel(level, blockPart(level, all), around);
   else if (piece.empty())
-    around.declarations += formatted(", {0} = {1};\n", mine, blockPart(level, all));
+    around.declarations +=
+        formatted(", {0} = {1};\n", mine, blockPart(level, block.empty() ? all : block));
   else
     around.declarations = formatted("const xmprt_range {0} = {1};\n", mine, piece);
   const std::string first = partField(level, "first", around),
@@ -391,6 +392,8 @@ std::string NestLowering::runChecks(const ForStmt *loop) {
     return checksOver(local(*level, "_mine"));
   if (const std::string piece = pieceOf(loop); !piece.empty())
     return checksOver(piece);
+  if (const std::string block = blockOf(loop); !block.empty())
+    return checksOver(block);
   const std::string range = local("xmp_run"), code = checksOver(range);
   if (code.empty())
     return "";
@@ -432,10 +435,15 @@ void NestLowering::lowerLoop(const ForStmt *loop) {
       around.declarations += formatted("const xmprt_range {0} = {1}", local(*level, "_all"),
                                        serialRange(level->shape));
       isCyclic(*level) ? lowerCyclicLevel(*level, around) : lowerBlockLevel(*level, around);
+      if (!blockOf(loop).empty())
+        around.declarations += formatted("(void){0};\n", local(*level, "_all"));
     }
     lowerIterationTests(*level, around);
   }
   lowerUndividedPiece(loop);
+  if (const std::string block = blockOf(loop);
+      !block.empty() && !(levelOf(loop) && isDivided(*levelOf(loop))))
+    replaceBounds(pipeline->cut, block + ".xmp_first", block + ".xmp_end", "");
   if (around.region)
     return placeOnDevice(loop, around);
   if (!around.bodyStart.empty()) {

@@ -193,12 +193,15 @@ std::string LoopReductions::before() {
           formatted("__builtin_memcpy({0}, &{1}, sizeof {0});\n", copy, emitter.term(variable));
     }
   }
+  const bool needsStart = hasLocations() || llvm::any_of(items, [](const frontend::Reduced &item) {
+                            return item.kind == Operator::Sum || item.kind == Operator::Product ||
+                                   item.kind == Operator::BitXor;
+                          });
+  if (sharing && !needsStart)
+    return code + "(void)" + group + ";\n";
   variables.emplace(emitter, construct, items, !directive.acc, orders);
   code += variables->declarations();
-  if (hasLocations() || llvm::any_of(items, [](const frontend::Reduced &item) {
-        return item.kind == Operator::Sum || item.kind == Operator::Product ||
-               item.kind == Operator::BitXor;
-      }))
+  if (needsStart)
     code +=
         (directive.acc
              ? variables->callWith("xmprt_device_begin_loop_reduction",
@@ -210,7 +213,9 @@ std::string LoopReductions::before() {
 
 std::string LoopReductions::after() const {
   std::string code = stopped.empty() ? "" : "\n" + exitTest(false);
-  if (variables) {
+  if (sharing) {
+    code += "\n" + sharedReductionCode(emitter, *sharing, "end_loop_reduction", {"&" + group});
+  } else if (variables) {
     Strings rest = {"&" + group};
     const std::string end = hostOrDeviceCall(emitter, "end_loop_reduction", directive.acc, rest);
     code += "\n" + noteChanges() + variables->callWith(end, rest);

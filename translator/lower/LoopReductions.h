@@ -22,6 +22,8 @@ public:
   void lowerLoop(const clang::ForStmt *loop);
   std::string before();
   std::string after() const;
+  /// As in Decisions::sharedReductions.
+  void share(llvm::ArrayRef<const Construct *> constructs) { sharing = constructs; }
 
 private:
   struct Tracker {
@@ -43,6 +45,7 @@ private:
   std::vector<Tracker> trackers;
   std::string now, group, stopped, worked;
   size_t depth = 0;
+  std::optional<llvm::ArrayRef<const Construct *>> sharing;
   std::optional<ReducedVariables> variables;
 };
 

@@ -232,10 +232,15 @@ void NestLowering::lowerDirective(TokenRange whole) {
         "; }\n";
     after = " }";
   }
+  if (pipeline) {
+    before += "{ " + pipelineCode();
+    after += " } }";
+  }
   if (!tests.empty()) {
     before += "if (" + llvm::join(tests, " && ") + ") {\n";
     after += " }";
   }
+  const std::string reductionCode = reductions.after(); // before a kernel takes the tokens
   emitter.edits.replace(construct.at(), "");
   if (kernel)
     lowerKernel();
@@ -243,7 +248,7 @@ void NestLowering::lowerDirective(TokenRange whole) {
   if (kernel && !directive.reductions.empty())
     after += "\nxmprt_empty_queue();";
   emitter.edits.wrap(whole, llvm::StringRef(before).rtrim().str() + " ",
-                     after + finalValues + reductions.after() + " }");
+                     after + finalValues + reductionCode + " }");
 }
 
 } // namespace penumbra

@@ -26,11 +26,14 @@ public:
     kernel = &description;
     kernelText = &text;
   }
+  void makePipeline(const Pipeline &description) { pipeline = &description; }
+  void shareReductions(llvm::ArrayRef<const Construct *> sharing) { reductions.share(sharing); }
   void lowerExpressions() {
     reductions.lowerTerms();
     reductions.markLocationStores();
     reductions.testExits();
     planPieces();
+    planBlocks();
   }
   /// For any loop of the nest, distributed or not.
   void lowerLoop(const clang::ForStmt *loop);
@@ -99,6 +102,13 @@ private:
   void lowerUndividedPiece(const clang::ForStmt *loop);
   void lowerKernel();
 
+  // LoopPipelines.cpp
+  void planBlocks();
+  /// The block of the serial range that the pipeline gives the loop, or nothing.
+  std::string blockOf(const clang::ForStmt *loop) const;
+  /// Opens the loop over the blocks.
+  std::string pipelineCode() const;
+
   Emitter &emitter;
   const Program &program;
   Accesses &accesses;
@@ -111,6 +121,8 @@ private:
   LoopReductions reductions;
   const Kernel *kernel = nullptr;
   KernelText *kernelText = nullptr;
+  const Pipeline *pipeline = nullptr;
+  std::string cutRange; // all of the loop that the pipeline cuts
   Strings wholeRanges; // of the loops that may be cut
   /// OpenMP allows no code between collapsed loops, so theirs goes above the first of them.
   llvm::DenseMap<const clang::ForStmt *, const clang::ForStmt *> collapsedInto;

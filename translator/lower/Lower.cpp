@@ -7,6 +7,7 @@
 #include "translator/lower/Coarrays.h"
 #include "translator/lower/Exchanges.h"
 #include "translator/lower/Loops.h"
+#include "translator/lower/Operands.h"
 #include "translator/print/TokenPrinter.h"
 #include "translator/safety/DefaultChecks.h"
 
@@ -99,6 +100,12 @@ private:
     nestAt[nest.construct->marker] = &lowering;
     if (const auto found = decisions.kernels.find(nest.construct->at()); found != decisions.kernels.end())
       lowering.makeKernel(found->second, kernelTexts.at(found->first));
+    if (const auto found = decisions.pipelines.find(nest.construct->at());
+        found != decisions.pipelines.end())
+      lowering.makePipeline(found->second);
+    if (const auto found = decisions.sharedReductions.find(nest.construct->at());
+        found != decisions.sharedReductions.end())
+      lowering.shareReductions(found->second);
     for (const Stmt *node : program.index.below(nest.construct->body))
       if (isa<ForStmt>(node))
         nestAt[node] = &lowering;
@@ -150,6 +157,12 @@ private:
                                                            ? exchanges.codeFor(construct)
                                                            : std::nullopt) {
       emitter.edits.replace(construct.at(), emitter.comment(construct) + "\n" + *code);
+    } else if (const auto sharing = decisions.sharedReductions.find(construct.at());
+               sharing != decisions.sharedReductions.end()) {
+      emitter.edits.replace(
+          construct.at(),
+          emitter.comment(construct) + "\n" +
+              sharedReductionCode(emitter, sharing->second, "reduction", {"0", "XMPRT_NONE"}));
     } else if (isLocalViewDirective(construct)) {
       lowerLocalViewDirective(emitter, construct);
     } else if (!construct.as<frontend::Array>()) {

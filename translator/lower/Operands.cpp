@@ -2,6 +2,7 @@
 
 #include "translator/check/ElementTypes.h"
 #include "translator/check/Updates.h"
+#include "translator/optimize/Reductions.h"
 #include "translator/print/TokenPrinter.h"
 
 namespace penumbra {
@@ -125,29 +126,43 @@ std::string operandValue(Emitter &emitter, const Selection &selection, const std
 ReducedVariables::ReducedVariables(Emitter &emitter, const Construct &construct,
                                    const std::vector<frontend::Reduced> &items, bool mayCopy,
                                    const Strings &orders) {
-  Strings values;
-  for (const auto &[i, item] : llvm::enumerate(items)) {
-    const Selection &value = construct.selection(item.variable);
-    std::string copy;
-    if (mayCopy && value.rank == 0 && item.locations.empty()) {
-      const std::string variable = emitter.text(value.base);
-      copy = emitter.uniqueName(item.variable.name.name.text + "_reduced");
-      declared +=
-          formatted("{0} {1} = 0;\n",
-                    emitter.typeName(value.element.getAtomicUnqualifiedType(), variable), copy);
-      copyIn += formatted("{0} = {1}; ", copy, variable);
-      copyOut += formatted(" {1} = {0};", copy, variable);
-    }
-    Strings locations;
-    for (const frontend::Variable &location : item.locations)
-      locations.push_back(operandValue(emitter, construct.selection(location)));
-    std::string kind = operatorName(item.kind);
-    if (keepsNaN(emitter.program, construct, item))
-      kind += " | XMPRT_KEEPS_NAN";
-    values.push_back(
-        braced({kind, operandValue(emitter, value, copy), std::to_string(locations.size()),
-                arrayLiteral("xmprt_operand", locations), orders.empty() ? "0, 0" : orders[i]}));
+  for (const auto &[i, item] : llvm::enumerate(items))
+    add(emitter, construct, item, mayCopy, orders.empty() ? "0, 0" : orders[i]);
+  declareList(emitter, construct);
+}
+
+ReducedVariables::ReducedVariables(Emitter &emitter, llvm::ArrayRef<const Construct *> sharing) {
+  for (const Construct *construct : sharing)
+    for (const frontend::Reduced &item : reducedBy(*construct))
+      add(emitter, *construct, item, /*mayCopy=*/true, "0, 0");
+  declareList(emitter, *sharing.back());
+}
+
+void ReducedVariables::add(Emitter &emitter, const Construct &construct,
+                           const frontend::Reduced &item, bool mayCopy, const std::string &order) {
+  const Selection &value = construct.selection(item.variable);
+  std::string copy;
+  if (mayCopy && value.rank == 0 && item.locations.empty()) {
+    const std::string variable = emitter.text(value.base);
+    copy = emitter.uniqueName(item.variable.name.name.text + "_reduced");
+    declared +=
+        formatted("{0} {1} = 0;\n",
+                  emitter.typeName(value.element.getAtomicUnqualifiedType(), variable), copy);
+    copyIn += formatted("{0} = {1}; ", copy, variable);
+    copyOut += formatted(" {1} = {0};", copy, variable);
   }
+  Strings locations;
+  for (const frontend::Variable &location : item.locations)
+    locations.push_back(operandValue(emitter, construct.selection(location)));
+  std::string kind = operatorName(item.kind);
+  if (keepsNaN(emitter.program, construct, item))
+    kind += " | XMPRT_KEEPS_NAN";
+  values.push_back(
+      braced({kind, operandValue(emitter, value, copy), std::to_string(locations.size()),
+              arrayLiteral("xmprt_operand", locations), order}));
+}
+
+void ReducedVariables::declareList(Emitter &emitter, const Construct &construct) {
   const std::string list = emitter.uniqueName("xmp_reduced");
   declared += "const xmprt_reduced " + list + "[] = " + braced(values) + ";\n";
   arguments = {emitter.site(construct.at()), std::to_string(values.size()), list};
@@ -157,6 +172,15 @@ std::string ReducedVariables::callWith(llvm::StringRef function, const Strings &
   Strings all = arguments;
   llvm::append_range(all, rest);
   return copyIn + call(function, all) + ";" + copyOut;
+}
+
+std::string sharedReductionCode(Emitter &emitter, llvm::ArrayRef<const Construct *> sharing,
+                                llvm::StringRef directive, const Strings &rest) {
+  if (sharing.empty())
+    return "{ }";
+  const ReducedVariables variables(emitter, sharing);
+  return "{ " + variables.declarations() +
+         variables.callWith(emitter.directiveCall(directive), rest) + " }";
 }
 
 } // namespace penumbra

@@ -38,14 +38,25 @@ public:
   ReducedVariables(Emitter &emitter, const Construct &construct,
                    const std::vector<frontend::Reduced> &items, bool mayCopy,
                    const Strings &orders = {});
+  /// All the scalars of these directives or clauses, at the place of the last.
+  ReducedVariables(Emitter &emitter, llvm::ArrayRef<const Construct *> sharing);
 
   const std::string &declarations() const { return declared; }
   /// `function(site, count, items, rest...);` with the copying around it.
   std::string callWith(llvm::StringRef function, const Strings &rest) const;
 
 private:
+  void add(Emitter &emitter, const Construct &construct, const frontend::Reduced &item,
+           bool mayCopy, const std::string &order);
+  void declareList(Emitter &emitter, const Construct &construct);
+
   std::string declared, copyIn, copyOut;
-  Strings arguments;
+  Strings values, arguments;
 };
+
+/// One call of the runtime's `directive` for all those reductions. An empty block if there are
+/// none.
+std::string sharedReductionCode(Emitter &emitter, llvm::ArrayRef<const Construct *> sharing,
+                                llvm::StringRef directive, const Strings &rest);
 
 } // namespace penumbra

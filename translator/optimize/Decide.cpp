@@ -4,6 +4,7 @@
 #include "translator/kernels/Boxes.h"
 #include "translator/optimize/Exchanges.h"
 #include "translator/optimize/Inference.h"
+#include "translator/optimize/Reductions.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -136,6 +137,17 @@ bool hasFloatingSum(const Construct &construct) {
          });
 }
 
+void describePipelines(const Program &program, Sums sums, Decisions &decisions) {
+  for (const auto &[at, pipeline] : decisions.pipelines) {
+    if (sums == Sums::Serial && hasFloatingSum(program.constructs.at(at)))
+      reject(at, "this sweep runs as a pipeline, which cannot keep the order of its sum for "
+                 "-fxmp-sums=serial; use -fxmp-sums=exact, or sum in a nest of its own");
+    decisions.remarks.insert(
+        {at, formatted("this sweep runs as a pipeline, in blocks of the loop over '{0}'",
+                       pipeline.cut.variable->getName())});
+  }
+}
+
 void queueKernels(const FileAnalysis &analysis, Sums sums, Decisions &decisions) {
   for (const auto &[at, footprint] : analysis.footprints) {
     const Construct &construct = *footprint.construct;
@@ -143,6 +155,7 @@ void queueKernels(const FileAnalysis &analysis, Sums sums, Decisions &decisions)
       continue;
     std::variant<Kernel, Obstacle> lifted =
         decisions.scatters.count(at) != 0                  ? Obstacle{at, "it adds to a shadow"}
+        : decisions.pipelines.count(at) != 0               ? Obstacle{at, "it is a pipeline"}
         : sums == Sums::Exact && hasFloatingSum(construct) ? Obstacle{at, "its sum is exact"}
                                                            : kernelOf(analysis, footprint);
     if (const auto *obstacle = std::get_if<Obstacle>(&lifted)) {
@@ -176,6 +189,7 @@ void optimiseExchangesAndNests(const FileAnalysis &analysis, const TranslationRe
   if (!request.optimizes)
     return;
   mergeAdjacentReflects(analysis, decisions);
+  shareReductions(analysis, request.sums, decisions);
   if (const char *obstacle = obstacleToKernels(request))
     remarkOnFile(program, decisions, formatted("no nest is tiled or overlapped: {0}", obstacle));
   else
@@ -197,6 +211,7 @@ Decisions decide(Program &program, const Effects &effects, const TranslationRequ
       requireShadowsToReduce(program);
       optimiseExchangesAndNests(analysis, request, decisions);
       describeInferredExchanges(program, decisions);
+      describePipelines(program, request.sums, decisions);
     });
   return decisions;
 }

@@ -3,9 +3,10 @@
 // The maps are by the token of a construct. Strings are C that is valid just above that construct.
 #pragma once
 
+#include "translator/analysis/Distances.h"
 #include "translator/check/Program.h"
-#include "translator/optimize/Halo.h"
 #include "translator/kernels/Observers.h"
+#include "translator/optimize/Halo.h"
 
 namespace penumbra {
 
@@ -70,6 +71,23 @@ struct ShadowSums {
   bool clears = true; // the program does not fill the shadow itself
 };
 
+/// A nest that reads what its earlier iterations write on other nodes. It runs once for each block
+/// of one loop, and after each a node passes its new edge on to the nodes that come after it.
+struct Pipeline {
+  struct SweptArray {
+    Field field;
+    Halo halo;              // the cells that mirror earlier iterations
+    unsigned dimension = 0; // that the cut loop runs along
+    Reach written;          // that subscript of each store, less the loop's variable
+  };
+
+  LoopShape cut;
+  /// The cut loop's range may be evaluated only if none of these is empty.
+  std::vector<LoopShape> guards;
+  std::vector<SweptArray> arrays;
+  bool roundsByOrder = false; // a floating-point sum or product depends on the size of the blocks
+};
+
 /// An array that has been exchanged for a nest which calls other files.
 struct WatchedArray {
   Field field;
@@ -106,6 +124,10 @@ struct Decisions {
   std::map<TokenIndex, PlannedExchange> exchanges;
   std::map<TokenIndex, Assumptions> assumptions;
   std::map<TokenIndex, std::vector<ShadowSums>> scatters;
+  std::map<TokenIndex, Pipeline> pipelines;
+  /// Reductions that share a message: the last of them has all, itself included, and the others
+  /// none.
+  std::map<TokenIndex, std::vector<const Construct *>> sharedReductions;
   std::map<TokenIndex, std::vector<WatchedArray>> watches;
   std::vector<WatchedSubscript> watchedSubscripts;
   std::map<const clang::ArraySubscriptExpr *, WrappedSubscript> wrappedSubscripts;

@@ -167,6 +167,8 @@ private:
     const TokenIndex at = stencil.footprint->construct->at();
     if (!stencil.assumptions.empty())
       decisions.assumptions[at] = stencil.assumptions;
+    if (stencil.pipeline)
+      decisions.pipelines[at] = *stencil.pipeline;
     for (const auto &[key, update] : updates) {
       decisions.exchanges[at].updates.push_back(update);
       decisions.exchanges[at].onlyIfSplit = stencil.indexRanges;

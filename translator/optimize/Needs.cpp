@@ -4,6 +4,7 @@
 #include "translator/analysis/Stencils.h"
 #include "translator/check/Selections.h"
 #include "translator/optimize/Inference.h"
+#include "translator/optimize/Pipelines.h"
 
 #include "llvm/ADT/Sequence.h"
 
@@ -48,7 +49,7 @@ public:
         refuseHiddenReads();
       });
     if (footprint.construct->as<frontend::Loop>()) {
-      diagnostics.attempt([&] { refuseUpdatesInPlace(); });
+      diagnostics.attempt([&] { orderUpdatesInPlace(); });
       wrapRows();
     }
     if (!isAlwaysNeeded)
@@ -381,7 +382,7 @@ private:
                           "", std::pair(program.begin(use.name), "the access is here")};
   }
 
-  void refuseUpdatesInPlace() {
+  void orderUpdatesInPlace() {
     // An access that repeats another has the same outcome.
     std::set<std::tuple<std::string, std::vector<Affine>, Facts, const FieldDecl *, bool>> seen;
     const auto isNew = [&](const ArrayAccess &access) {
@@ -394,6 +395,7 @@ private:
     for (const ArrayAccess &access : footprint.accesses)
       if (access.writes && isNew(access))
         writes.push_back(&access);
+    std::vector<UpdateInPlace> updates;
     for (const Need &need : result.needs) {
       if (need.isScatter && need.access->writes)
         refuseReadsOfPartialSums(*need.access);
@@ -401,9 +403,13 @@ private:
         continue;
       const ArraySet &aliases = analysis.pointers.aliasesOf(need.access->array());
       for (const ArrayAccess *write : writes)
-        if (aliases[analysis.pointers.numberOf(write->array())])
-          separate(*write, need);
+        if (aliases[analysis.pointers.numberOf(write->array())] && !separate(*write, *need.access))
+          updates.push_back({write, &need});
     }
+    if (!updates.empty())
+      result.pipeline = pipelineOf(analysis, result, updates, [&](auto &write, auto &read) {
+        return separated.count(keyOf(write, read)) != 0;
+      });
   }
 
   void refuseReadsOfPartialSums(const ArrayAccess &scatter) const {
@@ -418,32 +424,29 @@ private:
                       "", std::pair(program.begin(scatter.at), "the sum is here")};
   }
 
-  void separate(const ArrayAccess &write, const Need &need) {
-    const ArrayAccess &read = *need.access;
-    const std::string writtenName = program.spell(write.name->name),
-                      readName = program.spell(read.name->name);
-    const Assumptions::Separation separation{fieldOf(write), fieldOf(read),
-                                             invariantSubscripts(symbols, write, read)};
-    const auto key = std::tuple(writtenName, readName, separation.subscripts);
-    if (separated.count(key) != 0 || !mayDepend(footprint, write, read))
-      return;
-    const GlobalArray *identity = analysis.pointers.mustAliasOf(read.array());
-    if (separation.subscripts.empty() &&
-        (writtenName == readName ||
-         (identity && identity == analysis.pointers.mustAliasOf(write.array()))))
-      refuseInPlace(read, write.at);
-    separated.insert(key);
-    result.assumptions.separations.push_back(separation);
+  /// The two names, and the subscripts that may tell their elements apart.
+  using SeparationKey =
+      std::tuple<std::string, std::string, decltype(Assumptions::Separation::subscripts)>;
+
+  SeparationKey keyOf(const ArrayAccess &write, const ArrayAccess &read) const {
+    return {program.spell(write.name->name), program.spell(read.name->name),
+            invariantSubscripts(symbols, write, read)};
   }
 
-  [[noreturn]] void refuseInPlace(const ArrayAccess &read, const Expr *write) const {
-    throw Mistake{program.begin(read.at),
-                  formatted("this reads a neighbour's element of '{0}', which the same nest may "
-                            "write, so no exchange before it gives the serial result; write to a "
-                            "second array, or sweep red and black points in separate nests (over a "
-                            "constant, even extent if that wraps)",
-                            read.array().name()),
-                  "", std::pair(program.begin(write), "the write is here")};
+  /// Returns whether the two are proved to touch different elements, or the run will test that.
+  bool separate(const ArrayAccess &write, const ArrayAccess &read) {
+    const SeparationKey key = keyOf(write, read);
+    const auto &[writtenName, readName, subscripts] = key;
+    if (separated.count(key) != 0 || !mayDepend(footprint, write, read))
+      return true;
+    const GlobalArray *identity = analysis.pointers.mustAliasOf(read.array());
+    if (subscripts.empty() &&
+        (writtenName == readName ||
+         (identity && identity == analysis.pointers.mustAliasOf(write.array()))))
+      return false;
+    separated.insert(key);
+    result.assumptions.separations.push_back({fieldOf(write), fieldOf(read), subscripts});
+    return true;
   }
 
   /// `u[i][(j + 1) % N]` does not vectorise even where rows are whole. If the array is exchanged
@@ -500,8 +503,7 @@ private:
   const bool isTask;
   StencilNeeds result;
   std::vector<PlannedExchange::IndexRange> indexRanges;
-  std::set<std::tuple<std::string, std::string, decltype(Assumptions::Separation::subscripts)>>
-      separated;
+  std::set<SeparationKey> separated;
   bool isAlwaysNeeded = false;
 };
 

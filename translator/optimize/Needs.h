@@ -20,6 +20,7 @@ struct StencilNeeds {
   Footprint *footprint = nullptr;
   std::vector<Need> needs; // one for each access of such an array
   Assumptions assumptions;
+  std::optional<Pipeline> pipeline;
   std::vector<PlannedExchange::IndexRange> indexRanges; // as in PlannedExchange
   std::vector<const ArrayAccess *>
       unmeasuredSums; // left to the programmer, who has declared a shadow

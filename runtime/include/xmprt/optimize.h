@@ -25,6 +25,25 @@ void xmprt_exchange(xmprt_site *site, int count, const xmprt_field *fields, cons
 void xmprt_checked_exchange(xmprt_site *site, int count, const xmprt_field *fields,
                             const xmprt_halo *halos, int *is_done, xmprt_index async);
 
+/* ---- Pipelines. Collective over the executing nodes. ---- */
+
+/* An array that a sweep updates in place. */
+typedef struct {
+  xmprt_field field;
+  xmprt_halo halo;       /* the cells that mirror earlier iterations */
+  int dimension;         /* that the cut loop runs along */
+  xmprt_index low, high; /* that subscript of each store, less the loop's variable */
+} xmprt_swept_array;
+
+typedef struct xmprt_pipeline xmprt_pipeline;
+
+/* Cuts a loop's serial range into blocks. Unless `may_tune`, they are the same in each run. */
+xmprt_pipeline *xmprt_begin_pipeline(const xmprt_site *site, xmprt_range range, int count,
+                                     const xmprt_swept_array *arrays, int may_tune);
+/* Sends what the last block wrote, and receives what the next will read. Returns 0 at the end. */
+int xmprt_next_block(xmprt_pipeline *pipeline);
+xmprt_range xmprt_current_block(const xmprt_pipeline *pipeline);
+
 /* ---- Inferred halos. All local. ---- */
 
 /* Whether the template's indices from `low` to `high` lie in several blocks. */
