@@ -126,6 +126,8 @@ std::vector<std::string> clangArguments(const TranslationRequest &request) {
                 [](StringRef flag) { return !flag.starts_with("-W"); });
   for (const std::string &folder : backEnd.systemIncludeDirs)
     arguments.insert(arguments.end(), {"-isystem", folder});
+  // Clang, unlike gcc, would refuse a variable of one of these names.
+  arguments.insert(arguments.end(), {"-fno-builtin-index", "-fno-builtin-rindex"});
   // Warnings about the C are the back end's business.
   arguments.insert(arguments.end(), {"-Wno-everything", "-ferror-limit=0", "-fbracket-depth=1024",
                                      "-x", "c", "--", request.path});

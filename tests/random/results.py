@@ -10,6 +10,11 @@ from batch import PLACE, STRICT_FLAGS, Batch, BuildError, Ending, Launch
 from programs import Kind, Program, Slip
 
 # What -Rxmp says, by the name under which it is counted.
+REFUSAL_TO_INFER = (
+    "cannot infer the halo|this needs the shadow|which the same nest may write"
+    "|cannot tell which cells|wraps round, and the loop is not known"
+)
+MOST_REFUSED_SHARE = 0.15
 REMARKS = {
     "inferred reflects": "inferred '#pragma xmp reflect",
     "trimmed halos": "trimmed to|nothing reads this halo",
@@ -75,6 +80,11 @@ def effects(batch: Batch) -> set[str]:
     return set(names)
 
 
+def is_refusal_to_infer(batch: Batch, error: str) -> bool:
+    """Inference refuses by name what it cannot prove, such as a row pointer with any subscript."""
+    return batch.kind is Kind.INFERRED and re.search(REFUSAL_TO_INFER, error) is not None
+
+
 def compare(batch: Batch, programs: Sequence[Program]) -> None:
     expected = serial_results(batch, programs)
     batch.counts["programs"] += len(programs)
@@ -83,7 +93,12 @@ def compare(batch: Batch, programs: Sequence[Program]) -> None:
     batch.required = effects(batch)
     remarks, refused = batch.build_without_culprits(programs, *STRICT_FLAGS, "-Rxmp")
     for seed, error in refused.items():
-        batch.fail(seed, batch.launches[0], error)
+        if is_refusal_to_infer(batch, error):
+            batch.counts["refused by inference"] += 1
+        else:
+            batch.fail(seed, batch.launches[0], error)
+    if batch.counts["refused by inference"] > 2 + len(programs) * MOST_REFUSED_SHARE:
+        batch.fail(programs[0].seed, batch.launches[0], "inference refuses too many of this batch")
     for name, pattern in REMARKS.items():
         batch.counts[name] += len(re.findall(f"remark: .*(?:{pattern})", remarks))
     for launch in batch.launches:
@@ -105,7 +120,10 @@ def compare_launch(batch: Batch, launch: Launch, expected: Results, seeds: list[
         return []
     unfinished, culprit = seeds[len(finished) :], outcome.blamed(seeds)
     culprit = (unfinished or seeds[-1:])[0] if culprit is None else culprit
-    batch.fail(culprit, launch, str(outcome.ending))
+    if is_refusal_to_infer(batch, str(outcome.ending)):
+        batch.counts["runs stopped by inference"] += 1
+    else:
+        batch.fail(culprit, launch, str(outcome.ending))
     return [seed for seed in unfinished if seed != culprit]
 
 

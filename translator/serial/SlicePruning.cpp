@@ -1,6 +1,8 @@
 // Drops the instructions that no address needs, and numbers what is left.
 #include "translator/serial/Slice.h"
 
+#include <numeric>
+
 namespace penumbra {
 namespace {
 
@@ -26,6 +28,58 @@ llvm::SmallVector<int *, 2> operandsOf(xmprt_instruction &instruction) {
   if (instruction.right >= 0 && operation != XMPRT_OP_LOAD && operation != XMPRT_OP_CALL)
     operands.push_back(&instruction.right);
   return operands;
+}
+
+/// A wide stencil repeats its subscripts many times. This makes later instructions use the first
+/// result, so that pruning drops the others, and turns a repeated read into one that is not needed.
+void reuseResults(Slice &slice) {
+  std::vector<int> timesSet(slice.registerCount), original(slice.registerCount),
+      version(slice.registerCount);
+  std::fill_n(timesSet.begin(), slice.resultCount, 2);
+  std::fill_n(timesSet.begin() + slice.resultCount, slice.parameterCount, 1);
+  for (const xmprt_instruction &instruction : slice.code)
+    if (instruction.operation == XMPRT_OP_CALL || instruction.operation == XMPRT_OP_BOXED_LOOP)
+      std::fill_n(timesSet.begin() + instruction.target,
+                  instruction.operation == XMPRT_OP_CALL ? instruction.left : 1, 2);
+    else if (instruction.target >= 0)
+      timesSet[instruction.target]++;
+  std::iota(original.begin(), original.end(), 0);
+
+  std::vector<std::map<std::vector<int64_t>, int>> knownByBlock(1);
+  int clock = 0, lastBoundary = 0; // a register that is set again, or may be, is another value
+  for (xmprt_instruction &instruction : slice.code) {
+    const int operation = instruction.operation;
+    std::vector<int64_t> key{operation, instruction.value,
+                             operation == XMPRT_OP_LOAD ? instruction.right : 0};
+    for (int *operand : operandsOf(instruction)) {
+      *operand = original[*operand];
+      key.insert(
+          key.end(),
+          {*operand, timesSet[*operand] == 1 ? 0 : std::max(version[*operand], lastBoundary)});
+    }
+    if (operation > XMPRT_OP_WRITE) {
+      lastBoundary = ++clock;
+      if (operation == XMPRT_OP_ELSE || operation == XMPRT_OP_END || operation == XMPRT_OP_NEXT)
+        knownByBlock.pop_back();
+      if (opensBlock(instruction) || operation == XMPRT_OP_NEXT)
+        knownByBlock.emplace_back();
+      continue;
+    }
+    if (instruction.target >= 0)
+      version[instruction.target] = ++clock;
+    const bool isRead = operation == XMPRT_OP_READ;
+    if (!isRead && (instruction.target < 0 || timesSet[instruction.target] != 1 ||
+                    operation == XMPRT_OP_UNKNOWN))
+      continue;
+    const auto block =
+        llvm::find_if(knownByBlock, [&](const auto &known) { return known.count(key) != 0; });
+    if (block == knownByBlock.end())
+      knownByBlock.back().emplace(std::move(key), instruction.target);
+    else if (isRead)
+      instruction = {XMPRT_OP_UNKNOWN, slice.registerCount++, -1, -1, 0};
+    else
+      original[instruction.target] = block->at(key);
+  }
 }
 
 class Pruner {
@@ -274,6 +328,7 @@ private:
 } // namespace
 
 void prune(Slice &slice, llvm::ArrayRef<int> kept, NeedsOf needsOf) {
+  reuseResults(slice);
   Pruner(slice, needsOf).run(kept);
 }
 
