@@ -101,7 +101,7 @@ public:
 
   bool isFor(xmprt_range other, const xmprt_swept_array *swept) const {
     return isForExecutingSet() && range.xmp_first == other.xmp_first &&
-           range.xmp_end == other.xmp_end &&
+           range.xmp_end == other.xmp_end && range.xmp_step == other.xmp_step &&
            std::equal(arrays.begin(), arrays.end(), swept, [&](const auto &own, const auto &given) {
              return own.isMappedLike(bind(site, given.field));
            });

@@ -268,8 +268,7 @@ private:
     if (rangeMayTrap(analysis, pipeline.cut))
       for (auto outer = loops.begin(); *outer != loop; ++outer)
         pipeline.guards.push_back(*shapeIn(program, nest, *outer));
-    if (!isFixed(pipeline.cut) || !llvm::all_of(pipeline.guards, isFixed) ||
-        !constantStep(program, pipeline.cut))
+    if (!isFixed(pipeline.cut) || !llvm::all_of(pipeline.guards, isFixed))
       return formatted("the range of {0} is not known above the nest", describe(loop));
     if (std::optional<std::string> obstacle = whyNotTiled(loop))
       return obstacle;
