@@ -21,7 +21,7 @@ penumbra_precompile(xmprt ${PENUMBRA_COMMON_HEADERS})
 # A folder includes only those before it in this list; the test runtime_layers checks it.
 set(PENUMBRA_RUNTIME_LAYERS
     base mapping plan copy memory transport onesided arrays report device collectives tune exchange
-    reflect gmove coarray tiling safety check transform io library outside serial startup netcdf
+    reflect gmove coarray tiling safety check transform io library outside serial rims startup netcdf
     CACHE INTERNAL "The folders of the runtime, from the bottom up")
 foreach(folder IN LISTS PENUMBRA_RUNTIME_LAYERS)
   add_subdirectory(${folder})

@@ -76,6 +76,7 @@ add_library(penumbra_translator STATIC
   kernels/Outline.cpp
   kernels/Types.cpp
   optimize/Decide.cpp
+  optimize/DeepHalos.cpp
   optimize/Exchanges.cpp
   optimize/Flow.cpp
   optimize/Halo.cpp
@@ -122,6 +123,7 @@ add_library(penumbra_translator STATIC
   lower/OpenMP.cpp
   lower/Operands.cpp
   lower/QueueMarks.cpp
+  lower/Rims.cpp
   lower/Sums.cpp
   lower/Tasks.cpp
   print/FilePrinter.cpp

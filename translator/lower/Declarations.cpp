@@ -161,6 +161,8 @@ private:
   }
 
   std::string widths() const {
+    if (const auto deep = emitter.deepShadows.find(&array); deep != emitter.deepShadows.end())
+      return deep->second;
     return array.shadow ? widthsPointer(emitter, *array.shadowedBy, array.shadow->widths)
                         : widthsPointer(*constantShadow(array));
   }

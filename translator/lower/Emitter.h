@@ -119,6 +119,8 @@ public:
     bool isDropped = false;
   };
   std::map<const Pragma *, PragmaChange> pragmaChanges;
+  /// The widths of the inferred shadows that have room for rims.
+  std::map<const GlobalArray *, std::string> deepShadows;
 
   /// The whole translated file.
   std::string finish();

@@ -3,6 +3,7 @@
 #include "translator/check/OpenMP.h"
 #include "translator/check/Selections.h"
 #include "translator/lower/Operands.h"
+#include "translator/lower/Rims.h"
 #include "translator/print/TokenPrinter.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -165,9 +166,16 @@ void Exchanges::surround(const Construct &construct, TokenRange whole) {
   std::string before;
   if (const auto found = decisions.assumptions.find(at); found != decisions.assumptions.end())
     before += assumptionsCode(construct, found->second);
-  if (const auto found = decisions.exchanges.find(at);
-      found != decisions.exchanges.end() && !reflect)
-    before += exchangeCode(construct, found->second);
+  const auto planned = decisions.exchanges.find(at);
+  const std::string exchange = planned != decisions.exchanges.end() && !reflect
+                                   ? exchangeCode(construct, planned->second)
+                                   : "";
+  const auto used = decisions.rimLayersUsed.find(at);
+  before += used == decisions.rimLayersUsed.end()
+                ? exchange
+                : "if (!" +
+                      call("xmprt_use_rim", {rimPointer(emitter), std::to_string(used->second)}) +
+                      ") {\n" + exchange + "}\n";
   if (const auto found = decisions.scatters.find(at); found != decisions.scatters.end())
     for (const auto &[field, halo, clears] : found->second)
       before +=

@@ -4,6 +4,7 @@
 #include "translator/check/Devices.h"
 #include "translator/check/LoopShape.h"
 #include "translator/check/OpenMP.h"
+#include "translator/lower/Rims.h"
 
 #include "translator/safety/DefaultChecks.h"
 #include "llvm/ADT/StringExtras.h"
@@ -167,8 +168,11 @@ std::string NestLowering::ownersCode() const {
                                    emitter.text(TokenRange{use.variable + 1, range.end}) + ")",
                                construct.operand(*subscript.first)->getType());
     }
-    code += formatted("const xmprt_owner {0} = xmprt_owner_of({1}, {2}, {3}, {4});\n", owner(axis),
-                      site, emitter.descriptor(*nest.on), axis, offset);
+    std::string value =
+        call("xmprt_owner_of", {site, emitter.descriptor(*nest.on), std::to_string(axis), offset});
+    if (hasRim)
+      value = call("xmprt_with_rim", {value, rimPointer(emitter)});
+    code += formatted("const xmprt_owner {0} = {1};\n", owner(axis), value);
   }
   return code;
 }

@@ -27,6 +27,7 @@ public:
     kernelText = &text;
   }
   void makePipeline(const Pipeline &description) { pipeline = &description; }
+  void extendIntoRim() { hasRim = true; }
   void shareReductions(llvm::ArrayRef<const Construct *> sharing) { reductions.share(sharing); }
   void lowerExpressions() {
     reductions.lowerTerms();
@@ -122,6 +123,7 @@ private:
   const Kernel *kernel = nullptr;
   KernelText *kernelText = nullptr;
   const Pipeline *pipeline = nullptr;
+  bool hasRim = false;
   std::string cutRange; // all of the loop that the pipeline cuts
   Strings wholeRanges; // of the loops that may be cut
   /// OpenMP allows no code between collapsed loops, so theirs goes above the first of them.

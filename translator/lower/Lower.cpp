@@ -8,6 +8,7 @@
 #include "translator/lower/Exchanges.h"
 #include "translator/lower/Loops.h"
 #include "translator/lower/Operands.h"
+#include "translator/lower/Rims.h"
 #include "translator/print/TokenPrinter.h"
 #include "translator/safety/DefaultChecks.h"
 
@@ -63,6 +64,9 @@ public:
         devices(emitter), accesses(emitter, devices, checks.get(), defaultChecks.get()) {}
 
   std::string run() {
+    for (const GlobalArray &array : program.arrays)
+      if (const auto room = decisions.rimRooms.find(array.with); room != decisions.rimRooms.end())
+        emitter.deepShadows[&array] = widthsWithRoom(emitter, array, room->second);
     for (const auto &[at, kernel] : decisions.kernels) {
       kernelTexts.try_emplace(at, emitter, kernel.outline);
       accesses.addKernel(kernel.outline.body);
@@ -79,6 +83,9 @@ public:
       nest.lowerExpressions();
     for (const Stmt *node : llvm::reverse(program.index.all())) {
       lowerStatement(node);
+      for (const DeepLoop &deep : decisions.deepLoops)
+        if (deep.loop == node)
+          lowerDeepLoop(emitter, deep, decisions.rimRooms.at(deep.on));
       exchanges.resetExchangeFlags(node);
       devices.lowerConstructsOf(node);
       for (const auto &[marked, mark] : llvm::make_range(decisions.queueMarks.equal_range(node)))
@@ -103,6 +110,8 @@ private:
     if (const auto found = decisions.pipelines.find(nest.construct->at());
         found != decisions.pipelines.end())
       lowering.makePipeline(found->second);
+    if (decisions.rimLayersUsed.count(nest.construct->at()) != 0)
+      lowering.extendIntoRim();
     if (const auto found = decisions.sharedReductions.find(nest.construct->at());
         found != decisions.sharedReductions.end())
       lowering.shareReductions(found->second);

@@ -2,6 +2,7 @@
 
 #include "translator/check/Updates.h"
 #include "translator/kernels/Boxes.h"
+#include "translator/optimize/DeepHalos.h"
 #include "translator/optimize/Exchanges.h"
 #include "translator/optimize/Inference.h"
 #include "translator/optimize/Reductions.h"
@@ -180,6 +181,8 @@ void optimiseExchangesAndNests(const FileAnalysis &analysis, const TranslationRe
     return remarkOnFile(
         program, decisions,
         formatted("no exchange is trimmed or skipped, and no nest tiled: {0}", obstacle));
+  if (request.optimizes && !obstacleToKernels(request))
+    findDeepLoops(analysis, decisions);
   if (request.optimizes)
     addWrittenExchanges(program, request, decisions);
   Flow flow(analysis, decisions.exchanges);
@@ -210,6 +213,8 @@ Decisions decide(Program &program, const Effects &effects, const TranslationRequ
     diagnostics.attempt([&] {
       requireShadowsToReduce(program);
       optimiseExchangesAndNests(analysis, request, decisions);
+      for (GlobalArray &array : program.arrays)
+        array.hasInferredShadow |= decisions.rimRooms.count(array.with) != 0;
       describeInferredExchanges(program, decisions);
       describePipelines(program, request.sums, decisions);
     });

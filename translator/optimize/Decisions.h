@@ -88,6 +88,23 @@ struct Pipeline {
   bool roundsByOrder = false; // a floating-point sum or product depends on the size of the blocks
 };
 
+/// A time loop that may exchange a deep halo every few steps. In between, its nests recompute the
+/// rim: the layers beyond a node's block whose inputs are still valid.
+struct DeepLoop {
+  const clang::ForStmt *loop = nullptr;
+  const IndexSpace *on = nullptr;
+  int64_t layers = 0; // that one step uses up
+  std::vector<Field> fields;
+  /// What a step starts from besides the arrays. The run tests that all nodes have the same.
+  std::vector<std::string> scalars;
+};
+
+/// What the runtime must know to make room for rims in all the arrays of a template.
+struct RimRoom {
+  int64_t layers = 0;       // of the greediest step
+  int64_t cellElements = 1; // the most that an array has for one cell of the template
+};
+
 /// An array that has been exchanged for a nest which calls other files.
 struct WatchedArray {
   Field field;
@@ -125,6 +142,9 @@ struct Decisions {
   std::map<TokenIndex, Assumptions> assumptions;
   std::map<TokenIndex, std::vector<ShadowSums>> scatters;
   std::map<TokenIndex, Pipeline> pipelines;
+  std::vector<DeepLoop> deepLoops;
+  std::map<TokenIndex, int64_t> rimLayersUsed; // by each nest of those loops
+  std::map<const IndexSpace *, RimRoom> rimRooms;
   /// Reductions that share a message: the last of them has all, itself included, and the others
   /// none.
   std::map<TokenIndex, std::vector<const Construct *>> sharedReductions;

@@ -1,0 +1,1 @@
+target_sources(xmprt PRIVATE Rims.cpp)
