@@ -289,7 +289,7 @@ def serial_c(bench: Bench) -> list[Row]:
     )
     others = each_case(
         bench,
-        map(parse_problem, ("hydro:960x960:20", "climate:64x64x128:15", "himeno:M:30")),
+        map(parse_problem, ("hydro:960x960:100", "climate:64x64x128:100", "himeno:M:100")),
         lambda problem: against_one(brief, problem, "parallelized", "O2", 0.9),
     )
     undivided = each_case(

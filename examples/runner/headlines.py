@@ -18,6 +18,7 @@ HEADLINES = (
         ".*geometric mean",
     ),
     ("Large hydrodynamics and climate at plain `-O2`", ("tiling",), "(hydro|climate) .*"),
+    ("The four stencils as serial C, with `-fxmp-parallelize`", ("serial-c",), ".*geometric mean"),
     ("`gmove` of 2048² doubles, from rows to columns", ("transpose",), "gmove.*"),
     ("Coarrays: an 8-byte put", ("coarrays",), "8-byte put"),
     ("Coarrays: a strided put", ("coarrays",), "strided.*"),

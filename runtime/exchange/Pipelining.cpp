@@ -2,17 +2,19 @@
 
 namespace penumbra::runtime {
 
-Index BlockCountTuning::blocksPerRank(int candidate) {
-  // More blocks fill the pipeline sooner, but make shorter loops and more messages.
-  constexpr std::array<Index, candidateCount> counts{8, 4, 24};
-  return counts[candidate];
+PipelineTuning::PipelineTuning(const Site *site, std::string size, NodeSet members, bool mayTile)
+    : site(site), size(std::move(size)), members(std::move(members)),
+      cuts{{8, false}, {4, mayTile}, {24, false}} {
+  if (mayTile)
+    std::swap(cuts[0], cuts[1]);
 }
 
-int BlockCountTuning::beginSweep() {
+PipelineCut PipelineTuning::beginSweep() {
   if (std::exchange(hasRun, true) && !tuning) {
     TuningQuestion question{describe(site), "pipeline", size, {}};
-    for (int candidate = 0; candidate < candidateCount; ++candidate)
-      question.candidates.push_back(fmt::format("{} blocks a rank", blocksPerRank(candidate)));
+    for (const auto &[blocksPerRank, inSmallTiles] : cuts)
+      question.candidates.push_back(
+          fmt::format("{} blocks a rank{}", blocksPerRank, inSmallTiles ? ", in small tiles" : ""));
     const Tuner::Pace pace{/*warmUpCalls=*/0,       /*screeningCalls=*/1,
                            /*finalBursts=*/2,       /*burstCalls=*/1,
                            /*untimedBurstCalls=*/0, /*mayJudgeByPeriod=*/false};
@@ -21,10 +23,10 @@ int BlockCountTuning::beginSweep() {
   const std::optional<int> choice = tuning ? tuning->tuner().choice() : 0;
   const int candidate = choice ? *choice : tuning->beginCall(site, seconds);
   began = now();
-  return candidate;
+  return cuts[candidate];
 }
 
-void BlockCountTuning::endSweep() { seconds += now() - began; }
+void PipelineTuning::endSweep() { seconds += now() - began; }
 
 std::unique_ptr<Schedule> oneWaySchedule(const Site *site, NodeSet members, Traffic traffic) {
   const Choice packed{

@@ -6,26 +6,27 @@
 
 namespace penumbra::runtime {
 
+struct PipelineCut {
+  /// More blocks fill the pipeline sooner, but make shorter loops and more messages.
+  Index blocksPerRank;
+  bool inSmallTiles; ///< which takes a kernel
+};
+
 /// All members make the same calls, and get the same answers.
-class BlockCountTuning {
+class PipelineTuning {
 public:
-  static constexpr int candidateCount = 3;
-
-  /// Candidate 0 is the favourite.
-  static Index blocksPerRank(int candidate);
-
   /// `size` tells this pipeline from others of its line in XMP_TUNING.
-  BlockCountTuning(const Site *site, std::string size, NodeSet members)
-      : site(site), size(std::move(size)), members(std::move(members)) {}
+  PipelineTuning(const Site *site, std::string size, NodeSet members, bool mayTile);
 
-  /// Returns the candidate for this sweep. A pipeline that runs only once is never tuned.
-  int beginSweep();
+  /// Returns the cut for this sweep. A pipeline that runs only once is never tuned.
+  PipelineCut beginSweep();
   void endSweep();
 
 private:
   const Site *site;
   std::string size;
   NodeSet members;
+  std::vector<PipelineCut> cuts; // the favourite first
   std::unique_ptr<Tuning> tuning;
   bool hasRun = false;
   double began = 0, seconds = 0;

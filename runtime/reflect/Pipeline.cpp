@@ -73,7 +73,7 @@ public:
                      fmt::format("{} turns of {}, on {}", xmprt_length(range),
                                  describeExtents(arrays.front().layout.extents()),
                                  members.describe()),
-                     members);
+                     members, /*mayTile=*/false);
   }
   Pipeline(const Pipeline &) = delete;
   Pipeline &operator=(const Pipeline &) = delete;
@@ -82,7 +82,7 @@ public:
     if (!reportWanted())
       return;
     HaloRecord record;
-    for (const std::vector<Block> &blocks : blocksByCandidate)
+    for (const auto &[count, blocks] : blocksByCount)
       for (const Block &block : blocks)
         for (const Schedule *schedule : {block.before.get(), block.after.get()})
           if (schedule)
@@ -111,9 +111,9 @@ public:
     addresses.clear();
     for (std::size_t k = 0; k < arrays.size(); ++k)
       addresses.push_back(static_cast<std::byte *>(bind(site, swept[k].field).data));
-    candidate = tuning ? tuning->beginSweep() : 0;
-    if (blocksByCandidate[candidate].empty())
-      blocksByCandidate[candidate] = planBlocks();
+    blocksPerRank = tuning ? tuning->beginSweep().blocksPerRank : 1;
+    if (blocksByCount[blocksPerRank].empty())
+      blocksByCount[blocksPerRank] = planBlocks();
     begun = 0;
     ++sweeps;
   }
@@ -122,7 +122,7 @@ public:
     const AtSite at(site);
     if (begun > 0 && current().after)
       current().after->call(site, addresses, XMPRT_NONE);
-    if (begun == blocksByCandidate[candidate].size()) {
+    if (begun == blocksByCount[blocksPerRank].size()) {
       if (tuning)
         tuning->endSweep();
       return false;
@@ -133,7 +133,7 @@ public:
     return true;
   }
 
-  const Block &current() const { return blocksByCandidate[candidate][begun - 1]; }
+  const Block &current() const { return blocksByCount.at(blocksPerRank)[begun - 1]; }
 
 private:
   /// Whether any new value goes from one node to another.
@@ -152,8 +152,7 @@ private:
       return blocks;
     }
     const Index turns = xmprt_length(range);
-    const Index length = ceilDiv(turns, BlockCountTuning::blocksPerRank(candidate) *
-                                            arrays.front().layout.grid().size());
+    const Index length = ceilDiv(turns, blocksPerRank * arrays.front().layout.grid().size());
     for (Index first = 0; first < turns; first += length)
       blocks.push_back(planBlock(xmprt_slice_of(range, first, std::min(first + length, turns))));
     return blocks;
@@ -182,13 +181,13 @@ private:
   const xmprt_range range;
   const NodeSet members = executingSet();
   std::vector<SweptArray> arrays;
-  std::optional<BlockCountTuning> tuning;
-  std::array<std::vector<Block>, BlockCountTuning::candidateCount> blocksByCandidate;
+  std::optional<PipelineTuning> tuning;
+  std::map<Index, std::vector<Block>> blocksByCount;
   std::int64_t sweeps = 0;
 
   // Of the sweep that is running.
   Addresses addresses;
-  int candidate = 0;
+  Index blocksPerRank = 1;
   std::size_t begun = 0; // blocks
 };
 

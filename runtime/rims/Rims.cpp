@@ -5,15 +5,13 @@
 #include "runtime/arrays/Descriptors.h"
 #include "runtime/base/Runtime.h"
 #include "runtime/collectives/Collectives.h"
-#include "runtime/serial/HaloDepth.h"
+#include "runtime/tiling/HaloDepth.h"
 #include "runtime/tiling/Queue.h"
 
 #include <map>
 
 namespace penumbra::runtime {
 namespace {
-
-using serial::HaloDepth;
 
 /// A larger block takes so long that latency hardly counts, and room for rims would cost memory.
 constexpr double mostElementsOfDeepBlock = 1 << 15;

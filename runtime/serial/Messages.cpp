@@ -2,6 +2,7 @@
 
 #include "runtime/base/World.h"
 #include "runtime/exchange/Candidates.h"
+#include "runtime/exchange/Pipelining.h"
 #include "runtime/reflect/HaloSchedule.h"
 #include "runtime/reflect/Reflect.h"
 #include "runtime/report/Report.h"
@@ -49,15 +50,7 @@ Traffic Messages::trafficOf(const Transfers &transfers) {
 }
 
 Messages::Messages(const Site *site, const Transfers &transfers) : site(site) {
-  const Choice packed{
-      methodNamed("pack"), methodNamed("pack"), {Option::InPlace, Option::OneMessage}};
-  built = std::make_unique<Schedule>(
-      site, Schedule::Description{world().entire,
-                                  {packed},
-                                  [traffic = trafficOf(transfers)](bool) { return traffic; },
-                                  {},
-                                  false,
-                                  nullptr});
+  built = oneWaySchedule(site, world().entire, trafficOf(transfers));
 }
 
 Messages::Messages(const Site *site, const DividedCall &call) : site(site) {

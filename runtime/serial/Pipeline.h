@@ -3,6 +3,7 @@
 // block later.
 #pragma once
 
+#include "runtime/exchange/Pipelining.h"
 #include "runtime/serial/Messages.h"
 #include "xmprt/kernels.h"
 
@@ -31,9 +32,7 @@ public:
 
 private:
   std::map<Index, std::vector<PipelineBlock>> blocksByCount;
-  std::unique_ptr<Tuning> tuning;
-  int calls = 0;
-  double seconds = 0;
+  std::optional<PipelineTuning> tuning;
 };
 
 /// Along a row, each point waits for the one before. A processor overlaps several short rows, so

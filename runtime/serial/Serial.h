@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runtime/serial/Calls.h"
-#include "runtime/serial/HaloDepth.h"
 #include "runtime/serial/Results.h"
+#include "runtime/tiling/HaloDepth.h"
 
 namespace penumbra::runtime::serial {
 

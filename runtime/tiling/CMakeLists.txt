@@ -1,2 +1,2 @@
-target_sources(xmprt PRIVATE Directives.cpp Queue.cpp Signals.cpp Steps.cpp Storages.cpp Tiling.cpp
+target_sources(xmprt PRIVATE Directives.cpp HaloDepth.cpp Queue.cpp Signals.cpp Steps.cpp Storages.cpp Tiling.cpp
                              Ways.cpp)

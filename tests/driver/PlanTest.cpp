@@ -99,8 +99,7 @@ TEST(Plan, EnablesOpenMPInSourcesOnlyWhenAsked) {
 TEST(Plan, TunesGccBeforeTheUsersFlags) {
   EXPECT_EQ(text(plan("-c -O2 f.c", gcc).compilations.at(0).commandsWithoutXmp.at(0).words),
             "mpicc -fvect-cost-model=dynamic --param=vect-max-version-for-alias-checks=100 "
-            "-falign-loops=32 -O2 -c "
-            "-o f.o f.c");
+            "-falign-loops=32 -D_XMP_OPTIMIZE=1 -O2 -c -o f.o f.c");
   EXPECT_TRUE(
       optimizationFlags({false, "#define __GNUC__ 9\n#define __NVCOMPILER 1\n", {}, {}}).empty());
 }

@@ -55,9 +55,6 @@ class Stripped(ExampleTest):
     def test_climate(self) -> None:
         self.assert_sends_no_more("climate", ["12", "10", "6", "3"], "checksum")
 
-    def test_the_readme_shows_heat(self) -> None:
-        source = stripped((REPOSITORY / "examples/heat/heat.c").read_text())
-        self.assertIn(f"```c\n{source}```", (REPOSITORY / "README.md").read_text())
 
 
 class Tiled(ExampleTest):

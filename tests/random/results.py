@@ -12,7 +12,7 @@ from programs import Kind, Program, Slip
 # What -Rxmp says, by the name under which it is counted.
 REFUSAL_TO_INFER = (
     "cannot infer the halo|this needs the shadow|which the same nest may write"
-    "|cannot tell which cells|wraps round, and the loop is not known"
+    "|cannot tell which cells|wraps round, and the loop is not known|leaves the row"
 )
 MOST_REFUSED_SHARE = 0.15
 REMARKS = {

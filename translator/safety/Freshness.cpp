@@ -82,8 +82,13 @@ std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
       arrays[field].writesOwned = true;
       arrays[field].writesShadow |= !outside.empty();
     }
-    if (!certainReads || outside.empty() || writtenByPlainCode.contains(&array) ||
-        !certainReads->isCertain(access))
+    // Inference has moved such a subscript to the shadow at the other end, and keeps that fresh.
+    const auto isMoved = [&](const ArraySubscriptExpr *subscript) {
+      return decisions.wrappedSubscripts.count(subscript) != 0;
+    };
+    if (!certainReads || outside.empty() ||
+        (access.use && llvm::any_of(access.use->subscripts, isMoved)) ||
+        writtenByPlainCode.contains(&array) || !certainReads->isCertain(access))
       continue;
     NestArray &entry = arrays[field];
     entry.readsCorners |= outside.size() > 1;

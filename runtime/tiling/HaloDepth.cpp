@@ -1,10 +1,10 @@
-#include "runtime/serial/HaloDepth.h"
+#include "runtime/tiling/HaloDepth.h"
 
 #include "runtime/base/Settings.h"
 #include "runtime/base/World.h"
 #include "runtime/tiling/Queue.h"
 
-namespace penumbra::runtime::serial {
+namespace penumbra::runtime {
 namespace {
 
 constexpr std::array<int, 3> depths{1, 4, 12};
@@ -43,4 +43,4 @@ int HaloDepth::forCall(const Site *site) {
   return depths[candidate];
 }
 
-} // namespace penumbra::runtime::serial
+} // namespace penumbra::runtime

@@ -1,4 +1,4 @@
-// Chooses how deep an exchange of serial C reaches. With a depth of 4, a rank is sent four rows at
+// Chooses how deep an exchange reaches. With a depth of 4, a rank is sent four rows at
 // once and then recomputes three, two and one row beyond its part, so that only every fourth step
 // waits.
 #pragma once
@@ -6,7 +6,7 @@
 #include "runtime/mapping/Index.h"
 #include "runtime/tune/Tuning.h"
 
-namespace penumbra::runtime::serial {
+namespace penumbra::runtime {
 
 class HaloDepth {
 public:
@@ -25,4 +25,4 @@ private:
   int candidate = 0, callsLeft = 0;
 };
 
-} // namespace penumbra::runtime::serial
+} // namespace penumbra::runtime
