@@ -106,7 +106,8 @@ class CommandLine(Workspace):
         self.xmpcc("-g", "-c", "main.c", "-o", "one.o")
         self.xmpcc("-g", "-c", "main.c", "-o", "two.o")
         self.assertNotIn("scratch space", self.read("one.o"))
-        self.assertEqual(self.read("one.o"), self.read("two.o"))
+        self.assertIn("main.c", self.read("one.o"))
+        self.assertEqual((self.folder / "one.o").read_bytes(), (self.folder / "two.o").read_bytes())
 
     def test_coverage_notes_lie_beside_the_program(self) -> None:
         self.xmpcc("--cc=gcc", "--coverage", "main.c", "-o", "app")

@@ -139,6 +139,7 @@ class RememberedTuning(Runs):
                 if record["tuning"] == "remembered"
                 for trial in record["tried"]
             }
+            self.assertTrue(used)
             self.assertEqual(used - self.choices(entries), set())
             self.assertEqual(report["chains"][0]["tuning"], "remembered")
             self.assertIn("remembered", [record["tuning"] for record in report["reflect"]])
@@ -198,6 +199,7 @@ class RememberedTuning(Runs):
         for name in ("pipe", ".", "missing/tuning"):
             output, warnings = self.launch(XMP_TUNING=name, **small)
             self.assertEqual((output, len(warnings)), (expected, 1), name)
+            self.assertRegex(warnings[0], f"XMP_TUNING: .*'{re.escape(name)}'")
 
     def test_jobs_that_end_together_keep_each_others_choices(self) -> None:
         self.build("-O2")

@@ -11,7 +11,7 @@ the file (in main.c, for a folder) say how:
     // expect: compile-error   xmpcc fails, naming FILE:LINE of a line marked "<- here"
     // expect: run-error       the run fails in time, naming FILE:LINE of such a line
     // expect: error           either of the two
-    // message: TEXT           the error message contains TEXT; may be repeated
+    // message: TEXT           the error message contains TEXT; an error needs one or more
     // expect: serial          standard output, exit status and files equal those of a build by cc,
                                also under XMP_DIVIDE=always, where each line marked "<- divided"
                                must be in a divided nest
@@ -92,6 +92,10 @@ def read_case(path: Path) -> Case:
     expect = " ".join(words("expect")) or "pass"
     if expect not in EXPECTATIONS:
         raise Failure(f"unknown expectation '{expect}'")
+    if expect.endswith("error") != bool(lines("message")):
+        raise Failure("a case has a 'message' if it expects an error, and only then")
+    if marked("<- divided") and (expect != "serial" or words("ranks") == ["1"]):
+        raise Failure("'<- divided' needs 'expect: serial' and more than one rank")
     return Case(
         sources=[file for file in files if file.suffix == ".c"],
         ranks=words("ranks") or ["2"],

@@ -8,11 +8,13 @@ using llvm::StringRef;
 
 constexpr const char *moreArrays = R"(
 double f[16], g[16], h[16], m[16][16], o[16][16], r[16][16], planes[2][16], plain[16];
+double cube[16][2][16];
 int picks[16];
 struct { double now, next; } cells[16];
 @align [i] with t[i] :: f, g, h, picks, cells
 @align [j][i] with s[j][i] :: m, o
 @align r[i][*] with t[i]
+@align cube[i][*][*] with t[i]
 @align planes[*][i] with t[i]
 static const int cx[3] = {0, 2, -1};
 #line 1
@@ -22,27 +24,20 @@ struct Case {
   std::string source, expected;
 };
 
-/// The messages without the lines that quote the source.
 std::string messagesFor(const std::string &source, const char *flag) {
-  const Outcome outcome = translateSource(moreArrays + source, {flag});
-  std::string said;
-  for (StringRef rest = outcome.messages; !rest.empty(); rest = rest.split('\n').second)
-    if (const StringRef line = rest.split('\n').first; !line.contains(" | "))
-      said += line.str() + "\n";
-  return said;
+  return translateSource(moreArrays + source, {flag}).said();
 }
 
-/// An expectation that starts with `!` must not be said.
+/// ` & ` separates expectations. One that starts with `!` must not be said.
 void expectAll(const char *flag, const std::vector<Case> &cases) {
   for (const auto &[source, expected] : cases) {
     const std::string said = messagesFor(source, flag);
-    StringRef text = expected;
-    const bool isWanted = !text.consume_front("!");
-    EXPECT_EQ(StringRef(said).contains(text), isWanted) << source << "\n"
-                                                        << expected << "\n"
-                                                        << said;
-    EXPECT_EQ(StringRef(said).contains("error"), isWanted && text.contains("error"))
-        << source << said;
+    SCOPED_TRACE(testing::Message() << source << said);
+    for (StringRef text : llvm::split(expected, " & ")) {
+      const bool isWanted = !text.consume_front("!");
+      EXPECT_EQ(StringRef(said).contains(text), isWanted) << text.str();
+    }
+    EXPECT_EQ(StringRef(said).contains("error: "), StringRef(expected).starts_with("error: "));
   }
 }
 
@@ -243,7 +238,10 @@ TEST(Inference, RunsSweepsAsPipelines) {
           {inMain(plane("if ((i + j) % 2 == n) m[j][i] = m[j - 1][i - 1];")), "pipeline"},
           {inMain("double y = 0;" + rows(alongK + "y += r[i][k] = r[i - 1][k];", "reduction(+:y)")),
            "pipeline"},
-          {inMain(inner("f[i] = f[i + 1];")), "!pipeline"},
+          {inMain(rows("for (int k = 0; k < 2; k++) for (int l = 0; l < 16; l++) "
+                       "cube[i][k][l] = cube[i - 1][k][l];")),
+           "blocks of the loop over 'l'"},
+          {inMain(inner("f[i] = f[i + 1];")), "reflect (f) width(0:1) & !pipeline"},
       });
 }
 
@@ -262,6 +260,8 @@ TEST(Inference, SaysWhyASweepIsNoPipeline) {
                        "for (int i = 1; i < 15; i++)" +
                        alongK + step),
                 "across the loop over 'turn'");
+  expectRefusal(inMain(rows("for (int k = 14; k > 0; k--) r[i][k] = r[i - 1][k - 1];")),
+                "against the order of the loop over 'k'");
   expectRefusal(inMain(rows(alongK + "r[i][k] = r[(i + 14) % 16][k];")), "wraps round");
   expectRefusal(inMain(rows("for (int k = 0; k < i; k++) " + step)), "is not known above the nest");
   expectRefusal(inMain(rows(alongK + "r[i][15 - k] = r[i - 1][15 - k];")), "no subscript of 'r'");
@@ -275,6 +275,15 @@ TEST(Inference, SaysWhyASweepIsNoPipeline) {
   expectRefusal(inMain(rows(alongK + "plain[k] = " + step)), "it stores to 'plain[k]'");
   expectRefusal("void note(int);" + inMain(rows(alongK + "{ note(k);" + step + "}")),
                 "the effects of the call");
+  expectRefusal(inMain(rows(alongK + step, "expand(-1)")), "its directive changes the blocks");
+  expectRefusal(inMain("double y = 0; int at;" + rows(alongK + step, "reduction(firstmax:y/at/)")),
+                "its reduction has locations");
+  expectRefusal(inMain(rows(alongK + step, "reduction(+:x)")),
+                "it reduces 'x', which is no local scalar");
+  expectRefusal(inMain(rows(alongK + "{\n@barrier on t[i]\n" + step + "}")),
+                "it holds another directive");
+  expectRefusal(inMain(rows(alongK + "{ if (x > k) break;" + step + "}")),
+                "the turns of the loop over 'k' cannot be counted");
   expectRefusal("@shadow r[*][0]\n" + inMain(rows(alongK + step)), "full shadow");
 }
 
@@ -298,6 +307,13 @@ TEST(Optimiser, LetsReductionsShareAMessageIfNothingNotices) {
           {around("if (n) return 0;"), isAlone},
           {around("again: ;"), isAlone},
           {around("@barrier"), isAlone},
+          {around(inner("note();")), isAlone},
+          {"int box:[*];" + around(""), isAlone},
+          {inMain("volatile double y = 0;\n@reduction (+:y)\n@reduction (max:n)\n"), isAlone},
+          {inMain("@reduction (+:plain[0:n])\n@reduction (max:n)\n"), isAlone},
+          {inMain("double y = 0;" + sum("y") +
+                  "\n@loop on c[i] reduction(+:n)\nfor (int i = 0; i < 9; i++) n++;"),
+           isAlone},
           {around(inner("v[i] = y;")), isAlone},
           {inMain("double y = 0;" + sum("y") + sum("x", "y * u[i]")), isAlone},
           {inMain("double y = 0, *at = &y;" + sum("y") + sum("x", "*at")), isAlone},
@@ -312,6 +328,18 @@ TEST(Optimiser, LetsReductionsShareAMessageIfNothingNotices) {
       });
 }
 
+TEST(Optimiser, KeepsTheMessagesOfExactSumsApart) {
+  const std::string source = inMain("double y = 0, z = 0;" + rows("y += u[i];", "reduction(+:y)") +
+                                    rows("z += v[i];", "reduction(+:z)"));
+  const auto shares = [&](std::vector<std::string> flags) {
+    const Outcome outcome = translateSource(source, std::move(flags));
+    EXPECT_TRUE(outcome.translation) << outcome.messages;
+    return StringRef(outcome.said()).contains("shares the message");
+  };
+  EXPECT_TRUE(shares({"-fxmp-optimize"}));
+  EXPECT_FALSE(shares({"-fxmp-optimize", "-fxmp-sums=exact"}));
+}
+
 TEST(Inference, SharesOneShadowAmongTheNamesOfOneStorage) {
   const std::string swapped =
       "void *xmp_malloc();\nvoid swap(double **y, double **z) { double *k = *y; *y = *z; *z = k; "
@@ -321,6 +349,8 @@ TEST(Inference, SharesOneShadowAmongTheNamesOfOneStorage) {
              inner("two[i] = one[i + 1];") + "swap(&one, &two);");
   expectAll("-fxmp-auto-reflect", {{swapped, "shadow two[0:1]"}, {swapped, "!shadow f"}});
 }
+
+constexpr const char *sentInFull = "!trimmed & !not sent";
 
 TEST(Optimiser, TrimsWhatNothingReads) {
   const std::string below = inner("v[i] = u[i - 1];"), both = inner("v[i] = u[i - 2] + u[i + 2];");
@@ -332,24 +362,24 @@ TEST(Optimiser, TrimsWhatNothingReads) {
                  "width(1:0, 0:1) orthogonal"},
                 {inMain("@reflect (u)" + below + "u[3] = 0;\n@reflect (u)" + both), "width(1:0)"},
                 {inMain("@reflect (u)" + below + "if (n) {\nu[3] = 0;\n@reflect (u)\n}" + both),
-                 "!trimmed"},
-                {inMain("@reflect (u)" + below + "x = u[n];"), "!trimmed"},
+                 sentInFull},
+                {inMain("@reflect (u)" + below + "x = u[n];"), sentInFull},
                 {"int k; double at(int i) { return u[i + k]; }" +
                      inMain("for (int k = -1; k < 0; k++) {\n@reflect (u)" +
                             inner("v[i] = at(i);") + "}"),
-                 "!trimmed"},
+                 sentInFull},
                 {"@shadow r[1][0]\n" +
                      inMain("@reflect (r)" + inner("double z[3][16]; __builtin_memcpy(z, &r[i - "
                                                    "1][0], sizeof z); v[i] = z[2][0];")),
-                 "!trimmed"},
+                 sentInFull},
                 {"typedef double pair __attribute__((vector_size(16)));" +
                      inMain("@reflect (u)" + inner("v[i] = (*(pair *)&u[i])[1];")),
                  "!not sent"},
-                {inMain("@reflect (u)" + below + "@reduce_shadow (u)"), "!trimmed"},
-                {"void other(void);" + inMain("@reflect (u)" + below + "other();"), "!trimmed"},
-                {"void step(void) {\n@reflect (u)" + below + "}", "!trimmed"},
+                {inMain("@reflect (u)" + below + "@reduce_shadow (u)"), sentInFull},
+                {"void other(void);" + inMain("@reflect (u)" + below + "other();"), sentInFull},
+                {"void step(void) {\n@reflect (u)" + below + "}", sentInFull},
                 {"void late(void) {" + both + "}" + inMain("@reflect (u)" + below + "late();"),
-                 "!trimmed"},
+                 sentInFull},
                 {inMain("@reflect (u) width(/periodic/1)\nu[3] = 0;\n@reflect (u)" +
                         line("v[i] = u[i - 1];")),
                  "width(/periodic/1:0)"},
@@ -417,14 +447,14 @@ TEST(Optimiser, SeesStoresAndReadsThatPointersHide) {
            "trimmed to 'reflect (u) width(0:1)'"},
           {inMain("@reflect (u)" +
                   line("v[i] = u[(signed char)(i + 1)];", "int i = 0; i < n; i++")),
-           "!trimmed"},
+           sentInFull},
       });
 }
 
 TEST(Optimiser, QueuesKernelsOrSaysWhyNot) {
   const std::string first = "\n@reflect (u)" + inner("v[i] = u[i - 1];"),
                     second = line("u[i] = v[i];");
-  const char *nothingRunsThem = "!queued nests run";
+  const char *nothingRunsThem = "is a kernel, and is queued & !queued nests run";
   expectAll("-fxmp-optimize",
             {
                 {inTime(first + second), "this nest is a kernel, and is queued"},
@@ -436,7 +466,7 @@ TEST(Optimiser, QueuesKernelsOrSaysWhyNot) {
                  nothingRunsThem},
                 {inMain("int k; double z;\nfor (int step = 0; step < n; step++) {" + first +
                         "@loop on t[k]\nfor (k = 0; k < 16; k++) { z = v[k]; u[k] = z * z; } }"),
-                 "!ends the queue"},
+                 "is a kernel, and is queued & !ends the queue"},
                 {inTime("double sum = 0;\n@loop on t[i] reduction(+:sum)\nfor (int i = 0; i < 16; "
                         "i++) sum += u[i];"),
                  "it ends the queue, since its result is needed next"},
@@ -464,9 +494,9 @@ TEST(Decisions, CountWhatDirectivesAndPutsTouch) {
   };
   expectAll("-fxmp-auto-reflect",
             {
-                {after(""), "!0:1"},
-                {after("@lock (key) acquired_lock(got)"), "0:1"},
-                {after("@lock (key) stat(got)"), "0:1"},
+                {after(""), "!reflect (u)"},
+                {after("@lock (key) acquired_lock(got)"), "reflect (u) width(0:1)"},
+                {after("@lock (key) stat(got)"), "reflect (u) width(0:1)"},
                 {coarrays + inTime(line("u[i] = i;") + inner("const double *row = &u[i - 1];"
                                                              "box[0:2][0:2]:[0] = row[0:4];")),
                  "error: this reads a neighbour's element of 'u'"},

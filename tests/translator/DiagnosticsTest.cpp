@@ -357,7 +357,8 @@ TEST(HaloWarnings, CorrectProgramsGetNone) {
 
 TEST(HaloWarnings, ObeyWerror) {
   const std::string source = inMain(overT + "v[i] = u[i - 1];");
-  EXPECT_FALSE(translateSource(source, {"-Werror"}).translation);
+  expectMessage(inMain(overT + "v[i] = $u[i - 1];"), "error", "-Wxmp-missing-reflect]",
+                {"-Werror"});
   EXPECT_TRUE(translateSource(source, {"-Werror", "-Wno-error=xmp-missing-reflect"}).translation);
 }
 

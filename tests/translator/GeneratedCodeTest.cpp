@@ -5,51 +5,74 @@
 namespace penumbra {
 namespace {
 
-bool generates(const std::string &source, llvm::StringRef text) {
+std::string codeOf(const std::string &source) {
   const Outcome outcome = translateSource(source, {"-w"});
   EXPECT_TRUE(outcome.translation && outcome.translation->code) << source << outcome.messages;
-  return outcome.translation &&
-         llvm::StringRef(outcome.translation->code.value_or("")).contains(text);
+  return outcome.translation ? outcome.translation->code.value_or("") : "";
+}
+
+bool generates(const std::string &source, llvm::StringRef text) {
+  return llvm::StringRef(codeOf(source)).contains(text);
 }
 
 std::string overT(const std::string &body) {
   return "@loop on t[i]\nfor (int i = 2; i < 14; i++) " + body + "\n";
 }
 
-bool isIndependent(const std::string &body) {
-  return generates(inMain(overT(body)), "XMPRT_INDEPENDENT for");
+constexpr const char *independent = "XMPRT_INDEPENDENT",
+                     *butForScalars = "XMPRT_INDEPENDENT_BUT_FOR_SCALARS", *unmarked = "";
+
+/// The mark on the loop over `counter`, and on no other.
+std::string markIn(const std::string &source, const std::string &counter = "i") {
+  const std::string code = codeOf(source);
+  const llvm::Regex header("(XMPRT_INDEPENDENT[A-Z_]*)? *for \\(int " + counter + " =");
+  llvm::SmallVector<llvm::StringRef> parts;
+  return header.match(code, &parts) ? parts[1].str() : "no such loop in\n" + code;
 }
 
-bool isIndependentInKernel(const std::string &parameters, const std::string &body) {
-  return generates("void kernel(" + parameters + ") {\n@align [i] with t[i] :: to, from\n" +
-                       overT(body) + "}",
-                   "XMPRT_INDEPENDENT for");
+std::string markOf(const std::string &body) { return markIn(inMain(overT(body))); }
+
+std::string markInKernel(const std::string &parameters, const std::string &body) {
+  return markIn("void kernel(" + parameters + ") {\n@align [i] with t[i] :: to, from\n" +
+                overT(body) + "}");
 }
 
 TEST(GeneratedCode, MarksIndependentLoops) {
-  EXPECT_TRUE(isIndependent("v[i] = u[i - 1] + u[i + 1] + local[n];"));
-  EXPECT_TRUE(isIndependent("{ const double old = u[i]; u[i] = __builtin_sqrt(old) + x; }"));
-  EXPECT_TRUE(isIndependentInKernel("double *restrict to, double *from", "to[i] = from[i - 1];"));
-  EXPECT_TRUE(generates(inMain("double sum = 0;\n" + overT("sum += u[i];")),
-                        "XMPRT_INDEPENDENT_BUT_FOR_SCALARS for"));
+  EXPECT_EQ(markOf("v[i] = u[i - 1] + u[i + 1] + local[n];"), independent);
+  EXPECT_EQ(markOf("{ const double old = u[i]; u[i] = __builtin_sqrt(old) + x; }"), independent);
+  EXPECT_EQ(markOf("for (int k = 0; k < 3; k++) v[i] += u[i - k];"), independent);
+  EXPECT_EQ(markInKernel("double *restrict to, double *from", "to[i] = from[i - 1];"), independent);
+  EXPECT_EQ(markIn(inMain("double sum = 0;\n" + overT("sum += u[i];"))), butForScalars);
 }
 
 TEST(GeneratedCode, MarksLoopsWhoseSubscriptsNeverMeet) {
-  EXPECT_TRUE(isIndependent("if (i % 2 == 0) u[i] = u[i - 1] + u[i + 1];"));
-  EXPECT_FALSE(isIndependent("if (i % 2 == 0) u[i] = u[i - 2];"));
-  EXPECT_TRUE(isIndependent("u[i] = u[15];"));
-  EXPECT_FALSE(isIndependent("u[i] = u[13];"));
-  EXPECT_FALSE(isIndependent("u[i] = u[i > 5 ? i : 3];"));
-  EXPECT_FALSE(isIndependent("u[i / 2] = v[i];"));
-  const auto isRowIndependent = [](const std::string &body) {
-    return generates(inMain("int k = 0;\n@loop on s[j][i]\nfor (int j = 1; j < 15; j++) "
-                            "for (int i = 1; i < 15; i++) " +
-                            body),
-                     "XMPRT_INDEPENDENT");
+  EXPECT_EQ(markOf("if (i % 2 == 0) u[i] = u[i - 1] + u[i + 1];"), independent);
+  EXPECT_EQ(markOf("if (i % 2 == 0) u[i] = u[i - 2];"), unmarked);
+  EXPECT_EQ(markOf("u[i] = u[15];"), independent);
+  EXPECT_EQ(markOf("u[i] = u[13];"), unmarked);
+  EXPECT_EQ(markOf("u[i] = u[i > 5 ? i : 3];"), unmarked);
+  EXPECT_EQ(markOf("u[i / 2] = v[i];"), unmarked);
+  const auto plane = [](const std::string &body) {
+    return inMain("int k = 0;\n@loop on s[j][i]\nfor (int j = 1; j < 15; j++) "
+                  "for (int i = 1; i < 15; i++) " +
+                  body);
   };
-  EXPECT_TRUE(isRowIndependent("a[j][i] = a[j - 1][i + 1];"));
-  EXPECT_FALSE(isRowIndependent("a[j][i] = a[j - n][i + 1];"));
-  EXPECT_FALSE(isRowIndependent("{ k = 1 - k; a[j + k][i] = a[j + k - 1][i - 1]; }"));
+  EXPECT_EQ(markIn(plane("a[j][i] = a[j - 1][i + 1];")), independent);
+  EXPECT_EQ(markIn(plane("a[j][i] = a[j - 1][i + 1];"), "j"), unmarked);
+  EXPECT_EQ(markIn(plane("a[j][i] = a[j - n][i + 1];")), unmarked);
+  EXPECT_EQ(markIn(plane("{ k = 1 - k; a[j + k][i] = a[j + k - 1][i - 1]; }")), unmarked);
+}
+
+TEST(GeneratedCode, TellsTheMembersOfAnElementApart) {
+  const std::string cells =
+      "struct { double now, next; } m[16];\n@align m[i] with t[i]\n@shadow m[1]\n";
+  EXPECT_EQ(markIn(cells + inMain(overT("m[i].next = m[i - 1].now;"))), independent);
+  EXPECT_EQ(markIn(cells + inMain(overT("m[i].now = m[i - 1].now;"))), unmarked);
+}
+
+TEST(GeneratedCode, MarksOnlyLoopsThatCanBeVectorised) {
+  EXPECT_EQ(markOf("for (int k = 0; k < 99; k++) v[i] += k;"), unmarked);
+  EXPECT_EQ(markOf("while (v[i] > 1) v[i] /= 2;"), unmarked);
 }
 
 TEST(GeneratedCode, CopiesOnlySectionsThatMayOverlap) {
@@ -75,14 +98,20 @@ TEST(GeneratedCode, GivesADeviceOnlyPointersAndNumbers) {
 }
 
 TEST(GeneratedCode, LeavesDependentLoopsAlone) {
-  EXPECT_FALSE(isIndependent("u[i] = u[i - 1];"));
-  EXPECT_FALSE(isIndependent("u[n] += v[i];"));
-  EXPECT_FALSE(isIndependent("u[i] = pointer[i];"));
-  EXPECT_FALSE(isIndependent("{ int f(int); u[i] = f(i); }"));
-  EXPECT_FALSE(isIndependent("u[i] = x += v[i];"));
-  EXPECT_FALSE(isIndependentInKernel("double *to, double *from", "to[i] = from[i - 1];"));
-  EXPECT_FALSE(isIndependentInKernel("double *restrict to, double *from",
-                                     "{ from = to; to[i] = from[i - 1]; }"));
+  EXPECT_EQ(markOf("u[i] = u[i - 1];"), unmarked);
+  EXPECT_EQ(markOf("u[i] = u[i + 1];"), unmarked);
+  EXPECT_EQ(markOf("local[i] = local[i - 1];"), unmarked);
+  EXPECT_EQ(markIn(inMain("double y[2], *at = y;\n" + overT("v[i] = at++ == y;"))), unmarked);
+  EXPECT_EQ(markIn("volatile double m[16];\n@align m[i] with t[i]\n" + inMain(overT("m[i] = 0;"))),
+            unmarked);
+  EXPECT_EQ(markOf("u[n] += v[i];"), unmarked);
+  EXPECT_EQ(markOf("u[i] = pointer[i];"), unmarked);
+  EXPECT_EQ(markOf("{ int f(int); u[i] = f(i); }"), unmarked);
+  EXPECT_EQ(markOf("u[i] = x += v[i];"), unmarked);
+  EXPECT_EQ(markInKernel("double *to, double *from", "to[i] = from[i - 1];"), unmarked);
+  EXPECT_EQ(
+      markInKernel("double *restrict to, double *from", "{ from = to; to[i] = from[i - 1]; }"),
+      unmarked);
 }
 
 TEST(GeneratedCode, SharesLayoutsAndUsesLiteralStrides) {
@@ -129,6 +158,8 @@ TEST(GeneratedCode, IndexesCyclicArraysByTheLoopCounter) {
 TEST(GeneratedCode, UsesScratchMemoryOnlyWhereSidesMayOverlap) {
   EXPECT_TRUE(generates(inMain("local[1:4] = local[0:4];"), "xmprt_allocate_scratch"));
   EXPECT_TRUE(generates(inMain("local[:] = local[:] / local[0];"), "xmprt_allocate_scratch"));
+  EXPECT_TRUE(generates("double f(int);" + inMain("int at[16] = {0}; local[:] = f(at[:]);"),
+                        "xmprt_allocate_scratch"));
   EXPECT_FALSE(generates(inMain("@array on t\nu[:] = u[:] * v[:] + x;"), "xmprt_allocate_scratch"));
 }
 

@@ -37,7 +37,7 @@ inline void expectErrorInMain(const std::string &statements, const std::string &
 inline void expectWarning(const std::string &statements, const std::string &message,
                           const std::string &cure) {
   const Outcome outcome = expectMessage(inMain(statements), "warning", message);
-  EXPECT_TRUE(llvm::StringRef(outcome.messages).contains(cure)) << outcome.messages;
+  EXPECT_TRUE(llvm::StringRef(outcome.said()).contains(cure)) << outcome.messages;
 }
 
 inline void expectSilence(const std::string &source, std::vector<std::string> flags = {}) {

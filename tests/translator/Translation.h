@@ -3,8 +3,10 @@
 
 #include "translator/Translate.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <gtest/gtest.h>
@@ -14,9 +16,18 @@ namespace penumbra {
 struct Outcome {
   std::optional<Translation> translation;
   std::string messages;
+
+  /// The messages and their fix-its, less the quoted source, where any text may stand.
+  std::string said() const {
+    std::string text;
+    for (const llvm::StringRef line : llvm::split(messages, '\n'))
+      if (!llvm::Regex("^ *[0-9]+ \\| ").match(line))
+        text += line.str() + "\n";
+    return text;
+  }
 };
 
-/// What most cases start from. Line numbers count from the case's own first line.
+/// What all cases but serial C start from. Line numbers count from the case's own first line.
 constexpr const char *usualDeclarations = R"(
 #pragma xmp nodes p[*], q[2][2]
 #pragma xmp template t[16], c[16], s[16][16], later[:], idle[8]
@@ -43,7 +54,8 @@ inline Outcome translateSource(llvm::StringRef source, std::vector<std::string> 
   const llvm::FileRemover remover(path);
   {
     llvm::raw_fd_ostream file(descriptor, /*shouldClose=*/true);
-    file << usualDeclarations;
+    if (!llvm::is_contained(flags, "-fxmp-parallelize"))
+      file << usualDeclarations;
     for (const char c : source)
       file << (c == '@' ? "#pragma xmp " : std::string(1, c));
   }
@@ -59,6 +71,7 @@ inline Outcome translateSource(llvm::StringRef source, std::vector<std::string> 
   request.checks = takes("-fxmp-check");
   request.infersHalos = takes("-fxmp-auto-reflect");
   request.optimizes = takes("-fxmp-optimize");
+  request.parallelizes = takes("-fxmp-parallelize");
   request.sums = takes("-fxmp-sums=exact")    ? Sums::Exact
                  : takes("-fxmp-sums=serial") ? Sums::Serial
                                               : Sums::Fast;

@@ -21,7 +21,7 @@ std::string program(const std::string &statements, const std::string &functions 
 void expectOne(const std::string &source, const std::string &name, const std::string &cure) {
   const Outcome outcome = expectMessage(source, "warning", "[-Wxmp-" + name + "]");
   EXPECT_EQ(llvm::StringRef(outcome.messages).count("warning:"), 1U) << outcome.messages;
-  EXPECT_TRUE(llvm::StringRef(outcome.messages).contains(cure)) << outcome.messages;
+  EXPECT_TRUE(llvm::StringRef(outcome.said()).contains(cure)) << outcome.messages;
   std::string unmarked = source;
   llvm::erase(unmarked, '$');
   expectSilence(unmarked, {"-Wno-xmp-" + name});
@@ -67,7 +67,7 @@ TEST(Warnings, PlainArrayFilledInLoop) {
   expectOne(program(overT + "$local[(int)u[i]]++;" + readAll), "partial-result",
             "reduction(+:local)");
   expectOne(program(overT + "$local[i] = i;\n@task on p[0]\nprintf(\"%g\", local[13]);"),
-            "partial-result", "align");
+            "partial-result", "align 'local' with 't'");
   expectSilence(program(overT + "local[i] += i;\n" + overT + "u[i] = local[i];"));
   expectSilence(program(overT + "if (u[i] > 0) local[n++] = i;\n" + overT + "v[i] = n;"));
   expectSilence(program(overT + "if (n == 0) n = i;\n" + overT + "v[i] = i - n;"));
@@ -109,6 +109,12 @@ TEST(Warnings, RepeatedReduction) {
   expectSilence(program(steps + clause + "}"));
   expectSilence(program(clause + "s -= x;\n@reduction (+:s)"));
   expectSilence(program(clause + "@reduction (max:s)"));
+  expectSilence(program(clause + "@reduction (+:s) on p[0]"));
+  expectSilence(program(sumLoop("reduction(max:s)") + "s = fmax(s, u[i]);\n@reduction (+:s)"));
+  expectSilence(inMain("double y = 0;\n@loop on s[j][*] reduction(+:y)\n"
+                       "for (int j = 0; j < 16; j++) y += j;\n@reduction (+:y)"));
+  expectSilence(
+      program(steps + "double own = 0;\n" + overT + "own += u[i];\n@reduction (+:own)\n}"));
 }
 
 TEST(Warnings, GlobalSize) {

@@ -1,5 +1,6 @@
 // Without `in`, the owners of the right side must be executing.
 // expect: run-error
+// message: owns part of the section of 'a' but is outside the executing node set
 #pragma xmp nodes p[2]
 #pragma xmp template t[8]
 #pragma xmp distribute t[block] onto p

@@ -1,6 +1,7 @@
 // The dimensions of a range count from 1.
 // ranks: 1
 // expect: run-error
+// message: there is no dimension 0; those of the range are 1 to 2
 #include <xmp_io.h>
 
 int main(void) {

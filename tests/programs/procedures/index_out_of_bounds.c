@@ -1,5 +1,6 @@
 // One node finds the bad index while the other already waits for it.
 // expect: run-error
+// message: index 8 in 'places' is out of bounds
 #include <xmp.h>
 
 #pragma xmp nodes p[2]

@@ -169,21 +169,24 @@ Model outcomeOf(const std::vector<Step> &steps, const std::vector<Action> &actio
   return model;
 }
 
+bool keepsTheResult(const std::vector<Step> &steps, const std::vector<Action> &actions) {
+  std::vector<Action> asWritten;
+  asWritten.reserve(steps.size());
+  for (const Step &step : steps)
+    asWritten.push_back({step.kind == Step::Kind::Nest ? Action::Kind::Run : Action::Kind::Reflect,
+                         static_cast<int>(asWritten.size()), step.box});
+  return outcomeOf(steps, actions) == outcomeOf(steps, asWritten);
+}
+
 TEST(Tiling, GivesTheResultOfTheProgramsOrder) {
   for (unsigned seed = 0; seed < 400; ++seed) {
     Dice dice(seed);
     std::vector<Step> steps(dice.between(2, 6));
-    std::vector<Action> asWritten;
-    for (Step &step : steps) {
+    for (Step &step : steps)
       step = randomStep(dice);
-      asWritten.push_back(
-          {step.kind == Step::Kind::Nest ? Action::Kind::Run : Action::Kind::Reflect,
-           static_cast<int>(asWritten.size()), step.box});
-    }
     const Tiling tiling{dice.between(0, 4), dice.oneIn(2) ? farAway : dice.between(1, 6),
                         dice.oneIn(2)};
-    EXPECT_TRUE(outcomeOf(steps, orderChain(steps, tiling)) == outcomeOf(steps, asWritten))
-        << "seed " << seed;
+    EXPECT_TRUE(keepsTheResult(steps, orderChain(steps, tiling))) << "seed " << seed;
   }
 }
 
@@ -213,6 +216,50 @@ TEST(Tiling, LagsEachNestByItsReachAndLeavesTheRimForLast) {
   EXPECT_EQ(rowsOf(orderChain(steps, {0, farAway, true})),
             "start0 run1[1,13) wait0 run1[0,1) run1[13,14) "
             "start2 run3[1,13) wait2 run3[0,1) run3[13,14) ");
+}
+
+/// The order of a nest, an exchange of what it wrote, `inRim` over `rows` and `columns`, and
+/// `later`.
+std::string orderAround(Step inRim, Interval rows, Interval columns, const Step &later) {
+  inRim.box = {rows, columns, here};
+  const std::vector<Step> steps = {nestOf({accessOf(0, true, here, here)}),
+                                   exchangeOf(0, {1, 1}, {1, 1}), inRim, later};
+  const std::vector<Action> actions = orderChain(steps, {7, farAway, false});
+  EXPECT_TRUE(keepsTheResult(steps, actions));
+  return rowsOf(actions);
+}
+
+const Step stencil = nestOf({accessOf(1, false, around, here), accessOf(2, true, here, here)});
+
+TEST(Tiling, ARowThatWrapsRoundLeavesLaterNestsAnInterior) {
+  const auto copyFrom = [](Index distance) {
+    return nestOf(
+        {accessOf(0, false, here.shifted(distance), here), accessOf(1, true, here, here)});
+  };
+  EXPECT_EQ(orderAround(copyFrom(-14), {13, 14}, owned, stencil),
+            "run0[0,7) run3[0,7) run0[7,14) run3[7,12) exchange1 run2[13,14) run3[12,14) ");
+  EXPECT_EQ(orderAround(copyFrom(14), {0, 1}, owned, stencil),
+            "run0[0,7) run3[2,7) run0[7,14) run3[7,14) exchange1 run2[0,1) run3[0,2) ");
+}
+
+TEST(Tiling, APointSourceInTheRimLeavesLaterNestsTheLargerInterior) {
+  const Step source = nestOf({accessOf(0, false, here, around), accessOf(1, true, here, here)});
+  // A recurrence along each row cannot leave out a column, so it keeps the rows below the source.
+  Step recurrence = stencil;
+  recurrence.accesses.push_back(accessOf(2, false, here, here.shifted(-1)));
+  EXPECT_EQ(orderAround(source, {9, 10}, {0, 1}, recurrence),
+            "run0[0,7) run3[0,7) run0[7,14) run3[7,8) exchange1 run2[9,10) run3[8,14) ");
+  // A stencil keeps all its rows, less the source's column.
+  EXPECT_EQ(orderAround(source, {9, 10}, {0, 1}, stencil),
+            "run0[0,7) run3[0,7) run0[7,14) run3[7,14) exchange1 run2[9,10) run3[0,14) ");
+}
+
+TEST(Tiling, AnotherViewOfAnExchangedArrayWaitsForTheExchange) {
+  std::vector<Step> steps = {
+      exchangeOf(0, {1, 0}, {1, 0}),
+      nestOf({accessOf(0, false, here, here), accessOf(1, true, here, here)})};
+  steps[1].accesses[0].storage.view = 2;
+  EXPECT_EQ(rowsOf(orderChain(steps, {0, farAway, true})), "start0 wait0 run1[0,14) ");
 }
 
 TEST(Tiling, KeepsOverlappingViewsApart) {
