@@ -56,7 +56,8 @@ NestAccess accessOf(const xmprt_nest_access &given, Storages &storages) {
   for (int d = 0; d < access.rank; ++d) {
     const auto [axis, low, high] = given.dimensions[d];
     const Index first = low == XMPRT_NONE ? -farAway : low;
-    access.dimensions[d] = {axis, {first, high == XMPRT_NONE ? farAway : std::max(first, high) + 1}};
+    access.dimensions[d] = {axis,
+                            {first, high == XMPRT_NONE ? farAway : std::max(first, high) + 1}};
   }
   return access;
 }

@@ -56,7 +56,6 @@ class Stripped(ExampleTest):
         self.assert_sends_no_more("climate", ["12", "10", "6", "3"], "checksum")
 
 
-
 class Tiled(ExampleTest):
     def test_shallow_water(self) -> None:
         arguments = ["37", "29", "50"]

@@ -56,7 +56,12 @@ def parse_options() -> argparse.Namespace:
     add("--ranks", type=int, nargs="+")
     add("--methods", nargs="+", default=METHODS)
     add("--tiles", nargs="+", default=TILES, help="values of XMP_TILE")
-    add("--depths", nargs="+", default=["2", "3", "8", "1"], help="for XMP_TILE_STEPS, XMP_HALO_DEPTH")
+    add(
+        "--depths",
+        nargs="+",
+        default=["2", "3", "8", "1"],
+        help="for XMP_TILE_STEPS, XMP_HALO_DEPTH",
+    )
     add("--overlaps", nargs="+", default=["on", "off"], help="values of XMP_OVERLAP")
     add("--flags", action="append", help="all of xmpcc's; if repeated, the batches take turns")
     mode("--plant", action="store_true", help="make a mistake, and expect no wrong result")

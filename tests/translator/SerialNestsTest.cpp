@@ -78,7 +78,7 @@ TEST(SerialNests, CarriedScalar) {
 }
 
 TEST(SerialNests, IterationsThatWriteOneElement) {
-  expectObstacle(overAll + "u[0] = v[i];", "each of its iterations writes the same elements");
+  expectObstacle(overAll + "u[0] = v[i];", "its iterations may all write the same elements");
 }
 
 TEST(SerialNests, StoreOfPointers) {

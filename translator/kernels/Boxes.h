@@ -1,5 +1,5 @@
-// Whether a `loop` or a `task` may run over any box of its iterations, and what the runtime must know
-// to put those boxes in a valid order.
+// Whether a `loop` or a `task` may run over any box of its iterations, and what the runtime must
+// know to put those boxes in a valid order.
 #pragma once
 
 #include "translator/analysis/FileAnalysis.h"

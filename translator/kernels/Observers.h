@@ -1,8 +1,8 @@
 // Where the queue of kernels is open, and what could tell that they have not run yet.
 //
 // The queue is open in each function and each time loop that reaches a kernel. All other code in
-// there is proved to touch no array, tells the runtime which bytes it touches, or runs with the queue
-// emptied and closed. xmprt/kernels.h has the C for each.
+// there is proved to touch no array, tells the runtime which bytes it touches, or runs with the
+// queue emptied and closed. xmprt/kernels.h has the C for each.
 #pragma once
 
 #include "translator/analysis/FileAnalysis.h"

@@ -35,17 +35,21 @@ static std::optional<std::string> spellAt(const Program &program, const Function
 
   if (const auto *tag = dyn_cast<TagType>(bare)) {
     const TagDecl *declaration = tag->getDecl();
-    const bool hasName = declaration->getIdentifier() && isDeclaredAbove(program, function, declaration);
+    const bool hasName =
+        declaration->getIdentifier() && isDeclaredAbove(program, function, declaration);
     if (hasName)
-      return formatted("{0} {1}{2}", declaration->getKindName(), declaration->getName(), qualifiers);
+      return formatted("{0} {1}{2}", declaration->getKindName(), declaration->getName(),
+                       qualifiers);
     const auto *enumeration = dyn_cast<EnumDecl>(declaration);
-    return enumeration ? inner(enumeration->getIntegerType().withCVRQualifiers(type.getCVRQualifiers()))
-                       : std::nullopt;
+    return enumeration
+               ? inner(enumeration->getIntegerType().withCVRQualifiers(type.getCVRQualifiers()))
+               : std::nullopt;
   }
   if (const auto *pointer = dyn_cast<PointerType>(bare)) {
     // The extents behind a second pointer could only be had by following the first.
-    const std::optional<std::string> pointee =
-        depth > 0 && type->isVariablyModifiedType() ? std::nullopt : inner(pointer->getPointeeType());
+    const std::optional<std::string> pointee = depth > 0 && type->isVariablyModifiedType()
+                                                   ? std::nullopt
+                                                   : inner(pointer->getPointeeType());
     return pointee ? std::optional(*pointee + " *" + qualifiers) : std::nullopt;
   }
   if (const ArrayType *array = program.context.getAsArrayType(type)) {
@@ -54,7 +58,8 @@ static std::optional<std::string> spellAt(const Program &program, const Function
     const std::string count = fixed                           ? std::to_string(fixed->getZExtSize())
                               : isa<VariableArrayType>(array) ? extent(depth)
                                                               : "";
-    return element ? std::optional(formatted("__typeof__({0}[{1}])", *element, count)) : std::nullopt;
+    return element ? std::optional(formatted("__typeof__({0}[{1}])", *element, count))
+                   : std::nullopt;
   }
   if (!isa<BuiltinType, ComplexType>(bare))
     return std::nullopt;

@@ -85,11 +85,13 @@ std::string Accesses::dataIn(const Stmt *region, const Use &use) {
   Region &locals = regions[region];
   const std::string pointer = emitter.pointer(array, use.name);
   const auto [data, isNew] = locals.data.try_emplace({&array, pointer});
-  if (isNew && (isKernel || array.isArrayObject() || emitter.effects.isInvariant(variable, region))) {
+  if (isNew &&
+      (isKernel || array.isArrayObject() || emitter.effects.isInvariant(variable, region))) {
     const std::string name = emitter.stem(array) + "_data";
     data->second = variable ? emitter.name(name) : emitter.uniqueName(name + "_of_member");
     locals.names.emplace_back(data->second, &array);
-    locals.declarations += formatted("{0} *const {1} = ({0} *){2};\n", emitter.elementType(array), data->second, pointer);
+    locals.declarations += formatted("{0} *const {1} = ({0} *){2};\n", emitter.elementType(array),
+                                     data->second, pointer);
   }
   return data->second;
 }

@@ -35,7 +35,8 @@ public:
     return regions.lookup(region).declarations;
   }
   /// What those declare: an index, or with an array a pointer to its elements.
-  std::vector<std::pair<std::string, const GlobalArray *>> localNamesOf(const clang::Stmt *region) const {
+  std::vector<std::pair<std::string, const GlobalArray *>>
+  localNamesOf(const clang::Stmt *region) const {
     return regions.lookup(region).names;
   }
 

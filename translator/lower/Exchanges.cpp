@@ -89,10 +89,12 @@ std::string Exchanges::exchangeCall(const Construct &construct,
   }
   const auto *reflect = construct.as<frontend::Reflect>();
   Strings arguments = {emitter.newSite(construct.at()), std::to_string(updates.size()),
-                       arrayLiteral("xmprt_field", fields), arrayLiteral("xmprt_halo", halos), isDone};
+                       arrayLiteral("xmprt_field", fields), arrayLiteral("xmprt_halo", halos),
+                       isDone};
   if (decisions.queuesExchanges && !(reflect && reflect->async))
     return call("xmprt_queue_exchange", arguments) + ";\n";
-  arguments.push_back(emitter.term(construct, reflect ? reflect->async : std::nullopt, "XMPRT_NONE"));
+  arguments.push_back(
+      emitter.term(construct, reflect ? reflect->async : std::nullopt, "XMPRT_NONE"));
   return call(emitter.directiveCall("exchange"), arguments) + ";\n";
 }
 

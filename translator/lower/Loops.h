@@ -125,7 +125,7 @@ private:
   const Pipeline *pipeline = nullptr;
   bool hasRim = false;
   std::string cutRange; // all of the loop that the pipeline cuts
-  Strings wholeRanges; // of the loops that may be cut
+  Strings wholeRanges;  // of the loops that may be cut
   /// OpenMP allows no code between collapsed loops, so theirs goes above the first of them.
   llvm::DenseMap<const clang::ForStmt *, const clang::ForStmt *> collapsedInto;
   llvm::DenseMap<const clang::ForStmt *, std::string> hoistedDeclarations;

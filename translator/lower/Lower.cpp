@@ -105,7 +105,8 @@ private:
   void planNest(const Nest &nest) {
     NestLowering &lowering = nests.emplace_back(emitter, accesses, devices, checks.get(), nest);
     nestAt[nest.construct->marker] = &lowering;
-    if (const auto found = decisions.kernels.find(nest.construct->at()); found != decisions.kernels.end())
+    if (const auto found = decisions.kernels.find(nest.construct->at());
+        found != decisions.kernels.end())
       lowering.makeKernel(found->second, kernelTexts.at(found->first));
     if (const auto found = decisions.pipelines.find(nest.construct->at());
         found != decisions.pipelines.end())
@@ -127,7 +128,8 @@ private:
     KernelText &text = kernelTexts.at(task.at());
     text.takeBody();
     emitter.edits.replace(found->second.outline.tokens.begin,
-                          accesses.localsOf(task.body) + kernelCall(emitter, accesses, found->second, text, {}));
+                          accesses.localsOf(task.body) +
+                              kernelCall(emitter, accesses, found->second, text, {}));
   }
 
   void lowerStatement(const Stmt *node) {

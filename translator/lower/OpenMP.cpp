@@ -64,9 +64,12 @@ static void lowerPragma(Emitter &emitter, const OpenMPPragma &pragma) {
 
 void lowerOpenMPPragmas(Emitter &emitter, TokenRange tokens) {
   const std::map<TokenIndex, Pragma> &pragmas = emitter.program.tokens.pragmas;
-  for (const auto &[token, pragma] : llvm::make_range(pragmas.lower_bound(tokens.begin), pragmas.lower_bound(tokens.end))) {
+  for (const auto &[token, pragma] :
+       llvm::make_range(pragmas.lower_bound(tokens.begin), pragmas.lower_bound(tokens.end))) {
     const std::optional<OpenMPPragma> openMP = OpenMPPragma::readEither(emitter.program, pragma);
-    if (openMP && llvm::none_of(emitter.movedText, [token = token](TokenRange moved) { return moved.contains(token); }))
+    if (openMP && llvm::none_of(emitter.movedText, [token = token](TokenRange moved) {
+          return moved.contains(token);
+        }))
       lowerPragma(emitter, *openMP);
   }
 }

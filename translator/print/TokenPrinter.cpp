@@ -64,11 +64,13 @@ public:
 private:
   void moveToLineOf(const Piece &piece) {
     const clang::PresumedLoc place = sources.getPresumedLoc(piece.token->getLocation());
-    std::string next = "#line " + std::to_string(place.getLine()) + " " + stringLiteral(place.getFilename()) + "\n";
+    std::string next = "#line " + std::to_string(place.getLine()) + " " +
+                       stringLiteral(place.getFilename()) + "\n";
     if (next == line)
       return;
     line = std::move(next);
-    text += "\n" + line + std::string(piece.token->isAtStartOfLine() ? place.getColumn() - 1 : 0, ' ');
+    text +=
+        "\n" + line + std::string(piece.token->isAtStartOfLine() ? place.getColumn() - 1 : 0, ' ');
   }
 
   /// The outermost call in whose expansion `location` lies, arguments included.
@@ -213,7 +215,8 @@ private:
   std::string line; // the latest `#line`
 };
 
-std::string printRange(const Tokens &tokens, const Edits &edits, TokenRange range, bool keepsLines) {
+std::string printRange(const Tokens &tokens, const Edits &edits, TokenRange range,
+                       bool keepsLines) {
   std::vector<Piece> pieces;
   for (TokenIndex token = range.begin; token < range.end;) {
     const Pragma *pragma = tokens.pragmaAt(token);

@@ -93,7 +93,7 @@ public:
     }
     nest.slice = slices.ofNest(request);
     if (outermost && nest.slice.ignoresOutermostLoop)
-      reject(tokens.begin, "each of its iterations writes the same elements");
+      reject(tokens.begin, "its iterations may all write the same elements");
     return std::move(nest);
   }
 
@@ -450,6 +450,8 @@ private:
     if (isUnderDirective(program, node) && !isUnderOwnDirective)
       obstacle = Mistake{program.begin(node),
                          "it is a region of threads; only 'parallel for' loops are divided"};
+    else if (isa<WhileStmt>(node) && touchesArrays(node))
+      obstacle = Mistake{program.begin(node), "it is no 'for' loop"};
     else if (isLoop || (isa<Expr>(node) && isPointUpdate(node)))
       try {
         SerialNest nest = NestLifter(program, effects, sums, slices, liveness, node).run();
@@ -464,13 +466,13 @@ private:
         obstacle = mistake;
       }
     const size_t known = found.nests.size();
-    const std::set<Remark> remarks = isLoop ? found.remarks : std::set<Remark>();
+    const std::set<Remark> remarks = obstacle ? found.remarks : std::set<Remark>();
     if (!isa<Expr, DeclStmt>(node) && !isUnderDirective(program, node))
       for (const Stmt *child : node->children())
         if (child && (!isa<Expr>(child) || isStatement(program, cast<Expr>(child))))
           search(child);
-    if (!obstacle ||
-        !(isLoop || (isa<CompoundStmt>(node) && program.index.contains<ForStmt>(node))))
+    if (!obstacle || !(isLoop || isa<WhileStmt>(node) ||
+                       (isa<CompoundStmt>(node) && program.index.contains<ForStmt>(node))))
       return;
     if (found.nests.size() == known)
       found.remarks = remarks;
