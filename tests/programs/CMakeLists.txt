@@ -56,9 +56,9 @@ if(NOT TARGET xmpcc)
   return()
 endif()
 
-# Outside CTest: the coarray programs, run with these options of run_case.py.
-function(add_coarray_check name)
-  file(GLOB cases CONFIGURE_DEPENDS coarray/*)
+# Outside CTest: the programs of a folder, run with these options of run_case.py.
+function(add_folder_check name folder)
+  file(GLOB cases CONFIGURE_DEPENDS ${folder}/*)
   foreach(case IN LISTS cases)
     list(APPEND runs
          COMMAND ${CMAKE_COMMAND} -E env ${PENUMBRA_MPI_TEST_ENVIRONMENT} "${Python3_EXECUTABLE}"
@@ -69,7 +69,11 @@ function(add_coarray_check name)
   add_dependencies(${name} xmpcc)
 endfunction()
 
-add_coarray_check(check-coarrays-two-hosts "--mpirun=${PROJECT_SOURCE_DIR}/scripts/mpirun-two-hosts")
-add_coarray_check(check-coarrays-mpich --mpirun=mpiexec.mpich "--flags=--runtime='${mpich_build}'"
-                  --variants XMP_COARRAY_ACCESS=library)
+set(on_two_hosts "--mpirun=${PROJECT_SOURCE_DIR}/scripts/mpirun-two-hosts")
+set(on_mpich --mpirun=mpiexec.mpich "--flags=--runtime='${mpich_build}'")
+add_folder_check(check-coarrays-two-hosts coarray ${on_two_hosts})
+add_folder_check(check-coarrays-mpich coarray ${on_mpich} --variants XMP_COARRAY_ACCESS=library)
+add_folder_check(check-serial-two-hosts serial ${on_two_hosts})
+add_folder_check(check-serial-mpich serial ${on_mpich})
 add_dependencies(check-coarrays-mpich mpich-runtime)
+add_dependencies(check-serial-mpich mpich-runtime)

@@ -54,8 +54,7 @@ public:
 
 private:
   bool isInside(const Decl *declaration) const {
-    const auto found = program.tokens.indexByLocation.find(declaration->getLocation());
-    return found != program.tokens.indexByLocation.end() && request.tokens.contains(found->second);
+    return program.tokens.holds(request.tokens, declaration->getLocation());
   }
 
   /// Its own options, for the instruction set or for arithmetic, would not reach the kernel.

@@ -16,9 +16,7 @@ using namespace clang;
 constexpr size_t mostPairsLeftToCompiler = 8;
 
 bool isDeclaredIn(const Program &program, const Stmt *statement, const VarDecl *variable) {
-  const auto found = program.tokens.indexByLocation.find(variable->getLocation());
-  return found != program.tokens.indexByLocation.end() &&
-         program.statementRange(statement).contains(found->second);
+  return program.tokens.holds(program.statementRange(statement), variable->getLocation());
 }
 
 /// Whether turns could share memory that the runtime does not see, such as a callee's own array.

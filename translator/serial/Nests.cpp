@@ -148,14 +148,12 @@ private:
   bool isFixed(const Expr *part) const {
     const auto varies = [&](const DeclRefExpr *name) {
       const VarDecl *variable = variableOf(name);
-      const auto found = variable ? program.tokens.indexByLocation.find(variable->getLocation())
-                                  : program.tokens.indexByLocation.end();
-      return variable &&
-             ((found != program.tokens.indexByLocation.end() && tokens.contains(found->second)) ||
-              program.index.any<Expr>(outermost, [&](const Expr *store) {
-                return storeTarget(store) && rootVariable(storeTarget(store)) == variable &&
-                       !holdsArray(variable->getType());
-              }));
+      return variable && (program.tokens.holds(tokens, variable->getLocation()) ||
+                          program.index.any<Expr>(outermost, [&](const Expr *store) {
+                            return storeTarget(store) &&
+                                   rootVariable(storeTarget(store)) == variable &&
+                                   !holdsArray(variable->getType());
+                          }));
     };
     const auto hasEffects = [&](const Expr *node) {
       return storeTarget(node) || isa<StmtExpr>(node) ||

@@ -54,8 +54,7 @@ public:
 
 private:
   bool isInside(const Decl *declaration) const {
-    const auto found = program.tokens.indexByLocation.find(declaration->getLocation());
-    return found != program.tokens.indexByLocation.end() && tokens.contains(found->second);
+    return program.tokens.holds(tokens, declaration->getLocation());
   }
 
   void findVariables() {

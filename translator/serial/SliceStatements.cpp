@@ -113,12 +113,8 @@ void SliceBuilder::bindOuterVariables() {
   std::vector<const VarDecl *> own;
   for (const Stmt *node : program.index.below(outline.body)) {
     const VarDecl *variable = isa<DeclRefExpr>(node) ? variableOf(cast<Expr>(node)) : nullptr;
-    const auto found =
-        variable
-            ? program.tokens.indexByLocation.find(cast<DeclRefExpr>(node)->getDecl()->getLocation())
-            : program.tokens.indexByLocation.end();
     if (!variable ||
-        (found != program.tokens.indexByLocation.end() && outline.tokens.contains(found->second)) ||
+        program.tokens.holds(outline.tokens, cast<DeclRefExpr>(node)->getDecl()->getLocation()) ||
         variables.contains(variable) || llvm::is_contained(own, variable))
       continue;
     const auto capture = llvm::find_if(

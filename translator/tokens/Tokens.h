@@ -92,6 +92,11 @@ struct Tokens {
 
   /// `location` must be that of a token in the stream.
   TokenIndex indexOf(clang::SourceLocation location) const;
+  /// Whether a token of the range is there, as the name of a variable that it declares is.
+  bool holds(TokenRange range, clang::SourceLocation location) const {
+    const auto found = indexByLocation.find(location);
+    return found != indexByLocation.end() && range.contains(found->second);
+  }
   TokenRange rangeOf(clang::SourceRange range) const;
 
   const Pragma *pragmaAt(TokenIndex token) const;
