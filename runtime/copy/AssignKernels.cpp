@@ -49,7 +49,7 @@ constexpr Index lineBytes = 64;
 
 /// From these sizes on, a tile is written round the cache. A transposition gains sooner, because
 /// the processor cannot prefetch its scattered lines.
-constexpr Index smallestStreamedCopy = Index{16} << 20;
+constexpr Index smallestStreamedCopy = Index{8} << 20;
 constexpr Index smallestStreamedTransposition = Index{4} << 20;
 
 Index bytesToNextLine(const char *address) {
