@@ -11,7 +11,7 @@ namespace {
 using Access = SharedFile::Access;
 
 /// The array that the nodes' buffers make up, if each holds its share of a view with steps of 1.
-DistributedArray arrayOfBuffers(const Selection &view, std::byte *buffer) {
+DistributedArray arrayOfBuffers(const ArrayRange &view, std::byte *buffer) {
   std::vector<Alignment> alignments;
   for (int d = 0; d < view.array.rank(); ++d) {
     Alignment &alignment = alignments.emplace_back(view.array.layout.dimension(d).alignment());
@@ -91,7 +91,7 @@ void File::closeAtExitAll(std::optional<int> exitStatus) {
   });
 }
 
-void File::setViewAll(Index start, std::optional<Selection> selection) {
+void File::setViewAll(Index start, std::optional<ArrayRange> selection) {
   file.togetherAll([&] {
     if (start < 0)
       throw IoError(fmt::format("the displacement {} is negative", start));
@@ -165,7 +165,7 @@ RunTransfer File::runsFrom(Flow flow, Index fileOffset) {
   };
 }
 
-void File::moveThroughView(Flow flow, Buffer buffer, Index at) {
+void File::moveThroughView(Flow flow, UserBytes buffer, Index at) {
   if (!view && buffer.bytes > 0)
     return runsFrom(flow, displacement)(buffer.data, {at, at + buffer.bytes});
   for (Index done = 0, bytes = 0; done < buffer.bytes; done += bytes) {
@@ -191,7 +191,7 @@ void File::undoingAppendAll(Flow flow, Index end, const std::function<void()> &w
   }
 }
 
-Index File::transferAt(Flow flow, Buffer buffer, Index &at) {
+Index File::transferAt(Flow flow, UserBytes buffer, Index &at) {
   if (appends(flow))
     at = positionAt(file.size());
   buffer.bytes = movableBytes(flow, buffer.bytes, at);
@@ -206,7 +206,7 @@ Index File::transferAt(Flow flow, Buffer buffer, Index &at) {
   return buffer.bytes;
 }
 
-Index File::transferAlone(Flow flow, Buffer buffer, bool atShared) {
+Index File::transferAlone(Flow flow, UserBytes buffer, bool atShared) {
   Index moved = 0;
   try {
     shared.update([&](Index &at) { moved = transferAt(flow, buffer, atShared ? at : position); });
@@ -218,12 +218,12 @@ Index File::transferAlone(Flow flow, Buffer buffer, bool atShared) {
   return moved;
 }
 
-Index File::transfer(Flow flow, Buffer buffer) {
+Index File::transfer(Flow flow, UserBytes buffer) {
   // Two nodes that append must not find the same end.
   return appends(flow) ? transferAlone(flow, buffer, false) : transferAt(flow, buffer, position);
 }
 
-Index File::transferShared(Flow flow, Buffer buffer) {
+Index File::transferShared(Flow flow, UserBytes buffer) {
   if (view)
     throw IoError("the shared position cannot be used until the view is cleared");
   return transferAlone(flow, buffer, true);
@@ -243,7 +243,7 @@ std::optional<Index> File::commonRepetitionAll(bool movesOne) const {
   return displacement + bounds[0] * view->share.sectionBytes();
 }
 
-Index File::transferAll(Flow flow, Buffer buffer) {
+Index File::transferAll(Flow flow, UserBytes buffer) {
   barrier(currentSite(), file.nodes()); // the size must include every node's earlier writes
   file.togetherAll([&] {
     if (appends(flow))
@@ -264,7 +264,7 @@ Index File::transferAll(Flow flow, Buffer buffer) {
   return buffer.bytes;
 }
 
-void File::checkSelection(Flow flow, const Selection &selection, Index start) const {
+void File::checkSelection(Flow flow, const ArrayRange &selection, Index start) const {
   const auto &[array, section, share] = selection;
   const int absent = flow == Flow::Read ? section.ownerOutside(file.nodes())
                                         : section.soleOwnerOutside(file.nodes());
@@ -278,7 +278,7 @@ void File::checkSelection(Flow flow, const Selection &selection, Index start) co
     throw IoError(fmt::format("the file ends after {} of the section's {} bytes", there, wanted));
 }
 
-Index File::transferSelectionAll(Flow flow, const Selection &selection) {
+Index File::transferSelectionAll(Flow flow, const ArrayRange &selection) {
   const FileShare &share = selection.share;
   barrier(currentSite(), file.nodes());
   Index start = view ? position : file.fromFirstNodeAll(position);

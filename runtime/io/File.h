@@ -12,13 +12,13 @@
 namespace penumbra::runtime {
 
 /// Memory to read into or write from.
-struct Buffer {
+struct UserBytes {
   std::byte *data = nullptr;
   Index bytes = 0;
 };
 
 /// What a descriptor and a range select.
-struct Selection {
+struct ArrayRange {
   DistributedArray array;
   ArraySection section;
   FileShare share;
@@ -36,7 +36,7 @@ public:
   SharedFile &storage() { return file; }
 
   /// With no selection, every byte from `displacement` on. Both positions go to the view's start.
-  void setViewAll(Index displacement, std::optional<Selection> selection);
+  void setViewAll(Index displacement, std::optional<ArrayRange> selection);
 
   void seek(Index offset, int whence) { position = resolve(position, offset, whence); }
   void seekShared(Index offset, int whence);
@@ -46,10 +46,10 @@ public:
   Index tellShared() const;
 
   /// These return the bytes that this node moved.
-  Index transfer(Flow flow, Buffer buffer);
-  Index transferAll(Flow flow, Buffer buffer);
-  Index transferShared(Flow flow, Buffer buffer);
-  Index transferSelectionAll(Flow flow, const Selection &selection);
+  Index transfer(Flow flow, UserBytes buffer);
+  Index transferAll(Flow flow, UserBytes buffer);
+  Index transferShared(Flow flow, UserBytes buffer);
+  Index transferSelectionAll(Flow flow, const ArrayRange &selection);
 
 private:
   struct Mode {
@@ -69,23 +69,23 @@ private:
 
   /// Checks a transfer at `at`, and returns its length: a read stops at the end of the file.
   Index movableBytes(Flow flow, Index bytes, Index at) const;
-  void checkSelection(Flow flow, const Selection &selection, Index start) const;
+  void checkSelection(Flow flow, const ArrayRange &selection, Index start) const;
   /// Where the repetition of the view begins, if all nodes are at the start of the same one and
   /// each `movesOne` whole.
   std::optional<Index> commonRepetitionAll(bool movesOne) const;
 
   RunTransfer runsFrom(Flow flow, Index fileOffset);
-  void moveThroughView(Flow flow, Buffer buffer, Index at);
-  Index transferAt(Flow flow, Buffer buffer, Index &at);
+  void moveThroughView(Flow flow, UserBytes buffer, Index at);
+  Index transferAt(Flow flow, UserBytes buffer, Index &at);
   /// Holds the shared position's lock, and uses that position or the individual one.
-  Index transferAlone(Flow flow, Buffer buffer, bool atShared);
+  Index transferAlone(Flow flow, UserBytes buffer, bool atShared);
   /// Runs `write`. If it fails to append at the position `end`, takes back what it has added.
   void undoingAppendAll(Flow flow, Index end, const std::function<void()> &write);
 
   Mode mode;
   SharedFile file;
   Index displacement = 0, position = 0;
-  std::optional<Selection> view;
+  std::optional<ArrayRange> view;
   SharedPosition shared;
 };
 

@@ -72,7 +72,7 @@ ssize_t countOf(const char *function, Flow flow, xmp_file *handle,
   });
 }
 
-Buffer bufferOf(const void *data, std::size_t size, std::size_t count) {
+UserBytes bufferOf(const void *data, std::size_t size, std::size_t count) {
   Index bytes = 0;
   if (__builtin_mul_overflow(size, count, &bytes))
     throw IoError(fmt::format("{} items of {} bytes are too many", count, size));
@@ -82,8 +82,8 @@ Buffer bufferOf(const void *data, std::size_t size, std::size_t count) {
 }
 
 /// Collective, so that every node fails if one does.
-Selection selectAll(File &file, xmp_desc_t descriptor, const xmp_range *range) {
-  std::optional<Selection> selection;
+ArrayRange selectAll(File &file, xmp_desc_t descriptor, const xmp_range *range) {
+  std::optional<ArrayRange> selection;
   file.storage().togetherAll([&] {
     if (!descriptor || !range)
       throw IoError("the descriptor or the range is null");
@@ -95,10 +95,10 @@ Selection selectAll(File &file, xmp_desc_t descriptor, const xmp_range *range) {
   return std::move(*selection);
 }
 
-ssize_t transfer(const char *function, Index (File::*method)(Flow, Buffer), Flow flow,
+ssize_t transfer(const char *function, Index (File::*method)(Flow, UserBytes), Flow flow,
                  xmp_file *handle, const void *data, std::size_t size, std::size_t count) {
   return countOf(function, flow, handle, [&](File &file) {
-    Buffer buffer;
+    UserBytes buffer;
     const auto check = [&] { buffer = bufferOf(data, size, count); };
     if (method == &File::transferAll)
       file.storage().togetherAll(check);

@@ -6,7 +6,7 @@ target_sources(xmprt PRIVATE
   Outside.cpp
   Path.cpp
   Refusals.cpp
-  Step.cpp
+  SharedCall.cpp
   Streams.cpp
   Terminal.cpp)
 target_link_libraries(xmprt PRIVATE ${CMAKE_DL_LIBS})

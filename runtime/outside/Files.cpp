@@ -47,7 +47,7 @@ int controlFile(int descriptor, int command, void *argument) {
   return once(
       {Call::Effect, "fcntl", descriptor, command},
       [&] { return fcntl(descriptor, command, argument); },
-      [&](Step &step, int) {
+      [&](SharedCall &step, int) {
         if (command == F_GETLK || command == F_OFD_GETLK)
           step.share(argument, sizeof(struct flock));
       });
@@ -60,7 +60,7 @@ int controlDevice(int descriptor, unsigned long request, void *argument) {
   return once(
       {Call::Effect, "ioctl", descriptor, request},
       [&] { return ioctl(descriptor, request, argument); },
-      [&](Step &step, int) {
+      [&](SharedCall &step, int) {
         step.share(argument, request == TIOCGWINSZ ? sizeof(winsize) : sizeof(int));
       });
 }
@@ -101,7 +101,7 @@ ssize_t readScattered(int descriptor, const iovec *pieces, int count, Offset... 
   return once(
       {Call::Effect, "readv", descriptor, count, offset...},
       [&] { return real(descriptor, pieces, count, offset...); },
-      [&](Step &step, ssize_t left) {
+      [&](SharedCall &step, ssize_t left) {
         for (const iovec *piece = pieces; left > 0; left -= static_cast<ssize_t>(piece++->iov_len))
           step.share(piece->iov_base, std::min<std::size_t>(piece->iov_len, left));
       });
@@ -110,7 +110,7 @@ ssize_t readScattered(int descriptor, const iovec *pieces, int count, Offset... 
 int pollFiles(pollfd *files, nfds_t count, int timeout) {
   return once(
       {Call::Effect, "poll", count, timeout}, [&] { return poll(files, count, timeout); },
-      [&](Step &step, int) { step.share(files, count * sizeof *files); });
+      [&](SharedCall &step, int) { step.share(files, count * sizeof *files); });
 }
 
 /// The other ranks may be on hosts that lack the file, so they get a copy in plain memory.
@@ -129,7 +129,7 @@ void *mapFile(void *address, std::size_t bytes, int protection, int flags, int d
       return -1;
     return std::clamp<ssize_t>(file.st_size - offset, 0, static_cast<ssize_t>(bytes));
   };
-  const auto copy = [&](Step &step, ssize_t bytesInFile) {
+  const auto copy = [&](SharedCall &step, ssize_t bytesInFile) {
     if (bytesInFile < 0)
       return;
     if (!step.performs())

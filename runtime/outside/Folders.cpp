@@ -35,7 +35,7 @@ ssize_t readLink(const char *path, void *target, std::size_t room) {
 char *workingFolder(char *path, std::size_t room) {
   return once(
       {Call::Effect, "getcwd", room}, [&] { return getcwd(path, room); },
-      [&](Step &step, char *&result) {
+      [&](SharedCall &step, char *&result) {
         if (result && !step.performs() && !path && room > 0)
           path = static_cast<char *>(std::malloc(room));
         result = step.shareText(result, path);
@@ -69,7 +69,7 @@ dirent *readFolder(DIR *folder) {
   static auto &lastEntries = *new std::map<DIR *, dirent>; // guarded by the step
   return once(
       {Call::Effect, "readdir", detail::comparable(folder)}, [&] { return readdir(folder); },
-      [&](Step &step, dirent *&entry) {
+      [&](SharedCall &step, dirent *&entry) {
         if (!entry)
           return;
         std::size_t bytes = step.performs() ? usedBytes(*entry) : 0;
@@ -104,7 +104,7 @@ int matchPaths(const char *pattern, int flags, int (*onError)(const char *, int)
   if ((onError || (flags & GLOB_ALTDIRFUNC)) && sharesCalls())
     refuse(__builtin_return_address(0), "'glob' with functions of its own",
            "only rank 0 would call them");
-  const auto shareList = [&](Step &step, int) {
+  const auto shareList = [&](SharedCall &step, int) {
     if (!step.performs() && (flags & GLOB_APPEND))
       globfree(found);
     step.share(*found);

@@ -29,7 +29,7 @@ int timeOfDay(timeval *time, struct timezone *zone) { return gettimeofday(time, 
 template <typename Perform>
 auto fillOnce(const char *name, void *data, std::size_t bytes, Perform perform) {
   return once({Call::Query, name, bytes}, perform,
-              [&](Step &step, auto) { step.share(data, bytes); });
+              [&](SharedCall &step, auto) { step.share(data, bytes); });
 }
 
 int entropy(void *data, std::size_t bytes) {
@@ -59,7 +59,7 @@ int affinity(pid_t process, std::size_t bytes, cpu_set_t *set) {
 template <auto real, typename Key>
 passwd *account(Key user) {
   static passwd copy;
-  const auto shareRecord = [](Step &step, passwd *&record) {
+  const auto shareRecord = [](SharedCall &step, passwd *&record) {
     if (!record)
       return;
     if (!step.performs())
@@ -115,7 +115,7 @@ void shareEnvironment() {
       ++variables;
     return variables;
   };
-  once({Call::Query, "environ"}, count, [](Step &step, std::size_t variables) {
+  once({Call::Query, "environ"}, count, [](SharedCall &step, std::size_t variables) {
     char **list =
         step.performs() ? environ : static_cast<char **>(std::calloc(variables + 1, sizeof *list));
     for (std::size_t i = 0; i < variables; ++i)

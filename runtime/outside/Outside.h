@@ -3,7 +3,7 @@
 //   the program, or one of its libraries
 //        | calls fopen, stat, time ...       Imports.h points these calls at Replacements.h
 //        v
-//   rank 0 makes the real call ---- result, output arguments, errno ----> the others (Step.h)
+//   rank 0 makes the real call ---- result, output arguments, errno ----> the others (SharedCall.h)
 //
 // The C library, MPI, OpenMP and this runtime keep their real calls. On one rank only the clocks
 // are replaced. All ranks must hold the same values, pointers aside, when they call a library.

@@ -1,9 +1,10 @@
 // The path that this rank has taken through the program, as a running hash.
 //
-// Ranks that part ways, say over a pointer's value, usually find out at their next Step, whose
-// message carries rank 0's hash. But they may also wait for each other in different operations, and
-// then no message arrives. So a rank that has been stuck for a second tells its two neighbours
-// where it stands, and whichever of a pair has come further compares that with its own history.
+// Ranks that part ways, say over a pointer's value, usually find out at their next shared call,
+// whose message carries rank 0's hash. But they may also wait for each other in different
+// operations, and then no message arrives. So a rank that has been stuck for a second tells its two
+// neighbours where it stands, and whichever of a pair has come further compares that with its own
+// history.
 #pragma once
 
 #include <cstdint>

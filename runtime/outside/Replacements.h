@@ -8,7 +8,7 @@
 #pragma once
 
 #include "runtime/outside/Imports.h"
-#include "runtime/outside/Step.h"
+#include "runtime/outside/SharedCall.h"
 
 #include <cstdio>
 #include <dirent.h>
@@ -73,7 +73,7 @@ template <auto real>
 inline const char *nameOf = nullptr;
 
 template <typename Result, typename Argument>
-void shareOutput([[maybe_unused]] Step &step, [[maybe_unused]] Result &result,
+void shareOutput([[maybe_unused]] SharedCall &step, [[maybe_unused]] Result &result,
                  [[maybe_unused]] Argument argument) {
   using Target = std::remove_pointer_t<Argument>;
   if constexpr (std::is_same_v<Argument, char *>) {
@@ -113,7 +113,7 @@ template <auto real, Call::Kind kind, typename Result, typename... Arguments>
 Result callOnce(Arguments... arguments) {
   return once(
       {kind, nameOf<real>, comparable(arguments)...}, [&] { return real(arguments...); },
-      [&]([[maybe_unused]] Step &step, [[maybe_unused]] Result &result) {
+      [&]([[maybe_unused]] SharedCall &step, [[maybe_unused]] Result &result) {
         (shareOutput(step, result, arguments), ...);
         if constexpr (std::is_same_v<Result, char *>)
           result = step.shareText(result, textBuffer(arguments...));

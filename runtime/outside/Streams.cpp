@@ -1,6 +1,6 @@
 // stdio. Only the calls that open a stream are replaced: each rank gets a stream by fopencookie, so
 // that printf, scanf, fseek and the rest run unchanged on all ranks, and only filling or flushing a
-// buffer is a Step.
+// buffer is a SharedCall.
 //
 //   all ranks:   the program's FILE --- read, write, seek, close ---.
 //   rank 0:      the C library's FILE, which lends its descriptor <-'
@@ -106,7 +106,7 @@ ssize_t readStream(void *cookie, char *data, std::size_t bytes) {
   return once(
       {Call::Effect, "read", stream.number, bytes},
       [&] { return read(stream.ownDescriptor(), data, bytes); },
-      [&](Step &step, ssize_t got) { step.share(data, std::max<ssize_t>(got, 0)); });
+      [&](SharedCall &step, ssize_t got) { step.share(data, std::max<ssize_t>(got, 0)); });
 }
 
 ssize_t writeStream(void *cookie, const char *data, std::size_t bytes) {

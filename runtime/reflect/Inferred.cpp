@@ -74,6 +74,7 @@ struct EdgeWatch {
   std::mutex mutex;
   int depth = 0; // each thread of a team, and each inner nest, counts
   const Site *nest = nullptr;
+  bool isComplete = true;
   std::map<const volatile void *, Edge> edges; // by storage
 } watch;
 
@@ -178,10 +179,12 @@ void xmprt_require_collected(const xmprt_site *site, xmprt_field field) {
   contents.holdsCopies = true;
 }
 
-int xmprt_begin_watch(const xmprt_site *site) {
+int xmprt_begin_watch(const xmprt_site *site, int is_complete) {
   const std::lock_guard lock(watch.mutex);
-  if (watch.depth++ == 0)
+  if (watch.depth++ == 0) {
     watch.nest = site;
+    watch.isComplete = is_complete != 0;
+  }
   return 0;
 }
 
@@ -200,7 +203,8 @@ void xmprt_note_edge(const xmprt_site *site, xmprt_field field, xmprt_edge_use u
   const std::lock_guard lock(watch.mutex);
   const auto found = watch.edges.find(field.data);
   if (found == watch.edges.end()) {
-    if (watch.depth > 0 && use == XMPRT_READS_PRIVATE_SHADOW)
+    if (watch.depth > 0 && use != XMPRT_WRITES_EDGE &&
+        (use == XMPRT_READS_PRIVATE_SHADOW || !watch.isComplete))
       fail(site,
            "the nest at {} comes here through another file, and reads a neighbour's element of "
            "'{}' for which no exchange was inferred; write its 'shadow' and 'reflect'",

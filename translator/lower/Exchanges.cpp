@@ -187,9 +187,10 @@ void Exchanges::surround(const Construct &construct, TokenRange whole) {
                 clears ? "1" : "0"}) +
           ";\n";
   if (const auto found = decisions.watches.find(at); found != decisions.watches.end()) {
-    std::string watches =
-        formatted("const int {0} XMPRT_SCOPED(xmprt_end_watch) = {1};\n",
-                  emitter.uniqueName("xmp_watch"), call("xmprt_begin_watch", {emitter.site(at)}));
+    std::string watches = formatted(
+        "const int {0} XMPRT_SCOPED(xmprt_end_watch) = {1};\n", emitter.uniqueName("xmp_watch"),
+        call("xmprt_begin_watch",
+             {emitter.site(at), decisions.incompleteWatches.count(at) != 0 ? "0" : "1"}));
     for (const auto &[field, isWritten] : found->second)
       watches += call("xmprt_watch", {fieldLiteral(emitter, field), isWritten ? "1" : "0"}) + ";\n";
     emitter.edits.wrap(whole, "{ " + watches, " }");

@@ -149,6 +149,8 @@ struct Decisions {
   /// none.
   std::map<TokenIndex, std::vector<const Construct *>> sharedReductions;
   std::map<TokenIndex, std::vector<WatchedArray>> watches;
+  /// Of those, the stencils that had no name for some member which the other files may read.
+  std::set<TokenIndex> incompleteWatches;
   std::vector<WatchedSubscript> watchedSubscripts;
   std::map<const clang::ArraySubscriptExpr *, WrappedSubscript> wrappedSubscripts;
   std::map<TokenIndex, Kernel> kernels;

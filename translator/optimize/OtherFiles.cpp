@@ -127,6 +127,8 @@ private:
     for (const auto &[array, shadow] : shadows) {
       const std::optional<Field> field =
           array->shadow && isExposed(*array) ? fieldAbove(footprint, *array) : std::nullopt;
+      if (!field && array->shadow && isExposed(*array))
+        decisions.incompleteWatches.insert(at);
       if (!field)
         continue;
       PlannedExchange &exchange = decisions.exchanges[at];

@@ -74,8 +74,9 @@ void xmprt_collect_sums(const xmprt_site *site, xmprt_field field, const xmprt_w
 void xmprt_require_collected(const xmprt_site *site, xmprt_field field);
 
 /* Around a nest that calls other files, with the arrays that were exchanged for it. The run stops
- * if a function reads the shadow of one whose edge is also written. Threads may call these. */
-int xmprt_begin_watch(const xmprt_site *site);
+ * if a function reads the shadow of one whose edge is also written, or unless the list
+ * `is_complete`, of one that is not on it. Threads may call these. */
+int xmprt_begin_watch(const xmprt_site *site, int is_complete);
 void xmprt_watch(xmprt_field field, int is_written);
 void xmprt_end_watch(const int *unused);
 

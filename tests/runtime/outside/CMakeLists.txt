@@ -1,1 +1,1 @@
-penumbra_add_mpi_test(outside_test SOURCES StepTest.cpp RANKS 2)
+penumbra_add_mpi_test(outside_test SOURCES SharedCallTest.cpp RANKS 2)

@@ -1,5 +1,5 @@
-// What whole programs cannot show: the hook, and ranks that part ways outside a Step.
-#include "runtime/outside/Step.h"
+// What whole programs cannot show: the hook, and ranks that part ways outside a SharedCall.
+#include "runtime/outside/SharedCall.h"
 
 #include "runtime/base/Progress.h"
 #include "runtime/base/World.h"
@@ -12,7 +12,7 @@ namespace {
 
 int ownRank() { return world().rank; }
 
-TEST(Step, RunsTheHookFirstAndLeavesTheErrnoOfRankZero) {
+TEST(SharedCall, RunsTheHookFirstAndLeavesTheErrnoOfRankZero) {
   startSteps();
   static int hookCalls = 0;
   beforeOutsideCall = [] {

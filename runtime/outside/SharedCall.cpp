@@ -1,4 +1,4 @@
-#include "runtime/outside/Step.h"
+#include "runtime/outside/SharedCall.h"
 
 #include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
@@ -76,7 +76,7 @@ void transfer(Message &message) {
 
 } // namespace
 
-Step::Step(const Call &call) : call(call) {
+SharedCall::SharedCall(const Call &call) : call(call) {
   if (makesRealCalls || isEndingJob())
     return;
   isOrdered = isInSerialCode();
@@ -108,7 +108,7 @@ Step::Step(const Call &call) : call(call) {
     receive();
 }
 
-Step::~Step() {
+SharedCall::~SharedCall() {
   if (role == Role::Alone)
     return;
   if (role == Role::Leader)
@@ -117,7 +117,7 @@ Step::~Step() {
   errno = error;
 }
 
-void Step::receive() {
+void SharedCall::receive() {
   Message &message = steps->message;
   std::list<Message> &kept = steps->forOtherThreads;
   const auto isMine = [&](const Message &some) { return headerOf(some).key == call.key; };
@@ -138,7 +138,7 @@ void Step::receive() {
   bytesRead = sizeof header;
 }
 
-void Step::send() {
+void SharedCall::send() {
   Message &message = steps->message;
   Header header{call.key, pathHash(), message.size(), error, isOrdered, {}};
   std::string_view(call.name).copy(header.name.data(), header.name.size() - 1);
@@ -148,7 +148,7 @@ void Step::send() {
     broadcastFromLeader(piece.data, piece.bytes);
 }
 
-void Step::share(void *data, std::size_t bytes) {
+void SharedCall::share(void *data, std::size_t bytes) {
   if (role == Role::Alone)
     return;
   Message &message = steps->message;
@@ -166,7 +166,7 @@ void Step::share(void *data, std::size_t bytes) {
   }
 }
 
-char *Step::shareText(char *text, char *buffer) {
+char *SharedCall::shareText(char *text, char *buffer) {
   std::size_t bytes = performs() && text ? std::strlen(text) + 1 : 0;
   share(bytes);
   if (bytes == 0)

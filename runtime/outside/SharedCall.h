@@ -45,14 +45,14 @@ private:
   }
 };
 
-class Step {
+class SharedCall {
 public:
   /// On the other ranks, waits for rank 0's message.
-  explicit Step(const Call &call);
+  explicit SharedCall(const Call &call);
   /// On rank 0, sends it. Leaves rank 0's errno everywhere.
-  ~Step();
-  Step(const Step &) = delete;
-  Step &operator=(const Step &) = delete;
+  ~SharedCall();
+  SharedCall(const SharedCall &) = delete;
+  SharedCall &operator=(const SharedCall &) = delete;
 
   /// Whether this rank makes the real call.
   bool performs() const { return role != Role::Follower; }
@@ -90,7 +90,7 @@ private:
 /// Returns `perform()` of rank 0. `shareOutputs(step, result)` names what else the call has stored.
 template <typename Perform, typename ShareOutputs>
 auto once(const Call &call, Perform perform, ShareOutputs shareOutputs) {
-  Step step(call);
+  SharedCall step(call);
   decltype(perform()) result{};
   if (step.performs()) {
     result = perform();
@@ -103,7 +103,7 @@ auto once(const Call &call, Perform perform, ShareOutputs shareOutputs) {
 
 template <typename Perform>
 auto once(const Call &call, Perform perform) {
-  return once(call, perform, [](Step &, auto) {});
+  return once(call, perform, [](SharedCall &, auto) {});
 }
 
 /// On the main thread.
