@@ -10,6 +10,8 @@ add_library(penumbra_translator STATIC
   safety/Bounds.cpp
   safety/CertainReads.cpp
   safety/Freshness.cpp
+  safety/ReadOnly.cpp
+  safety/Trials.cpp
   safety/WholeArrays.cpp
   serial/InnerLoops.cpp
   serial/Library.cpp

@@ -29,14 +29,11 @@ namespace {
 
 using namespace clang;
 
-/// Skips the functions that need no translation. That is faster, and leaves C that only the back
-/// end knows, such as nested functions, to the back end.
-///
-/// Where their effects matter they are parsed all the same, silently, and dropped if that fails.
+/// Parses the functions that need no translation silently, for their effects, and drops those that
+/// fail. That leaves C that only the back end knows, such as nested functions, to the back end.
 class BodySkipper : public ASTConsumer {
 public:
-  BodySkipper(DiagnosticsEngine &engine, bool readsPlainC)
-      : engine(engine), trap(engine), readsPlainC(readsPlainC) {}
+  explicit BodySkipper(DiagnosticsEngine &engine) : engine(engine), trap(engine) {}
 
   std::function<bool()> isNextBodyPlainC;
   /// Those that had to be parsed, and have errors.
@@ -48,7 +45,7 @@ public:
       errorsBefore = engine.getClient()->getNumErrors();
       return false;
     }
-    if (!readsPlainC || engine.getSourceManager().isInSystemHeader(function->getLocation()))
+    if (engine.getSourceManager().isInSystemHeader(function->getLocation()))
       return true;
     onTrial = function->getAsFunction();
     engine.setSuppressAllDiagnostics(true);
@@ -70,7 +67,6 @@ public:
 private:
   DiagnosticsEngine &engine;
   DiagnosticErrorTrap trap;
-  bool readsPlainC;
   FunctionDecl *onTrial = nullptr, *required = nullptr;
   unsigned errorsBefore = 0;
 };
@@ -82,9 +78,7 @@ public:
 
 protected:
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override {
-    const bool readsPlainC =
-        request.infersHalos || request.optimizes || request.checks || request.sums == Sums::Exact;
-    auto consumer = std::make_unique<BodySkipper>(compiler.getDiagnostics(), readsPlainC);
+    auto consumer = std::make_unique<BodySkipper>(compiler.getDiagnostics());
     skipper = consumer.get();
     return consumer;
   }

@@ -5,9 +5,12 @@
 #include "runtime/copy/Copy.h"
 #include "runtime/onesided/Directory.h"
 #include "runtime/plan/Intersection.h"
+#include "xmprt/safety.h"
 
 #include <array>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <string_view>
 #include <unordered_map>
 #include <unordered_set>
@@ -31,6 +34,17 @@ struct Current {
 
 std::uint64_t blocksMade = 0;
 
+struct Shadowed {
+  std::mutex mutex; // any thread may call `free`
+  std::map<std::uint64_t, const ArrayRecord *> bySerial;
+};
+
+/// Never destroyed, since storage may be freed until the process ends.
+Shadowed &shadowed() {
+  static auto &records = *new Shadowed;
+  return records;
+}
+
 /// The nodes of an array allocate alike, so each arrives at the same key without a word.
 std::uint64_t publish(const Array &array) {
   if (!isRunning() || !(programNeeds() & XMPRT_NEEDS_REMOTE))
@@ -42,6 +56,15 @@ std::uint64_t publish(const Array &array) {
     ++key;
   publishStorage(key, array.data);
   return key;
+}
+
+xmprt_layers layersOf(const Layout &layout) {
+  xmprt_layers layers = XMPRT_CORNERS;
+  for (int d = 0; d < layout.rank(); ++d) {
+    const Shadow &shadow = layout.dimension(d).shadow;
+    layers |= shadow.full ? XMPRT_LAYERS(d, 4, 4) : XMPRT_LAYERS(d, shadow.below, shadow.above);
+  }
+  return layers;
 }
 
 ArrayRecord *ownerOf(const void *data) {
@@ -109,8 +132,15 @@ void allocateArray(const Site *site, Array &array, Fill fill) {
     fail(site, "cannot allocate {} bytes for this node's part of '{}'", bytes, name);
   array.data = storage->data;
   const bool fromMalloc = array.isPointer() || array.storage == XMPRT_PARAMETER;
-  storage->owner = new ArrayRecord{array.data,         name,       *array.layout,  node,
-                                   array.element.size, fromMalloc, publish(array), ++blocksMade};
+  auto *record =
+      new ArrayRecord{array.data,         name,       *array.layout,  array.nodes().set, node,
+                      array.element.size, fromMalloc, publish(array), ++blocksMade};
+  storage->owner = record;
+  record->shadow.declared = layersOf(record->layout);
+  if (record->layout.hasShadow()) {
+    const std::lock_guard lock(shadowed().mutex);
+    shadowed().bySerial[record->serial] = record;
+  }
 }
 
 void releaseArray(void *data) {
@@ -118,6 +148,10 @@ void releaseArray(void *data) {
   const std::unique_ptr<ArrayRecord> record(
       static_cast<ArrayRecord *>(std::exchange(storage->owner, nullptr)));
   recentSlot(data) = nullptr;
+  if (record->layout.hasShadow()) {
+    const std::lock_guard lock(shadowed().mutex);
+    shadowed().bySerial.erase(record->serial);
+  }
   if (record->remoteKey != 0 && findService<Current>()) {
     withdrawStorage(record->remoteKey, data);
     localService<Current>().remoteKeys.erase(record->remoteKey);
@@ -133,6 +167,15 @@ const ArrayRecord *recordOf(const void *data) {
   if (record)
     slot = record;
   return record;
+}
+
+std::vector<const ArrayRecord *> recordsWithShadow() {
+  const std::lock_guard lock(shadowed().mutex);
+  std::vector<const ArrayRecord *> records;
+  records.reserve(shadowed().bySerial.size());
+  for (const auto &[serial, record] : shadowed().bySerial)
+    records.push_back(record);
+  return records;
 }
 
 const ArrayRecord *recordWithKey(std::uint64_t remoteKey) {

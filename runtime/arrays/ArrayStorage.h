@@ -13,14 +13,29 @@ class Watch;
 
 /// What is known of a shadow's freshness; see safety/StaleShadows.h.
 struct ShadowState {
-  /// The xmprt_layers that have been filled since the last write.
+  std::uint64_t declared = 0; ///< the xmprt_layers that there are
+  /// Those that have been filled since the last write.
   std::uint64_t filled = ~std::uint64_t{0};
-  std::uint64_t writes = 0;
-  bool isWrittenByProgram = false;
+  /// Those among them that the `async` exchange with this id may still be bringing.
+  std::uint64_t arriving = 0;
+  Index asyncId = XMPRT_NONE;
+  std::uint64_t changes = 0; ///< writes and fills so far
+  bool hasOwnValues = false; ///< the latest write set the shadow, and not as its owners do
+  bool isExposed = false;    ///< code outside nests may write to the array
 
-  void noteWrite() {
-    filled = 0;
-    ++writes;
+  void noteWrite(bool setsShadow = false) {
+    filled = arriving = 0;
+    hasOwnValues = setsShadow;
+    ++changes;
+  }
+
+  void noteFill(std::uint64_t layers, Index id) {
+    if (id != XMPRT_NONE) {
+      arriving |= layers & ~filled;
+      asyncId = id;
+    }
+    filled |= layers;
+    ++changes;
   }
 };
 
@@ -28,6 +43,7 @@ struct ArrayRecord {
   void *data;
   const char *name;
   Layout layout;
+  NodeSet nodes;
   int node;
   Index elementSize;
   bool fromMalloc;
@@ -46,6 +62,9 @@ void releaseArray(void *data);
 const ArrayRecord *recordOf(const void *data);
 /// Null unless a live local section is published under `remoteKey`.
 const ArrayRecord *recordWithKey(std::uint64_t remoteKey);
+
+/// The live local sections that have a shadow, oldest first.
+std::vector<const ArrayRecord *> recordsWithShadow();
 
 /// Whether the storage was made for exactly the mapping of a settled array.
 inline bool isMadeFor(const ArrayRecord &record, const Array &array) {

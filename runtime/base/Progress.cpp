@@ -240,6 +240,11 @@ bool progressPending() {
 
 bool anyPending() { return findService<Progress>() && !table().empty(); }
 
+bool isPending(std::int64_t id) {
+  return std::any_of(table().begin(), table().end(),
+                     [id](const Entry &entry) { return entry.id == id; });
+}
+
 void afterPending(std::function<void()> action) {
   if (!anyPending() || progressPending())
     action();

@@ -113,6 +113,8 @@ void waitForAll(const Site *site);
 /// Gives each pending operation one turn, and returns whether all are complete.
 bool progressPending();
 bool anyPending();
+/// Whether the program has yet to wait for an operation with that id.
+bool isPending(std::int64_t id);
 
 /// Runs `action` once the operations that are pending now are complete: at once if there are none.
 void afterPending(std::function<void()> action);

@@ -46,6 +46,7 @@ void xmprt_may_wait_outside_job(void);
 int xmprt_free_if_storage(void *pointer);
 
 typedef struct {
+  int (*in_parallel)(void);
   int (*available)(void);
   /* Returns how many threads ran. */
   int (*parallel_for)(int parts, void (*body)(void *context, int part), void *context);

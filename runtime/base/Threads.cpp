@@ -12,7 +12,11 @@ const xmprt_threads *threads = nullptr;
 
 } // namespace
 
-int availableThreads() { return threads ? std::min(threads->available(), coresOfThisRank()) : 1; }
+bool isInParallelRegion() { return threads && threads->in_parallel() != 0; }
+
+int availableThreads() {
+  return threads && !isInParallelRegion() ? std::min(threads->available(), coresOfThisRank()) : 1;
+}
 
 int parallelFor(int parts, void (*body)(void *context, int part), void *context) {
   if (threads && parts > 1)

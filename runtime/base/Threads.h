@@ -4,6 +4,8 @@
 
 namespace penumbra::runtime {
 
+bool isInParallelRegion();
+
 /// How many threads may work for this rank now: no more than OpenMP offers or the rank has cores to
 /// itself, and 1 inside a parallel region.
 int availableThreads();

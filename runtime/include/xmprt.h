@@ -18,11 +18,12 @@ extern "C" {
 /* ---- Start-up ---- */
 
 enum {
-  XMPRT_NEEDS_HALOS = 1,   /* the file has a reflect or reduce_shadow */
-  XMPRT_NEEDS_REMOTE = 2,  /* the file has a gmove in or out */
-  XMPRT_NEEDS_IMAGES = 4,  /* the file has a coarray, a sync call, a post or a wait */
-  XMPRT_NEEDS_MOVES = 64,  /* the file has another gmove */
-  XMPRT_NEEDS_SERIAL = 128 /* the file was built with -fxmp-parallelize */
+  XMPRT_NEEDS_HALOS = 1,        /* the file has a reflect or reduce_shadow */
+  XMPRT_NEEDS_REMOTE = 2,       /* the file has a gmove in or out */
+  XMPRT_NEEDS_IMAGES = 4,       /* the file has a coarray, a sync call, a post or a wait */
+  XMPRT_RECEIVES_MESSAGES = 16, /* with MPI: a check must not wait where the program would not */
+  XMPRT_NEEDS_MOVES = 64,       /* the file has another gmove */
+  XMPRT_NEEDS_SERIAL = 128      /* the file was built with -fxmp-parallelize */
 };
 
 /* Called by each translated file's constructor. `declare`, which may be null, runs the file-scope

@@ -302,6 +302,10 @@ void Layout::describe(int node, xmprt_array &descriptor) const {
     const auto [first, end] = stored.hull();
     descriptor.stored[d] = {first, end, first - floorMod(first - stored.anchor(), stored.period()),
                             stored.width(), stored.period()};
+    const Interval quiet = dimension(d).shadow.any()
+                               ? section.owned[d].runFrom(section.owned[d].hull().begin)
+                               : stored.hull();
+    descriptor.quiet[d] = {quiet.begin, quiet.end};
     origin += static_cast<std::uint64_t>(descriptor.dimensions[d].first) * section.strides[d];
   }
   descriptor.origin = static_cast<Index>(origin);

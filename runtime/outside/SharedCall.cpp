@@ -1,5 +1,6 @@
 #include "runtime/outside/SharedCall.h"
 
+#include "runtime/base/Threads.h"
 #include "runtime/base/World.h"
 #include "runtime/collectives/Collectives.h"
 #include "runtime/outside/Outside.h"
@@ -8,7 +9,6 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <dlfcn.h>
 #include <list>
 #include <thread>
 
@@ -40,7 +40,6 @@ Header headerOf(const Message &message) {
 
 struct Steps {
   std::thread::id mainThread = std::this_thread::get_id();
-  int (*inParallel)() = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "omp_in_parallel"));
   std::timed_mutex turn; // guards the rest, and MPI
   Message message;
   std::list<Message> forOtherThreads;
@@ -48,8 +47,6 @@ struct Steps {
 
 Steps *steps = nullptr; // never destroyed, since libraries make calls until the process ends
 thread_local bool makesRealCalls = false;
-
-bool isInParallelRegion() { return steps->inParallel && steps->inParallel(); }
 
 void broadcastFromLeader(void *data, std::size_t bytes) {
   broadcast(nullptr, world().entire, 0, data, bytes);

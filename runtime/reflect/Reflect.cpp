@@ -66,7 +66,7 @@ HaloField checkedField(const Site *site, const Arguments &arguments, int k) {
           array.node,
           array.element,
           extent,
-          arguments.kind == HaloKind::Reflect ? layersOf(extent, array.layout.rank()) : 0};
+          layersOf(extent, array.layout.rank())};
 }
 
 bool fieldMatches(const HaloField &field, const BoundArray &array, const xmprt_width *widths) {
@@ -86,7 +86,8 @@ public:
   Directive(const Directive &) = delete;
   Directive &operator=(const Directive &) = delete;
 
-  HaloCall prepare(const Site *site, const Arguments &arguments, const HaloPolicy &policy) {
+  HaloCall prepare(const Site *site, const Arguments &arguments, const HaloPolicy &policy,
+                   Index async) {
     const auto found = std::find_if(schedules.begin(), schedules.end(), [&](const auto &schedule) {
       return bindsTo(*schedule, site, arguments);
     });
@@ -96,8 +97,10 @@ public:
       std::rotate(schedules.begin(), found, found + 1);
     HaloSchedule &current = *schedules.front();
     for (int k = 0; k < arguments.count; ++k)
-      if (records[k])
-        records[k]->shadow.filled |= current.request.fields[k].filledLayers;
+      if (records[k] && arguments.kind == HaloKind::Reflect)
+        records[k]->shadow.noteFill(current.request.fields[k].filledLayers, async);
+      else if (records[k])
+        records[k]->shadow.noteWrite();
     return {current.schedule, arrays};
   }
 
@@ -180,16 +183,16 @@ struct Halos {
 
 namespace {
 
-HaloCall prepare(Site *site, const Arguments &arguments) {
+HaloCall prepare(Site *site, const Arguments &arguments, Index async = XMPRT_NONE) {
   Halos &halos = service<Halos>();
   if (!site->cache)
     site->cache = &halos.directives.emplace_back(*site);
-  return static_cast<Directive *>(site->cache)->prepare(site, arguments, halos.policy);
+  return static_cast<Directive *>(site->cache)->prepare(site, arguments, halos.policy, async);
 }
 
 void exchange(Site *site, const Arguments &arguments, xmprt_index async) {
   const AtSite at(site);
-  const auto [schedule, arrays] = prepare(site, arguments);
+  const auto [schedule, arrays] = prepare(site, arguments, async);
   schedule.call(site, arrays, async);
   Channel::releaseClosed();
 }

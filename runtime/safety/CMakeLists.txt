@@ -1,1 +1,2 @@
-target_sources(xmprt PRIVATE LocalSections.cpp ReadTable.cpp StaleShadows.cpp)
+target_sources(xmprt PRIVATE LocalSections.cpp ReadTable.cpp StaleShadows.cpp Trial.cpp Trials.cpp
+                             Verifier.cpp)

@@ -8,11 +8,11 @@ namespace penumbra::runtime {
 constexpr Index hugeValue = Index{1} << 42;
 
 ReadTable::ReadTable(const int *table, const xmprt_index *values)
-    : table(table), values(values, values + table[1]) {}
+    : table(table), values(values, values + (table ? table[1] : 0)) {}
 
 std::vector<ReadTable::Read> ReadTable::readsOf(int array) const {
   std::vector<Read> reads;
-  for (Index n = 0; n < lengthOf(table[0]); ++n) {
+  for (Index n = 0; table && n < lengthOf(table[0]); ++n) {
     const auto part = [&](Index position) { return itemOf(itemOf(table[0], n), position); };
     if (part(0) == array)
       reads.push_back(

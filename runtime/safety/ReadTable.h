@@ -19,7 +19,7 @@ public:
     int counters, facts, indices; ///< lists in the table
   };
 
-  /// Copies the values; the table is static.
+  /// Copies the values; the table is static, or null for no reads.
   ReadTable(const int *table, const xmprt_index *values);
 
   std::vector<Read> readsOf(int array) const;

@@ -19,8 +19,6 @@ struct loop {
   int threads_used;
 };
 
-static int available(void) { return omp_in_parallel() ? 1 : omp_get_max_threads(); }
-
 static void run_share(void *data) {
   struct loop *loop = data;
   const int thread = omp_get_thread_num();
@@ -39,7 +37,7 @@ static int parallel_for(int parts, void (*body)(void *context, int part), void *
 
 /* The link line names this function, which fetches the file from the archive. */
 XMPRT_HIDDEN __attribute__((constructor)) void xmprt_offer_threads(void) {
-  static const xmprt_threads threads = {available, parallel_for};
+  static const xmprt_threads threads = {omp_in_parallel, omp_get_max_threads, parallel_for};
   if (GOMP_parallel)
     xmprt_use_threads(&threads);
 }

@@ -1,19 +1,27 @@
-// Which reads of a shadow are sure enough to be compared with their owners' values in the run.
+// How the run judges a read of a shadow: by a table of sure reads, by a trial, or not at all.
 #include "tests/translator/Messages.h"
 
 namespace penumbra {
 namespace {
 
-bool isVerified(const std::string &statements) {
+enum class Judge { None, Table, Trial, TrialIfPromised };
+
+Judge judgeOf(const std::string &statements) {
   const Outcome outcome = translateSource(
       "int printf(const char *, ...); _Noreturn void stop(void); void elsewhere(double *);\n"
+      "double flux(double); double pure(double) __attribute__((pure)); double *far;\n"
       "double twice(double y) { return 2 * y; }\n"
       "double upwind(double y, double z) { return x > 0 ? y : z; }\n"
       "double below(int i) { if (i == 0) return 0; double y = u[i - 1]; return y; }\n" +
       inMain("@reflect (u)\n" + statements));
   EXPECT_TRUE(outcome.translation) << outcome.messages;
-  return outcome.translation &&
-         llvm::StringRef(outcome.translation->code.value_or("")).contains("xmprt_verify_shadows");
+  const std::string text = outcome.translation ? outcome.translation->code.value_or("") : "";
+  const llvm::StringRef code = text;
+  if (code.contains("XMPRT_HAS_PROMISED"))
+    return Judge::TrialIfPromised;
+  return code.contains("xmprt_begin_trial")      ? Judge::Trial
+         : code.contains("xmprt_verify_shadows") ? Judge::Table
+                                                 : Judge::None;
 }
 
 const std::string overAll = "@loop on t[i]\nfor (int i = 0; i < 16; i++) ";
@@ -30,8 +38,8 @@ TEST(StaleShadows, SureReads) {
            "v[i] = twice(u[i - 1]);",
            "v[i] = below(i);",
        })
-    EXPECT_TRUE(isVerified(overAll + body)) << body;
-  EXPECT_TRUE(isVerified("@task on p[0]\nu[0] = 1;\n" + overAll + "v[i] = u[i - 1];"));
+    EXPECT_EQ(judgeOf(overAll + body), Judge::Table) << body;
+  EXPECT_EQ(judgeOf("u[n] = 1;\n" + overAll + "v[i] = u[i - 1];"), Judge::Table);
 }
 
 TEST(StaleShadows, DoubtfulReads) {
@@ -44,10 +52,21 @@ TEST(StaleShadows, DoubtfulReads) {
            "{ double y = u[i - 1]; if (x > 0) y = 0; v[i] = y; }",
            "for (double y = 0; y < x; y++) v[i] += u[i - 1];",
            "v[i] = upwind(u[i - 1], u[i]);",
-           "{ elsewhere(&x); v[i] = u[i - 1]; }",
+           "v[i] = pure(u[i - 1]);",
        })
-    EXPECT_FALSE(isVerified(overAll + body)) << body;
-  EXPECT_FALSE(isVerified("u[n] = 1;\n" + overAll + "v[i] = u[i - 1];"));
+    EXPECT_EQ(judgeOf(overAll + body), Judge::Trial) << body;
+  EXPECT_EQ(judgeOf(overAll + "v[i] = flux(u[i - 1]);"), Judge::TrialIfPromised);
+}
+
+TEST(StaleShadows, NestsThatCannotBeRepeatedOrOnlyLook) {
+  for (const char *body : {
+           "{ printf(\"%d\", i); if (x > 0) v[i] = u[i - 1]; }",
+           "{ far[i] = 1; if (x > 0) v[i] = u[i - 1]; }",
+           "{ if (x > 0) v[i] = u[i - 1]; if (x > 1) return 1; }",
+           "v[i] = u[i - 1] != 7;",
+           "x = u[i - 1];",
+       })
+    EXPECT_EQ(judgeOf(overAll + body), Judge::None) << body;
 }
 
 } // namespace

@@ -75,6 +75,14 @@ Calls::Kind Calls::kindOf(const CallExpr *call) const {
   return keepsNothing ? Kind::Library : Kind::Foreign;
 }
 
+bool isOfOtherFile(const Program &program, const CallExpr *call) {
+  const FunctionDecl *callee = call->getDirectCallee();
+  return callee && !callee->isDefined() && !callee->isImplicit() && !callee->getBuiltinID() &&
+         !callee->getName().starts_with("__xmp") &&
+         !program.context.getSourceManager().isInSystemHeader(
+             callee->getFirstDecl()->getLocation());
+}
+
 ArrayRef<const CallExpr *> Calls::callsOf(const FunctionDecl *function) const {
   const auto found = callers.find(function);
   return found == callers.end() ? ArrayRef<const CallExpr *>() : ArrayRef(found->second);

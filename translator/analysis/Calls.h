@@ -7,6 +7,9 @@
 
 namespace penumbra {
 
+/// Whether the callee is declared by the user, and defined elsewhere.
+bool isOfOtherFile(const Program &program, const clang::CallExpr *call);
+
 class Calls {
 public:
   enum class Kind {

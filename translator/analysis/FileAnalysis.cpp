@@ -1,6 +1,7 @@
 #include "translator/analysis/FileAnalysis.h"
 
 #include "translator/analysis/Definitions.h"
+#include "translator/analysis/Dependences.h"
 
 namespace penumbra {
 
@@ -41,6 +42,16 @@ bool FileAnalysis::isLiveAfter(const Construct &stencil, const VarDecl *variable
                   (hasLabels ||
                    !isSetBefore(program, read, {0, program.tokens.size()}, stencil.tokens));
          });
+}
+
+bool FileAnalysis::isScratch(const Construct &stencil, const VarDecl *variable) const {
+  const auto isReadFirst = [&](const Expr *read) {
+    return variableOf(read) == variable && !isSetBefore(program, read, stencil.tokens);
+  };
+  return !(stencil.as<frontend::Loop>() &&
+           carriesScalar(program, cast<ForStmt>(stencil.body), variable)) &&
+         !isLiveAfter(stencil, variable) &&
+         llvm::none_of(readsBelow(program, stencil.body), isReadFirst);
 }
 
 const Footprint *FileAnalysis::footprintAround(TokenIndex token) const {

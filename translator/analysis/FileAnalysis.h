@@ -26,6 +26,8 @@ struct FileAnalysis {
 
   /// Whether code outside the stencil may read what it leaves in a private variable.
   bool isLiveAfter(const Construct &stencil, const clang::VarDecl *variable) const;
+  /// Whether the stencil sets it before each read, and no other code reads what it leaves there.
+  bool isScratch(const Construct &stencil, const clang::VarDecl *variable) const;
 
 private:
   /// The reads of each variable, but for those that their own stencil sets it for.

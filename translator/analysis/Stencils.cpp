@@ -91,6 +91,27 @@ bool isConditional(const Program &program, const Stmt *node, const Stmt *root) {
   });
 }
 
+const Stmt *commonAncestor(const Program &program, const Stmt *first, const Stmt *later) {
+  while (program.begin(later) > program.begin(first))
+    later = program.index.parent(later);
+  return later;
+}
+
+bool isSureToFollow(const Program &program, const Stmt *first, const Stmt *later) {
+  const Stmt *block = commonAncestor(program, first, later), *statement = later;
+  if (!isa<CompoundStmt>(block))
+    return isa<DeclStmt>(block) && !isConditional(program, later, block);
+  while (program.index.parent(statement) != block)
+    statement = program.index.parent(statement);
+  const bool isReturned = isa<ReturnStmt>(statement);
+  return !isConditional(program, later,
+                        isReturned ? cast<ReturnStmt>(statement)->getRetValue() : statement) &&
+         llvm::none_of(program.index.jumpsBelow(block), [&](const Stmt *jump) {
+           return program.begin(first) < program.begin(jump) &&
+                  program.begin(jump) < program.begin(statement);
+         });
+}
+
 bool StencilAccess::isOwnElement() const {
   for (const auto &[i, dimension] : llvm::enumerate(dimensions))
     if (use->array->axisOf(i) && !(dimension.reach && dimension.reach->isZero()) &&

@@ -38,6 +38,13 @@ std::vector<StencilAccess> stencilOf(const Program &program, const Effects &effe
 /// Whether control can reach the end of `root` without evaluating `node`.
 bool isConditional(const Program &program, const clang::Stmt *node, const clang::Stmt *root);
 
+/// The innermost statement that holds both.
+const clang::Stmt *commonAncestor(const Program &program, const clang::Stmt *first,
+                                  const clang::Stmt *later);
+
+/// Whether control that passes `first` is sure to come to `later`.
+bool isSureToFollow(const Program &program, const clang::Stmt *first, const clang::Stmt *later);
+
 /// The uses of global arrays in a range of tokens.
 inline auto usesIn(const Program &program, TokenRange range) {
   return llvm::make_second_range(

@@ -152,18 +152,11 @@ private:
 
   void findAccumulators() {
     for (const VarDecl *variable : footprint.outerStores)
-      if ((outermost && carriesScalar(program, outermost, variable)) ||
-          analysis.isLiveAfter(construct, variable) || isReadFirst(variable))
+      if (!analysis.isScratch(construct, variable))
         accumulators.push_back(variable);
     for (const auto &[token, selection] : construct.selections)
       if (!llvm::is_contained(accumulators, variableOf(selection.base)))
         accumulators.push_back(variableOf(selection.base));
-  }
-
-  bool isReadFirst(const VarDecl *variable) const {
-    return llvm::any_of(readsBelow(program, construct.body), [&](const Expr *read) {
-      return variableOf(read) == variable && !isSetBefore(program, read, construct.tokens);
-    });
   }
 
   std::vector<const ForStmt *> boxedLoops() const {

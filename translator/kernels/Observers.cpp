@@ -99,12 +99,8 @@ private:
       llvm::append_range(decided.remarks, plan.remarks);
   }
 
-  bool isOfOtherFile(const CallExpr *call) const {
-    const FunctionDecl *callee = call->getDirectCallee();
-    return callee && !callee->isDefined() && !callee->isImplicit() && !callee->getBuiltinID() &&
-           !callee->isNoReturn() && !callee->getName().starts_with("__xmp") &&
-           !program.context.getSourceManager().isInSystemHeader(
-               callee->getFirstDecl()->getLocation());
+  bool mayKeepQueue(const CallExpr *call) const {
+    return isOfOtherFile(program, call) && !call->getDirectCallee()->isNoReturn();
   }
 
   /// Marks all that holds or may call a kernel or an exchange.
@@ -114,7 +110,7 @@ private:
       if (decisions.kernels.count(at) != 0 || isQueuedReflect(construct))
         found.push_back(construct.marker);
     for (const Stmt *node : program.index.all())
-      if (isa<CallExpr>(node) && isOfOtherFile(cast<CallExpr>(node)) && !program.nestAround(node))
+      if (isa<CallExpr>(node) && mayKeepQueue(cast<CallExpr>(node)) && !program.nestAround(node))
         found.push_back(node);
     while (!found.empty()) {
       const Stmt *node = found.back();
@@ -377,14 +373,14 @@ private:
     }
     if (!callee && effects.isPure(call))
       return true;
-    addMark(isOfOtherFile(call) ? Kind::PauseUnlessKept : Kind::PauseCall, call, plan);
+    addMark(mayKeepQueue(call) ? Kind::PauseUnlessKept : Kind::PauseCall, call, plan);
     remark(
         plan, program.begin(call),
         name.empty() ? "the effects of this call are not known"
-        : isOfOtherFile(call)
+        : mayKeepQueue(call)
             ? formatted("'{0}' may look at the arrays, unless its own file queues nests too", name)
             : formatted("'{0}' may look at the arrays", name));
-    return isOfOtherFile(call);
+    return mayKeepQueue(call);
   }
 
   void planAccess(const Expr *lvalue, Kind kind, Plan &plan) const {

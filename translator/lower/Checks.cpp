@@ -99,10 +99,6 @@ Checks::Checks(Emitter &emitter) : emitter(emitter), program(emitter.program) {
       emitter.need("XMPRT_REDUCES_SHADOWS");
     else if (mayHoldNest(program, emitter.effects.calls(), construct))
       emitter.need("XMPRT_READS_OUTSIDE_NESTS");
-  for (const StringRef function : program.syntax.calledMpiFunctions.keys())
-    if (function.contains_insensitive("recv") || function.contains_insensitive("probe") ||
-        function.starts_with("MPI_Wait") || function.starts_with("MPI_Test"))
-      emitter.need("XMPRT_RECEIVES_MESSAGES");
   for (const auto &[token, use] : program.uses)
     if (use.array->hasShadow() && isElement(use) && !program.nestAround(use.name)) {
       usedOutsideNests.insert(use.array);

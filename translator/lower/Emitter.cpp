@@ -259,6 +259,17 @@ std::string Emitter::startUp() const {
                           needs.empty() ? "0" : llvm::join(needs, " | "));
 }
 
+void Emitter::promise(StringRef what, StringRef function) {
+  epilogue += formatted("XMPRT_PROMISES({0}, {1})\n", what, function);
+}
+
+std::string Emitter::testOfPromise(StringRef what, StringRef function) {
+  if (const std::string weak = formatted("XMPRT_MAY_PROMISE({0}, {1})\n", what, function);
+      !StringRef(prologue).contains(weak))
+    prologue += weak;
+  return formatted("XMPRT_HAS_PROMISED({0}, {1})", what, function);
+}
+
 std::string Emitter::finish() {
   for (const auto &[block, declarations] : blockTops)
     edits.appendInnermost(program.begin(block), declarations);

@@ -125,6 +125,11 @@ public:
   /// The whole translated file.
   std::string finish();
 
+  /// Tells other files something about a function of this one; see XMPRT_PROMISES.
+  void promise(llvm::StringRef what, llvm::StringRef function);
+  /// C for whether another file's function has made that promise.
+  std::string testOfPromise(llvm::StringRef what, llvm::StringRef function);
+
 private:
   std::string stem(const void *object, const std::string &name, const Construct &declaration);
   std::string prelude() const;

@@ -216,4 +216,11 @@ void Exchanges::resetExchangeFlags(const Stmt *statement) {
                      "{ " + resets, " }");
 }
 
+std::string waitForExchange(Emitter &emitter, const Construct &loop) {
+  const std::string id = emitter.term(loop, *loop.as<frontend::Loop>()->reshape->async);
+  return call("xmprt_wait_async",
+              {emitter.site(loop.at()), "1", arrayLiteral("xmprt_index", {id}), "0"}) +
+         ";";
+}
+
 } // namespace penumbra

@@ -9,6 +9,9 @@ namespace penumbra {
 /// An xmprt_field's initialiser.
 std::string fieldValue(Emitter &emitter, const Field &field);
 
+/// The statement with which a `loop` with `peel_and_wait` waits.
+std::string waitForExchange(Emitter &emitter, const Construct &loop);
+
 /// An xmprt_halo's.
 std::string haloValue(const Halo &halo);
 

@@ -211,6 +211,16 @@ std::string LoopReductions::before() {
   return code + snapshots;
 }
 
+Strings LoopReductions::variablesOfItsOwn() const {
+  Strings names = {stopped, worked, now};
+  for (const Tracker &tracker : trackers) {
+    llvm::append_values(names, tracker.when, tracker.isStored);
+    llvm::append_range(names, llvm::make_second_range(tracker.copies));
+  }
+  llvm::erase(names, "");
+  return names;
+}
+
 std::string LoopReductions::after() const {
   std::string code = stopped.empty() ? "" : "\n" + exitTest(false);
   if (sharing) {

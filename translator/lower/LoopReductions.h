@@ -22,6 +22,8 @@ public:
   void lowerLoop(const clang::ForStmt *loop);
   std::string before();
   std::string after() const;
+  /// Those of `before` that the iterations change, apart from the sums.
+  Strings variablesOfItsOwn() const;
   /// As in Decisions::sharedReductions.
   void share(llvm::ArrayRef<const Construct *> constructs) { sharing = constructs; }
 

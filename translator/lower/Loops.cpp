@@ -4,9 +4,10 @@
 #include "translator/check/Devices.h"
 #include "translator/check/LoopShape.h"
 #include "translator/check/OpenMP.h"
+#include "translator/lower/Exchanges.h"
 #include "translator/lower/Rims.h"
-
 #include "translator/safety/DefaultChecks.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 namespace penumbra {
@@ -224,16 +225,15 @@ void NestLowering::lowerDirective(TokenRange whole) {
   std::string before = emitter.comment(construct) + "\n{ " + firstValues + ownersCode() +
                        accesses.localsOf(construct.body) + reductions.before();
   std::string after;
+  const auto [beginRuns, endRuns] =
+      accesses.defaultChecks
+          ? accesses.defaultChecks->trialCode(construct, reductions.variablesOfItsOwn())
+          : std::pair<std::string, std::string>();
+  before += beginRuns;
   if (directive.reshape && directive.reshape->async) {
     const std::string phase = local("xmp_phase");
-    before +=
-        formatted("for (int {0} = 0; {0} < 2; {0}++) ", phase) + "{\n" +
-        formatted("if ({0}) ", phase) + "{ " +
-        call("xmprt_wait_async",
-             {site, "1",
-              arrayLiteral("xmprt_index", {emitter.term(construct, *directive.reshape->async)}),
-              "0"}) +
-        "; }\n";
+    before += formatted("for (int {0} = 0; {0} < 2; {0}++) ", phase) + "{\n" +
+              formatted("if ({0}) ", phase) + "{ " + waitForExchange(emitter, construct) + " }\n";
     after = " }";
   }
   if (pipeline) {
@@ -252,7 +252,7 @@ void NestLowering::lowerDirective(TokenRange whole) {
   if (kernel && !directive.reductions.empty())
     after += "\nxmprt_empty_queue();";
   emitter.edits.wrap(whole, llvm::StringRef(before).rtrim().str() + " ",
-                     after + finalValues + reductionCode + " }");
+                     after + endRuns + finalValues + reductionCode + " }");
 }
 
 } // namespace penumbra

@@ -52,6 +52,15 @@ void admitOneThread(Emitter &emitter, const Construct &construct, TokenRange who
       " }");
 }
 
+/// Whether the file's own MPI calls may wait for another node, or let one write to this one.
+bool receivesMessages(const Program &program) {
+  return llvm::any_of(program.syntax.calledMpiFunctions.keys(), [](StringRef function) {
+    return function.contains_insensitive("recv") || function.contains_insensitive("probe") ||
+           function.starts_with("MPI_Wait") || function.starts_with("MPI_Test") ||
+           function.starts_with("MPI_Win");
+  });
+}
+
 class Lowering {
 public:
   Lowering(const Program &program, const Effects &effects, const Decisions &decisions,
@@ -64,6 +73,8 @@ public:
         devices(emitter), accesses(emitter, devices, checks.get(), defaultChecks.get()) {}
 
   std::string run() {
+    if ((checks || !program.arrays.empty()) && receivesMessages(program))
+      emitter.need("XMPRT_RECEIVES_MESSAGES");
     for (const GlobalArray &array : program.arrays)
       if (const auto room = decisions.rimRooms.find(array.with); room != decisions.rimRooms.end())
         emitter.deepShadows[&array] = widthsWithRoom(emitter, array, room->second);
@@ -92,7 +103,9 @@ public:
         lowerQueueMark(emitter, mark);
     }
     for (const FunctionDecl *function : decisions.queueKeepers)
-      emitter.epilogue += call("XMPRT_KEEPS_QUEUE", {function->getName().str()}) + "\n";
+      emitter.promise("keeps_queue", function->getName());
+    if (defaultChecks)
+      defaultChecks->tellOtherFiles();
     lowerDeclarations(emitter, decisions);
     devices.lowerOtherDirectives();
     lowerCoarrayDeclarations(emitter);
@@ -152,12 +165,15 @@ private:
   void lowerConstruct(const Construct &construct) {
     TokenRange whole{construct.at(), program.lastPrintedToken(construct.tokens) + 1};
     emitter.edits.replace(construct.at(), emitter.comment(construct));
+    const std::string checksAbove = defaultChecks ? defaultChecks->checksAbove(construct) : "";
     if (construct.as<frontend::Loop>()) {
       whole.begin =
           std::min(whole.begin, startOfLoopPragmas(program, cast<ForStmt>(construct.body)));
       nestAt.lookup(construct.marker)->lowerDirective(whole);
     } else if (construct.as<frontend::Task>()) {
       lowerTaskKernel(construct);
+      if (defaultChecks)
+        defaultChecks->repeatInTrials(construct, {program.begin(construct.body), whole.end});
       lowerTask(emitter, construct);
     } else if (construct.as<frontend::Tasks>()) {
       lowerTasks(emitter, construct);
@@ -176,7 +192,10 @@ private:
               sharedReductionCode(emitter, sharing->second, "reduction", {"0", "XMPRT_NONE"}));
     } else if (isLocalViewDirective(construct)) {
       lowerLocalViewDirective(emitter, construct);
-    } else if (!construct.as<frontend::Array>()) {
+    } else if (construct.as<frontend::Array>()) {
+      if (defaultChecks)
+        defaultChecks->repeatInTrials(construct, whole);
+    } else {
       emitter.edits.replace(construct.at(), emitter.comment(construct) + "\n" +
                                                 (construct.as<frontend::TemplateFix>()
                                                      ? templateFixCode(emitter, construct)
@@ -188,8 +207,8 @@ private:
     if (checks && (construct.as<frontend::Loop>() || construct.as<frontend::Array>() ||
                    (task && task->nocomm)))
       checks->surround(construct, whole);
-    if (defaultChecks)
-      defaultChecks->surround(construct, whole);
+    if (!checksAbove.empty())
+      emitter.edits.wrap(whole, "{ " + checksAbove, " }");
     exchanges.surround(construct, whole);
     if (program.openMP && isCollective(construct) && !construct.as<frontend::Loop>())
       admitOneThread(emitter, construct, whole);

@@ -46,7 +46,4 @@ void lowerQueueMark(Emitter &emitter, const QueueMark &mark);
 /// OpenMP.cpp. For those among the tokens that have not moved to a kernel.
 void lowerOpenMPPragmas(Emitter &emitter, TokenRange tokens);
 
-/// Lets this file ask whether a function of another was built to keep the queue.
-void declareMayKeepQueue(Emitter &emitter, const std::string &function);
-
 } // namespace penumbra

@@ -24,10 +24,10 @@ void lowerQueueMark(Emitter &emitter, const QueueMark &mark) {
     return emitter.edits.wrap(program.rangeOf(cast<Expr>(node)), "XMPRT_PAUSED(" + name + ", ",
                               ")");
   if (kind == Kind::PauseUnlessKept) {
-    const std::string callee = calleeName(cast<CallExpr>(node)).str();
-    declareMayKeepQueue(emitter, callee);
+    const std::string isKept =
+        emitter.testOfPromise("keeps_queue", calleeName(cast<CallExpr>(node)));
     return emitter.edits.wrap(program.rangeOf(cast<Expr>(node)),
-                              formatted("XMPRT_PAUSED_UNLESS_KEPT({0}, {1}, ", name, callee), ")");
+                              formatted("XMPRT_PAUSED_UNLESS_KEPT({0}, {1}, ", name, isKept), ")");
   }
   const std::string declaration =
       kind == Kind::Open             ? call("XMPRT_OPEN_QUEUE", {name})
@@ -40,12 +40,6 @@ void lowerQueueMark(Emitter &emitter, const QueueMark &mark) {
     emitter.edits.append(program.lastPrintedToken(program.statementRange(node)), " " + declaration);
   else
     emitter.edits.wrap(withPragmas(program, node), "{ " + declaration + "\n", " }");
-}
-
-void declareMayKeepQueue(Emitter &emitter, const std::string &function) {
-  if (const std::string weak = call("XMPRT_MAY_KEEP_QUEUE", {function}) + "\n";
-      !StringRef(emitter.prologue).contains(weak))
-    emitter.prologue += weak;
 }
 
 } // namespace penumbra

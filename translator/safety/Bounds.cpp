@@ -1,4 +1,5 @@
 // The check that this node stores each element that the program reads or writes.
+#include "translator/analysis/Calls.h"
 #include "translator/analysis/Layouts.h"
 #include "translator/analysis/Stencils.h"
 #include "translator/check/Devices.h"
@@ -21,9 +22,12 @@ bool isOnTemplate(const Program &program, const Construct &construct) {
                                         : construct.as<frontend::Array>() != nullptr;
 }
 
-bool isInAny(const std::map<TokenIndex, Footprint> &footprints, TokenIndex token) {
+const Construct *stencilAround(const std::map<TokenIndex, Footprint> &footprints,
+                               TokenIndex token) {
   const auto after = footprints.upper_bound(token);
-  return after != footprints.begin() && std::prev(after)->second.construct->tokens.contains(token);
+  const Construct *last =
+      after == footprints.begin() ? nullptr : std::prev(after)->second.construct;
+  return last && last->tokens.contains(token) ? last : nullptr;
 }
 
 /// Whether the values of `index` in the first and the last iteration bound all the others.
@@ -46,13 +50,53 @@ bool isMonotonic(const Program &program, const Effects &effects, const Expr *ind
           isMonotonic(program, effects, binary->getRHS(), loop));
 }
 
-/// As `u[0][j]` and `u[N - 1][j]` are: a boundary condition, not a way to fill shadows by hand.
-bool isAtEnd(const Program &program, const Use &use) {
-  return llvm::all_of(llvm::enumerate(use.subscripts), [&](const auto &subscript) {
-    const Constant index = program.constant(subscript.value()->getIdx());
-    return !use.array->isDistributed(subscript.index()) || index == 0 ||
-           (index && use.array->dimensions[subscript.index()].extent == *index + 1);
-  });
+/// Whether a pointer, such as `u[i]` or `&u[i][j]`, can only move along later dimensions.
+bool keepsSubscript(const Program &program, const ArrayAccess &access, unsigned dimension) {
+  const Use *use = access.use;
+  if (!use || dimension >= use->subscripts.size() || access.isPassedOut)
+    return false;
+  return dimension + 1 < use->subscripts.size() ||
+         (use->subscripts.size() < use->array->rank() &&
+          !isa_and_nonnull<UnaryOperator>(program.index.user(use->subscripts.back())));
+}
+
+/// Whether the access happens whenever its pointer has been made.
+bool isSureToDereference(const Program &program, const Footprint &footprint,
+                         const ArrayAccess &access) {
+  const auto isOtherTarget = [&](const ArrayAccess &other) {
+    return other.at == access.at && other.use != access.use;
+  };
+  const Expr *made = access.use->name;
+  return llvm::none_of(footprint.accesses, isOtherTarget) &&
+         program.index.function(made) == program.index.function(access.at) &&
+         program.begin(made) < program.begin(access.at) && isSureToFollow(program, made, access.at);
+}
+
+/// The call to which the address of the element is an argument, or null.
+const CallExpr *callGivenAddress(const Program &program, const Expr *element) {
+  const auto *address = dyn_cast_or_null<UnaryOperator>(program.index.user(element));
+  return address && address->getOpcode() == UO_AddrOf
+             ? dyn_cast_or_null<CallExpr>(program.index.user(address))
+             : nullptr;
+}
+
+/// The runtime itself notes what a `gmove` writes.
+bool isInGmove(const Program &program, TokenIndex token) {
+  const auto after = program.constructs.upper_bound(token);
+  const Construct *last = after == program.constructs.begin() ? nullptr : &std::prev(after)->second;
+  return last && last->as<frontend::Gmove>() && last->tokens.contains(token);
+}
+
+/// Whether the element's address is stored in a variable that outlives the stencil.
+bool isAddressKept(const Program &program, const Expr *element, const Construct &stencil) {
+  const auto *address = dyn_cast_or_null<UnaryOperator>(program.index.user(element));
+  const auto *store = address && address->getOpcode() == UO_AddrOf
+                          ? dyn_cast_or_null<BinaryOperator>(program.index.user(address))
+                          : nullptr;
+  const VarDecl *target =
+      store && store->isAssignmentOp() ? rootVariable(store->getLHS()) : nullptr;
+  return store && store->isAssignmentOp() &&
+         !(target && stencil.tokens.contains(program.tokens.indexOf(target->getLocation())));
 }
 
 } // namespace
@@ -78,27 +122,42 @@ std::optional<std::pair<int64_t, int64_t>> layersOf(const Program &program,
 }
 
 DefaultChecks::DefaultChecks(Emitter &emitter, const Decisions &decisions)
-    : emitter(emitter), program(emitter.program), effects(emitter.effects), decisions(decisions) {
+    : emitter(emitter), program(emitter.program), effects(emitter.effects), decisions(decisions),
+      analysis(program, effects), readOnly(program, effects) {
   for (const auto &[at, construct] : program.constructs)
-    if (isOnTemplate(program, construct) && !isInAny(footprints, at))
+    if (isOnTemplate(program, construct) && !stencilAround(footprints, at))
       proveStored(footprints.emplace(at, footprintOf(program, effects, construct)).first->second);
   for (const Stmt *node : program.index.all())
     if (const auto *name = dyn_cast<DeclRefExpr>(node))
       if (const auto *function = dyn_cast<FunctionDecl>(name->getDecl()))
         mentionsOfFunctions.emplace(function->getCanonicalDecl(), name);
-  for (const auto &[token, use] : program.uses)
-    if (use.subscripts.size() == use.array->rank() && !isInAny(footprints, token) &&
-        accessOf(program, use.subscripts.back()).writes && !isAtEnd(program, use) &&
-        !isRunOnlyByStencils(program.index.function(use.name)))
-      writtenByPlainCode.insert(use.array);
+  for (const auto &[token, use] : program.uses) {
+    if (use.subscripts.empty())
+      continue;
+    const ElementAccess access = accessOf(program, use.subscripts.back());
+    const Construct *stencil = stencilAround(footprints, token);
+    const Stmt *user = program.index.user(access.lvalue);
+    const bool isAddress =
+        !access.reads && !access.writes && !isa_and_nonnull<UnaryExprOrTypeTraitExpr>(user);
+    if (stencil ? isAddressKept(program, access.lvalue, *stencil)
+                : isPlainCode(use) && (access.writes || isAddress) && !isInGmove(program, token))
+      exposed.insert(use.array);
+  }
+}
+
+bool DefaultChecks::isPlainCode(const Use &use) {
+  return !stencilAround(footprints, program.begin(use.name)) &&
+         !isRunOnlyByStencils(program.index.function(use.name));
 }
 
 void DefaultChecks::proveStored(const Footprint &footprint) {
   for (const ArrayAccess &access : footprint.accesses)
-    for (unsigned dimension = 0; !access.isThroughPointer && dimension < access.array().rank();
-         dimension++) {
-      if (!access.array().isDistributed(dimension))
+    for (unsigned dimension = 0; dimension < access.array().rank(); dimension++) {
+      if (!access.array().isDistributed(dimension) ||
+          (access.isThroughPointer && !keepsSubscript(program, access, dimension)))
         continue;
+      if (access.isThroughPointer && isSureToDereference(program, footprint, access))
+        dereferenced.emplace(access.use, dimension);
       const GlobalArray::Dimension &along = access.array().dimensions[dimension];
       const auto layers = layersOf(program, footprint, access, dimension);
       proofs.try_emplace({access.use, dimension}, true).first->second &=
@@ -120,16 +179,14 @@ bool DefaultChecks::isRunOnlyByStencils(const FunctionDecl *function) {
                const auto *call =
                    dyn_cast_or_null<CallExpr>(program.index.user(cast<Expr>(mention.second)));
                return call && call->getCallee()->IgnoreParenImpCasts() == mention.second &&
-                      (isInAny(footprints, program.begin(call)) ||
+                      (stencilAround(footprints, program.begin(call)) ||
                        isRunOnlyByStencils(program.index.function(call)));
              });
 }
 
 bool DefaultChecks::isProved(const Use &use, unsigned dimension) {
   const auto proof = proofs.find({&use, dimension});
-  return proof != proofs.end() && proof->second &&
-         (isInAny(footprints, program.begin(use.name)) ||
-          isRunOnlyByStencils(program.index.function(use.name)));
+  return proof != proofs.end() && proof->second && !isPlainCode(use);
 }
 
 const ForStmt *DefaultChecks::loopToCheckAbove(const Use &use, unsigned dimension) const {
@@ -157,35 +214,68 @@ const ForStmt *DefaultChecks::loopToCheckAbove(const Use &use, unsigned dimensio
              : nullptr;
 }
 
+bool DefaultChecks::mayWriteShadow(const Use &use, unsigned dimension) {
+  const GlobalArray::Dimension &along = use.array->dimensions[dimension];
+  return use.array->shadow && use.subscripts.size() == use.array->rank() &&
+         (along.hasFullShadow || !use.array->axisOf(dimension)->isCyclic()) &&
+         accessOf(program, use.subscripts.back()).writes && isPlainCode(use);
+}
+
 std::string DefaultChecks::openCheck(const Use &use, unsigned dimension) {
   return formatted("xmprt_stored{0}({1}, {2}, {3}, (xmprt_index)",
-                   use.array->axisOf(dimension)->isCyclic() ? "_in_cycle" : "",
+                   mayWriteShadow(use, dimension)             ? "_to_write"
+                   : use.array->axisOf(dimension)->isCyclic() ? "_in_cycle"
+                                                              : "",
                    emitter.sharedSite(program.begin(use.name)), emitter.descriptor(*use.array),
                    dimension);
+}
+
+// An address alone is no access: `f(&u[first], count)` is right on a node with nothing to do, and
+// so is a message to MPI_PROC_NULL. `&u[0]` may be a base for global indices.
+bool DefaultChecks::isTouched(const Use &use, unsigned dimension) const {
+  if (dereferenced.count({&use, dimension}) != 0)
+    return true;
+  if (use.subscripts.size() < use.array->rank())
+    return false;
+  const ElementAccess access = accessOf(program, use.subscripts.back());
+  const auto assignment = program.assignments.find(program.index.user(use.subscripts.back()));
+  // A transfer takes the address of its section, which may be empty.
+  if (access.reads || access.writes)
+    return assignment == program.assignments.end() || !assignment->second.isTransfer;
+  const CallExpr *called = callGivenAddress(program, access.lvalue);
+  if (!called)
+    return false;
+  const StringRef name = calleeName(called);
+  const auto mayBeEmptyCount = [&](const Expr *argument) {
+    return argument->getType()->isIntegerType() && program.constant(argument).value_or(0) <= 0;
+  };
+  if (name.ends_with("scanf"))
+    return true;
+  if (name.starts_with("MPI_") || name.contains("xmp") || name.contains("prefetch") ||
+      name.contains("printf") || llvm::any_of(called->arguments(), mayBeEmptyCount))
+    return false;
+  return effects.calls().kindOf(called) == Calls::Kind::Library ||
+         program.constant(use.subscripts[dimension]->getIdx()).value_or(0) != 0;
 }
 
 std::string DefaultChecks::openSubscriptCheck(const Use &use, unsigned dimension) {
   const GlobalArray &array = *use.array;
   // Inference has proved its shadows wide enough, and moves the subscripts that wrap round.
-  if (use.subscripts.size() < array.rank() || !array.isDistributed(dimension) ||
-      array.dimensions[dimension].hasFullShadow || array.hasInferredShadow ||
+  if (!array.isDistributed(dimension) ||
+      (array.dimensions[dimension].hasFullShadow && !mayWriteShadow(use, dimension)) ||
+      array.hasInferredShadow ||
       decisions.wrappedSubscripts.count(use.subscripts[dimension]) != 0 ||
-      deviceRegionAround(program, use.name) || isProved(use, dimension))
-    return "";
-  const ElementAccess access = accessOf(program, use.subscripts.back());
-  const auto assignment = program.assignments.find(program.index.user(use.subscripts.back()));
-  // A transfer takes the address of its section, which may be empty.
-  if ((!access.reads && !access.writes) ||
-      (assignment != program.assignments.end() && assignment->second.isTransfer))
+      deviceRegionAround(program, use.name) || isProved(use, dimension) ||
+      !isTouched(use, dimension))
     return "";
   const ForStmt *loop = loopToCheckAbove(use, dimension);
   if (!loop)
     return openCheck(use, dimension);
   // Arrays with one layout store the same indices, so one test of a subscript serves them all.
   const std::string index = emitter.term(use.subscripts[dimension]->getIdx());
-  hoisted[loop].insert(
-      {formatted("{0} {1} {2}", layoutKey(program, effects, array), dimension, index),
-       openCheck(use, dimension) + index + ");"});
+  hoisted[loop].insert({formatted("{0} {1} {2} {3}", layoutKey(program, effects, array), dimension,
+                                  index, mayWriteShadow(use, dimension)),
+                        openCheck(use, dimension) + index + ");"});
   return "";
 }
 

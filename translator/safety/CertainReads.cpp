@@ -84,29 +84,6 @@ bool endsOneBranch(const Program &program, const Stmt *jump, const Stmt *body) {
   return outer == body || (isa<IfStmt>(outer) && program.index.parent(outer) == body);
 }
 
-/// The innermost statement that holds both.
-const Stmt *commonAncestor(const Program &program, const Stmt *first, const Stmt *later) {
-  while (program.begin(later) > program.begin(first))
-    later = program.index.parent(later);
-  return later;
-}
-
-/// Whether control that passes `first` is sure to come to `later`.
-bool isSureToFollow(const Program &program, const Stmt *first, const Stmt *later) {
-  const Stmt *block = commonAncestor(program, first, later), *statement = later;
-  if (!isa<CompoundStmt>(block))
-    return isa<DeclStmt>(block) && !isConditional(program, later, block);
-  while (program.index.parent(statement) != block)
-    statement = program.index.parent(statement);
-  const bool isReturned = isa<ReturnStmt>(statement);
-  return !isConditional(program, later,
-                        isReturned ? cast<ReturnStmt>(statement)->getRetValue() : statement) &&
-         llvm::none_of(program.index.jumpsBelow(block), [&](const Stmt *jump) {
-           return program.begin(first) < program.begin(jump) &&
-                  program.begin(jump) < program.begin(statement);
-         });
-}
-
 /// Whether they stand in the two branches of one `if`.
 bool areAlternatives(const Program &program, const Stmt *first, const Stmt *later) {
   const auto *choice = dyn_cast<IfStmt>(commonAncestor(program, first, later));

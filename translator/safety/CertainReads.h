@@ -3,7 +3,7 @@
 // Each is written into a table as its subscripts and the inequalities under which it happens, so
 // that the runtime can tell whether some iteration reads a cell which it has found to be stale.
 // An alarm must never be false, so a read is left out at any doubt: if data decide whether or where
-// it happens, or if its value is only compared.
+// it happens, or if its value is only compared. Trials.h deals with many of those.
 #pragma once
 
 #include "translator/analysis/Footprint.h"

@@ -9,6 +9,9 @@
 #include "translator/analysis/Footprint.h"
 #include "translator/lower/Emitter.h"
 #include "translator/optimize/Decisions.h"
+#include "translator/safety/Trials.h"
+
+#include <set>
 
 namespace penumbra {
 
@@ -37,34 +40,47 @@ public:
 
   // Freshness.cpp
 
-  /// Puts the checks of a whole nest above a `loop`, an `array` or a `task`.
-  void surround(const Construct &construct, TokenRange whole);
+  /// The checks of a whole `loop`, `array` or `task`, to stand above it in one block with it.
+  std::string checksAbove(const Construct &construct);
+  /// After that: the code before and after the part that a trial repeats, if it may have one.
+  std::pair<std::string, std::string> trialCode(const Construct &construct,
+                                                const Strings &generatedVariables) const;
+  void repeatInTrials(const Construct &construct, TokenRange part);
+  /// Lets their trials call this file's functions.
+  void tellOtherFiles();
 
 private:
   void proveStored(const Footprint &footprint);
   bool isRunOnlyByStencils(const clang::FunctionDecl *function);
   bool isProved(const Use &use, unsigned dimension);
   const clang::ForStmt *loopToCheckAbove(const Use &use, unsigned dimension) const;
+  bool isTouched(const Use &use, unsigned dimension) const;
+  bool mayWriteShadow(const Use &use, unsigned dimension);
   std::string openCheck(const Use &use, unsigned dimension);
 
   std::string plainPointerChecks(const Construct &loop);
   /// For a loop in no nest, whose variable takes the values of `range`.
   std::string rowChecks(const clang::ForStmt *loop, const std::string &range);
   std::string shadowChecks(const Footprint &footprint);
-  bool isNameableAbove(const Use &use, const Construct &stencil) const;
+  bool isPlainCode(const Use &use);
 
   Emitter &emitter;
   const Program &program;
   const Effects &effects;
   const Decisions &decisions;
+  const FileAnalysis analysis;
+  ReadOnlyFunctions readOnly;
 
   std::map<TokenIndex, Footprint> footprints; // of the stencils that stand in no other
   /// By use and dimension: whether every time that a stencil reaches it, it is stored.
   std::map<std::pair<const Use *, unsigned>, bool> proofs;
+  /// The subscripts of pointers that a stencil is sure to go through, as in `row = u[i - 1]`.
+  std::set<std::pair<const Use *, unsigned>> dereferenced;
   std::multimap<const clang::FunctionDecl *, const clang::Stmt *> mentionsOfFunctions;
   std::map<const clang::FunctionDecl *, bool> runsOnlyInStencils;
-  /// Arrays that code outside stencils assigns to, perhaps in their shadows.
-  llvm::DenseSet<const GlobalArray *> writtenByPlainCode;
+  /// Arrays that code outside stencils may write to, by name or through a pointer.
+  llvm::DenseSet<const GlobalArray *> exposed;
+  std::map<const Construct *, Trial> trials;
 
   llvm::DenseMap<const clang::ForStmt *, bool> loopsOfNests;
   /// The tests above each loop, by what they test.

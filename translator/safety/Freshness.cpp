@@ -6,7 +6,10 @@
 #include "translator/safety/DefaultChecks.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
+
+#include <set>
 
 namespace penumbra {
 namespace {
@@ -15,61 +18,98 @@ using namespace clang;
 using Layers = std::pair<int64_t, int64_t>; // below and above
 using PerDimensionLayers = std::map<unsigned, Layers>;
 
-/// One xmprt_nest_array.
-struct NestArray {
-  PerDimensionLayers reads;
-  bool readsCorners = false, writesOwned = false, writesShadow = false;
+constexpr int64_t mostLayers = 4; // that xmprt_layers tells apart
 
-  std::string value(const std::string &field) const {
+/// One xmprt_layers.
+class ReadLayers {
+public:
+  void add(const PerDimensionLayers &outside) {
+    hasCorners |= outside.size() > 1;
+    for (const auto &[dimension, layers] : outside) {
+      Layers &known = byDimension[dimension];
+      known = {std::max(known.first, layers.first), std::max(known.second, layers.second)};
+    }
+  }
+
+  std::string value() const {
     Strings layers;
-    for (const auto &[dimension, sides] : reads)
+    for (const auto &[dimension, sides] : byDimension)
       layers.push_back(
           formatted("XMPRT_LAYERS({0}, {1}, {2})", dimension, sides.first, sides.second));
-    if (readsCorners)
+    if (hasCorners)
       layers.emplace_back("XMPRT_CORNERS");
-    return "{" + field + ", " + (layers.empty() ? "0" : llvm::join(layers, " | ")) + ", " +
-           (writesShadow  ? "XMPRT_WRITES_SHADOW"
-            : writesOwned ? "XMPRT_WRITES_OWNED"
-                          : "0") +
+    return layers.empty() ? "0" : llvm::join(layers, " | ");
+  }
+
+private:
+  PerDimensionLayers byDimension;
+  bool hasCorners = false;
+};
+
+/// One xmprt_nest_array.
+struct NestArray {
+  ReadLayers certain, doubtful;
+  std::set<std::string> flags;
+
+  std::string value(const std::string &field) const {
+    return "{" +
+           commaSeparated({field, certain.value(), doubtful.value(),
+                           flags.empty() ? "0" : llvm::join(flags, " | ")}) +
            "}";
   }
 };
 
-/// The dimensions in which an access may leave the block. An unknown distance counts as one layer.
+/// The dimensions in which an access may leave the block. An unknown distance may reach any layer.
 PerDimensionLayers layersOutsideBlock(const Program &program, const Footprint &footprint,
                                       const ArrayAccess &access) {
   PerDimensionLayers outside;
   for (unsigned dimension = 0; dimension < access.array().rank(); dimension++)
     if (access.array().isDistributed(dimension))
-      if (const Layers layers =
-              layersOf(program, footprint, access, dimension).value_or(Layers(1, 1));
+      if (const Layers layers = layersOf(program, footprint, access, dimension)
+                                    .value_or(Layers(mostLayers, mostLayers));
           layers != Layers())
         outside[dimension] = layers;
   return outside;
 }
 
-} // namespace
-
-bool DefaultChecks::isNameableAbove(const Use &use, const Construct &stencil) const {
-  const auto *member = dyn_cast<MemberExpr>(use.name);
-  const VarDecl *variable = variableOf(member ? member->getBase() : use.name);
-  return variable && use.array->completedBy()->scope.begin < stencil.at() &&
-         (variable->getType()->isArrayType() || variable->getType()->isRecordType()
-              ? program.tokens.indexOf(variable->getLocation()) < stencil.at()
-              : effects.isInvariant(variable, stencil.body));
+/// `u[i + 1] = 0` does, and so does `u[i] = 0` under `expand`. But an expanded nest that computes
+/// from global arrays repeats the work of the cells' owners, and should come to their values.
+bool setsShadow(const Program &program, const Footprint &footprint, const ArrayAccess &write) {
+  const auto *loop = footprint.construct->as<frontend::Loop>();
+  if (loop && loop->reshape && !loop->reshape->async)
+    return llvm::none_of(footprint.accesses, std::mem_fn(&ArrayAccess::reads)) &&
+           !layersOutsideBlock(program, footprint, write).empty();
+  return llvm::any_of(llvm::seq(write.array().rank()), [&](unsigned dimension) {
+    return write.array().isDistributed(dimension) &&
+           layersOf(program, footprint, write, dimension).value_or(Layers()) != Layers();
+  });
 }
+
+/// As in `if (u[i - 1] != -1)`, with which tests look at a shadow that they know to be stale.
+bool isOnlyCompared(const Program &program, const Expr *value) {
+  const Stmt *user = program.index.parent(value);
+  const auto *binary = dyn_cast<BinaryOperator>(user);
+  if (binary && (binary->isComparisonOp() || binary->isAssignmentOp()))
+    return binary->isComparisonOp();
+  return isa<Expr>(user) && isOnlyCompared(program, cast<Expr>(user));
+}
+
+} // namespace
 
 std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
   const Construct &construct = *footprint.construct;
   const auto *loop = construct.as<frontend::Loop>();
+  const bool isJudged = !(loop && loop->stale) && decisions.pipelines.count(construct.at()) == 0;
+  const bool waits = loop && loop->reshape && loop->reshape->async;
   std::optional<CertainReads> certainReads;
-  if (loop ? !loop->stale : construct.as<frontend::Array>() != nullptr)
+  if (!construct.as<frontend::Task>())
     certainReads.emplace(emitter, footprint);
 
   llvm::MapVector<std::string, NestArray, std::map<std::string, unsigned>> arrays;
+  bool hasDoubtfulRead = false;
   for (const ArrayAccess &access : footprint.accesses) {
     const GlobalArray &array = access.array();
-    if (!isNameableAbove(*access.name, construct))
+    if (!isNameableAbove(program, *access.name, construct))
       continue;
     const std::string field = fieldValue(emitter, {&array, access.name->name});
     // Another file may have allocated a member, and given it another shadow.
@@ -77,28 +117,35 @@ std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
       arrays[field];
     if (!array.shadow)
       continue;
-    const PerDimensionLayers outside = layersOutsideBlock(program, footprint, access);
-    if (access.writes) {
-      arrays[field].writesOwned = true;
-      arrays[field].writesShadow |= !outside.empty();
-    }
+    if (exposed.contains(&array) && !array.hasInferredShadow)
+      arrays[field].flags.insert("XMPRT_EXPOSED");
+    if (access.writes)
+      arrays[field].flags.insert("XMPRT_NEST_WRITES");
+    if (access.writes && setsShadow(program, footprint, access))
+      arrays[field].flags.insert("XMPRT_SETS_SHADOW");
     // Inference has moved such a subscript to the shadow at the other end, and keeps that fresh.
     const auto isMoved = [&](const ArraySubscriptExpr *subscript) {
       return decisions.wrappedSubscripts.count(subscript) != 0;
     };
-    if (!certainReads || outside.empty() ||
-        (access.use && llvm::any_of(access.use->subscripts, isMoved)) ||
-        writtenByPlainCode.contains(&array) || !certainReads->isCertain(access))
+    const PerDimensionLayers outside = layersOutsideBlock(program, footprint, access);
+    if (!isJudged || (access.writes && !access.isPassedOut) || outside.empty() ||
+        (access.use && llvm::any_of(access.use->subscripts, isMoved)))
       continue;
-    NestArray &entry = arrays[field];
-    entry.readsCorners |= outside.size() > 1;
-    for (const auto &[dimension, layers] : outside) {
-      Layers &known = entry.reads[dimension];
-      known = {std::max(known.first, layers.first), std::max(known.second, layers.second)};
+    if (certainReads && certainReads->isCertain(access)) {
+      arrays[field].certain.add(outside);
+      certainReads->add(arrays.find(field) - arrays.begin(), access);
+    } else if (!array.hasInferredShadow && !isOnlyCompared(program, access.at)) {
+      arrays[field].doubtful.add(outside);
+      hasDoubtfulRead = true;
     }
-    certainReads->add(arrays.find(field) - arrays.begin(), access);
+    if (waits)
+      arrays[field].flags.insert("XMPRT_AWAITED");
   }
-  if (arrays.empty())
+  // A function that was not followed may read any array.
+  hasDoubtfulRead |= isJudged && !footprint.calls.empty() && !program.infersHalos;
+  const std::optional<Trial> trial =
+      hasDoubtfulRead ? Trial::plan(emitter, analysis, readOnly, footprint) : std::nullopt;
+  if (arrays.empty() && !trial)
     return "";
 
   Strings values;
@@ -106,21 +153,47 @@ std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
     values.push_back(entry.value(field));
   const std::string site = emitter.newSite(construct.at());
   const std::string begin = call("xmprt_begin_nest", {site, std::to_string(values.size()),
-                                                      arrayLiteral("xmprt_nest_array", values)});
-  return !certainReads || certainReads->empty()
-             ? begin + ";\n"
-             : "if (" + begin + ") " + certainReads->verification(site);
+                                                      arrayLiteral("xmprt_nest_array", values),
+                                                      trial ? trial->kind() : "XMPRT_NO_TRIAL"});
+  const bool hasCertainRead = certainReads && !certainReads->empty();
+  if (!hasCertainRead && !trial)
+    return begin + ";\n";
+  const std::string verification = hasCertainRead
+                                       ? certainReads->verification(site)
+                                       : call("xmprt_verify_shadows", {site, "0", "0"}) + ";\n";
+  if (!trial)
+    return "if (" + begin + ") " + verification;
+  trials.emplace(&construct, *trial);
+  return formatted("int {0} = 0;\nif ({1}) ", trial->flag(), begin) + "{ " +
+         (waits ? waitForExchange(emitter, construct) + "\n" : "") + verification +
+         trial->begin(site) + " }\n";
 }
 
-void DefaultChecks::surround(const Construct &construct, TokenRange whole) {
+std::string DefaultChecks::checksAbove(const Construct &construct) {
   const auto footprint = footprints.find(construct.at());
   // A device has copies that the host does not see.
   if (footprint == footprints.end() || program.hasDeviceDirectives)
-    return;
-  const std::string checks = (construct.as<frontend::Loop>() ? plainPointerChecks(construct) : "") +
-                             shadowChecks(footprint->second);
-  if (!checks.empty())
-    emitter.edits.wrap(whole, "{ " + checks, " }");
+    return "";
+  return (construct.as<frontend::Loop>() ? plainPointerChecks(construct) : "") +
+         shadowChecks(footprint->second);
+}
+
+std::pair<std::string, std::string>
+DefaultChecks::trialCode(const Construct &construct, const Strings &generatedVariables) const {
+  const auto trial = trials.find(&construct);
+  return trial == trials.end() ? std::pair<std::string, std::string>()
+                               : trial->second.around(generatedVariables);
+}
+
+void DefaultChecks::tellOtherFiles() {
+  if (!program.hasDeviceDirectives)
+    for (const FunctionDecl *function : readOnly.exported())
+      emitter.promise("only_reads", function->getName());
+}
+
+void DefaultChecks::repeatInTrials(const Construct &construct, TokenRange part) {
+  if (const auto [before, after] = trialCode(construct, {}); !before.empty())
+    emitter.edits.wrap(part, before, after);
 }
 
 } // namespace penumbra

@@ -218,9 +218,11 @@ std::string DefaultChecks::plainPointerChecks(const Construct &loop) {
     const VarDecl *variable = variableOf(root);
     const Use *use =
         variable && program.findArray(root) ? &program.uses.at(program.begin(root)) : nullptr;
-    const bool isPlain = use ? use->subscripts.empty() && !subscript && isNameableAbove(*use, loop)
-                             : variable && variable->getType()->isPointerType() &&
-                                   effects.isInvariant(variable, loop.body);
+    const bool isPlain =
+        use ? use->subscripts.empty() && !subscript && isNameableAbove(program, *use, loop) &&
+                  (variable->getType()->isArrayType() || effects.isInvariant(variable, loop.body))
+            : variable && variable->getType()->isPointerType() &&
+                  effects.isInvariant(variable, loop.body);
     if (isPlain && seen.insert(variable).second)
       roots.emplace_back(root, mayBeRow);
   }

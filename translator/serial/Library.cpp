@@ -36,13 +36,6 @@ bool isOfCLibrary(const Program &program, const CallExpr *call) {
           llvm::sys::path::parent_path(file).ends_with("/bits"));
 }
 
-bool isOfOtherFile(const Program &program, const CallExpr *call) {
-  const FunctionDecl *callee = call->getDirectCallee();
-  return callee && !callee->isDefined() && !callee->isImplicit() && !callee->getBuiltinID() &&
-         !program.context.getSourceManager().isInSystemHeader(
-             callee->getFirstDecl()->getLocation());
-}
-
 bool isPureInNest(const Effects &effects, const CallExpr *call) {
   const StringRef name = plainCalleeName(call);
   return !name.starts_with("__errno") && !name.starts_with("__ctype") &&

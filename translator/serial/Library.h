@@ -1,7 +1,7 @@
 // What -fxmp-parallelize knows of the functions that a program calls but does not define.
 #pragma once
 
-#include "translator/analysis/Effects.h"
+#include "translator/analysis/Calls.h"
 
 namespace penumbra {
 
@@ -11,8 +11,6 @@ llvm::StringRef plainCalleeName(const clang::CallExpr *call);
 /// Whether it is declared by a header of the C library or of OpenMP, or is built in. Such a
 /// function touches no memory of the program's but what it is given.
 bool isOfCLibrary(const Program &program, const clang::CallExpr *call);
-/// Whether it may be defined by another of the user's files.
-bool isOfOtherFile(const Program &program, const clang::CallExpr *call);
 
 /// Whether ranks may call it any number of times, in any order.
 bool isPureInNest(const Effects &effects, const clang::CallExpr *call);

@@ -71,10 +71,8 @@ public:
       return lowerLibraryCall(call);
     const std::string name = calleeName(call).str();
     if (isOfOtherFile(program, call)) {
-      declareMayKeepQueue(emitter, name);
-      runWithGuard(
-          emitter, call,
-          formatted("xmprt_enter_library(xmp_keeps_queue_{0} == XMPRT_ADDRESS_OF({0}))", name));
+      runWithGuard(emitter, call,
+                   "xmprt_enter_library(" + emitter.testOfPromise("keeps_queue", name) + ")");
     } else if (call->getDirectCallee() || program.index.contains<CompoundLiteralExpr>(call)) {
       runWithGuard(emitter, call, "xmprt_enter_library(0)");
     } else {

@@ -71,7 +71,7 @@ private:
     if (function->isMain() && !isFunctionUntested)
       emitter.declareAtTop(body, call("XMPRT_MAIN", {emitter.name("xmp_main")}));
     else if (isExported && !function->isMain())
-      emitter.epilogue += call("XMPRT_KEEPS_QUEUE", {name}) + "\n";
+      emitter.promise("keeps_queue", name);
     if (!function->isMain() && (isExported || (effects.calls().addressTaken().contains(function) &&
                                                !function->isExternallyVisible())))
       emitter.runAtStart(program.begin(body),

@@ -16,7 +16,7 @@ struct Slice {
   /// C for constant addresses, or a function whose slice is called.
   std::vector<std::variant<std::string, const clang::FunctionDecl *>> addresses;
   std::vector<xmprt_need> parameterNeeds;
-  bool writesText = false, callsOtherFiles = false;
+  bool writesText = false;
   bool hasPointersInGaps = false; // between the bytes that it touches
 
   // Of a nest:

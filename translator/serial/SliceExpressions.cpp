@@ -356,10 +356,9 @@ SliceBuilder::Registers SliceBuilder::evaluateCall(const CallExpr *call) {
   if (callee) {
     const Slice &inner = slices.ofFunction(callee);
     slice.writesText |= inner.writesText;
-    slice.callsOtherFiles |= inner.callsOtherFiles;
   } else if (isOfOtherFile(program, call)) {
     callee = call->getDirectCallee()->getCanonicalDecl();
-    slice.writesText = slice.callsOtherFiles = true;
+    slice.writesText = true;
   } else {
     reject(program.begin(call),
            call->getDirectCallee() ? "'{0}' has effects, or is not known"

@@ -11,8 +11,7 @@ extern "C" {
 
 /* More that a file may register. */
 enum {
-  XMPRT_REDUCES_SHADOWS = 8,    /* so a write to a shadow cell may be explained later */
-  XMPRT_RECEIVES_MESSAGES = 16, /* with MPI, so a check must not wait where the program would not */
+  XMPRT_REDUCES_SHADOWS = 8, /* so a write to a shadow cell may be explained later */
   XMPRT_NEEDS_CHECKS = 32,
   XMPRT_READS_OUTSIDE_NESTS =
       1024 /* what may be a shadow cell, where the nodes cannot meet first */

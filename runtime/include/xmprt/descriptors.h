@@ -90,6 +90,10 @@ typedef struct {
   xmprt_index origin; /* the sum of first * stride over the dimensions */
   xmprt_dimension dimensions[XMPRT_MAX_RANK];
   xmprt_stored_indices stored[XMPRT_MAX_RANK];
+  /* Indices that plain code may write without a word to the runtime, since they are no shadow. */
+  struct {
+    xmprt_index first, end;
+  } quiet[XMPRT_MAX_RANK];
 } xmprt_array;
 
 #ifdef __cplusplus

@@ -141,21 +141,28 @@ XMPRT_INLINE void xmprt_end_arrays(const int *unused) {
 /* A call. `name` is free for a variable. */
 #define XMPRT_PAUSED(name, ...) (__extension__({ XMPRT_PAUSE_QUEUE(name) __VA_ARGS__; }))
 
-/* A function that tells the runtime before it looks at an array says so to other files: it defines
- * this variable, with its own address. Their weak definitions hold 0. */
+/* What a function's own file has proved of it, told to the files that call it:
+ *
+ *   keeps_queue   it tells the runtime before it looks at an array
+ *   only_reads    it changes nothing but its own variables
+ *
+ * That file defines a variable with the function's address. The callers' weak definitions hold 0.
+ */
 typedef void (*xmprt_function)(void);
+#define XMPRT_PROMISES(what, function)                                                             \
+  extern __attribute__((__visibility__("hidden"))) xmprt_function xmp_##what##_##function;         \
+  xmprt_function xmp_##what##_##function = (xmprt_function)(function);
+#define XMPRT_MAY_PROMISE(what, function)                                                          \
+  extern                                                                                           \
+      __attribute__((__visibility__("hidden"), __weak__)) xmprt_function xmp_##what##_##function;  \
+  xmprt_function xmp_##what##_##function = 0;
 #define XMPRT_ADDRESS_OF(function) ((xmprt_function)(__UINTPTR_TYPE__)(function))
-#define XMPRT_KEEPS_QUEUE(function)                                                                \
-  extern __attribute__((__visibility__("hidden"))) xmprt_function xmp_keeps_queue_##function;      \
-  xmprt_function xmp_keeps_queue_##function = (xmprt_function)(function);
-#define XMPRT_MAY_KEEP_QUEUE(function)                                                             \
-  extern __attribute__((__visibility__("hidden"),                                                  \
-                        __weak__)) xmprt_function xmp_keeps_queue_##function;                      \
-  xmprt_function xmp_keeps_queue_##function = 0;
-#define XMPRT_PAUSED_UNLESS_KEPT(name, function, ...)                                              \
+#define XMPRT_HAS_PROMISED(what, function) (xmp_##what##_##function == XMPRT_ADDRESS_OF(function))
+
+#define XMPRT_PAUSED_UNLESS_KEPT(name, is_kept, ...)                                               \
   (__extension__({                                                                                 \
-    const int name XMPRT_SCOPED(xmprt_restore_queue) = xmprt_set_open(                             \
-        xmprt_queue.is_open && xmp_keeps_queue_##function == XMPRT_ADDRESS_OF(function));          \
+    const int name XMPRT_SCOPED(xmprt_restore_queue) =                                             \
+        xmprt_set_open(xmprt_queue.is_open && is_kept);                                            \
     __VA_ARGS__;                                                                                   \
   }))
 

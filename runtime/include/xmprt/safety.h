@@ -32,6 +32,17 @@ XMPRT_INLINE xmprt_index xmprt_stored_in_cycle(const xmprt_site *site, const xmp
   return index;
 }
 
+/* Plain code is about to write at that index, which may be a cell of the shadow. */
+void xmprt_note_plain_write(xmprt_array *array, int dimension, xmprt_index index);
+
+/* As xmprt_stored, for a write by plain code to an array with a shadow. */
+XMPRT_INLINE xmprt_index xmprt_stored_to_write(const xmprt_site *site, xmprt_array *array,
+                                               int dimension, xmprt_index index) {
+  if (index < array->quiet[dimension].first || index >= array->quiet[dimension].end)
+    xmprt_note_plain_write(array, dimension, xmprt_stored(site, array, dimension, index));
+  return index;
+}
+
 /* ---- Local sections that are taken for whole arrays. Other memory passes these checks. ---- */
 
 /* Before `function`, such as memset, touches `bytes` bytes from `start`. */
@@ -61,24 +72,38 @@ typedef __UINT64_TYPE__ xmprt_layers;
 #define XMPRT_DEPTH(layers) ((layers) >= 4 ? 15 : (1 << (layers)) - 1)
 #define XMPRT_CORNERS ((xmprt_layers)1 << 8 * XMPRT_MAX_RANK)
 
-enum { XMPRT_WRITES_OWNED = 1, XMPRT_WRITES_SHADOW = 2 };
+enum {
+  XMPRT_NEST_WRITES = 1,
+  XMPRT_SETS_SHADOW = 2, /* to values of its own, which need not be the owners' */
+  XMPRT_EXPOSED = 4,     /* code outside nests may write to it */
+  XMPRT_AWAITED = 8      /* the nest waits for an `async` exchange before it reads the shadow */
+};
 
 typedef struct {
   xmprt_field field;
-  xmprt_layers reads;
-  unsigned writes;
+  xmprt_layers reads;    /* by the reads in the table of xmprt_verify_shadows */
+  xmprt_layers may_read; /* by the others, which only a trial can judge */
+  unsigned flags;
 } xmprt_nest_array;
+
+typedef enum {
+  XMPRT_NO_TRIAL,
+  XMPRT_TRIAL_OF_NAMED, /* the nest can be repeated */
+  XMPRT_TRIAL_OF_ALL    /* and it calls a function that may read arrays which are not listed */
+} xmprt_trial_kind;
 
 /* Before a nest. Checks that each array is mapped like its storage, and notes the writes. Returns
  * whether a shadow may be stale, and xmprt_verify_shadows must follow. */
-int xmprt_begin_nest(xmprt_site *site, int count, const xmprt_nest_array *arrays);
+int xmprt_begin_nest(xmprt_site *site, int count, const xmprt_nest_array *arrays,
+                     xmprt_trial_kind trial);
 
 enum { XMPRT_SYMBOL_VALUE, XMPRT_SYMBOL_COUNTER, XMPRT_SYMBOL_REMAINDER, XMPRT_SYMBOL_CHOICE };
 
 /* Compares the shadow cells that the nest is sure to read with their owners' values.
  *
- * `table` holds the position of the list of reads, the number of `values`, and then lists. Each is
- * a length and its items, and one list names another by its position.
+ * `table` is null if there are no such reads. Otherwise it holds the position of the list of reads,
+ * the number of `values`, and then lists. Each is a length and its items, and one list names
+ * another by its position.
  *
  *   read    array, type, offset and size of the member, counters, facts, subscripts
  *   facts   forms that are at least 0 just when the read happens
@@ -87,6 +112,59 @@ enum { XMPRT_SYMBOL_VALUE, XMPRT_SYMBOL_COUNTER, XMPRT_SYMBOL_REMAINDER, XMPRT_S
  *           form and the facts under which it is chosen */
 void xmprt_verify_shadows(const xmprt_site *site, const int *table, const xmprt_index *values)
     __attribute__((__cold__));
+
+/* ---- Trials: the nest runs again, to show whether stale cells change its results ---- */
+
+/* Numbers of one type that follow each other in an object. In bytes. */
+typedef struct {
+  xmprt_index offset, size;
+  xmprt_type type;
+} xmprt_numbers;
+
+typedef struct {
+  xmprt_field field;
+  int count;
+  const xmprt_numbers *numbers; /* in one element */
+} xmprt_written_array;
+
+/* After xmprt_verify_shadows. Returns whether a trial begins; the calls below are for one. */
+int xmprt_begin_trial(const xmprt_site *site, int count, const xmprt_written_array *arrays)
+    __attribute__((__cold__));
+void xmprt_save_variable(const void *variable, __SIZE_TYPE__ size) __attribute__((__cold__));
+void xmprt_add_result(const void *variable, __SIZE_TYPE__ size, xmprt_type type)
+    __attribute__((__cold__));
+/* After each run. If it returns 1, restore the variables in the order of saving, and run again. */
+int xmprt_repeat_nest(void) __attribute__((__cold__));
+void xmprt_restore_variable(void *variable, __SIZE_TYPE__ size) __attribute__((__cold__));
+
+/* A scalar goes through a copy: with its address taken, it could not stay in a register. The
+ * program may not have set it yet. */
+#ifdef __clang__
+#define XMPRT_ALLOW_UNSET
+#else
+#define XMPRT_ALLOW_UNSET                                                                          \
+  _Pragma("GCC diagnostic ignored \"-Wuninitialized\"")                                            \
+      _Pragma("GCC diagnostic ignored \"-Wmaybe-uninitialized\"")
+#endif
+#define XMPRT_WITH_COPY(scalar, use)                                                               \
+  do {                                                                                             \
+    __typeof__(scalar) xmp_copy;                                                                   \
+    _Pragma("GCC diagnostic push")                                                                 \
+        XMPRT_ALLOW_UNSET __builtin_memcpy(&xmp_copy, &scalar, sizeof xmp_copy);                   \
+    use;                                                                                           \
+    _Pragma("GCC diagnostic pop")                                                                  \
+  } while (0)
+#define XMPRT_SAVE_SCALAR(scalar)                                                                  \
+  XMPRT_WITH_COPY(scalar, xmprt_save_variable(&xmp_copy, sizeof xmp_copy))
+#define XMPRT_RESULT_SCALAR(scalar, type)                                                          \
+  XMPRT_WITH_COPY(scalar, xmprt_add_result(&xmp_copy, sizeof xmp_copy, type))
+#define XMPRT_RESULT_ARRAY(array, type) xmprt_add_result(array, sizeof array, type)
+#define XMPRT_RESTORE_SCALAR(scalar)                                                               \
+  do {                                                                                             \
+    __typeof__(scalar) xmp_copy;                                                                   \
+    xmprt_restore_variable(&xmp_copy, sizeof xmp_copy);                                            \
+    scalar = xmp_copy;                                                                             \
+  } while (0)
 
 #ifdef __cplusplus
 }

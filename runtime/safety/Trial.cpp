@@ -1,0 +1,154 @@
+#include "runtime/safety/Trial.h"
+
+#include "runtime/base/Failure.h"
+
+#include <cmath>
+#include <cstring>
+
+namespace penumbra::runtime {
+namespace {
+
+void mix(std::uint64_t &hash, std::uint64_t word) {
+  hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+  hash ^= hash >> 32;
+}
+
+/// The two zeros count as equal, since a weight of 0 keeps the sign of what it multiplies. So do
+/// all NaNs.
+template <typename Real>
+void mixReals(std::uint64_t &hash, const std::byte *first, const std::byte *end) {
+  for (; first < end; first += sizeof(Real)) {
+    Real real;
+    std::memcpy(&real, first, sizeof real);
+    const auto value = static_cast<double>(real);
+    std::uint64_t word = std::isnan(value) ? 1 : 0;
+    if (value < 0 || value > 0)
+      std::memcpy(&word, &value, sizeof word);
+    mix(hash, word);
+  }
+}
+
+void mixNumbers(std::uint64_t &hash, const void *object, const xmprt_numbers &numbers) {
+  const std::byte *first = static_cast<const std::byte *>(object) + numbers.offset;
+  const std::byte *end = first + numbers.size;
+  switch (numbers.type) {
+  case XMPRT_FLOAT:
+  case XMPRT_FLOAT_COMPLEX:
+    return mixReals<float>(hash, first, end);
+  case XMPRT_DOUBLE:
+  case XMPRT_DOUBLE_COMPLEX:
+    return mixReals<double>(hash, first, end);
+  case XMPRT_LONG_DOUBLE:
+  case XMPRT_LONG_DOUBLE_COMPLEX:
+    return mixReals<long double>(hash, first, end);
+  default:
+    for (; first < end; ++first)
+      mix(hash, std::to_integer<std::uint64_t>(*first) + 1);
+  }
+}
+
+template <typename Visit>
+void forEachOwned(const LocalSection &section, const Visit &visit, int d = 0, Index offset = 0) {
+  if (d == section.rank)
+    return visit(offset);
+  const Stripes &owned = section.owned[d];
+  for (Interval run = owned.runFrom(owned.hull().begin); !run.empty(); run = owned.runFrom(run.end))
+    for (Index n = 0, first = section.stored[d].countBelow(run.begin); n < run.size(); ++n)
+      forEachOwned(section, visit, d + 1, offset + (first + n) * section.strides[d]);
+}
+
+void append(std::vector<std::byte> &bytes, const void *first, std::size_t size) {
+  const auto *start = static_cast<const std::byte *>(first);
+  bytes.insert(bytes.end(), start, start + size);
+}
+
+} // namespace
+
+StoredArray::StoredArray(const ArrayRecord &record, std::string name)
+    : name(std::move(name)), section(record.layout.sectionOf(record.node)),
+      elementSize(record.elementSize), data(static_cast<std::byte *>(record.data)) {}
+
+PerDimension<Index> StoredArray::indicesAt(Index offset) const {
+  PerDimension<Index> indices{};
+  for (int d = 0; d < section.rank; ++d)
+    indices[d] = section.stored[d][offset / section.strides[d] % section.stored[d].size()];
+  return indices;
+}
+
+void failOnStaleCell(const Site *site, const StaleCell &cell) {
+  const PerDimension<Index> indices = cell.array->indicesAt(cell.offset);
+  std::string element = cell.array->name;
+  for (int d = 0; d < cell.array->section.rank; ++d)
+    element += fmt::format("[{}]", indices[d]);
+  fail(site,
+       "this loop computes from a stale shadow: {} is not what its owner, rank {}, now holds; put "
+       "'reflect ({})' before the loop, or give it the clause 'stale' if old values are meant",
+       element, cell.owner, cell.array->name);
+}
+
+Trial::Trial(const Site *site, std::vector<StaleCell> staleCells, std::vector<WrittenArray> arrays)
+    : site(site), cells(std::move(staleCells)), written(std::move(arrays)), harmful(cells.size()) {
+  for (const WrittenArray &array : written)
+    append(savedArrays.emplace_back(), array.part.data, array.part.bytes());
+  for (const StaleCell &cell : cells)
+    append(savedCells, cell.array->element(cell.offset), cell.array->elementSize);
+  prepareRun(cells.size());
+}
+
+void Trial::save(const void *variable, std::size_t size) { append(savedVariables, variable, size); }
+
+void Trial::restore(void *variable, std::size_t size) {
+  std::copy_n(savedVariables.data() + restoredBytes, size, static_cast<std::byte *>(variable));
+  restoredBytes += size;
+}
+
+void Trial::addResult(const void *variable, const xmprt_numbers &numbers) {
+  mixNumbers(hash, variable, numbers);
+}
+
+std::uint64_t Trial::takeResult() {
+  for (const WrittenArray &array : written)
+    forEachOwned(array.part.section, [&](Index offset) {
+      for (const xmprt_numbers &numbers : array.numbers)
+        mixNumbers(hash, array.part.element(offset), numbers);
+    });
+  return std::exchange(hash, 0);
+}
+
+void Trial::prepareRun(std::size_t freshCount) {
+  fresh = freshCount;
+  for (std::size_t n = 0; n < cells.size(); ++n)
+    std::memcpy(cells[n].array->element(cells[n].offset),
+                n < fresh ? cells[n].owners : cells[n].held, cells[n].array->elementSize);
+}
+
+bool Trial::repeats() {
+  const std::uint64_t result = takeResult();
+  if (++runs == 1)
+    freshResult = result;
+  else if (runs == 2)
+    staleResult = result;
+  else
+    (result == staleResult ? harmless : harmful) = fresh;
+
+  if (runs == 2 && staleResult == freshResult) {
+    // An `async` exchange may have filled a cell since the nest began.
+    const std::byte *arrived = savedCells.data();
+    for (const StaleCell &cell : cells) {
+      if (std::memcmp(arrived, cell.held, cell.array->elementSize) != 0)
+        std::memcpy(cell.array->element(cell.offset), arrived, cell.array->elementSize);
+      arrived += cell.array->elementSize;
+    }
+    return false;
+  }
+  if (runs >= 2 && harmful == harmless + 1)
+    failOnStaleCell(site, cells[harmless]);
+
+  for (std::size_t n = 0; n < written.size(); ++n)
+    std::copy(savedArrays[n].begin(), savedArrays[n].end(), written[n].part.data);
+  restoredBytes = 0;
+  prepareRun(runs == 1 ? 0 : (harmless + harmful) / 2);
+  return true;
+}
+
+} // namespace penumbra::runtime

@@ -1,0 +1,102 @@
+#include "runtime/safety/Trials.h"
+
+#include "runtime/base/Progress.h"
+#include "runtime/base/Threads.h"
+#include "runtime/safety/Verifier.h"
+#include "runtime/tiling/Queue.h"
+
+namespace penumbra::runtime {
+namespace {
+
+constexpr Index mostSavedBytes = Index{1} << 28;
+constexpr int freeTrials = 2;        // of each nest
+constexpr double shareOfTime = 0.01; // of the run, for later ones
+constexpr double secondsToWait = 1;
+
+class Trials {
+public:
+  void begin(const Site *site, std::list<HeldCells> differing,
+             std::vector<Trial::WrittenArray> written) {
+    Index bytes = 0;
+    for (const Trial::WrittenArray &array : written)
+      bytes += array.part.bytes();
+    began = now();
+    if (bytes > mostSavedBytes || (++counts[site] > freeTrials && seconds > shareOfTime * began))
+      return;
+    // No exchange may touch the arrays while they are put back.
+    waitUntil(site, [&] { return progressPending() || now() > began + secondsToWait; });
+    if (!progressPending())
+      return;
+    values = std::move(differing);
+    std::vector<StaleCell> cells;
+    for (const HeldCells &some : values)
+      for (const StaleCell &cell : some.staleCells())
+        cells.push_back(cell);
+    current.emplace(site, std::move(cells), std::move(written));
+  }
+
+  void end() {
+    current.reset();
+    values.clear();
+    seconds += now() - began;
+  }
+
+  std::optional<Trial> current;
+
+private:
+  std::list<HeldCells> values; // that the cells of the current trial point at
+  std::map<const Site *, int> counts;
+  double began = 0, seconds = 0;
+};
+
+Trial &currentTrial() { return service<Trials>().current.value(); }
+
+} // namespace
+
+bool areTrialsPossible() {
+  return (programNeeds() & (XMPRT_NEEDS_REMOTE | XMPRT_NEEDS_IMAGES | XMPRT_RECEIVES_MESSAGES)) ==
+         0;
+}
+
+void startTrials() { startService<Trials>(); }
+
+} // namespace penumbra::runtime
+
+using namespace penumbra::runtime;
+
+int xmprt_begin_trial(const xmprt_site *site, int count, const xmprt_written_array *arrays) {
+  std::list<HeldCells> differing = service<Verifier>().takeDiffering();
+  if (differing.empty() || isInParallelRegion())
+    return 0;
+  std::vector<Trial::WrittenArray> written;
+  for (int k = 0; k < count; ++k) {
+    const auto &[field, numberCount, numbers] = arrays[k];
+    const ArrayRecord *record = recordOf(const_cast<const void *>(field.data));
+    if (!record)
+      return 0;
+    written.push_back({StoredArray(*record, ""), {numbers, numbers + numberCount}});
+  }
+  auto &trials = service<Trials>();
+  trials.begin(site, std::move(differing), std::move(written));
+  return trials.current ? 1 : 0;
+}
+
+void xmprt_save_variable(const void *variable, std::size_t size) {
+  currentTrial().save(variable, size);
+}
+
+void xmprt_restore_variable(void *variable, std::size_t size) {
+  currentTrial().restore(variable, size);
+}
+
+void xmprt_add_result(const void *variable, std::size_t size, xmprt_type type) {
+  currentTrial().addResult(variable, {0, static_cast<Index>(size), type});
+}
+
+int xmprt_repeat_nest(void) {
+  runQueue();
+  if (currentTrial().repeats())
+    return 1;
+  service<Trials>().end();
+  return 0;
+}

@@ -1,0 +1,3 @@
+#include "field.h"
+
+double below(int i) { return u[i - 1]; }

@@ -1,0 +1,226 @@
+#include "translator/safety/Trials.h"
+
+#include "translator/analysis/Calls.h"
+#include "translator/check/ElementTypes.h"
+#include "translator/check/OpenMP.h"
+#include "translator/kernels/Outline.h"
+#include "translator/kernels/Types.h"
+#include "translator/lower/Exchanges.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <set>
+
+namespace penumbra {
+namespace {
+
+using namespace clang;
+
+constexpr size_t mostParts = 64;
+constexpr int64_t mostSavedBytes = int64_t{1} << 24; // of one plain variable
+
+/// Lists the numbers in an object as xmprt_numbers, without padding, unions and bit-fields.
+void addParts(const ASTContext &context, QualType type, int64_t offset, Strings &parts) {
+  const QualType base = context.getBaseElementType(type);
+  if (type->isIncompleteType() || !type->isConstantSizeType() || parts.size() >= mostParts)
+    return;
+  const int64_t size = context.getTypeSizeInChars(type).getQuantity();
+  if (base->isArithmeticType()) {
+    parts.push_back("{" + formatted("{0}, {1}, {2}", offset, size, runtimeTypeName(context, base)) +
+                    "}");
+  } else if (base->isStructureType()) {
+    const int64_t step = context.getTypeSizeInChars(base).getQuantity();
+    for (int64_t at = offset; at < offset + size && parts.size() < mostParts; at += step)
+      for (const FieldDecl *field : base->getAsRecordDecl()->fields())
+        if (!field->isBitField())
+          addParts(
+              context, field->getType(),
+              at + context.toCharUnitsFromBits(static_cast<int64_t>(context.getFieldOffset(field)))
+                       .getQuantity(),
+              parts);
+  }
+}
+
+/// Inner `loop` directives only divide more loops, unless they reduce.
+bool mayCommunicate(const FileAnalysis &analysis, const Footprint &footprint) {
+  const Program &program = analysis.program;
+  const Construct &stencil = *footprint.construct;
+  const auto communicates = [&](const Stmt *node) {
+    const Construct *inner = program.constructAt(node);
+    const auto *loop = inner ? inner->as<frontend::Loop>() : nullptr;
+    const auto *called = dyn_cast<CallExpr>(node);
+    return (inner && (!loop || loop->reshape || !loop->reductions.empty())) ||
+           (called && analysis.effects.definitionOf(called));
+  };
+  return footprint.directive && llvm::any_of(program.index.below(stencil.body), communicates);
+}
+
+/// The OpenMP directives of the nest, and of the functions that it calls.
+std::vector<OpenMPPragma> openMPPragmasOf(const FileAnalysis &analysis, const Construct &stencil) {
+  const Program &program = analysis.program;
+  std::vector<TokenRange> ranges = {stencil.tokens};
+  if (const auto *loop = dyn_cast<ForStmt>(stencil.body))
+    ranges[0].begin = std::min(ranges[0].begin, startOfLoopPragmas(program, loop));
+  for (const FunctionDecl *callee : analysis.calls.calledFrom(stencil.body))
+    ranges.push_back(program.statementRange(callee->getBody()));
+  std::vector<OpenMPPragma> pragmas;
+  for (const TokenRange range : ranges)
+    for (auto entry = program.tokens.pragmas.lower_bound(range.begin);
+         entry != program.tokens.pragmas.end() && entry->first < range.end; ++entry)
+      if (const std::optional<OpenMPPragma> pragma = OpenMPPragma::read(program, entry->second))
+        pragmas.push_back(*pragma);
+  return pragmas;
+}
+
+/// Two runs may differ where threads take turns.
+bool hasOrderOfThreads(const OpenMPPragma &pragma) {
+  return pragma.has("atomic") || pragma.has("critical") || pragma.has("task") ||
+         pragma.has("taskloop");
+}
+
+bool canBeSaved(const Program &program, const VarDecl *variable, const Construct &stencil) {
+  const QualType type = variable ? variable->getMostRecentDecl()->getType() : QualType();
+  return variable && program.tokens.indexOf(variable->getLocation()) < stencil.at() &&
+         variable->getStorageClass() != SC_Register && !type.isVolatileQualified() &&
+         !type->isIncompleteType() && type->isConstantSizeType() &&
+         program.context.getTypeSizeInChars(type).getQuantity() <= mostSavedBytes;
+}
+
+/// The variables that a run must begin with as the first did. Absent if it stores to other memory.
+std::optional<llvm::SetVector<const VarDecl *>> changedVariables(const FileAnalysis &analysis,
+                                                                 const Footprint &footprint) {
+  const Program &program = analysis.program;
+  const Construct &stencil = *footprint.construct;
+  llvm::SetVector<const VarDecl *> variables;
+  for (const VarDecl *variable : footprint.outerStores)
+    if (!analysis.isScratch(stencil, variable))
+      variables.insert(variable);
+  for (const OtherAccess &other : footprint.others) {
+    if (other.isArgument)
+      continue; // a trial has only callees that read
+    if (other.expression->getType().isVolatileQualified() ||
+        (other.writes && !stencil.tokens.contains(program.begin(other.expression))))
+      return std::nullopt;
+    if (other.writes)
+      variables.insert(rootVariable(other.expression));
+  }
+  const auto isSaved = [&](const VarDecl *variable) {
+    return canBeSaved(program, variable, stencil);
+  };
+  return llvm::all_of(variables, isSaved) ? std::optional(variables) : std::nullopt;
+}
+
+/// By the nest's clause, or by a `reduction` directive.
+bool isReduced(const Program &program, const Construct &stencil, const VarDecl *variable) {
+  return llvm::any_of(llvm::make_second_range(program.constructs), [&](const Construct &other) {
+    const auto isVariable = [&](const Selection &selection) {
+      return rootVariable(selection.base) == variable;
+    };
+    return (&other == &stencil || other.as<frontend::Reduction>()) &&
+           llvm::any_of(llvm::make_second_range(other.selections), isVariable);
+  });
+}
+
+} // namespace
+
+bool isNameableAbove(const Program &program, const Use &use, const Construct &stencil) {
+  const auto *member = dyn_cast<MemberExpr>(use.name);
+  const VarDecl *variable = variableOf(member ? member->getBase() : use.name);
+  return variable && use.array->completedBy()->scope.begin < stencil.at() &&
+         program.tokens.indexOf(variable->getLocation()) < stencil.at();
+}
+
+std::optional<Trial> Trial::plan(Emitter &emitter, const FileAnalysis &analysis,
+                                 ReadOnlyFunctions &readOnly, const Footprint &footprint) {
+  const Program &program = analysis.program;
+  const Construct &stencil = *footprint.construct;
+  const auto *loop = stencil.as<frontend::Loop>();
+  const std::vector<OpenMPPragma> pragmas = openMPPragmasOf(analysis, stencil);
+  const auto variables = changedVariables(analysis, footprint);
+  // Exact sums keep their terms in the runtime, and a jump out of a task would skip the end of a
+  // run.
+  const bool keepsMore = loop ? (emitter.request.sums != Sums::Fast && !loop->reductions.empty())
+                              : !program.index.jumpsBelow(stencil.body).empty();
+  if (!variables || keepsMore || footprint.irregularity || mayCommunicate(analysis, footprint) ||
+      llvm::any_of(pragmas, hasOrderOfThreads))
+    return std::nullopt;
+
+  std::set<std::string> ofOtherFiles;
+  for (const CallExpr *called : footprint.calls) {
+    if (readOnly.includesCalleeOf(called))
+      continue;
+    const FunctionDecl *callee = called->getDirectCallee();
+    if (!isOfOtherFile(program, called) ||
+        !isDeclaredAbove(program, program.index.function(stencil.marker), callee) ||
+        lookUp(program, stencil.marker, callee->getName()))
+      return std::nullopt;
+    ofOtherFiles.insert(callee->getName().str());
+  }
+
+  Trial trial;
+  for (const ArrayAccess &access : footprint.accesses) {
+    if (access.at->getType().isVolatileQualified() ||
+        (access.writes && !isNameableAbove(program, *access.name, stencil)))
+      return std::nullopt;
+    if (!access.writes)
+      continue;
+    Strings parts;
+    addParts(program.context, access.array().element, 0, parts);
+    const std::string array =
+        "{" +
+        commaSeparated({fieldValue(emitter, {&access.array(), access.name->name}),
+                        std::to_string(parts.size()), arrayLiteral("xmprt_numbers", parts)}) +
+        "}";
+    if (!llvm::is_contained(trial.writtenArrays, array))
+      trial.writtenArrays.push_back(array);
+  }
+  const bool addsInAnyOrder = llvm::any_of(pragmas, [](const OpenMPPragma &pragma) {
+    return pragma.has("parallel") && pragma.has("reduction");
+  });
+  for (const VarDecl *variable : *variables) {
+    const QualType type = variable->getMostRecentDecl()->getType();
+    const QualType base = program.context.getBaseElementType(type);
+    const std::string name = variable->getName().str();
+    (type->isScalarType() ? trial.scalars : trial.aggregates).push_back(name);
+    if (base->isFloatingType() && !addsInAnyOrder && isReduced(program, stencil, variable))
+      trial.results.push_back(
+          call(type->isScalarType() ? "XMPRT_RESULT_SCALAR" : "XMPRT_RESULT_ARRAY",
+               {name, runtimeTypeName(program.context, base)}) +
+          "; ");
+  }
+  if (trial.writtenArrays.empty() && trial.results.empty())
+    return std::nullopt;
+  Strings promises;
+  for (const std::string &callee : ofOtherFiles)
+    promises.push_back(emitter.testOfPromise("only_reads", callee));
+  trial.kindValue = footprint.calls.empty() ? "XMPRT_TRIAL_OF_NAMED" : "XMPRT_TRIAL_OF_ALL";
+  if (!promises.empty())
+    trial.kindValue = llvm::join(promises, " && ") + " ? " + trial.kindValue + " : XMPRT_NO_TRIAL";
+  trial.flagName = emitter.uniqueName("xmp_trial");
+  return trial;
+}
+
+std::string Trial::begin(const std::string &site) const {
+  return flagName + " = " +
+         call("xmprt_begin_trial", {site, std::to_string(writtenArrays.size()),
+                                    arrayLiteral("xmprt_written_array", writtenArrays)}) +
+         ";";
+}
+
+std::pair<std::string, std::string> Trial::around(const Strings &generated) const {
+  std::string save, restore;
+  for (const std::string &name : scalars) {
+    save += formatted("XMPRT_SAVE_SCALAR({0}); ", name);
+    restore += formatted("XMPRT_RESTORE_SCALAR({0}); ", name);
+  }
+  for (const std::string &name : llvm::concat<const std::string>(aggregates, generated)) {
+    save += formatted("xmprt_save_variable(&{0}, sizeof {0}); ", name);
+    restore += formatted("xmprt_restore_variable(&{0}, sizeof {0}); ", name);
+  }
+  return {(save.empty() ? "" : "if (" + flagName + ") { " + save + "}\n") + "for (;;) { ",
+          formatted("\nif (__builtin_expect(!{0}, 1)) break;\n", flagName) +
+              llvm::join(results, "") + "if (!xmprt_repeat_nest()) break;\n" + restore + "}"};
+}
+
+} // namespace penumbra

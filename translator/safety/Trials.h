@@ -1,0 +1,46 @@
+// The code that lets the runtime repeat a nest, to see whether stale shadow cells change its
+// results; see runtime/safety/Trial.h. It serves the reads that CertainReads has to leave out, such
+// as those that data decide on.
+//
+//   if (trial) { save the variables }
+//   for (;;) {
+//     the nest
+//     if (!trial) break;
+//     give the reduction variables as results
+//     if (!xmprt_repeat_nest()) break;
+//     restore the variables
+//   }
+#pragma once
+
+#include "translator/analysis/FileAnalysis.h"
+#include "translator/lower/Emitter.h"
+#include "translator/safety/ReadOnly.h"
+
+namespace penumbra {
+
+class Trial {
+public:
+  /// Absent unless all that the nest does can be undone: no output, and no message.
+  static std::optional<Trial> plan(Emitter &emitter, const FileAnalysis &analysis,
+                                   ReadOnlyFunctions &readOnly, const Footprint &footprint);
+
+  /// C for the xmprt_trial_kind, which may depend on what other files promise.
+  const std::string &kind() const { return kindValue; }
+  /// The int that says whether this run of the nest is a trial.
+  const std::string &flag() const { return flagName; }
+  /// A statement that sets it, after xmprt_verify_shadows.
+  std::string begin(const std::string &site) const;
+  /// The code before and after the nest. `generated` names more variables that it changes.
+  std::pair<std::string, std::string> around(const Strings &generated) const;
+
+private:
+  std::string kindValue, flagName;
+  Strings writtenArrays; // xmprt_written_array
+  Strings scalars, aggregates;
+  Strings results; // statements
+};
+
+/// Whether the array can be named above the stencil.
+bool isNameableAbove(const Program &program, const Use &use, const Construct &stencil);
+
+} // namespace penumbra
