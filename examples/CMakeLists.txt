@@ -17,6 +17,12 @@ penumbra_add_application(himeno)
 penumbra_add_application(hydro LIBRARIES hydro_deck)
 penumbra_add_xmp_program(hydro_checked hydro/hydro.c FLAGS -fxmp-check LIBRARIES hydro_deck)
 penumbra_add_application(shallow XMP_FLAGS -fxmp-auto-reflect)
+# No flag turns the default checks off, so these builds define their calls away to measure them.
+set(no_checks "-Dxmprt_begin_nest(...)=0" "-Dxmprt_stored(site,array,dimension,index)=(index)"
+              -Wno-unused-value)
+penumbra_add_xmp_program(heat3d_unchecked heat3d/heat3d.c FLAGS ${no_checks})
+penumbra_add_xmp_program(climate_unchecked climate/climate.c FLAGS ${no_checks})
+penumbra_add_xmp_program(hydro_unchecked hydro/hydro.c FLAGS ${no_checks} LIBRARIES hydro_deck)
 penumbra_add_device_builds(climate)
 penumbra_add_device_builds(hydro LIBRARIES hydro_deck)
 

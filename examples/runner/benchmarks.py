@@ -483,14 +483,31 @@ def scale(bench: Bench) -> list[Row]:
     ]
 
 
+def renamed(problem: Problem, suffix: str) -> Problem:
+    """The same problem for another build of its program."""
+    name = f"{problem.application.name}_{suffix}"
+    return replace(problem, application=replace(problem.application, name=name))
+
+
+SMALLEST = ("heat3d:32x32x32:20000", "hydro:96x96:1500", "climate:32x16x128:40")
+
+
+@benchmark
+def checks(bench: Bench) -> list[Row]:
+    """Programs with the default checks against builds in which those are defined away."""
+    rows = []
+    for plain in map(parse_problem, SMALLEST):
+        ours, theirs = bench.in_turns([plain, renamed(plain, "unchecked")])
+        rows.append(Row(str(plain), ours.seconds, "no checks", theirs.seconds, 0.98))
+    return rows
+
+
 @benchmark
 def checker(bench: Bench) -> list[Row]:
     """Programs with `-fxmp-check` against themselves without."""
-    texts = ("heat3d:32x32x32:20000", "hydro:96x96:1500")
     rows = []
-    for plain in map(parse_problem, (*texts, "climate:32x16x128:40", "climate:128x128x128:2")):
-        application = replace(plain.application, name=f"{plain.application.name}_checked")
-        ours, theirs = bench.in_turns([replace(plain, application=application), plain])
+    for plain in map(parse_problem, (*SMALLEST, "climate:128x128x128:2")):
+        ours, theirs = bench.in_turns([renamed(plain, "checked"), plain])
         rows.append(Row(f"{plain}, checked", ours.seconds, "unchecked", theirs.seconds, 1 / 2))
     return rows
 

@@ -25,7 +25,8 @@ std::uintptr_t nextSuspectRun(const Site &site) {
   return reinterpret_cast<std::uintptr_t>(site.cache) + 1;
 }
 
-bool isVerified(std::uintptr_t run) { return run <= 4 || (run & (run - 1)) == 0; }
+/// The first four, and the powers of 4.
+bool isVerified(std::uintptr_t run) { return run <= 4 || ((run & (run - 1)) == 0 && run % 3 == 1); }
 
 /// Makes every shadow a suspect. Arrays of one name and layout are told apart by their order.
 void suspectAll(std::vector<Suspect> &suspects) {

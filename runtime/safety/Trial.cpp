@@ -2,36 +2,34 @@
 
 #include "runtime/base/Failure.h"
 
-#include <cmath>
 #include <cstring>
 
 namespace penumbra::runtime {
 namespace {
 
-void mix(std::uint64_t &hash, std::uint64_t word) {
-  hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
-  hash ^= hash >> 32;
+/// Each word is mixed apart from the others, so that the processor overlaps them.
+void mix(ResultHash &hash, std::uint64_t word) {
+  word = (word + ++hash.words * 0x9e3779b97f4a7c15U) * 0xbf58476d1ce4e5b9U;
+  hash.sum += (word ^ word >> 32) * 0x94d049bb133111ebU;
 }
 
-/// The two zeros count as equal, since a weight of 0 keeps the sign of what it multiplies. So do
-/// all NaNs.
+/// Adding 0 makes the two zeros equal: a weight of 0 keeps the sign of what it multiplies.
 template <typename Real>
-void mixReals(std::uint64_t &hash, const std::byte *first, const std::byte *end) {
+ResultHash mixReals(ResultHash hash, const std::byte *first, const std::byte *end) {
   for (; first < end; first += sizeof(Real)) {
     Real real;
     std::memcpy(&real, first, sizeof real);
-    const auto value = static_cast<double>(real);
-    std::uint64_t word = std::isnan(value) ? 1 : 0;
-    if (value < 0 || value > 0)
-      std::memcpy(&word, &value, sizeof word);
+    const double value = static_cast<double>(real) + 0.0;
+    std::uint64_t word = 0;
+    std::memcpy(&word, &value, sizeof word);
     mix(hash, word);
   }
+  return hash;
 }
 
-void mixNumbers(std::uint64_t &hash, const void *object, const xmprt_numbers &numbers) {
-  const std::byte *first = static_cast<const std::byte *>(object) + numbers.offset;
-  const std::byte *end = first + numbers.size;
-  switch (numbers.type) {
+ResultHash mixNumbers(ResultHash hash, const void *start, Index size, xmprt_type type) {
+  const auto *first = static_cast<const std::byte *>(start), *end = first + size;
+  switch (type) {
   case XMPRT_FLOAT:
   case XMPRT_FLOAT_COMPLEX:
     return mixReals<float>(hash, first, end);
@@ -43,18 +41,24 @@ void mixNumbers(std::uint64_t &hash, const void *object, const xmprt_numbers &nu
     return mixReals<long double>(hash, first, end);
   default:
     for (; first < end; ++first)
-      mix(hash, std::to_integer<std::uint64_t>(*first) + 1);
+      mix(hash, std::to_integer<std::uint64_t>(*first));
+    return hash;
   }
 }
 
+/// Visits the offset and the length of each run of owned elements along the last dimension.
 template <typename Visit>
-void forEachOwned(const LocalSection &section, const Visit &visit, int d = 0, Index offset = 0) {
-  if (d == section.rank)
-    return visit(offset);
+void forEachOwnedRun(const LocalSection &section, const Visit &visit, int d = 0, Index offset = 0) {
   const Stripes &owned = section.owned[d];
-  for (Interval run = owned.runFrom(owned.hull().begin); !run.empty(); run = owned.runFrom(run.end))
-    for (Index n = 0, first = section.stored[d].countBelow(run.begin); n < run.size(); ++n)
-      forEachOwned(section, visit, d + 1, offset + (first + n) * section.strides[d]);
+  for (Interval run = owned.runFrom(owned.hull().begin); !run.empty();
+       run = owned.runFrom(run.end)) {
+    const Index first = offset + section.stored[d].countBelow(run.begin) * section.strides[d];
+    if (d + 1 == section.rank)
+      visit(first, run.size());
+    else
+      for (Index n = 0; n < run.size(); ++n)
+        forEachOwnedRun(section, visit, d + 1, first + n * section.strides[d]);
+  }
 }
 
 void append(std::vector<std::byte> &bytes, const void *first, std::size_t size) {
@@ -102,17 +106,21 @@ void Trial::restore(void *variable, std::size_t size) {
   restoredBytes += size;
 }
 
-void Trial::addResult(const void *variable, const xmprt_numbers &numbers) {
-  mixNumbers(hash, variable, numbers);
+void Trial::addResult(const void *variable, Index size, xmprt_type type) {
+  hash = mixNumbers(hash, variable, size, type);
 }
 
 std::uint64_t Trial::takeResult() {
   for (const WrittenArray &array : written)
-    forEachOwned(array.part.section, [&](Index offset) {
-      for (const xmprt_numbers &numbers : array.numbers)
-        mixNumbers(hash, array.part.element(offset), numbers);
+    forEachOwnedRun(array.part.section, [&](Index offset, Index count) {
+      for (const auto &[start, size, type] : array.numbers)
+        if (size == array.part.elementSize)
+          addResult(array.part.element(offset), count * size, type);
+        else
+          for (Index n = 0; n < count; ++n)
+            addResult(array.part.element(offset + n) + start, size, type);
     });
-  return std::exchange(hash, 0);
+  return std::exchange(hash, {}).sum;
 }
 
 void Trial::prepareRun(std::size_t freshCount) {

@@ -40,6 +40,10 @@ struct StaleCell {
 
 [[noreturn]] void failOnStaleCell(const Site *site, const StaleCell &cell);
 
+struct ResultHash {
+  std::uint64_t sum = 0, words = 0;
+};
+
 class Trial {
 public:
   struct WrittenArray {
@@ -53,7 +57,7 @@ public:
   /// For the nest's variables. They are restored in the order in which they were saved.
   void save(const void *variable, std::size_t size);
   void restore(void *variable, std::size_t size);
-  void addResult(const void *variable, const xmprt_numbers &numbers);
+  void addResult(const void *variable, Index size, xmprt_type type);
 
   /// Ends a run. Returns whether there is another, for which the arrays are then restored.
   bool repeats();
@@ -69,7 +73,8 @@ private:
   std::vector<std::byte> savedVariables, savedCells;
   std::size_t restoredBytes = 0;
 
-  std::uint64_t hash = 0, freshResult = 0, staleResult = 0;
+  ResultHash hash;
+  std::uint64_t freshResult = 0, staleResult = 0;
   int runs = 0;
   /// The run has the owners' values in the first `fresh` cells. With `harmless` cells fresh it gave
   /// the stale result, and with `harmful` another.

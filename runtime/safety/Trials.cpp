@@ -5,12 +5,15 @@
 #include "runtime/safety/Verifier.h"
 #include "runtime/tiling/Queue.h"
 
+#include <set>
+
 namespace penumbra::runtime {
 namespace {
 
 constexpr Index mostSavedBytes = Index{1} << 28;
-constexpr int freeTrials = 2;        // of each nest
-constexpr double shareOfTime = 0.01; // of the run, for later ones
+/// A nest's first trial is always made, and so is one that saves no more than this.
+constexpr Index negligibleBytes = Index{1} << 14;
+constexpr double shareOfTime = 0.002; // of the run, for the others
 constexpr double secondsToWait = 1;
 
 class Trials {
@@ -21,7 +24,9 @@ public:
     for (const Trial::WrittenArray &array : written)
       bytes += array.part.bytes();
     began = now();
-    if (bytes > mostSavedBytes || (++counts[site] > freeTrials && seconds > shareOfTime * began))
+    const bool isFirst = tried.insert(site).second;
+    if (bytes > mostSavedBytes ||
+        (!isFirst && bytes > negligibleBytes && seconds > shareOfTime * began))
       return;
     // No exchange may touch the arrays while they are put back.
     waitUntil(site, [&] { return progressPending() || now() > began + secondsToWait; });
@@ -45,7 +50,7 @@ public:
 
 private:
   std::list<HeldCells> values; // that the cells of the current trial point at
-  std::map<const Site *, int> counts;
+  std::set<const Site *> tried;
   double began = 0, seconds = 0;
 };
 
@@ -90,7 +95,7 @@ void xmprt_restore_variable(void *variable, std::size_t size) {
 }
 
 void xmprt_add_result(const void *variable, std::size_t size, xmprt_type type) {
-  currentTrial().addResult(variable, {0, static_cast<Index>(size), type});
+  currentTrial().addResult(variable, static_cast<Index>(size), type);
 }
 
 int xmprt_repeat_nest(void) {

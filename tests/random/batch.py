@@ -151,8 +151,8 @@ class Batch:
         for nest in report.get("nests", []):
             self.counts["divided calls"] += nest.get("divided_calls", 0)
 
-    def fail(self, seed: int, launch: Launch, why: str) -> None:
-        self.counts["failures"] += 1
+    def fail(self, seed: int, launch: Launch, why: str, count: str = "failures") -> None:
+        self.counts[count] += 1
         again = [f"--kind={self.kind.value}", f"--first={seed}", "--count=1"]
         again += [f"--flags={self.flags}", f"--ranks={launch.ranks}", f"--methods={launch.method}"]
         again += [f"--tiles={launch.tile}", f"--depths={launch.depth}"]
@@ -160,4 +160,5 @@ class Batch:
         again += [
             f"--{mode}" for mode in ("spoil", "plant", "validate") if vars(self.options)[mode]
         ]
-        print(f"FAILED: {shlex.join(again)}\n{why.strip()[:1500]}\n", flush=True)
+        heading = "FAILED" if count == "failures" else count.upper()
+        print(f"{heading}: {shlex.join(again)}\n{why.strip()[:1500]}\n", flush=True)

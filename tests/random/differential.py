@@ -177,6 +177,9 @@ def main() -> int:
         for effect in sorted(required - set(+counts)):
             counts["failures"] += 1
             print(f"FAILED: the sweep had no {effect}")
+    if counts[results.MISSED] > options.count * results.MOST_MISSED_SHARE:
+        counts["failures"] += 1
+        print("FAILED: too many mistakes ran to a wrong result")
     print(", ".join(f"{n} {what}" for what, n in counts.items() if n or what == "failures"))
     print(f"{counts['programs'] / sum(os.times()[:4]):.1f} programs for each second of CPU time")
     return int(counts["failures"] > 0)

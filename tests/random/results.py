@@ -24,6 +24,9 @@ REMARKS = {
     "merged reflects": "shares the messages",
 }
 PLANTED = [Slip.DROPPED_REFLECT, Slip.NARROWED_SHADOW, Slip.WIDENED_STENCIL, Slip.DROPPED_TASK]
+MISSED = "silently wrong"
+# Some mistakes leave a valid program, or are beyond the default checks; see docs/testing.md.
+MOST_MISSED_SHARE = 0.01
 SPOILT = [Slip.DROPPED_REFLECT, Slip.NARROWED_REFLECT]
 
 Results = dict[int, list[str]]  # what each seed recorded
@@ -147,7 +150,7 @@ def plant(batch: Batch, programs: Sequence[Program]) -> None:
                 batch.fail(stopped, launch, f"{slips[stopped]}, no line named: {outcome.ending}")
             for seed in (seed for seed in finished if seed != stopped):
                 if outcome.difference(expected, seed):
-                    batch.fail(seed, launch, f"{slips[seed]}: silently wrong")
+                    batch.fail(seed, launch, slips[seed], MISSED)
                 else:
                     batch.counts["harmless"] += 1
             seeds = [seed for seed in seeds[len(finished) :] if seed != stopped]

@@ -1,5 +1,6 @@
 // Rewrites the loops of a nest, one at a time.
 #include "translator/analysis/Dependences.h"
+#include "translator/analysis/Stencils.h"
 #include "translator/check/Devices.h"
 #include "translator/check/LoopShape.h"
 #include "translator/check/OpenMP.h"
@@ -383,10 +384,32 @@ llvm::DenseMap<const ForStmt *, std::string> NestLowering::blockRanges() const {
   return ranges;
 }
 
+/// The range of the loop around this one, if one thread runs this one alike for each of its values.
+std::string NestLowering::rangeOfRows(const ForStmt *loop) {
+  const auto *outer = program.index.enclosing<ForStmt>(loop);
+  const Level *level = levelOf(outer);
+  const auto isSameInEachRow = [&](const Expr *part) {
+    return !part || emitter.effects.isInvariant(part, outer);
+  };
+  const auto endsProgram = [](const CallExpr *called) {
+    return called->getDirectCallee() && called->getDirectCallee()->isNoReturn();
+  };
+  const std::optional<LoopShape> shape = shapeIn(program, nest, loop);
+  const bool isRectangle =
+      level && isDivided(*level) && hasPlainRange(outer) && shape &&
+      (!pieceOf(loop).empty() || llvm::all_of(shape->parts(), isSameInEachRow)) &&
+      !isConditional(program, loop, outer->getBody()) &&
+      !program.index.any<CallExpr>(outer, endsProgram);
+  return isRectangle && !isMargin() && !pipeline &&
+                 !(program.openMP && runsInThreads(program, construct))
+             ? local(*level, "_mine")
+             : "";
+}
+
 std::string NestLowering::runChecks(const ForStmt *loop) {
   const auto checksOver = [&](const std::string &range) {
     return checks ? checks->runChecks(loop, range)
-                  : accesses.defaultChecks->checksAbove(loop, range);
+                  : accesses.defaultChecks->checksAbove(loop, range, rangeOfRows(loop));
   };
   if (const Level *level = levelOf(loop); level && isDivided(*level))
     return checksOver(local(*level, "_mine"));

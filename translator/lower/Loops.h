@@ -68,6 +68,7 @@ private:
   bool hasPlainRange(const clang::ForStmt *loop) const;
   /// This node's range of each loop that runs all of one.
   llvm::DenseMap<const clang::ForStmt *, std::string> blockRanges() const;
+  std::string rangeOfRows(const clang::ForStmt *loop);
   std::string runChecks(const clang::ForStmt *loop);
   std::vector<const clang::ForStmt *> collapsedLoops(const clang::ForStmt *head) const;
   const clang::ForStmt *lastCollapsedWith(const clang::ForStmt *loop) const;

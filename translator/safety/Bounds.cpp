@@ -30,14 +30,15 @@ const Construct *stencilAround(const std::map<TokenIndex, Footprint> &footprints
   return last && last->tokens.contains(token) ? last : nullptr;
 }
 
-/// Whether the values of `index` in the first and the last iteration bound all the others.
+/// Whether the values of `index` for the first and the last value of `counter` bound all that it
+/// takes in `loop`.
 bool isMonotonic(const Program &program, const Effects &effects, const Expr *index,
-                 const ForStmt *loop) {
+                 const VarDecl *counter, const ForStmt *loop) {
   const auto isFixed = [&](const Expr *part) {
     return effects.isInvariant(part, loop) && usesIn(program, program.rangeOf(part)).empty();
   };
   index = index->IgnoreParenImpCasts();
-  if (isFixed(index) || variableOf(index) == controlVariable(loop))
+  if (isFixed(index) || variableOf(index) == counter)
     return true;
   const auto *binary = dyn_cast<BinaryOperator>(index);
   if (!binary)
@@ -45,9 +46,9 @@ bool isMonotonic(const Program &program, const Effects &effects, const Expr *ind
   const bool commutes = binary->isAdditiveOp() || binary->getOpcode() == BO_Mul;
   const bool divides = binary->getOpcode() == BO_Div || binary->getOpcode() == BO_Shr;
   return ((commutes || divides) && isFixed(binary->getRHS()) &&
-          isMonotonic(program, effects, binary->getLHS(), loop)) ||
+          isMonotonic(program, effects, binary->getLHS(), counter, loop)) ||
          (commutes && isFixed(binary->getLHS()) &&
-          isMonotonic(program, effects, binary->getRHS(), loop));
+          isMonotonic(program, effects, binary->getRHS(), counter, loop));
 }
 
 /// Whether a pointer, such as `u[i]` or `&u[i][j]`, can only move along later dimensions.
@@ -200,7 +201,8 @@ const ForStmt *DefaultChecks::loopToCheckAbove(const Use &use, unsigned dimensio
       use.array->axisOf(dimension)->isCyclic() || isSection(use.subscripts[dimension]) ||
       isConditional(program, use.name, loop->getBody()) ||
       program.index.any<CallExpr>(loop, endsProgram) ||
-      !isMonotonic(program, effects, use.subscripts[dimension]->getIdx(), loop))
+      !isMonotonic(program, effects, use.subscripts[dimension]->getIdx(), controlVariable(loop),
+                   loop))
     return nullptr;
   if (const auto inNest = loopsOfNests.find(loop); inNest != loopsOfNests.end())
     return inNest->second ? loop : nullptr;
@@ -273,24 +275,46 @@ std::string DefaultChecks::openSubscriptCheck(const Use &use, unsigned dimension
     return openCheck(use, dimension);
   // Arrays with one layout store the same indices, so one test of a subscript serves them all.
   const std::string index = emitter.term(use.subscripts[dimension]->getIdx());
-  hoisted[loop].insert({formatted("{0} {1} {2} {3}", layoutKey(program, effects, array), dimension,
-                                  index, mayWriteShadow(use, dimension)),
-                        openCheck(use, dimension) + index + ");"});
+  hoisted[loop].insert(
+      {formatted("{0} {1} {2} {3}", layoutKey(program, effects, array), dimension, index,
+                 mayWriteShadow(use, dimension)),
+       {use.subscripts[dimension]->getIdx(), openCheck(use, dimension) + index + ");"}});
   return "";
 }
 
-std::string DefaultChecks::checksAbove(const ForStmt *loop, const std::string &range) {
-  if (!hoisted.contains(loop))
-    return "";
+/// Runs `code` with the loop's variable at its first value, and at its last.
+std::string DefaultChecks::atBothEnds(const ForStmt *loop, const std::string &range,
+                                      const std::string &code) {
   const VarDecl *variable = controlVariable(loop);
-  const std::string name = variable->getName().str(), end = emitter.name("xmp_end_tested");
+  const std::string name = variable->getName().str(), end = emitter.name("xmp_end_of_" + name);
   const std::string type = emitter.typeName(variable->getType().getUnqualifiedType(), name);
   return formatted("for (int {0} = xmprt_is_empty({1}) ? 2 : 0; {0} < 2; {0}++) ", end, range) +
          "{\n" +
          formatted("XMPRT_HIDING(const {0} {1} XMPRT_UNUSED = ({0})({2} ? xmprt_last({3}) : "
                    "{3}.xmp_first))\n",
                    type, name, end, range) +
-         llvm::join(llvm::make_second_range(hoisted[loop]), "\n") + " }\n";
+         code + "}\n";
+}
+
+std::string DefaultChecks::checksAbove(const ForStmt *loop, const std::string &range,
+                                       const std::string &outerRange) {
+  if (!hoisted.contains(loop))
+    return "";
+  const auto *outer = outerRange.empty() ? nullptr : program.index.enclosing<ForStmt>(loop);
+  std::string inEachRow, inFirstRow;
+  for (const auto &[index, code] : llvm::make_second_range(hoisted[loop])) {
+    const bool isBoundedByCorners =
+        outer && (isMonotonic(program, effects, index, controlVariable(loop), outer) ||
+                  isMonotonic(program, effects, index, controlVariable(outer), outer));
+    (isBoundedByCorners ? inFirstRow : inEachRow) += code + "\n";
+  }
+  return (inEachRow.empty() ? "" : atBothEnds(loop, range, inEachRow)) +
+         (inFirstRow.empty()
+              ? ""
+              : formatted("if (__builtin_expect((xmprt_index){0} == {1}.xmp_first, 0)) ",
+                          controlVariable(outer)->getName(), outerRange) +
+                    "{ " + atBothEnds(outer, outerRange, atBothEnds(loop, range, inFirstRow)) +
+                    "}\n");
 }
 
 void DefaultChecks::lowerPlainLoop(const ForStmt *loop) {

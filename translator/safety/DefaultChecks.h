@@ -29,7 +29,10 @@ public:
   /// is done above the loop. The caller adds the subscript and `)`.
   std::string openSubscriptCheck(const Use &use, unsigned dimension);
   /// The tests to run above `loop`, whose variable takes the values of the xmprt_range `range`.
-  std::string checksAbove(const clang::ForStmt *loop, const std::string &range);
+  /// Given the range of the loop around it, in each of whose iterations `loop` runs alike, most are
+  /// made in the first of those alone.
+  std::string checksAbove(const clang::ForStmt *loop, const std::string &range,
+                          const std::string &outerRange = "");
   /// Puts those above a loop that is in no nest.
   void lowerPlainLoop(const clang::ForStmt *loop);
 
@@ -50,10 +53,17 @@ public:
   void tellOtherFiles();
 
 private:
+  struct HoistedTest {
+    const clang::Expr *index;
+    std::string code;
+  };
+
   void proveStored(const Footprint &footprint);
   bool isRunOnlyByStencils(const clang::FunctionDecl *function);
   bool isProved(const Use &use, unsigned dimension);
   const clang::ForStmt *loopToCheckAbove(const Use &use, unsigned dimension) const;
+  std::string atBothEnds(const clang::ForStmt *loop, const std::string &range,
+                         const std::string &code);
   bool isTouched(const Use &use, unsigned dimension) const;
   bool mayWriteShadow(const Use &use, unsigned dimension);
   std::string openCheck(const Use &use, unsigned dimension);
@@ -84,7 +94,7 @@ private:
 
   llvm::DenseMap<const clang::ForStmt *, bool> loopsOfNests;
   /// The tests above each loop, by what they test.
-  llvm::DenseMap<const clang::ForStmt *, std::map<std::string, std::string>> hoisted;
+  llvm::DenseMap<const clang::ForStmt *, std::map<std::string, HoistedTest>> hoisted;
 };
 
 /// OpenMP allows no code between the loops that it collapses.
