@@ -15,6 +15,7 @@ add_library(penumbra_translator STATIC
   safety/WholeArrays.cpp
   serial/InnerLoops.cpp
   serial/Library.cpp
+  serial/Lifting.cpp
   serial/Nests.cpp
   serial/NestText.cpp
   serial/Parallelize.cpp
@@ -22,6 +23,7 @@ add_library(penumbra_translator STATIC
   serial/PlainCode.cpp
   serial/Scalars.cpp
   serial/SliceExpressions.cpp
+  serial/SlicePlaces.cpp
   serial/SlicePrinter.cpp
   serial/SlicePruning.cpp
   serial/SliceStatements.cpp

@@ -89,6 +89,16 @@ bool runsOnEveryThread(const Program &program, const Construct &construct) {
          !program.deviceRegionAt(program.begin(loop));
 }
 
+bool isThreadLocal(const Program &program, const clang::VarDecl *variable) {
+  const auto names = [&](const Pragma &pragma) {
+    return llvm::is_contained(pragma.words, "threadprivate") &&
+           llvm::is_contained(pragma.words, variable->getName());
+  };
+  return variable->getTLSKind() != clang::VarDecl::TLS_None ||
+         (variable->hasGlobalStorage() &&
+          llvm::any_of(llvm::make_second_range(program.tokens.pragmas), names));
+}
+
 bool runsInThreads(const Program &program, const Construct &loop) {
   return program.index.any<clang::ForStmt>(loop.body, [&](const clang::ForStmt *inner) {
     return openMPLoopAbove(program, inner).has_value();

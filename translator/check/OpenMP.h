@@ -47,6 +47,9 @@ TokenIndex startOfLoopPragmas(const Program &program, const clang::ForStmt *loop
 /// Whether the directive is a `loop` beside `omp for`, inside a parallel region.
 bool runsOnEveryThread(const Program &program, const Construct &construct);
 
+/// By C's keyword or by `omp threadprivate`.
+bool isThreadLocal(const Program &program, const clang::VarDecl *variable);
+
 /// Whether OpenMP divides any loop of the directive's nest.
 bool runsInThreads(const Program &program, const Construct &loop);
 

@@ -251,16 +251,6 @@ private:
     outline.captures.push_back(capture);
   }
 
-  bool isThreadLocal(const VarDecl *variable) const {
-    return variable->getTLSKind() != VarDecl::TLS_None ||
-           (variable->hasGlobalStorage() &&
-            llvm::any_of(llvm::make_second_range(program.tokens.pragmas),
-                         [&](const Pragma &pragma) {
-                           return llvm::is_contained(pragma.words, "threadprivate") &&
-                                  llvm::is_contained(pragma.words, variable->getName());
-                         }));
-  }
-
   void capture(const ValueDecl *declaration) {
     declaration = cast<ValueDecl>(declaration->getCanonicalDecl());
     if (!seen.insert(declaration).second)
@@ -280,7 +270,7 @@ private:
   void captureVariable(const VarDecl *variable) {
     const QualType type = variable->getMostRecentDecl()->getType();
     const bool isGlobal = variable->isFileVarDecl();
-    if (isThreadLocal(variable) || type.isVolatileQualified() || type->isAtomicType())
+    if (isThreadLocal(program, variable) || type.isVolatileQualified() || type->isAtomicType())
       reject(request.tokens.begin, "'{0}' may differ between threads", variable->getName());
     if (program.arraysByDeclaration.contains(variable)) {
       if (!isGlobal || !type->isArrayType())

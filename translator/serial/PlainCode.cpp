@@ -81,14 +81,8 @@ private:
   /// Whether a divided nest may write it.
   bool isTracked(const VarDecl *variable) const {
     const QualType type = variable->getType();
-    const auto isThreadPrivate = [&](const Pragma &pragma) {
-      return llvm::is_contained(pragma.words, "threadprivate") &&
-             llvm::is_contained(pragma.words, variable->getName());
-    };
-    if (type.isConstant(program.context) || !holdsArray(type) ||
-        variable->getTLSKind() != VarDecl::TLS_None ||
-        (type->isArrayType() && program.context.getBaseElementType(type)->isPointerType()) ||
-        llvm::any_of(llvm::make_second_range(program.tokens.pragmas), isThreadPrivate))
+    if (type.isConstant(program.context) || !holdsArray(type) || isThreadLocal(program, variable) ||
+        (type->isArrayType() && program.context.getBaseElementType(type)->isPointerType()))
       return false;
     return variable->hasGlobalStorage() ||
            (type->isArrayType() && !holdsPointer(type) && trackedLocals.contains(variable));
