@@ -11,7 +11,7 @@ add_library(penumbra_translator STATIC
   safety/CertainReads.cpp
   safety/Freshness.cpp
   safety/ReadOnly.cpp
-  safety/Trials.cpp
+  safety/Reruns.cpp
   safety/WholeArrays.cpp
   serial/InnerLoops.cpp
   serial/Library.cpp

@@ -1,2 +1,2 @@
-target_sources(xmprt PRIVATE LocalSections.cpp ReadTable.cpp StaleShadows.cpp Trial.cpp Trials.cpp
-                             Verifier.cpp)
+target_sources(xmprt PRIVATE LocalSections.cpp ReadTable.cpp Rerun.cpp Reruns.cpp StaleCell.cpp
+                             StaleShadows.cpp Verifier.cpp)

@@ -1,6 +1,6 @@
 #include "runtime/safety/StaleShadows.h"
 
-#include "runtime/safety/Trials.h"
+#include "runtime/safety/Reruns.h"
 #include "runtime/safety/Verifier.h"
 #include "runtime/tiling/Queue.h"
 
@@ -65,7 +65,7 @@ xmprt_layers staleLayers(ShadowState &shadow, bool isAwaited) {
 void startStaleShadowChecks() {
   startService<Suspicion>();
   startService<Verifier>();
-  startTrials();
+  startReruns();
 }
 
 } // namespace penumbra::runtime
@@ -73,16 +73,16 @@ void startStaleShadowChecks() {
 using namespace penumbra::runtime;
 
 int xmprt_begin_nest(xmprt_site *site, int count, const xmprt_nest_array *arrays,
-                     xmprt_trial_kind trial) {
+                     xmprt_rerun_kind rerun) {
   Suspicion *suspicion = suspicionOfThisThread();
   if (!suspicion)
     return 0;
   std::vector<Suspect> &suspects = suspicion->suspects;
   suspects.clear();
-  if (trial != XMPRT_NO_TRIAL && !areTrialsPossible())
-    trial = XMPRT_NO_TRIAL;
+  if (rerun != XMPRT_NO_RERUN && !areRerunsPossible())
+    rerun = XMPRT_NO_RERUN;
   const std::uintptr_t run = nextSuspectRun(*site);
-  if (trial == XMPRT_TRIAL_OF_ALL && isVerified(run))
+  if (rerun == XMPRT_RERUN_OF_ALL && isVerified(run))
     suspectAll(suspects);
   for (int k = 0; k < count; ++k) {
     const auto &[field, reads, mayRead, flags] = arrays[k];
@@ -96,14 +96,14 @@ int xmprt_begin_nest(xmprt_site *site, int count, const xmprt_nest_array *arrays
     ShadowState &shadow = record->shadow;
     shadow.isExposed |= (flags & XMPRT_EXPOSED) != 0;
     const xmprt_layers stale = staleLayers(shadow, (flags & XMPRT_AWAITED) != 0);
-    const bool needsTrial = (mayRead & stale) != 0 && trial == XMPRT_TRIAL_OF_NAMED;
-    if (needsTrial ||
+    const bool needsRerun = (mayRead & stale) != 0 && rerun == XMPRT_RERUN_OF_NAMED;
+    if (needsRerun ||
         ((reads & stale) != 0 && !isWrittenByOtherName(arrays, arrays + count, arrays[k])))
-      suspects.push_back({k, array.object.name, record, needsTrial, shadow.changes});
+      suspects.push_back({k, array.object.name, record, needsRerun, shadow.changes});
     if ((flags & XMPRT_NEST_WRITES) != 0)
       shadow.noteWrite((flags & XMPRT_SETS_SHADOW) != 0);
   }
-  if (suspects.empty() && trial != XMPRT_TRIAL_OF_ALL)
+  if (suspects.empty() && rerun != XMPRT_RERUN_OF_ALL)
     return 0;
   site->cache = reinterpret_cast<void *>(run); // NOLINT(performance-no-int-to-ptr)
   if (!isVerified(run))
@@ -123,8 +123,10 @@ void xmprt_verify_shadows(const xmprt_site *site, const int *table, const xmprt_
 void xmprt_note_plain_write(xmprt_array *descriptor, int dimension, xmprt_index index) {
   auto &array = static_cast<Array &>(*descriptor);
   if (!suspicionOfThisThread() || !array.layout || index < 0 ||
-      index >= array.layout->dimension(dimension).extent ||
-      array.layout->sectionOf(array.nodes().node).owned[dimension].contains(index))
+      index >= array.layout->dimension(dimension).extent)
+    return;
+  const LocalSection section = array.layout->sectionOf(array.nodes().node);
+  if (section.owned[dimension].contains(index) || !section.stored[dimension].contains(index))
     return;
   service<Verifier>().exempt(*array.layout);
   array.quiet[dimension] = {array.stored[dimension].first, array.stored[dimension].end};

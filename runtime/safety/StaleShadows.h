@@ -8,7 +8,7 @@
 // plane, or the same values again. At a suspect nest the Verifier finds the cells that differ from
 // their owners'. That happens at the first four suspect runs of a nest, and then at the 16th, the
 // 64th and so on. A cell that differs is a fault if the nest is sure to compute from it, which the
-// ReadTable tells, or if a Trial shows that it changes the results.
+// ReadTable tells, or if a Rerun shows that it changes the results.
 #pragma once
 
 namespace penumbra::runtime {

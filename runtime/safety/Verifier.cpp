@@ -74,6 +74,7 @@ Verifier::~Verifier() {
 void Verifier::verify(const Site *site, const std::vector<Suspect> &suspects,
                       const ReadTable &table) {
   progress();
+  differing.clear(); // a node outside a task has left them
   // A neighbour whose last values are still missing may never come here.
   const bool waits = awaited.empty() && timesLate < mostTimesLate;
   for (const Suspect &suspect : suspects)
@@ -85,7 +86,7 @@ void Verifier::verify(const Site *site, const std::vector<Suspect> &suspects,
   });
   timesLate += waits && !awaited.empty() ? 1 : 0;
   for (auto &[from, cells] : awaited)
-    cells.needsTrial = false;
+    cells.needsRerun = false;
 }
 
 bool Verifier::isExempt(const Layout &layout) const {
@@ -116,7 +117,7 @@ void Verifier::begin(const Site *site, const Suspect &suspect, const ReadTable &
                                          nodes[node],
                                          table,
                                          table.readsOf(suspect.number),
-                                         suspect.needsTrial,
+                                         suspect.needsRerun,
                                          pieces,
                                          pack(suspect, targetsOf(pieces)),
                                          {}});
@@ -153,7 +154,7 @@ void Verifier::compare(HeldCells cells) {
       if (!areEqual(read, cell.held + read.offset, cell.owners + read.offset) &&
           cells.table.reaches(read, cells.array.indicesAt(cell.offset)))
         failOnStaleCell(cells.site, cell);
-  if (cells.needsTrial && !stale.empty())
+  if (cells.needsRerun && !stale.empty())
     differing.push_back(std::move(cells));
 }
 

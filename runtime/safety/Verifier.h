@@ -1,11 +1,11 @@
 // Sends the neighbours the true values of suspect shadows, and compares those that it receives.
 //
 // Nodes need not reach a nest together, so a node waits only briefly for those values. What comes
-// later is compared later, at the latest when XMP ends, but is too late for a trial.
+// later is compared later, at the latest when XMP ends, but is too late for a rerun.
 #pragma once
 
 #include "runtime/safety/ReadTable.h"
-#include "runtime/safety/Trial.h"
+#include "runtime/safety/StaleCell.h"
 #include "runtime/transport/Messaging.h"
 
 #include <list>
@@ -19,7 +19,7 @@ struct Suspect {
   int number; ///< among the nest's arrays, or `unlisted`
   const char *name;
   const ArrayRecord *record;
-  bool needsTrial;
+  bool needsRerun;
   std::uint64_t key; ///< equal on two nodes only if they are at the same point of the program
 };
 
@@ -36,7 +36,7 @@ struct HeldCells {
   int owner;
   ReadTable table;
   std::vector<ReadTable::Read> reads;
-  bool needsTrial; ///< and the nest has not run yet
+  bool needsRerun; ///< and the nest has not run yet
   Pieces pieces;
   Message held, owners;
 };
@@ -50,7 +50,7 @@ public:
 
   /// Ends the job if a read in the table reaches a stale cell.
   void verify(const Site *site, const std::vector<Suspect> &suspects, const ReadTable &table);
-  /// After that: the shadows that differ from their owners' elements, and need a trial.
+  /// After that: the shadows that differ from their owners' elements, and need a rerun.
   std::list<HeldCells> takeDiffering() { return std::exchange(differing, {}); }
 
   /// From now on, shadows with this layout hold what the program wants, and are not compared.

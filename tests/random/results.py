@@ -13,7 +13,7 @@ from programs import Kind, Program, Slip
 REFUSAL_TO_INFER = (
     "cannot infer the halo|this needs the shadow|which the same nest may write"
     "|cannot tell which cells|wraps round, and the loop is not known|leaves the row"
-    "|for which no exchange was inferred"
+    "|for which no exchange was inferred|element of .* through a plain pointer"
 )
 MOST_REFUSED_SHARE = 0.15
 REMARKS = {

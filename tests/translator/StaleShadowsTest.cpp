@@ -1,10 +1,10 @@
-// How the run judges a read of a shadow: by a table of sure reads, by a trial, or not at all.
+// How the run judges a read of a shadow: by a table of sure reads, by a rerun, or not at all.
 #include "tests/translator/Messages.h"
 
 namespace penumbra {
 namespace {
 
-enum class Judge { None, Table, Trial, TrialIfPromised };
+enum class Judge { None, Table, Rerun, RerunIfPromised };
 
 Judge judgeOf(const std::string &statements) {
   const Outcome outcome = translateSource(
@@ -18,8 +18,8 @@ Judge judgeOf(const std::string &statements) {
   const std::string text = outcome.translation ? outcome.translation->code.value_or("") : "";
   const llvm::StringRef code = text;
   if (code.contains("XMPRT_HAS_PROMISED"))
-    return Judge::TrialIfPromised;
-  return code.contains("xmprt_begin_trial")      ? Judge::Trial
+    return Judge::RerunIfPromised;
+  return code.contains("xmprt_begin_rerun")      ? Judge::Rerun
          : code.contains("xmprt_verify_shadows") ? Judge::Table
                                                  : Judge::None;
 }
@@ -33,10 +33,9 @@ TEST(StaleShadows, SureReads) {
            "{ if (i == 0) { v[i] = 0; continue; } v[i] = u[i - 1]; }",
            "{ double y; if (i > 0) y = u[i - 1]; else y = 0; v[i] = y; }",
            "if (i > 0) { double y = u[i - 1]; v[i] = y; }",
-           "{ double y = u[i] > 0 ? 1 : 2; v[i] = y * u[i - 1]; }",
            "{ v[i] = u[i - 1]; if (v[i] > 9) { printf(\"unstable\"); stop(); } }",
-           "v[i] = twice(u[i - 1]);",
            "v[i] = below(i);",
+           "v[i] = 2 * x * u[i - 1];",
        })
     EXPECT_EQ(judgeOf(overAll + body), Judge::Table) << body;
   EXPECT_EQ(judgeOf("u[n] = 1;\n" + overAll + "v[i] = u[i - 1];"), Judge::Table);
@@ -51,11 +50,17 @@ TEST(StaleShadows, DoubtfulReads) {
            "{ double y = u[i - 1]; if (x > 0) continue; v[i] = y; }",
            "{ double y = u[i - 1]; if (x > 0) y = 0; v[i] = y; }",
            "for (double y = 0; y < x; y++) v[i] += u[i - 1];",
+           "{ double y = u[i] > 0 ? 1 : 2; v[i] = y * u[i - 1]; }",
+           "v[i] = twice(u[i - 1]);",
+           "{ v[i] = u[i - 1]; if (x > 0) v[i] = 0; }",
+           "{ double y[2] = {u[i - 1], u[i]}; v[i] = y[x > 0]; }",
+           "if (u[i - 1] > 7) v[i] = 1;",
+           "{ if (x > 9) { printf(\"unstable\"); stop(); } if (x > 0) v[i] = u[i - 1]; }",
            "v[i] = upwind(u[i - 1], u[i]);",
            "v[i] = pure(u[i - 1]);",
        })
-    EXPECT_EQ(judgeOf(overAll + body), Judge::Trial) << body;
-  EXPECT_EQ(judgeOf(overAll + "v[i] = flux(u[i - 1]);"), Judge::TrialIfPromised);
+    EXPECT_EQ(judgeOf(overAll + body), Judge::Rerun) << body;
+  EXPECT_EQ(judgeOf(overAll + "v[i] = flux(u[i - 1]);"), Judge::RerunIfPromised);
 }
 
 TEST(StaleShadows, NestsThatCannotBeRepeatedOrOnlyLook) {

@@ -75,6 +75,10 @@ Calls::Kind Calls::kindOf(const CallExpr *call) const {
   return keepsNothing ? Kind::Library : Kind::Foreign;
 }
 
+bool neverReturns(const CallExpr *call) {
+  return call->getDirectCallee() && call->getDirectCallee()->isNoReturn();
+}
+
 bool isOfOtherFile(const Program &program, const CallExpr *call) {
   const FunctionDecl *callee = call->getDirectCallee();
   return callee && !callee->isDefined() && !callee->isImplicit() && !callee->getBuiltinID() &&

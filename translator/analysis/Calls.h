@@ -7,6 +7,8 @@
 
 namespace penumbra {
 
+bool neverReturns(const clang::CallExpr *call);
+
 /// Whether the callee is declared by the user, and defined elsewhere.
 bool isOfOtherFile(const Program &program, const clang::CallExpr *call);
 

@@ -100,7 +100,7 @@ private:
   }
 
   bool mayKeepQueue(const CallExpr *call) const {
-    return isOfOtherFile(program, call) && !call->getDirectCallee()->isNoReturn();
+    return isOfOtherFile(program, call) && !neverReturns(call);
   }
 
   /// Marks all that holds or may call a kernel or an exchange.

@@ -260,7 +260,8 @@ std::string Emitter::startUp() const {
 }
 
 void Emitter::promise(StringRef what, StringRef function) {
-  epilogue += formatted("XMPRT_PROMISES({0}, {1})\n", what, function);
+  // The program may have gone on to use the name for a macro.
+  epilogue += formatted("#undef {1}\nXMPRT_PROMISES({0}, {1})\n", what, function);
 }
 
 std::string Emitter::testOfPromise(StringRef what, StringRef function) {

@@ -1,4 +1,5 @@
 // Rewrites the loops of a nest, one at a time.
+#include "translator/analysis/Calls.h"
 #include "translator/analysis/Dependences.h"
 #include "translator/analysis/Stencils.h"
 #include "translator/check/Devices.h"
@@ -391,15 +392,12 @@ std::string NestLowering::rangeOfRows(const ForStmt *loop) {
   const auto isSameInEachRow = [&](const Expr *part) {
     return !part || emitter.effects.isInvariant(part, outer);
   };
-  const auto endsProgram = [](const CallExpr *called) {
-    return called->getDirectCallee() && called->getDirectCallee()->isNoReturn();
-  };
   const std::optional<LoopShape> shape = shapeIn(program, nest, loop);
   const bool isRectangle =
       level && isDivided(*level) && hasPlainRange(outer) && shape &&
       (!pieceOf(loop).empty() || llvm::all_of(shape->parts(), isSameInEachRow)) &&
       !isConditional(program, loop, outer->getBody()) &&
-      !program.index.any<CallExpr>(outer, endsProgram);
+      !program.index.any<CallExpr>(outer, neverReturns);
   return isRectangle && !isMargin() && !pipeline &&
                  !(program.openMP && runsInThreads(program, construct))
              ? local(*level, "_mine")

@@ -227,7 +227,7 @@ void NestLowering::lowerDirective(TokenRange whole) {
   std::string after;
   const auto [beginRuns, endRuns] =
       accesses.defaultChecks
-          ? accesses.defaultChecks->trialCode(construct, reductions.variablesOfItsOwn())
+          ? accesses.defaultChecks->rerunCode(construct, reductions.variablesOfItsOwn())
           : std::pair<std::string, std::string>();
   before += beginRuns;
   if (directive.reshape && directive.reshape->async) {

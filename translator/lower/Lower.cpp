@@ -73,7 +73,7 @@ public:
         devices(emitter), accesses(emitter, devices, checks.get(), defaultChecks.get()) {}
 
   std::string run() {
-    if ((checks || !program.arrays.empty()) && receivesMessages(program))
+    if (receivesMessages(program))
       emitter.need("XMPRT_RECEIVES_MESSAGES");
     for (const GlobalArray &array : program.arrays)
       if (const auto room = decisions.rimRooms.find(array.with); room != decisions.rimRooms.end())
@@ -173,7 +173,7 @@ private:
     } else if (construct.as<frontend::Task>()) {
       lowerTaskKernel(construct);
       if (defaultChecks)
-        defaultChecks->repeatInTrials(construct, {program.begin(construct.body), whole.end});
+        defaultChecks->repeatInReruns(construct, {program.begin(construct.body), whole.end});
       lowerTask(emitter, construct);
     } else if (construct.as<frontend::Tasks>()) {
       lowerTasks(emitter, construct);
@@ -194,7 +194,7 @@ private:
       lowerLocalViewDirective(emitter, construct);
     } else if (construct.as<frontend::Array>()) {
       if (defaultChecks)
-        defaultChecks->repeatInTrials(construct, whole);
+        defaultChecks->repeatInReruns(construct, whole);
     } else {
       emitter.edits.replace(construct.at(), emitter.comment(construct) + "\n" +
                                                 (construct.as<frontend::TemplateFix>()

@@ -158,13 +158,25 @@ void DefaultChecks::proveStored(const Footprint &footprint) {
           (access.isThroughPointer && !keepsSubscript(program, access, dimension)))
         continue;
       if (access.isThroughPointer && isSureToDereference(program, footprint, access))
-        dereferenced.emplace(access.use, dimension);
+        noteDereference(access, dimension);
       const GlobalArray::Dimension &along = access.array().dimensions[dimension];
       const auto layers = layersOf(program, footprint, access, dimension);
       proofs.try_emplace({access.use, dimension}, true).first->second &=
           layers && layers->first <= along.below.value_or(0) &&
           layers->second <= along.above.value_or(0);
     }
+}
+
+void DefaultChecks::noteDereference(const ArrayAccess &access, unsigned dimension) {
+  const Expr *index = access.use->subscripts[dimension]->getIdx();
+  const auto *loop = program.index.enclosing<ForStmt>(access.at);
+  if (!loop || program.begin(loop) < program.begin(index)) {
+    dereferenced[{access.use, dimension}] = nullptr;
+    return;
+  }
+  if (effects.isInvariant(index, commonAncestor(program, index, access.at)) &&
+      controlVariable(loop))
+    dereferenced.try_emplace({access.use, dimension}, loop);
 }
 
 /// Whether the footprints have seen every call of the function.
@@ -192,35 +204,36 @@ bool DefaultChecks::isProved(const Use &use, unsigned dimension) {
 
 const ForStmt *DefaultChecks::loopToCheckAbove(const Use &use, unsigned dimension) const {
   const auto *loop = program.index.enclosing<ForStmt>(use.name);
-  const auto endsProgram = [](const CallExpr *call) {
-    return call->getDirectCallee() && call->getDirectCallee()->isNoReturn();
-  };
   if (!loop || !controlVariable(loop) ||
       !program.statementRange(loop->getBody()).contains(program.begin(use.name)) ||
       use.array->completedBy()->scope.begin > program.begin(loop) ||
       use.array->axisOf(dimension)->isCyclic() || isSection(use.subscripts[dimension]) ||
       isConditional(program, use.name, loop->getBody()) ||
-      program.index.any<CallExpr>(loop, endsProgram) ||
+      program.index.any<CallExpr>(loop, neverReturns) ||
       !isMonotonic(program, effects, use.subscripts[dimension]->getIdx(), controlVariable(loop),
                    loop))
     return nullptr;
   if (const auto inNest = loopsOfNests.find(loop); inNest != loopsOfNests.end())
     return inNest->second ? loop : nullptr;
+  return hasPlainRange(loop) ? loop : nullptr;
+}
+
+/// For a loop in no nest.
+bool DefaultChecks::hasPlainRange(const ForStmt *loop) const {
   const auto isPlain = [&](const Expr *part) {
     return part->getType()->isSignedIntegerType() && effects.isInvariant(part, loop);
   };
   const LoopShape *shape = effects.countedShape(loop);
   return shape && !effects.hasOpaqueCall(loop) && isPlain(shape->first) && isPlain(shape->bound) &&
-                 constantStep(program, *shape) && !mayBeCollapsed(program, loop)
-             ? loop
-             : nullptr;
+         constantStep(program, *shape) && !mayBeCollapsed(program, loop);
 }
 
 bool DefaultChecks::mayWriteShadow(const Use &use, unsigned dimension) {
   const GlobalArray::Dimension &along = use.array->dimensions[dimension];
+  const ElementAccess access = accessOf(program, use.subscripts.back());
   return use.array->shadow && use.subscripts.size() == use.array->rank() &&
          (along.hasFullShadow || !use.array->axisOf(dimension)->isCyclic()) &&
-         accessOf(program, use.subscripts.back()).writes && isPlainCode(use);
+         (access.writes || callGivenAddress(program, access.lvalue)) && isPlainCode(use);
 }
 
 std::string DefaultChecks::openCheck(const Use &use, unsigned dimension) {
@@ -232,11 +245,9 @@ std::string DefaultChecks::openCheck(const Use &use, unsigned dimension) {
                    dimension);
 }
 
-// An address alone is no access: `f(&u[first], count)` is right on a node with nothing to do, and
-// so is a message to MPI_PROC_NULL. `&u[0]` may be a base for global indices.
-bool DefaultChecks::isTouched(const Use &use, unsigned dimension) const {
-  if (dereferenced.count({&use, dimension}) != 0)
-    return true;
+// An address alone is no access: `f(&u[first], count)` is right on a node with nothing to do. Only
+// the C library is known to go through it.
+bool DefaultChecks::isTouched(const Use &use) const {
   if (use.subscripts.size() < use.array->rank())
     return false;
   const ElementAccess access = accessOf(program, use.subscripts.back());
@@ -251,13 +262,10 @@ bool DefaultChecks::isTouched(const Use &use, unsigned dimension) const {
   const auto mayBeEmptyCount = [&](const Expr *argument) {
     return argument->getType()->isIntegerType() && program.constant(argument).value_or(0) <= 0;
   };
-  if (name.ends_with("scanf"))
-    return true;
-  if (name.starts_with("MPI_") || name.contains("xmp") || name.contains("prefetch") ||
-      name.contains("printf") || llvm::any_of(called->arguments(), mayBeEmptyCount))
-    return false;
-  return effects.calls().kindOf(called) == Calls::Kind::Library ||
-         program.constant(use.subscripts[dimension]->getIdx()).value_or(0) != 0;
+  return name.ends_with("scanf") ||
+         (effects.calls().kindOf(called) == Calls::Kind::Library && !name.contains("xmp") &&
+          !name.contains("prefetch") && !name.contains("printf") &&
+          llvm::none_of(called->arguments(), mayBeEmptyCount));
 }
 
 std::string DefaultChecks::openSubscriptCheck(const Use &use, unsigned dimension) {
@@ -267,10 +275,19 @@ std::string DefaultChecks::openSubscriptCheck(const Use &use, unsigned dimension
       (array.dimensions[dimension].hasFullShadow && !mayWriteShadow(use, dimension)) ||
       array.hasInferredShadow ||
       decisions.wrappedSubscripts.count(use.subscripts[dimension]) != 0 ||
-      deviceRegionAround(program, use.name) || isProved(use, dimension) ||
-      !isTouched(use, dimension))
+      deviceRegionAround(program, use.name) || isProved(use, dimension))
     return "";
-  const ForStmt *loop = loopToCheckAbove(use, dimension);
+  const auto through = dereferenced.find({&use, dimension});
+  if (through == dereferenced.end() && !isTouched(use))
+    return mayWriteShadow(use, dimension) ? formatted("xmprt_may_write({0}, {1}, (xmprt_index)",
+                                                      emitter.descriptor(array), dimension)
+                                          : "";
+  // A loop between the pointer and its use may be empty, so the test goes with that loop.
+  const ForStmt *between = through == dereferenced.end() ? nullptr : through->second;
+  if (between && !(loopsOfNests.lookup(between) ||
+                   (!loopsOfNests.contains(between) && hasPlainRange(between))))
+    return "";
+  const ForStmt *loop = between ? between : loopToCheckAbove(use, dimension);
   if (!loop)
     return openCheck(use, dimension);
   // Arrays with one layout store the same indices, so one test of a subscript serves them all.

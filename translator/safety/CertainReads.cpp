@@ -65,14 +65,10 @@ bool isUnknown(const CallExpr *call) {
                       (callee->isDefined(callee) && callee->hasSkippedBody()));
 }
 
-/// Whether the result may not depend on an argument, as that of an upwind flux does not.
-bool mayIgnoreArgument(const Program &program, const CallExpr *call) {
-  const TokenRange body = bodyTokens(program, call->getDirectCallee());
-  return llvm::any_of(llvm::seq(body.begin, body.end), [&](TokenIndex token) {
-    return program.tokens[token].isOneOf(tok::kw_if, tok::question, tok::kw_switch, tok::kw_for,
-                                         tok::kw_while, tok::kw_void, tok::less, tok::greater,
-                                         tok::lessequal, tok::greaterequal);
-  });
+/// Any other function may ignore its argument, as an upwind flux or `fmax` does.
+bool keepsArgument(const CallExpr *call) {
+  const StringRef name = calleeName(call);
+  return name.starts_with("creal") || name.starts_with("cimag") || name.starts_with("fabs");
 }
 
 /// Whether the jump stands in `body`, or is a whole branch's end in an `if` that does. The rest of
@@ -84,8 +80,15 @@ bool endsOneBranch(const Program &program, const Stmt *jump, const Stmt *body) {
   return outer == body || (isa<IfStmt>(outer) && program.index.parent(outer) == body);
 }
 
+/// As in `v[i] += x`, which keeps what was there.
+bool isCompound(const Program &program, const Expr *target) {
+  return isa_and_nonnull<CompoundAssignOperator>(program.index.user(target));
+}
+
 /// Whether they stand in the two branches of one `if`.
 bool areAlternatives(const Program &program, const Stmt *first, const Stmt *later) {
+  if (program.index.function(first) != program.index.function(later))
+    return false;
   const auto *choice = dyn_cast<IfStmt>(commonAncestor(program, first, later));
   return choice && program.begin(first) >= program.begin(choice->getThen());
 }
@@ -138,8 +141,8 @@ bool CertainReads::hasOnlySimpleBranches(const Stmt *root, int depth) const {
 }
 
 bool CertainReads::variableReachesResult(const VarDecl *variable, const Stmt *at,
-                                         Seen &seen) const {
-  if (!seen.insert(variable).second)
+                                         Path &path) const {
+  if (!variable->getType()->isScalarType() || !path.variables.insert(variable).second)
     return false;
   if (const auto *loop = construct.as<frontend::Loop>())
     for (const frontend::Reduced &item : loop->reductions)
@@ -160,65 +163,78 @@ bool CertainReads::variableReachesResult(const VarDecl *variable, const Stmt *at
           return other != name && variableOf(other) == variable;
         }))
       return false;
-    if (access.reads && isSureToFollow(program, at, name) && reachesResult(access.lvalue, seen))
+    if (access.reads && isSureToFollow(program, at, name) && reachesResult(access.lvalue, path))
       return true;
   }
   return false;
 }
 
-bool CertainReads::isResult(const Expr *target, Seen &seen) const {
+bool CertainReads::isResult(const Expr *target, Path &path) const {
   const TokenIndex first = program.begin(target);
-  if (const auto uses = usesIn(program, program.rangeOf(target));
-      !uses.empty() && program.begin((*uses.begin()).name) == first)
-    return true;
-  if (llvm::any_of(footprint.accesses, [&](const ArrayAccess &access) {
-        return access.writes && access.at->IgnoreParens() == target->IgnoreParens();
-      }))
-    return true;
+  for (const ArrayAccess &write : footprint.accesses)
+    if (write.writes && write.at->IgnoreParens() == target->IgnoreParens())
+      return llvm::none_of(footprint.accesses, [&](const ArrayAccess &later) {
+        return &later > &write && later.at != write.at && later.writes &&
+               !isCompound(program, later.at) && &later.array() == &write.array() &&
+               !areAlternatives(program, write.at, later.at) && mayDepend(footprint, write, later);
+      });
   for (const Stmt *node : program.index.below(target))
     if (const auto *name = dyn_cast<DeclRefExpr>(node); name && program.begin(name) == first)
-      return variableOf(name) && variableReachesResult(variableOf(name), target, seen);
+      return variableOf(name) && variableReachesResult(variableOf(name), target, path);
   return false;
 }
 
+/// A weight may be zero just where a shadow is left unfilled, as downwind or at the corners. One
+/// that is the same throughout the nest is tested in the run.
+bool CertainReads::isKnownWeight(const Expr *factor, Path &path) const {
+  if (Expr::EvalResult value;
+      factor->EvaluateAsRValue(value, program.context) && !value.HasSideEffects)
+    return value.Val.isInt() ? !value.Val.getInt().isZero()
+                             : !value.Val.isFloat() || !value.Val.getFloat().isZero();
+  const auto mayTrap = [](const BinaryOperator *op) {
+    return op->getOpcode() == BO_Rem ||
+           (op->getOpcode() == BO_Div && op->getType()->isIntegerType());
+  };
+  if (!factor->getType()->isRealType() || !construct.tokens.contains(program.begin(factor)) ||
+      !emitter.effects.isInvariant(factor, construct.body) ||
+      program.index.contains<CallExpr, UnaryExprOrTypeTraitExpr>(factor) ||
+      program.index.any<BinaryOperator>(factor, mayTrap))
+    return false;
+  path.weights.push_back(factor);
+  return true;
+}
+
 /// Whether the value goes into a global array or a floating-point reduction.
-bool CertainReads::reachesResult(const Expr *value, Seen &seen) const {
+bool CertainReads::reachesResult(const Expr *value, Path &path) const {
   const Stmt *user = program.index.parent(value);
   if (const auto *binary = dyn_cast<BinaryOperator>(user)) {
-    if (binary->isAssignmentOp())
-      return binary->getRHS() == value && isResult(binary->getLHS(), seen);
-    // A table of weights may have zeros just where a shadow is left unfilled, as at the corners.
+    const BinaryOperatorKind kind = binary->getOpcode();
+    if (llvm::is_contained({BO_Assign, BO_AddAssign, BO_SubAssign}, kind))
+      return binary->getRHS() == value && isResult(binary->getLHS(), path);
     const Expr *other = binary->getLHS() == value ? binary->getRHS() : binary->getLHS();
-    const auto isEntryOfTable = [&](const ArraySubscriptExpr *entry) {
-      return usesIn(program, program.rangeOf(entry)).empty();
-    };
-    if (binary->getOpcode() == BO_Mul &&
-        (program.constant(other) == 0 ||
-         program.index.any<ArraySubscriptExpr>(other, isEntryOfTable)))
-      return false;
-    if (binary->isComparisonOp() || binary->isLogicalOp() || binary->isCommaOp())
+    const bool isWeighted = kind == BO_Mul || (kind == BO_Div && binary->getRHS() == value);
+    if (isWeighted ? !isKnownWeight(other, path) : !binary->isAdditiveOp() && kind != BO_Div)
       return false;
   }
   if (const auto *declarations = dyn_cast<DeclStmt>(user))
     return llvm::any_of(declarations->decls(), [&](const Decl *declaration) {
       const auto *variable = dyn_cast<VarDecl>(declaration);
       return variable && variable->getInit() == value &&
-             variableReachesResult(variable, value, seen);
+             variableReachesResult(variable, value, path);
     });
   if (isa<ReturnStmt>(user))
     return program.index.any<CallExpr>(construct.body, [&](const CallExpr *called) {
       return emitter.effects.definitionOf(called) == program.index.function(user) &&
-             reachesResult(called, seen);
+             reachesResult(called, path);
     });
   const auto *choice = dyn_cast<ConditionalOperator>(user);
   const auto *unary = dyn_cast<UnaryOperator>(user);
   const auto *called = dyn_cast<CallExpr>(user);
-  if (!isa<Expr>(user) ||
-      (called && ((isUnknown(called) && llvm::is_contained(footprint.calls, called)) ||
-                  mayIgnoreArgument(program, called))) ||
-      (choice && choice->getCond() == value) || (unary && unary->getOpcode() == UO_LNot))
+  if (!isa<Expr>(user) || isa<InitListExpr, ArraySubscriptExpr>(user) ||
+      (called && !keepsArgument(called)) || (choice && choice->getCond() == value) ||
+      (unary && unary->getOpcode() == UO_LNot))
     return false;
-  return reachesResult(cast<Expr>(user), seen);
+  return reachesResult(cast<Expr>(user), path);
 }
 
 /// A pointer that may have several values gives a run of accesses, of which only one happens.
@@ -308,6 +324,13 @@ std::vector<CertainReads::Entry> CertainReads::formsOf(const Facts &facts) {
 
 CertainReads::Entry CertainReads::factsOf(const ArrayAccess &access) {
   std::vector<Entry> forms = formsOf(access.facts);
+  Path path;
+  reachesResult(access.at, path);
+  for (const Expr *weight : path.weights)
+    forms.push_back(formOf(
+        Affine{-1},
+        {valueOf(formatted("(__builtin_fabsl((long double)({0})) > 0)", program.spell(weight))),
+         "1"}));
   for (const auto &[place, ownerIndex] : access.ownerIndices) {
     const auto &[space, axis] = place;
     if (space->dimensions[axis].isCyclic())
@@ -330,12 +353,12 @@ CertainReads::Entry CertainReads::indicesOf(const ArrayAccess &access) {
 }
 
 bool CertainReads::isCertain(const ArrayAccess &access) {
-  Seen seen;
+  Path path;
   return isRegular && access.reads && !access.writes && !access.isPassedOut &&
          (hasExactFacts ||
           (!access.isInCallee && !isConditional(program, access.at, construct.body))) &&
          !partsOf(program, access).empty() && hasOneTarget(access) &&
-         reachesResult(access.at, seen) && factsOf(access) && indicesOf(access) &&
+         reachesResult(access.at, path) && factsOf(access) && indicesOf(access) &&
          !mayBeWrittenHere(access);
 }
 

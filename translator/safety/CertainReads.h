@@ -3,7 +3,7 @@
 // Each is written into a table as its subscripts and the inequalities under which it happens, so
 // that the runtime can tell whether some iteration reads a cell which it has found to be stale.
 // An alarm must never be false, so a read is left out at any doubt: if data decide whether or where
-// it happens, or if its value is only compared. Trials.h deals with many of those.
+// it happens, or if its value is only compared. Reruns.h deals with many of those.
 #pragma once
 
 #include "translator/analysis/Footprint.h"
@@ -26,13 +26,18 @@ public:
 private:
   /// C for a number of the table, such as a list's position. Absent for what is not known exactly.
   using Entry = std::optional<std::string>;
-  using Seen = llvm::DenseSet<const clang::VarDecl *>;
+  /// What a value has passed on its way to a result.
+  struct Path {
+    llvm::DenseSet<const clang::VarDecl *> variables;
+    std::vector<const clang::Expr *> weights; // none of which may be zero
+  };
 
   bool hasOnlySimpleBranches(const clang::Stmt *root, int depth) const;
-  bool reachesResult(const clang::Expr *value, Seen &seen) const;
-  bool isResult(const clang::Expr *target, Seen &seen) const;
+  bool isKnownWeight(const clang::Expr *factor, Path &path) const;
+  bool reachesResult(const clang::Expr *value, Path &path) const;
+  bool isResult(const clang::Expr *target, Path &path) const;
   bool variableReachesResult(const clang::VarDecl *variable, const clang::Stmt *at,
-                             Seen &seen) const;
+                             Path &path) const;
   bool hasOneTarget(const ArrayAccess &access) const;
   bool mayBeWrittenHere(const ArrayAccess &read) const;
 

@@ -2,16 +2,14 @@
 //
 // They cost little because most accesses need none. In `loop on t[i]`, `u[i + 1]` is proved to be
 // stored if `u` is aligned with `t` and has a shadow of 1. A subscript that is not proved is tested
-// above its innermost loop if the first and last iterations bound it, and otherwise where it
+// above its loops if the first and last iterations bound it, and otherwise where it
 // stands.
 #pragma once
 
 #include "translator/analysis/Footprint.h"
 #include "translator/lower/Emitter.h"
 #include "translator/optimize/Decisions.h"
-#include "translator/safety/Trials.h"
-
-#include <set>
+#include "translator/safety/Reruns.h"
 
 namespace penumbra {
 
@@ -45,11 +43,11 @@ public:
 
   /// The checks of a whole `loop`, `array` or `task`, to stand above it in one block with it.
   std::string checksAbove(const Construct &construct);
-  /// After that: the code before and after the part that a trial repeats, if it may have one.
-  std::pair<std::string, std::string> trialCode(const Construct &construct,
+  /// After that: the code before and after the part that a rerun repeats, if it may have one.
+  std::pair<std::string, std::string> rerunCode(const Construct &construct,
                                                 const Strings &generatedVariables) const;
-  void repeatInTrials(const Construct &construct, TokenRange part);
-  /// Lets their trials call this file's functions.
+  void repeatInReruns(const Construct &construct, TokenRange part);
+  /// Lets their reruns call this file's functions.
   void tellOtherFiles();
 
 private:
@@ -59,12 +57,14 @@ private:
   };
 
   void proveStored(const Footprint &footprint);
+  void noteDereference(const ArrayAccess &access, unsigned dimension);
+  bool hasPlainRange(const clang::ForStmt *loop) const;
   bool isRunOnlyByStencils(const clang::FunctionDecl *function);
   bool isProved(const Use &use, unsigned dimension);
   const clang::ForStmt *loopToCheckAbove(const Use &use, unsigned dimension) const;
   std::string atBothEnds(const clang::ForStmt *loop, const std::string &range,
                          const std::string &code);
-  bool isTouched(const Use &use, unsigned dimension) const;
+  bool isTouched(const Use &use) const;
   bool mayWriteShadow(const Use &use, unsigned dimension);
   std::string openCheck(const Use &use, unsigned dimension);
 
@@ -81,16 +81,19 @@ private:
   const FileAnalysis analysis;
   ReadOnlyFunctions readOnly;
 
-  std::map<TokenIndex, Footprint> footprints; // of the stencils that stand in no other
+  /// Of the stencils that stand in no other. Unlike in `analysis`, a task that holds directives is
+  /// one, so that all nodes note its writes.
+  std::map<TokenIndex, Footprint> footprints;
   /// By use and dimension: whether every time that a stencil reaches it, it is stored.
   std::map<std::pair<const Use *, unsigned>, bool> proofs;
-  /// The subscripts of pointers that a stencil is sure to go through, as in `row = u[i - 1]`.
-  std::set<std::pair<const Use *, unsigned>> dereferenced;
+  /// The subscripts of pointers that a stencil is sure to go through, as in `row = u[i - 1]`,
+  /// and the later loop in which it does so, if any.
+  std::map<std::pair<const Use *, unsigned>, const clang::ForStmt *> dereferenced;
   std::multimap<const clang::FunctionDecl *, const clang::Stmt *> mentionsOfFunctions;
   std::map<const clang::FunctionDecl *, bool> runsOnlyInStencils;
   /// Arrays that code outside stencils may write to, by name or through a pointer.
   llvm::DenseSet<const GlobalArray *> exposed;
-  std::map<const Construct *, Trial> trials;
+  std::map<const Construct *, Rerun> reruns;
 
   llvm::DenseMap<const clang::ForStmt *, bool> loopsOfNests;
   /// The tests above each loop, by what they test.

@@ -1,4 +1,5 @@
 // Tells the runtime, above each nest, which arrays it writes and which shadows it reads.
+#include "translator/analysis/Calls.h"
 #include "translator/analysis/Stencils.h"
 #include "translator/check/OpenMP.h"
 #include "translator/lower/Exchanges.h"
@@ -72,26 +73,31 @@ PerDimensionLayers layersOutsideBlock(const Program &program, const Footprint &f
   return outside;
 }
 
-/// `u[i + 1] = 0` does, and so does `u[i] = 0` under `expand`. But an expanded nest that computes
-/// from global arrays repeats the work of the cells' owners, and should come to their values.
+/// `u[i + 1] = 0` does, and so does `u[i] = 0` under `expand`. Even where that repeats the work of
+/// the cell's owner, the two may round differently.
 bool setsShadow(const Program &program, const Footprint &footprint, const ArrayAccess &write) {
   const auto *loop = footprint.construct->as<frontend::Loop>();
   if (loop && loop->reshape && !loop->reshape->async)
-    return llvm::none_of(footprint.accesses, std::mem_fn(&ArrayAccess::reads)) &&
-           !layersOutsideBlock(program, footprint, write).empty();
+    return !layersOutsideBlock(program, footprint, write).empty();
   return llvm::any_of(llvm::seq(write.array().rank()), [&](unsigned dimension) {
     return write.array().isDistributed(dimension) &&
            layersOf(program, footprint, write, dimension).value_or(Layers()) != Layers();
   });
 }
 
-/// As in `if (u[i - 1] != -1)`, with which tests look at a shadow that they know to be stale.
-bool isOnlyCompared(const Program &program, const Expr *value) {
-  const Stmt *user = program.index.parent(value);
-  const auto *binary = dyn_cast<BinaryOperator>(user);
-  if (binary && (binary->isComparisonOp() || binary->isAssignmentOp()))
-    return binary->isComparisonOp();
-  return isa<Expr>(user) && isOnlyCompared(program, cast<Expr>(user));
+/// As in `if (u[i - 1] != -1)`, with which tests look at a shadow that they know to be stale. In a
+/// nest that computes a global array, a threshold or a comparison of a sum is more than a look.
+bool isOnlyLookedAt(const Program &program, const Footprint &footprint, const Expr *element) {
+  const bool computesArray = llvm::any_of(footprint.accesses, std::mem_fn(&ArrayAccess::writes));
+  for (const Stmt *user = program.index.user(element); isa<Expr>(user);
+       user = program.index.parent(user)) {
+    const auto *binary = dyn_cast<BinaryOperator>(user);
+    if (computesArray)
+      return binary && binary->isEqualityOp();
+    if (binary && (binary->isComparisonOp() || binary->isAssignmentOp()))
+      return binary->isComparisonOp();
+  }
+  return false;
 }
 
 } // namespace
@@ -134,7 +140,7 @@ std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
     if (certainReads && certainReads->isCertain(access)) {
       arrays[field].certain.add(outside);
       certainReads->add(arrays.find(field) - arrays.begin(), access);
-    } else if (!array.hasInferredShadow && !isOnlyCompared(program, access.at)) {
+    } else if (!array.hasInferredShadow && !isOnlyLookedAt(program, footprint, access.at)) {
       arrays[field].doubtful.add(outside);
       hasDoubtfulRead = true;
     }
@@ -142,10 +148,15 @@ std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
       arrays[field].flags.insert("XMPRT_AWAITED");
   }
   // A function that was not followed may read any array.
-  hasDoubtfulRead |= isJudged && !footprint.calls.empty() && !program.infersHalos;
-  const std::optional<Trial> trial =
-      hasDoubtfulRead ? Trial::plan(emitter, analysis, readOnly, footprint) : std::nullopt;
-  if (arrays.empty() && !trial)
+  const auto mayReadAnyArray = [&](const CallExpr *called) {
+    return !neverReturns(called) &&
+           (isOfOtherFile(program, called) || effects.definitionOf(called));
+  };
+  hasDoubtfulRead |=
+      isJudged && llvm::any_of(footprint.calls, mayReadAnyArray) && !program.infersHalos;
+  const std::optional<Rerun> rerun =
+      hasDoubtfulRead ? Rerun::plan(emitter, analysis, readOnly, footprint) : std::nullopt;
+  if (arrays.empty() && !rerun)
     return "";
 
   Strings values;
@@ -154,19 +165,19 @@ std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
   const std::string site = emitter.newSite(construct.at());
   const std::string begin = call("xmprt_begin_nest", {site, std::to_string(values.size()),
                                                       arrayLiteral("xmprt_nest_array", values),
-                                                      trial ? trial->kind() : "XMPRT_NO_TRIAL"});
+                                                      rerun ? rerun->kind() : "XMPRT_NO_RERUN"});
   const bool hasCertainRead = certainReads && !certainReads->empty();
-  if (!hasCertainRead && !trial)
+  if (!hasCertainRead && !rerun)
     return begin + ";\n";
   const std::string verification = hasCertainRead
                                        ? certainReads->verification(site)
                                        : call("xmprt_verify_shadows", {site, "0", "0"}) + ";\n";
-  if (!trial)
+  if (!rerun)
     return "if (" + begin + ") " + verification;
-  trials.emplace(&construct, *trial);
-  return formatted("int {0} = 0;\nif ({1}) ", trial->flag(), begin) + "{ " +
-         (waits ? waitForExchange(emitter, construct) + "\n" : "") + verification +
-         trial->begin(site) + " }\n";
+  reruns.emplace(&construct, *rerun);
+  return formatted("int {0} = 0;\nif ({1}) ", rerun->flag(), begin) + "{ " +
+         (waits ? waitForExchange(emitter, construct) + "\n" : "") + verification + rerun->flag() +
+         " = 1; }\n";
 }
 
 std::string DefaultChecks::checksAbove(const Construct &construct) {
@@ -179,10 +190,10 @@ std::string DefaultChecks::checksAbove(const Construct &construct) {
 }
 
 std::pair<std::string, std::string>
-DefaultChecks::trialCode(const Construct &construct, const Strings &generatedVariables) const {
-  const auto trial = trials.find(&construct);
-  return trial == trials.end() ? std::pair<std::string, std::string>()
-                               : trial->second.around(generatedVariables);
+DefaultChecks::rerunCode(const Construct &construct, const Strings &generatedVariables) const {
+  const auto rerun = reruns.find(&construct);
+  return rerun == reruns.end() ? std::pair<std::string, std::string>()
+                               : rerun->second.around(generatedVariables);
 }
 
 void DefaultChecks::tellOtherFiles() {
@@ -191,8 +202,8 @@ void DefaultChecks::tellOtherFiles() {
       emitter.promise("only_reads", function->getName());
 }
 
-void DefaultChecks::repeatInTrials(const Construct &construct, TokenRange part) {
-  if (const auto [before, after] = trialCode(construct, {}); !before.empty())
+void DefaultChecks::repeatInReruns(const Construct &construct, TokenRange part) {
+  if (const auto [before, after] = rerunCode(construct, {}); !before.empty())
     emitter.edits.wrap(part, before, after);
 }
 

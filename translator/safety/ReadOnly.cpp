@@ -44,11 +44,7 @@ bool ReadOnlyFunctions::isHarmless(const Stmt *node) {
   if (isa<AsmStmt, AtomicExpr, VAArgExpr>(node) ||
       (expression && expression->getType().isVolatileQualified()))
     return false;
-  const auto *binary = dyn_cast<BinaryOperator>(node);
-  const auto *unary = dyn_cast<UnaryOperator>(node);
-  const Expr *target = binary && binary->isAssignmentOp()         ? binary->getLHS()
-                       : unary && unary->isIncrementDecrementOp() ? unary->getSubExpr()
-                                                                  : nullptr;
+  const Expr *target = storeTarget(node);
   return !target || (rootVariable(target) && rootVariable(target)->hasLocalStorage());
 }
 

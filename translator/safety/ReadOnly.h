@@ -1,4 +1,4 @@
-// Functions that change nothing but their own variables, so that a trial may call them twice.
+// Functions that change nothing but their own variables, so that a rerun may call them twice.
 #pragma once
 
 #include "translator/analysis/Effects.h"

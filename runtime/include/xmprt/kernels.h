@@ -151,7 +151,9 @@ XMPRT_INLINE void xmprt_end_arrays(const int *unused) {
 typedef void (*xmprt_function)(void);
 #define XMPRT_PROMISES(what, function)                                                             \
   extern __attribute__((__visibility__("hidden"))) xmprt_function xmp_##what##_##function;         \
-  xmprt_function xmp_##what##_##function = (xmprt_function)(function);
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")   \
+      xmprt_function xmp_##what##_##function = (xmprt_function)(function);                         \
+  _Pragma("GCC diagnostic pop")
 #define XMPRT_MAY_PROMISE(what, function)                                                          \
   extern                                                                                           \
       __attribute__((__visibility__("hidden"), __weak__)) xmprt_function xmp_##what##_##function;  \

@@ -32,15 +32,20 @@ XMPRT_INLINE xmprt_index xmprt_stored_in_cycle(const xmprt_site *site, const xmp
   return index;
 }
 
-/* Plain code is about to write at that index, which may be a cell of the shadow. */
+/* Plain code may be about to write at that index, which may be a cell of the shadow. */
 void xmprt_note_plain_write(xmprt_array *array, int dimension, xmprt_index index);
 
-/* As xmprt_stored, for a write by plain code to an array with a shadow. */
+/* These two return `index`. The first is for an address, which need not be that of a stored
+ * element. */
+XMPRT_INLINE xmprt_index xmprt_may_write(xmprt_array *array, int dimension, xmprt_index index) {
+  if (index < array->quiet[dimension].first || index >= array->quiet[dimension].end)
+    xmprt_note_plain_write(array, dimension, index);
+  return index;
+}
+
 XMPRT_INLINE xmprt_index xmprt_stored_to_write(const xmprt_site *site, xmprt_array *array,
                                                int dimension, xmprt_index index) {
-  if (index < array->quiet[dimension].first || index >= array->quiet[dimension].end)
-    xmprt_note_plain_write(array, dimension, xmprt_stored(site, array, dimension, index));
-  return index;
+  return xmprt_may_write(array, dimension, xmprt_stored(site, array, dimension, index));
 }
 
 /* ---- Local sections that are taken for whole arrays. Other memory passes these checks. ---- */
@@ -82,20 +87,20 @@ enum {
 typedef struct {
   xmprt_field field;
   xmprt_layers reads;    /* by the reads in the table of xmprt_verify_shadows */
-  xmprt_layers may_read; /* by the others, which only a trial can judge */
+  xmprt_layers may_read; /* by the others, which only a rerun can judge */
   unsigned flags;
 } xmprt_nest_array;
 
 typedef enum {
-  XMPRT_NO_TRIAL,
-  XMPRT_TRIAL_OF_NAMED, /* the nest can be repeated */
-  XMPRT_TRIAL_OF_ALL    /* and it calls a function that may read arrays which are not listed */
-} xmprt_trial_kind;
+  XMPRT_NO_RERUN,
+  XMPRT_RERUN_OF_NAMED, /* the nest can be repeated */
+  XMPRT_RERUN_OF_ALL    /* and it calls a function that may read arrays which are not listed */
+} xmprt_rerun_kind;
 
 /* Before a nest. Checks that each array is mapped like its storage, and notes the writes. Returns
  * whether a shadow may be stale, and xmprt_verify_shadows must follow. */
 int xmprt_begin_nest(xmprt_site *site, int count, const xmprt_nest_array *arrays,
-                     xmprt_trial_kind trial);
+                     xmprt_rerun_kind rerun);
 
 enum { XMPRT_SYMBOL_VALUE, XMPRT_SYMBOL_COUNTER, XMPRT_SYMBOL_REMAINDER, XMPRT_SYMBOL_CHOICE };
 
@@ -113,7 +118,7 @@ enum { XMPRT_SYMBOL_VALUE, XMPRT_SYMBOL_COUNTER, XMPRT_SYMBOL_REMAINDER, XMPRT_S
 void xmprt_verify_shadows(const xmprt_site *site, const int *table, const xmprt_index *values)
     __attribute__((__cold__));
 
-/* ---- Trials: the nest runs again, to show whether stale cells change its results ---- */
+/* ---- Reruns: the nest runs again, to show whether stale cells change its results ---- */
 
 /* Numbers of one type that follow each other in an object. In bytes. */
 typedef struct {
@@ -127,8 +132,9 @@ typedef struct {
   const xmprt_numbers *numbers; /* in one element */
 } xmprt_written_array;
 
-/* After xmprt_verify_shadows. Returns whether a trial begins; the calls below are for one. */
-int xmprt_begin_trial(const xmprt_site *site, int count, const xmprt_written_array *arrays)
+/* After xmprt_verify_shadows, on a node that runs the nest. Returns whether a rerun begins; the
+ * calls below are for one. */
+int xmprt_begin_rerun(const xmprt_site *site, int count, const xmprt_written_array *arrays)
     __attribute__((__cold__));
 void xmprt_save_variable(const void *variable, __SIZE_TYPE__ size) __attribute__((__cold__));
 void xmprt_add_result(const void *variable, __SIZE_TYPE__ size, xmprt_type type)
@@ -150,19 +156,19 @@ void xmprt_restore_variable(void *variable, __SIZE_TYPE__ size) __attribute__((_
   do {                                                                                             \
     __typeof__(scalar) xmp_copy;                                                                   \
     _Pragma("GCC diagnostic push")                                                                 \
-        XMPRT_ALLOW_UNSET __builtin_memcpy(&xmp_copy, &scalar, sizeof xmp_copy);                   \
+        XMPRT_ALLOW_UNSET __builtin_memcpy((void *)&xmp_copy, (void *)&scalar, sizeof xmp_copy);   \
     use;                                                                                           \
     _Pragma("GCC diagnostic pop")                                                                  \
   } while (0)
 #define XMPRT_SAVE_SCALAR(scalar)                                                                  \
-  XMPRT_WITH_COPY(scalar, xmprt_save_variable(&xmp_copy, sizeof xmp_copy))
+  XMPRT_WITH_COPY(scalar, xmprt_save_variable((void *)&xmp_copy, sizeof xmp_copy))
 #define XMPRT_RESULT_SCALAR(scalar, type)                                                          \
-  XMPRT_WITH_COPY(scalar, xmprt_add_result(&xmp_copy, sizeof xmp_copy, type))
+  XMPRT_WITH_COPY(scalar, xmprt_add_result((void *)&xmp_copy, sizeof xmp_copy, type))
 #define XMPRT_RESULT_ARRAY(array, type) xmprt_add_result(array, sizeof array, type)
 #define XMPRT_RESTORE_SCALAR(scalar)                                                               \
   do {                                                                                             \
     __typeof__(scalar) xmp_copy;                                                                   \
-    xmprt_restore_variable(&xmp_copy, sizeof xmp_copy);                                            \
+    xmprt_restore_variable((void *)&xmp_copy, sizeof xmp_copy);                                    \
     scalar = xmp_copy;                                                                             \
   } while (0)
 

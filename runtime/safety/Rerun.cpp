@@ -1,6 +1,4 @@
-#include "runtime/safety/Trial.h"
-
-#include "runtime/base/Failure.h"
+#include "runtime/safety/Rerun.h"
 
 #include <cstring>
 
@@ -68,29 +66,7 @@ void append(std::vector<std::byte> &bytes, const void *first, std::size_t size) 
 
 } // namespace
 
-StoredArray::StoredArray(const ArrayRecord &record, std::string name)
-    : name(std::move(name)), section(record.layout.sectionOf(record.node)),
-      elementSize(record.elementSize), data(static_cast<std::byte *>(record.data)) {}
-
-PerDimension<Index> StoredArray::indicesAt(Index offset) const {
-  PerDimension<Index> indices{};
-  for (int d = 0; d < section.rank; ++d)
-    indices[d] = section.stored[d][offset / section.strides[d] % section.stored[d].size()];
-  return indices;
-}
-
-void failOnStaleCell(const Site *site, const StaleCell &cell) {
-  const PerDimension<Index> indices = cell.array->indicesAt(cell.offset);
-  std::string element = cell.array->name;
-  for (int d = 0; d < cell.array->section.rank; ++d)
-    element += fmt::format("[{}]", indices[d]);
-  fail(site,
-       "this loop computes from a stale shadow: {} is not what its owner, rank {}, now holds; put "
-       "'reflect ({})' before the loop, or give it the clause 'stale' if old values are meant",
-       element, cell.owner, cell.array->name);
-}
-
-Trial::Trial(const Site *site, std::vector<StaleCell> staleCells, std::vector<WrittenArray> arrays)
+Rerun::Rerun(const Site *site, std::vector<StaleCell> staleCells, std::vector<WrittenArray> arrays)
     : site(site), cells(std::move(staleCells)), written(std::move(arrays)), harmful(cells.size()) {
   for (const WrittenArray &array : written)
     append(savedArrays.emplace_back(), array.part.data, array.part.bytes());
@@ -99,18 +75,18 @@ Trial::Trial(const Site *site, std::vector<StaleCell> staleCells, std::vector<Wr
   prepareRun(cells.size());
 }
 
-void Trial::save(const void *variable, std::size_t size) { append(savedVariables, variable, size); }
+void Rerun::save(const void *variable, std::size_t size) { append(savedVariables, variable, size); }
 
-void Trial::restore(void *variable, std::size_t size) {
+void Rerun::restore(void *variable, std::size_t size) {
   std::copy_n(savedVariables.data() + restoredBytes, size, static_cast<std::byte *>(variable));
   restoredBytes += size;
 }
 
-void Trial::addResult(const void *variable, Index size, xmprt_type type) {
+void Rerun::addResult(const void *variable, Index size, xmprt_type type) {
   hash = mixNumbers(hash, variable, size, type);
 }
 
-std::uint64_t Trial::takeResult() {
+std::uint64_t Rerun::takeResult() {
   for (const WrittenArray &array : written)
     forEachOwnedRun(array.part.section, [&](Index offset, Index count) {
       for (const auto &[start, size, type] : array.numbers)
@@ -123,23 +99,25 @@ std::uint64_t Trial::takeResult() {
   return std::exchange(hash, {}).sum;
 }
 
-void Trial::prepareRun(std::size_t freshCount) {
+void Rerun::prepareRun(std::size_t freshCount) {
   fresh = freshCount;
   for (std::size_t n = 0; n < cells.size(); ++n)
     std::memcpy(cells[n].array->element(cells[n].offset),
                 n < fresh ? cells[n].owners : cells[n].held, cells[n].array->elementSize);
 }
 
-bool Trial::repeats() {
+bool Rerun::repeats() {
   const std::uint64_t result = takeResult();
-  if (++runs == 1)
+  // A third run that differs from the second shows that something else changes the results.
+  const bool isInnocent = ++runs == 2 ? result == freshResult : runs == 3 && result != staleResult;
+  if (runs == 1)
     freshResult = result;
   else if (runs == 2)
     staleResult = result;
   else
     (result == staleResult ? harmless : harmful) = fresh;
 
-  if (runs == 2 && staleResult == freshResult) {
+  if (isInnocent) {
     // An `async` exchange may have filled a cell since the nest began.
     const std::byte *arrived = savedCells.data();
     for (const StaleCell &cell : cells) {
@@ -149,13 +127,13 @@ bool Trial::repeats() {
     }
     return false;
   }
-  if (runs >= 2 && harmful == harmless + 1)
+  if (runs >= 3 && harmful == harmless + 1)
     failOnStaleCell(site, cells[harmless]);
 
   for (std::size_t n = 0; n < written.size(); ++n)
     std::copy(savedArrays[n].begin(), savedArrays[n].end(), written[n].part.data);
   restoredBytes = 0;
-  prepareRun(runs == 1 ? 0 : (harmless + harmful) / 2);
+  prepareRun(runs <= 2 ? 0 : (harmless + harmful) / 2);
   return true;
 }
 

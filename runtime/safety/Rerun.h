@@ -2,57 +2,33 @@
 //
 // The first run has the owners' values in those cells. Then all that it wrote is put back, and the
 // second run has the values that the cells really held. If the results are equal, the program goes
-// on from the second run. If not, more runs halve the list of cells until one is left to name.
+// on from the second run. If not, the second is made again as a control, and more runs halve the
+// list of cells until one is left to name.
 //
 // Results are the owned elements of the arrays that the nest writes, and its floating-point
-// reductions. No run communicates, so each node has its trial alone.
+// reductions. No run communicates, so each node has its rerun alone.
 #pragma once
 
-#include "runtime/arrays/ArrayStorage.h"
+#include "runtime/safety/StaleCell.h"
 #include "xmprt/safety.h"
 
 #include <vector>
 
 namespace penumbra::runtime {
 
-/// One node's part of a global array.
-struct StoredArray {
-  StoredArray(const ArrayRecord &record, std::string name);
-
-  Index bytes() const { return section.size * elementSize; }
-  std::byte *element(Index offset) const { return data + offset * elementSize; }
-  /// The global indices of the element that is stored at `offset`.
-  PerDimension<Index> indicesAt(Index offset) const;
-
-  std::string name;
-  LocalSection section;
-  Index elementSize;
-  std::byte *data;
-};
-
-/// A shadow cell that differs from its owner's element.
-struct StaleCell {
-  const StoredArray *array;
-  Index offset;
-  int owner;
-  const std::byte *held, *owners;
-};
-
-[[noreturn]] void failOnStaleCell(const Site *site, const StaleCell &cell);
-
 struct ResultHash {
   std::uint64_t sum = 0, words = 0;
 };
 
-class Trial {
+class Rerun {
 public:
   struct WrittenArray {
     StoredArray part;
     std::vector<xmprt_numbers> numbers; ///< in one element
   };
 
-  /// Prepares the first run. The cells' values must outlive the trial.
-  Trial(const Site *site, std::vector<StaleCell> cells, std::vector<WrittenArray> written);
+  /// Prepares the first run. The cells' values must outlive the rerun.
+  Rerun(const Site *site, std::vector<StaleCell> cells, std::vector<WrittenArray> written);
 
   /// For the nest's variables. They are restored in the order in which they were saved.
   void save(const void *variable, std::size_t size);

@@ -1,4 +1,4 @@
-#include "translator/safety/Trials.h"
+#include "translator/safety/Reruns.h"
 
 #include "translator/analysis/Calls.h"
 #include "translator/check/ElementTypes.h"
@@ -79,12 +79,36 @@ bool hasOrderOfThreads(const OpenMPPragma &pragma) {
          pragma.has("taskloop");
 }
 
+/// Threads that add up terms do so in any order. Where that is the nest's own reduction it only
+/// spoils the comparison of that variable.
+bool addsInAnyOrder(const OpenMPPragma &pragma) {
+  return pragma.has("reduction") && (pragma.has("parallel") || pragma.has("for"));
+}
+
 bool canBeSaved(const Program &program, const VarDecl *variable, const Construct &stencil) {
   const QualType type = variable ? variable->getMostRecentDecl()->getType() : QualType();
   return variable && program.tokens.indexOf(variable->getLocation()) < stencil.at() &&
-         variable->getStorageClass() != SC_Register && !type.isVolatileQualified() &&
-         !type->isIncompleteType() && type->isConstantSizeType() &&
-         program.context.getTypeSizeInChars(type).getQuantity() <= mostSavedBytes;
+         variable->getStorageClass() != SC_Register && !isThreadLocal(program, variable) &&
+         !type.isVolatileQualified() && !type->isIncompleteType() &&
+         (!type->isConstantSizeType() ||
+          program.context.getTypeSizeInChars(type).getQuantity() <= mostSavedBytes);
+}
+
+/// The footprint holds all that such a function of the C library does.
+bool writesOnlyToArguments(const CallExpr *called) {
+  StringRef name = calleeName(called);
+  name.consume_front("__builtin_");
+  return llvm::is_contained(
+      {"memcpy", "memmove", "memset", "frexp", "frexpf", "modf", "modff", "sincos", "sincosf"},
+      name);
+}
+
+/// As `assert` fails, or as a message is printed before `exit`. No run is repeated after that.
+bool leadsToExit(const Program &program, const CallExpr *called) {
+  const auto *block = dyn_cast<CompoundStmt>(program.index.parent(called));
+  const auto *last = block ? dyn_cast<CallExpr>(block->body_back()) : called;
+  return neverReturns(called) ||
+         (last && neverReturns(last) && program.index.jumpsBelow(block).empty());
 }
 
 /// The variables that a run must begin with as the first did. Absent if it stores to other memory.
@@ -97,8 +121,12 @@ std::optional<llvm::SetVector<const VarDecl *>> changedVariables(const FileAnaly
     if (!analysis.isScratch(stencil, variable))
       variables.insert(variable);
   for (const OtherAccess &other : footprint.others) {
-    if (other.isArgument)
-      continue; // a trial has only callees that read
+    const auto *called =
+        other.isArgument ? program.index.enclosing<CallExpr>(other.expression) : nullptr;
+    if (called && other.writes && writesOnlyToArguments(called))
+      return std::nullopt;
+    if (called)
+      continue; // any other callee only reads
     if (other.expression->getType().isVolatileQualified() ||
         (other.writes && !stencil.tokens.contains(program.begin(other.expression))))
       return std::nullopt;
@@ -131,23 +159,33 @@ bool isNameableAbove(const Program &program, const Use &use, const Construct &st
          program.tokens.indexOf(variable->getLocation()) < stencil.at();
 }
 
-std::optional<Trial> Trial::plan(Emitter &emitter, const FileAnalysis &analysis,
+std::optional<Rerun> Rerun::plan(Emitter &emitter, const FileAnalysis &analysis,
                                  ReadOnlyFunctions &readOnly, const Footprint &footprint) {
   const Program &program = analysis.program;
   const Construct &stencil = *footprint.construct;
   const auto *loop = stencil.as<frontend::Loop>();
   const std::vector<OpenMPPragma> pragmas = openMPPragmasOf(analysis, stencil);
   const auto variables = changedVariables(analysis, footprint);
+  const auto mayDifferNextTime = [&](const OpenMPPragma &pragma) {
+    const TokenIndex at = pragma.pragma.tokens.begin;
+    const bool isAboveNest = at < program.begin(stencil.body) &&
+                             program.begin(program.index.function(stencil.marker)->getBody()) < at;
+    return hasOrderOfThreads(pragma) || (addsInAnyOrder(pragma) && !isAboveNest);
+  };
   // Exact sums keep their terms in the runtime, and a jump out of a task would skip the end of a
   // run.
   const bool keepsMore = loop ? (emitter.request.sums != Sums::Fast && !loop->reductions.empty())
                               : !program.index.jumpsBelow(stencil.body).empty();
   if (!variables || keepsMore || footprint.irregularity || mayCommunicate(analysis, footprint) ||
-      llvm::any_of(pragmas, hasOrderOfThreads))
+      llvm::any_of(pragmas, mayDifferNextTime))
     return std::nullopt;
 
   std::set<std::string> ofOtherFiles;
+  bool readsAnyArray = false;
   for (const CallExpr *called : footprint.calls) {
+    if (writesOnlyToArguments(called) || leadsToExit(program, called))
+      continue;
+    readsAnyArray = true;
     if (readOnly.includesCalleeOf(called))
       continue;
     const FunctionDecl *callee = called->getDirectCallee();
@@ -158,7 +196,7 @@ std::optional<Trial> Trial::plan(Emitter &emitter, const FileAnalysis &analysis,
     ofOtherFiles.insert(callee->getName().str());
   }
 
-  Trial trial;
+  Rerun rerun;
   for (const ArrayAccess &access : footprint.accesses) {
     if (access.at->getType().isVolatileQualified() ||
         (access.writes && !isNameableAbove(program, *access.name, stencil)))
@@ -172,43 +210,35 @@ std::optional<Trial> Trial::plan(Emitter &emitter, const FileAnalysis &analysis,
         commaSeparated({fieldValue(emitter, {&access.array(), access.name->name}),
                         std::to_string(parts.size()), arrayLiteral("xmprt_numbers", parts)}) +
         "}";
-    if (!llvm::is_contained(trial.writtenArrays, array))
-      trial.writtenArrays.push_back(array);
+    if (!llvm::is_contained(rerun.writtenArrays, array))
+      rerun.writtenArrays.push_back(array);
   }
-  const bool addsInAnyOrder = llvm::any_of(pragmas, [](const OpenMPPragma &pragma) {
-    return pragma.has("parallel") && pragma.has("reduction");
-  });
+  const bool isSumRepeatable = llvm::none_of(pragmas, addsInAnyOrder);
   for (const VarDecl *variable : *variables) {
     const QualType type = variable->getMostRecentDecl()->getType();
     const QualType base = program.context.getBaseElementType(type);
     const std::string name = variable->getName().str();
-    (type->isScalarType() ? trial.scalars : trial.aggregates).push_back(name);
-    if (base->isFloatingType() && !addsInAnyOrder && isReduced(program, stencil, variable))
-      trial.results.push_back(
+    (type->isScalarType() ? rerun.scalars : rerun.aggregates).push_back(name);
+    if (base->isFloatingType() && isSumRepeatable && isReduced(program, stencil, variable))
+      rerun.results.push_back(
           call(type->isScalarType() ? "XMPRT_RESULT_SCALAR" : "XMPRT_RESULT_ARRAY",
                {name, runtimeTypeName(program.context, base)}) +
           "; ");
   }
-  if (trial.writtenArrays.empty() && trial.results.empty())
+  if (rerun.writtenArrays.empty() && rerun.results.empty())
     return std::nullopt;
   Strings promises;
   for (const std::string &callee : ofOtherFiles)
     promises.push_back(emitter.testOfPromise("only_reads", callee));
-  trial.kindValue = footprint.calls.empty() ? "XMPRT_TRIAL_OF_NAMED" : "XMPRT_TRIAL_OF_ALL";
+  rerun.kindValue = readsAnyArray ? "XMPRT_RERUN_OF_ALL" : "XMPRT_RERUN_OF_NAMED";
   if (!promises.empty())
-    trial.kindValue = llvm::join(promises, " && ") + " ? " + trial.kindValue + " : XMPRT_NO_TRIAL";
-  trial.flagName = emitter.uniqueName("xmp_trial");
-  return trial;
+    rerun.kindValue = llvm::join(promises, " && ") + " ? " + rerun.kindValue + " : XMPRT_NO_RERUN";
+  rerun.site = emitter.site(stencil.at());
+  rerun.flagName = emitter.uniqueName("xmp_rerun");
+  return rerun;
 }
 
-std::string Trial::begin(const std::string &site) const {
-  return flagName + " = " +
-         call("xmprt_begin_trial", {site, std::to_string(writtenArrays.size()),
-                                    arrayLiteral("xmprt_written_array", writtenArrays)}) +
-         ";";
-}
-
-std::pair<std::string, std::string> Trial::around(const Strings &generated) const {
+std::pair<std::string, std::string> Rerun::around(const Strings &generated) const {
   std::string save, restore;
   for (const std::string &name : scalars) {
     save += formatted("XMPRT_SAVE_SCALAR({0}); ", name);
@@ -218,7 +248,11 @@ std::pair<std::string, std::string> Trial::around(const Strings &generated) cons
     save += formatted("xmprt_save_variable(&{0}, sizeof {0}); ", name);
     restore += formatted("xmprt_restore_variable(&{0}, sizeof {0}); ", name);
   }
-  return {(save.empty() ? "" : "if (" + flagName + ") { " + save + "}\n") + "for (;;) { ",
+  const std::string begin =
+      call("xmprt_begin_rerun", {site, std::to_string(writtenArrays.size()),
+                                 arrayLiteral("xmprt_written_array", writtenArrays)});
+  return {formatted("if ({0}) {0} = {1};\n", flagName, begin) +
+              (save.empty() ? "" : "if (" + flagName + ") { " + save + "}\n") + "for (;;) { ",
           formatted("\nif (__builtin_expect(!{0}, 1)) break;\n", flagName) +
               llvm::join(results, "") + "if (!xmprt_repeat_nest()) break;\n" + restore + "}"};
 }

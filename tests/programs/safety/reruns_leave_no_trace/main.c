@@ -1,8 +1,11 @@
-// The shadow of `u` is stale, and each nest may read it, so each is run twice. None of them computes
+// The shadow of `u` is stale, and each nest may read it, so most are run twice. None of them computes
 // from it, and all must behave as if they had run once.
 // ranks: 2 3
+// flags: -fopenmp
+// env: OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive
 #include "field.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <xmp.h>
 
@@ -14,6 +17,9 @@ struct cell {
 double u[N], v[N], total;
 struct cell cells[N];
 #pragma xmp align cells[i] with t[i]
+double rows[N][2];
+#pragma xmp align rows[i][*] with t[i]
+static _Thread_local int turns_of_thread;
 
 static int wrong;
 static void expect(int holds, int line) {
@@ -83,6 +89,48 @@ int main(int argc, char **argv) {
 #pragma xmp array on t[1 : N - 1]
   v[1 : N - 1] += weights[never] * u[0 : N - 1] + u[1 : N - 1];
   expect_v(4);
+
+  // Weights of zero, a store that another replaces, and a row pointer that no iteration follows.
+  const double none = never;
+#pragma xmp loop on t[i]
+  for (int i = 1; i < N; i++)
+    v[i] += none * u[i - 1] + fmax(none, -1) * u[i - 1] + u[i];
+#pragma xmp loop on t[i]
+  for (int i = 1; i < N; i++) {
+    const double old = v[i];
+    v[i] = u[i - 1];
+    if (!never)
+      v[i] = old;
+  }
+#pragma xmp loop on t[i]
+  for (int i = 1; i < N; i++) {
+    const double *above = rows[i - 1];
+    for (int j = 0; j < never; j++)
+      v[i] += above[j];
+  }
+  expect_v(5);
+
+  // The nodes outside a task keep their stale cells too.
+#pragma xmp task on t[1]
+  v[1] += never ? u[0] : 0;
+  stale = 0;
+#pragma xmp loop on t[i] reduction(+ : stale)
+  for (int i = 1; i < N; i++)
+    stale += u[i - 1] == -1;
+  EXPECT(stale == xmp_num_nodes() - 1);
+
+  // Each thread has its own copy of this variable.
+  int turns = 0;
+#pragma xmp loop on t[i]
+#pragma omp parallel for
+  for (int i = 1; i < N; i++) {
+    turns_of_thread++;
+    v[i] += never ? u[i - 1] : 0;
+  }
+#pragma omp parallel reduction(+ : turns)
+  turns += turns_of_thread;
+#pragma xmp reduction(+ : turns)
+  EXPECT(turns == N - 1);
 
   // A shadow that the program sets holds what the program wants.
   int first = N;

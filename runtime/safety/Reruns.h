@@ -1,11 +1,11 @@
-// Decides which nests get a Trial, and holds the one under way for generated code.
+// Decides which nests get a Rerun, and holds the one under way for generated code.
 #pragma once
 
 namespace penumbra::runtime {
 
 /// Not where another node may write into an array meanwhile: putting it back would undo that.
-bool areTrialsPossible();
+bool areRerunsPossible();
 
-void startTrials();
+void startReruns();
 
 } // namespace penumbra::runtime
