@@ -1,2 +1,2 @@
 target_sources(xmprt PRIVATE LocalSections.cpp ReadTable.cpp Rerun.cpp Reruns.cpp StaleCell.cpp
-                             StaleShadows.cpp Verifier.cpp)
+                             StaleShadows.cpp Traps.cpp Verifier.cpp)

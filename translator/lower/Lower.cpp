@@ -159,6 +159,9 @@ private:
       lowerConstruct(*construct);
     } else if (const auto *called = dyn_cast<CallExpr>(node); called && defaultChecks) {
       defaultChecks->lowerCall(called);
+    } else if (const auto *unary = dyn_cast<UnaryOperator>(node);
+               unary && unary->getOpcode() == UO_AddrOf && defaultChecks) {
+      defaultChecks->lowerAddress(unary);
     }
   }
 

@@ -299,6 +299,29 @@ std::string DefaultChecks::openSubscriptCheck(const Use &use, unsigned dimension
   return "";
 }
 
+// The first two indices are left alone: `&u[0]` or `&u[1]` may be a base for global subscripts.
+void DefaultChecks::lowerAddress(const UnaryOperator *address) {
+  const auto uses = usesIn(program, program.rangeOf(address));
+  if (uses.empty() || program.hasDeviceDirectives)
+    return;
+  const Use &use = *uses.begin();
+  const Stmt *user = program.index.user(address);
+  if (use.subscripts.size() != use.array->rank() || use.array->hasInferredShadow ||
+      accessOf(program, use.subscripts.back()).lvalue->IgnoreParens() !=
+          address->getSubExpr()->IgnoreParens() ||
+      !(isa<CallExpr, DeclStmt>(user) || storeTarget(user)) || !isPlainCode(use))
+    return;
+  for (const auto &[dimension, subscript] : llvm::enumerate(use.subscripts))
+    if (const int64_t index = program.constant(subscript->getIdx()).value_or(0);
+        use.array->isDistributed(dimension) && index > 1 &&
+        index < use.array->dimensions[dimension].extent.value_or(INT64_MAX))
+      emitter.edits.wrap(program.rangeOf(address),
+                         formatted("XMPRT_STORED_OR_TRAP({0}, {1}, {2}, {3}, ",
+                                   emitter.sharedSite(program.begin(address)),
+                                   emitter.descriptor(*use.array), dimension, index),
+                         ")");
+}
+
 /// Runs `code` with the loop's variable at its first value, and at its last.
 std::string DefaultChecks::atBothEnds(const ForStmt *loop, const std::string &range,
                                       const std::string &code) {

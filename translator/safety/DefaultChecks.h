@@ -26,6 +26,8 @@ public:
   /// The start of a call that tests a subscript and returns it, or nothing if that is not needed or
   /// is done above the loop. The caller adds the subscript and `)`.
   std::string openSubscriptCheck(const Use &use, unsigned dimension);
+  /// Makes `&u[50]` in plain code a trap on the nodes that do not store that element.
+  void lowerAddress(const clang::UnaryOperator *address);
   /// The tests to run above `loop`, whose variable takes the values of the xmprt_range `range`.
   /// Given the range of the loop around it, in each of whose iterations `loop` runs alike, most are
   /// made in the first of those alone.

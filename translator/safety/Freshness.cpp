@@ -73,11 +73,14 @@ PerDimensionLayers layersOutsideBlock(const Program &program, const Footprint &f
   return outside;
 }
 
-/// `u[i + 1] = 0` does, and so does `u[i] = 0` under `expand`. Even where that repeats the work of
-/// the cell's owner, the two may round differently.
-bool setsShadow(const Program &program, const Footprint &footprint, const ArrayAccess &write) {
-  const auto *loop = footprint.construct->as<frontend::Loop>();
-  if (loop && loop->reshape && !loop->reshape->async)
+bool isExpanded(const Construct &construct) {
+  const auto *loop = construct.as<frontend::Loop>();
+  return loop && loop->reshape && !loop->reshape->async;
+}
+
+/// `u[i + 1] = 0` does, and so does `u[i] = 0` under `expand`.
+bool writesShadow(const Program &program, const Footprint &footprint, const ArrayAccess &write) {
+  if (isExpanded(*footprint.construct))
     return !layersOutsideBlock(program, footprint, write).empty();
   return llvm::any_of(llvm::seq(write.array().rank()), [&](unsigned dimension) {
     return write.array().isDistributed(dimension) &&
@@ -107,6 +110,8 @@ std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
   const auto *loop = construct.as<frontend::Loop>();
   const bool isJudged = !(loop && loop->stale) && decisions.pipelines.count(construct.at()) == 0;
   const bool waits = loop && loop->reshape && loop->reshape->async;
+  const bool recomputes =
+      isExpanded(construct) && llvm::any_of(footprint.accesses, std::mem_fn(&ArrayAccess::reads));
   std::optional<CertainReads> certainReads;
   if (!construct.as<frontend::Task>())
     certainReads.emplace(emitter, footprint);
@@ -127,8 +132,8 @@ std::string DefaultChecks::shadowChecks(const Footprint &footprint) {
       arrays[field].flags.insert("XMPRT_EXPOSED");
     if (access.writes)
       arrays[field].flags.insert("XMPRT_NEST_WRITES");
-    if (access.writes && setsShadow(program, footprint, access))
-      arrays[field].flags.insert("XMPRT_SETS_SHADOW");
+    if (access.writes && writesShadow(program, footprint, access))
+      arrays[field].flags.insert(recomputes ? "XMPRT_RECOMPUTES_SHADOW" : "XMPRT_SETS_SHADOW");
     // Inference has moved such a subscript to the shadow at the other end, and keeps that fresh.
     const auto isMoved = [&](const ArraySubscriptExpr *subscript) {
       return decisions.wrappedSubscripts.count(subscript) != 0;

@@ -79,10 +79,21 @@ bool hasOrderOfThreads(const OpenMPPragma &pragma) {
          pragma.has("taskloop");
 }
 
-/// Threads that add up terms do so in any order. Where that is the nest's own reduction it only
-/// spoils the comparison of that variable.
-bool addsInAnyOrder(const OpenMPPragma &pragma) {
-  return pragma.has("reduction") && (pragma.has("parallel") || pragma.has("for"));
+/// Threads combine their floating-point sums in any order. Where that is the nest's own reduction,
+/// it only spoils the comparison of that variable.
+bool addsInAnyOrder(const Program &program, const OpenMPPragma &pragma) {
+  if (!pragma.has("reduction") || !(pragma.has("parallel") || pragma.has("for")))
+    return false;
+  const TokenRange region = pragma.region(program);
+  return llvm::any_of(program.index.all(), [&](const Stmt *node) {
+    const auto *name = dyn_cast<DeclRefExpr>(node);
+    const auto reducesIt = [&](const OpenMPPragma::Clause &clause) {
+      return clause.name == "reduction" &&
+             llvm::is_contained(pragma.arguments(clause), name->getDecl()->getName());
+    };
+    return name && region.contains(program.begin(name)) && !name->getType()->isIntegerType() &&
+           llvm::any_of(pragma.clauses, reducesIt);
+  });
 }
 
 bool canBeSaved(const Program &program, const VarDecl *variable, const Construct &stencil) {
@@ -170,7 +181,7 @@ std::optional<Rerun> Rerun::plan(Emitter &emitter, const FileAnalysis &analysis,
     const TokenIndex at = pragma.pragma.tokens.begin;
     const bool isAboveNest = at < program.begin(stencil.body) &&
                              program.begin(program.index.function(stencil.marker)->getBody()) < at;
-    return hasOrderOfThreads(pragma) || (addsInAnyOrder(pragma) && !isAboveNest);
+    return hasOrderOfThreads(pragma) || (addsInAnyOrder(program, pragma) && !isAboveNest);
   };
   // Exact sums keep their terms in the runtime, and a jump out of a task would skip the end of a
   // run.
@@ -213,7 +224,8 @@ std::optional<Rerun> Rerun::plan(Emitter &emitter, const FileAnalysis &analysis,
     if (!llvm::is_contained(rerun.writtenArrays, array))
       rerun.writtenArrays.push_back(array);
   }
-  const bool isSumRepeatable = llvm::none_of(pragmas, addsInAnyOrder);
+  const bool isSumRepeatable = llvm::none_of(
+      pragmas, [&](const OpenMPPragma &pragma) { return addsInAnyOrder(program, pragma); });
   for (const VarDecl *variable : *variables) {
     const QualType type = variable->getMostRecentDecl()->getType();
     const QualType base = program.context.getBaseElementType(type);

@@ -15,6 +15,12 @@ extern "C" {
 void xmprt_fail_not_stored(const xmprt_site *site, const xmprt_array *array, int dimension,
                            xmprt_index index) __attribute__((__noreturn__, __cold__));
 
+XMPRT_INLINE int xmprt_is_stored(const xmprt_array *array, int dimension, xmprt_index index) {
+  const xmprt_stored_indices *stored = &array->stored[dimension];
+  return index >= stored->first && index < stored->end &&
+         (index - stored->anchor) % stored->period < stored->width;
+}
+
 /* These two return `index`. The second is for a cyclic dimension. */
 XMPRT_INLINE xmprt_index xmprt_stored(const xmprt_site *site, const xmprt_array *array,
                                       int dimension, xmprt_index index) {
@@ -25,12 +31,20 @@ XMPRT_INLINE xmprt_index xmprt_stored(const xmprt_site *site, const xmprt_array 
 
 XMPRT_INLINE xmprt_index xmprt_stored_in_cycle(const xmprt_site *site, const xmprt_array *array,
                                                int dimension, xmprt_index index) {
-  const xmprt_stored_indices *stored = &array->stored[dimension];
-  if ((xmprt_stored(site, array, dimension, index) - stored->anchor) % stored->period >=
-      stored->width)
+  if (!xmprt_is_stored(array, dimension, index))
     xmprt_fail_not_stored(site, array, dimension, index);
   return index;
 }
+
+/* An address that ends the job with the same message when it is read or written. */
+void *xmprt_trap(const xmprt_site *site, const xmprt_array *array, int dimension, xmprt_index index)
+    __attribute__((__cold__));
+
+/* The address of an element with that constant index, or a trap if the node does not store it. */
+#define XMPRT_STORED_OR_TRAP(site, array, dimension, index, ...)                                   \
+  (xmprt_is_stored(array, dimension, index)                                                        \
+       ? (__VA_ARGS__)                                                                             \
+       : (__typeof__(__VA_ARGS__))xmprt_trap(site, array, dimension, index))
 
 /* Plain code may be about to write at that index, which may be a cell of the shadow. */
 void xmprt_note_plain_write(xmprt_array *array, int dimension, xmprt_index index);
@@ -83,6 +97,15 @@ enum {
   XMPRT_EXPOSED = 4,     /* code outside nests may write to it */
   XMPRT_AWAITED = 8      /* the nest waits for an `async` exchange before it reads the shadow */
 };
+
+/* A nest under `expand` repeats the work of its shadow's owners, and comes to their values, unless
+ * the compiler may round the two differently. */
+#if defined __x86_64__ && !defined __FMA__ && !defined __FAST_MATH__ &&                            \
+    !defined __ASSOCIATIVE_MATH__
+#define XMPRT_RECOMPUTES_SHADOW 0
+#else
+#define XMPRT_RECOMPUTES_SHADOW XMPRT_SETS_SHADOW
+#endif
 
 typedef struct {
   xmprt_field field;
