@@ -68,9 +68,8 @@ public:
       : program(program), decisions(decisions), emitter(program, effects, request),
         exchanges(emitter, decisions),
         checks(request.checks ? std::make_unique<Checks>(emitter) : nullptr),
-        defaultChecks(request.checks ? nullptr
-                                     : std::make_unique<DefaultChecks>(emitter, decisions)),
-        devices(emitter), accesses(emitter, devices, checks.get(), defaultChecks.get()) {}
+        defaultChecks(emitter, decisions), devices(emitter),
+        accesses(emitter, devices, checks.get(), checks ? nullptr : &defaultChecks) {}
 
   std::string run() {
     if (receivesMessages(program))
@@ -104,8 +103,7 @@ public:
     }
     for (const FunctionDecl *function : decisions.queueKeepers)
       emitter.promise("keeps_queue", function->getName());
-    if (defaultChecks)
-      defaultChecks->tellOtherFiles();
+    defaultChecks.tellOtherFiles();
     lowerDeclarations(emitter, decisions);
     devices.lowerOtherDirectives();
     lowerCoarrayDeclarations(emitter);
@@ -149,34 +147,33 @@ private:
     if (const auto *loop = dyn_cast<ForStmt>(node)) {
       if (NestLowering *nest = nestAt.lookup(loop))
         nest->lowerLoop(loop);
-      else if (defaultChecks)
-        defaultChecks->lowerPlainLoop(loop);
+      else
+        defaultChecks.lowerPlainLoop(loop);
     } else if (const auto found = program.assignments.find(node);
                found != program.assignments.end()) {
       lowerArrayAssignment(emitter, found->second, accesses.localsOf(node));
     } else if (const Construct *construct = program.constructAt(node);
                construct && !construct->as<frontend::Declarations>()) {
       lowerConstruct(*construct);
-    } else if (const auto *called = dyn_cast<CallExpr>(node); called && defaultChecks) {
-      defaultChecks->lowerCall(called);
+    } else if (const auto *called = dyn_cast<CallExpr>(node)) {
+      defaultChecks.lowerCall(called);
     } else if (const auto *unary = dyn_cast<UnaryOperator>(node);
-               unary && unary->getOpcode() == UO_AddrOf && defaultChecks) {
-      defaultChecks->lowerAddress(unary);
+               unary && unary->getOpcode() == UO_AddrOf) {
+      defaultChecks.lowerAddress(unary);
     }
   }
 
   void lowerConstruct(const Construct &construct) {
     TokenRange whole{construct.at(), program.lastPrintedToken(construct.tokens) + 1};
     emitter.edits.replace(construct.at(), emitter.comment(construct));
-    const std::string checksAbove = defaultChecks ? defaultChecks->checksAbove(construct) : "";
+    const std::string checksAbove = defaultChecks.checksAbove(construct);
     if (construct.as<frontend::Loop>()) {
       whole.begin =
           std::min(whole.begin, startOfLoopPragmas(program, cast<ForStmt>(construct.body)));
       nestAt.lookup(construct.marker)->lowerDirective(whole);
     } else if (construct.as<frontend::Task>()) {
       lowerTaskKernel(construct);
-      if (defaultChecks)
-        defaultChecks->repeatInReruns(construct, {program.begin(construct.body), whole.end});
+      defaultChecks.repeatInReruns(construct, {program.begin(construct.body), whole.end});
       lowerTask(emitter, construct);
     } else if (construct.as<frontend::Tasks>()) {
       lowerTasks(emitter, construct);
@@ -196,8 +193,7 @@ private:
     } else if (isLocalViewDirective(construct)) {
       lowerLocalViewDirective(emitter, construct);
     } else if (construct.as<frontend::Array>()) {
-      if (defaultChecks)
-        defaultChecks->repeatInReruns(construct, whole);
+      defaultChecks.repeatInReruns(construct, whole);
     } else {
       emitter.edits.replace(construct.at(), emitter.comment(construct) + "\n" +
                                                 (construct.as<frontend::TemplateFix>()
@@ -254,7 +250,7 @@ private:
   Emitter emitter;
   Exchanges exchanges;
   std::unique_ptr<Checks> checks;
-  std::unique_ptr<DefaultChecks> defaultChecks;
+  DefaultChecks defaultChecks;
   Devices devices;
   Accesses accesses;
   std::deque<NestLowering> nests;

@@ -1,4 +1,5 @@
 // The checks that a program gets with no flag; see xmprt/safety.h for what they call.
+// -fxmp-check replaces those of subscripts and shadows, and keeps the rest.
 //
 // They cost little because most accesses need none. In `loop on t[i]`, `u[i + 1]` is proved to be
 // stored if `u` is aligned with `t` and has a shadow of 1. A subscript that is not proved is tested

@@ -191,7 +191,7 @@ std::string DefaultChecks::checksAbove(const Construct &construct) {
   if (footprint == footprints.end() || program.hasDeviceDirectives)
     return "";
   return (construct.as<frontend::Loop>() ? plainPointerChecks(construct) : "") +
-         shadowChecks(footprint->second);
+         (emitter.request.checks ? "" : shadowChecks(footprint->second));
 }
 
 std::pair<std::string, std::string>

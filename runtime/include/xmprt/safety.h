@@ -1,5 +1,4 @@
-/* The checks that every program gets unless it is built with -fxmp-check, which has stricter ones.
- */
+/* The checks that every program gets. -fxmp-check has stricter ones for elements and shadows. */
 #ifndef XMPRT_SAFETY_H
 #define XMPRT_SAFETY_H
 
