@@ -56,23 +56,6 @@ bool mayCommunicate(const FileAnalysis &analysis, const Footprint &footprint) {
   return footprint.directive && llvm::any_of(program.index.below(stencil.body), communicates);
 }
 
-/// The OpenMP directives of the nest, and of the functions that it calls.
-std::vector<OpenMPPragma> openMPPragmasOf(const FileAnalysis &analysis, const Construct &stencil) {
-  const Program &program = analysis.program;
-  std::vector<TokenRange> ranges = {stencil.tokens};
-  if (const auto *loop = dyn_cast<ForStmt>(stencil.body))
-    ranges[0].begin = std::min(ranges[0].begin, startOfLoopPragmas(program, loop));
-  for (const FunctionDecl *callee : analysis.calls.calledFrom(stencil.body))
-    ranges.push_back(program.statementRange(callee->getBody()));
-  std::vector<OpenMPPragma> pragmas;
-  for (const TokenRange range : ranges)
-    for (auto entry = program.tokens.pragmas.lower_bound(range.begin);
-         entry != program.tokens.pragmas.end() && entry->first < range.end; ++entry)
-      if (const std::optional<OpenMPPragma> pragma = OpenMPPragma::read(program, entry->second))
-        pragmas.push_back(*pragma);
-  return pragmas;
-}
-
 /// Two runs may differ where threads take turns.
 bool hasOrderOfThreads(const OpenMPPragma &pragma) {
   return pragma.has("atomic") || pragma.has("critical") || pragma.has("task") ||
@@ -81,11 +64,11 @@ bool hasOrderOfThreads(const OpenMPPragma &pragma) {
 
 /// Threads combine their floating-point sums in any order. Where that is the nest's own reduction,
 /// it only spoils the comparison of that variable.
-bool addsInAnyOrder(const Program &program, const OpenMPPragma &pragma) {
+bool addsInAnyOrder(const Program &program, const OpenMPPragma &pragma, const Stmt *body) {
   if (!pragma.has("reduction") || !(pragma.has("parallel") || pragma.has("for")))
     return false;
   const TokenRange region = pragma.region(program);
-  return llvm::any_of(program.index.all(), [&](const Stmt *node) {
+  return llvm::any_of(program.index.below(body), [&](const Stmt *node) {
     const auto *name = dyn_cast<DeclRefExpr>(node);
     const auto reducesIt = [&](const OpenMPPragma::Clause &clause) {
       return clause.name == "reduction" &&
@@ -96,9 +79,34 @@ bool addsInAnyOrder(const Program &program, const OpenMPPragma &pragma) {
   });
 }
 
+/// What the order of OpenMP's threads may change from one run to the next.
+enum class LeftToChance { Nothing, Reductions, Anything };
+
+LeftToChance leftToChance(const FileAnalysis &analysis, const Construct &stencil) {
+  const Program &program = analysis.program;
+  std::vector<std::pair<const Stmt *, TokenRange>> bodies = {{stencil.body, stencil.tokens}};
+  if (const auto *loop = dyn_cast<ForStmt>(stencil.body))
+    bodies[0].second.begin = std::min(stencil.at(), startOfLoopPragmas(program, loop));
+  for (const FunctionDecl *callee : analysis.calls.calledFrom(stencil.body))
+    bodies.emplace_back(callee->getBody(), program.statementRange(callee->getBody()));
+  LeftToChance found = LeftToChance::Nothing;
+  for (const auto &[body, range] : bodies)
+    for (auto entry = program.tokens.pragmas.lower_bound(range.begin);
+         entry != program.tokens.pragmas.end() && entry->first < range.end; ++entry) {
+      const std::optional<OpenMPPragma> pragma = OpenMPPragma::read(program, entry->second);
+      const bool adds = pragma && addsInAnyOrder(program, *pragma, body);
+      if ((pragma && hasOrderOfThreads(*pragma)) || (adds && entry->first > program.begin(body)))
+        return LeftToChance::Anything;
+      if (adds)
+        found = LeftToChance::Reductions;
+    }
+  return found;
+}
+
 bool canBeSaved(const Program &program, const VarDecl *variable, const Construct &stencil) {
   const QualType type = variable ? variable->getMostRecentDecl()->getType() : QualType();
   return variable && program.tokens.indexOf(variable->getLocation()) < stencil.at() &&
+         !program.arraysByDeclaration.contains(variable) &&
          variable->getStorageClass() != SC_Register && !isThreadLocal(program, variable) &&
          !type.isVolatileQualified() && !type->isIncompleteType() &&
          (!type->isConstantSizeType() ||
@@ -141,6 +149,9 @@ std::optional<llvm::SetVector<const VarDecl *>> changedVariables(const FileAnaly
     if (other.expression->getType().isVolatileQualified() ||
         (other.writes && !stencil.tokens.contains(program.begin(other.expression))))
       return std::nullopt;
+    // A global array that the footprint has lost is not stored in its variable.
+    if (other.writes && program.uses.count(program.begin(other.expression)) != 0)
+      return std::nullopt;
     if (other.writes)
       variables.insert(rootVariable(other.expression));
   }
@@ -175,20 +186,14 @@ std::optional<Rerun> Rerun::plan(Emitter &emitter, const FileAnalysis &analysis,
   const Program &program = analysis.program;
   const Construct &stencil = *footprint.construct;
   const auto *loop = stencil.as<frontend::Loop>();
-  const std::vector<OpenMPPragma> pragmas = openMPPragmasOf(analysis, stencil);
+  const LeftToChance chance = leftToChance(analysis, stencil);
   const auto variables = changedVariables(analysis, footprint);
-  const auto mayDifferNextTime = [&](const OpenMPPragma &pragma) {
-    const TokenIndex at = pragma.pragma.tokens.begin;
-    const bool isAboveNest = at < program.begin(stencil.body) &&
-                             program.begin(program.index.function(stencil.marker)->getBody()) < at;
-    return hasOrderOfThreads(pragma) || (addsInAnyOrder(program, pragma) && !isAboveNest);
-  };
   // Exact sums keep their terms in the runtime, and a jump out of a task would skip the end of a
   // run.
   const bool keepsMore = loop ? (emitter.request.sums != Sums::Fast && !loop->reductions.empty())
                               : !program.index.jumpsBelow(stencil.body).empty();
-  if (!variables || keepsMore || footprint.irregularity || mayCommunicate(analysis, footprint) ||
-      llvm::any_of(pragmas, mayDifferNextTime))
+  if (!variables || keepsMore || analysis.calls.hasHiddenFlow() || footprint.irregularity ||
+      mayCommunicate(analysis, footprint) || chance == LeftToChance::Anything)
     return std::nullopt;
 
   std::set<std::string> ofOtherFiles;
@@ -224,14 +229,13 @@ std::optional<Rerun> Rerun::plan(Emitter &emitter, const FileAnalysis &analysis,
     if (!llvm::is_contained(rerun.writtenArrays, array))
       rerun.writtenArrays.push_back(array);
   }
-  const bool isSumRepeatable = llvm::none_of(
-      pragmas, [&](const OpenMPPragma &pragma) { return addsInAnyOrder(program, pragma); });
   for (const VarDecl *variable : *variables) {
     const QualType type = variable->getMostRecentDecl()->getType();
     const QualType base = program.context.getBaseElementType(type);
     const std::string name = variable->getName().str();
     (type->isScalarType() ? rerun.scalars : rerun.aggregates).push_back(name);
-    if (base->isFloatingType() && isSumRepeatable && isReduced(program, stencil, variable))
+    if (base->isFloatingType() && chance == LeftToChance::Nothing &&
+        isReduced(program, stencil, variable))
       rerun.results.push_back(
           call(type->isScalarType() ? "XMPRT_RESULT_SCALAR" : "XMPRT_RESULT_ARRAY",
                {name, runtimeTypeName(program.context, base)}) +

@@ -5,8 +5,9 @@
 
 #define PRAGMA(...) _Pragma(#__VA_ARGS__)
 #ifdef _OPENACC
+#include <openacc.h>
 // Without a GPU there is one copy, so nothing can be said of the other.
-#define SEPARATE 0
+#define SEPARATE (acc_get_device_type() != acc_device_host)
 #define KERNEL(...) PRAGMA(acc parallel loop __VA_ARGS__)
 #define SERIAL PRAGMA(acc serial)
 #define DATA(...) PRAGMA(acc data copy(__VA_ARGS__))

@@ -189,7 +189,9 @@ static void sections_end_with_their_copy(void) {
   expect(0, 0, 0, 0, DEVICE, HOST);
 }
 
+/// gcc 12 lacks the modifier `present`.
 static void nodes_without_a_part(void) {
+#ifdef __clang__
   int one[1];
 #pragma xmp align one[i] with line[i]
 #pragma omp target data map(alloc: one)
@@ -206,6 +208,7 @@ static void nodes_without_a_part(void) {
   }
 #pragma xmp task on line[0]
   CHECK(one[0] == 4);
+#endif
 }
 
 /// Without `teams`, which under `nowait` hangs Clang 19's host device.
