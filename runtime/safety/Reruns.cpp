@@ -38,7 +38,11 @@ public:
     for (const HeldCells &some : values)
       for (const StaleCell &cell : some.staleCells())
         cells.push_back(cell);
-    current.emplace(site, std::move(cells), std::move(written));
+    try {
+      current.emplace(site, std::move(cells), std::move(written));
+    } catch (const std::bad_alloc &) {
+      end(); // the program itself fits, and nothing has been changed yet
+    }
   }
 
   void end() {
