@@ -176,6 +176,12 @@ TEST(Warnings, InPlaceSweep) {
   expectOne(program(reflect + overS + "a[j][i] = $a[j - 1][i] + a[j][i - 1];"), "in-place-sweep",
             "red and black");
   expectSilence(program(reflect + overT + "u[i] = u[i + 1];"));
+  const std::string cells = "struct { int level[2]; } cells[16];\n@align cells[i] with t[i]\n"
+                            "@shadow cells[1]\n@reflect (cells)\n" +
+                            overT;
+  expectSilence(program(cells + "cells[i].level[1] = cells[i - 1].level[0];"));
+  expectOne(program(cells + "cells[i].level[1] = $cells[i - 1].level[1];"), "in-place-sweep",
+            "second array");
   expectSilence(
       program(reflect + "@loop on t[i] stale\nfor (int i = 1; i < 16; i++) u[i] = u[i - 1];"));
   expectSilence(program(reflect + "@loop on t[i]\nfor (int i = 15; i < 16; i++) u[i] = u[i - 1];"));

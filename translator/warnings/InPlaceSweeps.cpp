@@ -32,6 +32,17 @@ static bool isLong(const Program &program, const Nest &nest, const Level &level)
   return std::abs(*bound - *first) > size / 2;
 }
 
+/// Whether the write is sure to replace the bytes of the element that are read. `c[i].level[1]`
+/// does not replace `level[0]`.
+static bool replaces(const Program &program, const Use &written, const Use &read) {
+  const ElementAccess write = accessOf(program, written.subscripts.back());
+  const ElementAccess load = accessOf(program, read.subscripts.back());
+  const QualType type = write.lvalue->getType();
+  return !load.writes && type->isConstantSizeType() &&
+         program.context.getTypeSizeInChars(type).getQuantity() == write.size &&
+         write.offset <= load.offset && load.offset + load.size <= write.offset + write.size;
+}
+
 static void judge(Review &review, const Nest &nest, const Level &level) {
   const Program &program = review.program;
   const Footprint &footprint = footprintOf(program, review.effects, *nest.construct);
@@ -50,7 +61,7 @@ static void judge(Review &review, const Nest &nest, const Level &level) {
            mayDepend(footprint, write, read, level.shape.loop, Order::SinkIsLater) &&
            isCertain(read) && isCertain(write) &&
            isa<ArraySubscriptExpr>(read.at->IgnoreParens()) &&
-           !accessOf(program, read.use->subscripts.back()).writes;
+           replaces(program, *write.use, *read.use);
   };
   for (const ArrayAccess &write : footprint.accessesIn(level.shape.loop))
     for (const ArrayAccess &read : footprint.accessesIn(write.writes ? level.shape.loop : nullptr))
