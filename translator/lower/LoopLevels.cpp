@@ -390,7 +390,7 @@ std::string NestLowering::rangeOfRows(const ForStmt *loop) {
   const auto *outer = program.index.enclosing<ForStmt>(loop);
   const Level *level = levelOf(outer);
   const auto isSameInEachRow = [&](const Expr *part) {
-    return !part || emitter.effects.isInvariant(part, outer);
+    return emitter.effects.isInvariant(part, outer);
   };
   const std::optional<LoopShape> shape = shapeIn(program, nest, loop);
   const bool isRectangle =

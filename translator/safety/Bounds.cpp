@@ -73,12 +73,15 @@ bool isSureToDereference(const Program &program, const Footprint &footprint,
          program.begin(made) < program.begin(access.at) && isSureToFollow(program, made, access.at);
 }
 
+/// What is done with `&element`, or null if its address is not taken.
+const Stmt *userOfAddress(const Program &program, const Expr *element) {
+  const auto *address = dyn_cast_or_null<UnaryOperator>(program.index.user(element));
+  return address && address->getOpcode() == UO_AddrOf ? program.index.user(address) : nullptr;
+}
+
 /// The call to which the address of the element is an argument, or null.
 const CallExpr *callGivenAddress(const Program &program, const Expr *element) {
-  const auto *address = dyn_cast_or_null<UnaryOperator>(program.index.user(element));
-  return address && address->getOpcode() == UO_AddrOf
-             ? dyn_cast_or_null<CallExpr>(program.index.user(address))
-             : nullptr;
+  return dyn_cast_or_null<CallExpr>(userOfAddress(program, element));
 }
 
 /// The runtime itself notes what a `gmove` writes.
@@ -90,14 +93,11 @@ bool isInGmove(const Program &program, TokenIndex token) {
 
 /// Whether the element's address is stored in a variable that outlives the stencil.
 bool isAddressKept(const Program &program, const Expr *element, const Construct &stencil) {
-  const auto *address = dyn_cast_or_null<UnaryOperator>(program.index.user(element));
-  const auto *store = address && address->getOpcode() == UO_AddrOf
-                          ? dyn_cast_or_null<BinaryOperator>(program.index.user(address))
-                          : nullptr;
-  const VarDecl *target =
-      store && store->isAssignmentOp() ? rootVariable(store->getLHS()) : nullptr;
-  return store && store->isAssignmentOp() &&
-         !(target && stencil.tokens.contains(program.tokens.indexOf(target->getLocation())));
+  const auto *store = dyn_cast_or_null<BinaryOperator>(userOfAddress(program, element));
+  if (!store || !store->isAssignmentOp())
+    return false;
+  const VarDecl *target = rootVariable(store->getLHS());
+  return !(target && stencil.tokens.contains(program.tokens.indexOf(target->getLocation())));
 }
 
 } // namespace
@@ -213,13 +213,12 @@ const ForStmt *DefaultChecks::loopToCheckAbove(const Use &use, unsigned dimensio
       !isMonotonic(program, effects, use.subscripts[dimension]->getIdx(), controlVariable(loop),
                    loop))
     return nullptr;
-  if (const auto inNest = loopsOfNests.find(loop); inNest != loopsOfNests.end())
-    return inNest->second ? loop : nullptr;
-  return hasPlainRange(loop) ? loop : nullptr;
+  return allowsChecksAbove(loop) ? loop : nullptr;
 }
 
-/// For a loop in no nest.
-bool DefaultChecks::hasPlainRange(const ForStmt *loop) const {
+bool DefaultChecks::allowsChecksAbove(const ForStmt *loop) const {
+  if (const auto inNest = loopsOfNests.find(loop); inNest != loopsOfNests.end())
+    return inNest->second;
   const auto isPlain = [&](const Expr *part) {
     return part->getType()->isSignedIntegerType() && effects.isInvariant(part, loop);
   };
@@ -284,8 +283,7 @@ std::string DefaultChecks::openSubscriptCheck(const Use &use, unsigned dimension
                                           : "";
   // A loop between the pointer and its use may be empty, so the test goes with that loop.
   const ForStmt *between = through == dereferenced.end() ? nullptr : through->second;
-  if (between && !(loopsOfNests.lookup(between) ||
-                   (!loopsOfNests.contains(between) && hasPlainRange(between))))
+  if (between && !allowsChecksAbove(between))
     return "";
   const ForStmt *loop = between ? between : loopToCheckAbove(use, dimension);
   if (!loop)

@@ -61,7 +61,7 @@ private:
 
   void proveStored(const Footprint &footprint);
   void noteDereference(const ArrayAccess &access, unsigned dimension);
-  bool hasPlainRange(const clang::ForStmt *loop) const;
+  bool allowsChecksAbove(const clang::ForStmt *loop) const;
   bool isRunOnlyByStencils(const clang::FunctionDecl *function);
   bool isProved(const Use &use, unsigned dimension);
   const clang::ForStmt *loopToCheckAbove(const Use &use, unsigned dimension) const;
